@@ -1,0 +1,3 @@
+/* SPDX-License-Identifier: MIT */
+/* The commands of the multicall program. Each returns its exit status. */
+#pragma once

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: MIT */
+/* Chooses a command by the name the program was called by, or else by its first argument. */
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "bin/cli.h"
+#include "bin/commands.h"
+#include "common/dir.h"
+
+struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+};
+
+#define LINK_STEM "prof-"
+
+static const struct command commands[] = {
+	{ NULL, NULL, NULL },
+};
+
+static int help(void)
+{
+	printf("Usage: %s COMMAND [ARGUMENT]...\n\nCommands:\n", cli_name());
+	for (const struct command *command = commands; command->name; command++)
+		printf("  %-8s%s\n", command->name + strlen(LINK_STEM), command->summary);
+	printf("\nEach has --help, and is also installed as " LINK_STEM "COMMAND.\n"
+	       "\nOptions:\n"
+	       "  -h, --help     show this text\n"
+	       "      --version  show the version\n"
+	       "\nExample:\n"
+	       "  profkit merge ranks/ -o all.json.gz\n");
+	return CLI_OK;
+}
+
+static int run_as_profkit(int argc, char **argv)
+{
+	if (argc < 2)
+		return cli_usage("name a command");
+	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
+		return help();
+	if (strcmp(argv[1], "--version") == 0)
+		return cli_version();
+	for (const struct command *command = commands; command->name; command++) {
+		if (strcmp(argv[1], command->name + strlen(LINK_STEM)) == 0) {
+			cli_set_name(command->name);
+			return command->run(argc - 1, argv + 1);
+		}
+	}
+	return cli_usage("unknown command '%s'", argv[1]);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	const char *called = argc > 0 ? pk_path_base(argv[0]) : "profkit";
+
+	cli_set_name(called);
+	/* A search, because a vendor's --program-prefix or --program-suffix surrounds the name. */
+	for (const struct command *command = commands; command->name; command++)
+		if (strstr(called, command->name))
+			return command->run(argc, argv);
+	return run_as_profkit(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+	/* libarchive gives member names in the locale's encoding, and profkit's text is UTF-8. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	/* A closed pipe or a file size limit then fails a write, and the command cleans up. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	return cli_finish(dispatch(argc, argv));
+}

@@ -1,0 +1,14 @@
+# Each archive lists the groups that it uses, so that it needs no dependency beyond its own.
+common_sources = \
+	common/buf.c common/buf.h \
+	common/dir.c common/dir.h \
+	common/error.c common/error.h \
+	common/io.c common/io.h \
+	common/names.c common/names.h \
+	common/options.c common/options.h \
+	common/output.c common/output.h \
+	common/text.c common/text.h \
+	common/shared.h common/version.c
+common_json_sources = common/json.c common/json.h
+common_archive_sources = common/archive.c common/archive.h
+common_thread_sources = common/parallel.c common/parallel.h

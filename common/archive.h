@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading tar, tar.gz and zip files, through libarchive. */
+#pragma once
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <sys/types.h>
+
+#include <profkit/base.h>
+
+#define PK_ARCHIVE_MAX_MEMBERS 1000000
+
+/* A zeroed pk_archive may be closed. */
+struct pk_archive {
+	struct archive *reader;
+	const char *name; /* for messages; the caller's */
+	size_t members;
+	struct archive_entry *entry; /* the current member; both are lent until the next */
+	const char *member;
+};
+
+/* Reads from fd, which stays the caller's. A file that is no archive gives -EBADMSG. */
+int pk_archive_open(struct pk_archive *archive, int fd, const char *name, struct pk_error *err);
+/* Moves to the next member that is not a folder. Returns 1, or 0 at the end. */
+int pk_archive_next(struct pk_archive *archive, struct pk_error *err);
+/* Reads up to len bytes of the current member. Returns their number, or 0 at its end. */
+ssize_t pk_archive_read(struct pk_archive *archive, void *bytes, size_t len, struct pk_error *err);
+void pk_archive_close(struct pk_archive *archive);

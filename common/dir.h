@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* Paths and folders. */
+#pragma once
+
+#include <dirent.h>
+
+#include <profkit/base.h>
+
+/* A folder's entries, less . and .., in natural order: rank2 before rank10. */
+struct pk_dir {
+	struct dirent **entries;
+	size_t count;
+};
+
+int pk_dir_read(struct pk_dir *dir, const char *path, struct pk_error *err);
+void pk_dir_free(struct pk_dir *dir);
+
+/* "dir/name" with no doubled slash, which the caller frees; or NULL. */
+char *pk_path_join(const char *dir, const char *name);
+/* What follows the last slash. */
+const char *pk_path_base(const char *path);

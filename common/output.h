@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* Output files that appear whole or not at all. */
+#pragma once
+
+#include <stdbool.h>
+
+#include <profkit/base.h>
+
+/*
+ * Bytes go to a hidden file beside the target, which takes the target's place on commit. "-" is
+ * standard output; it, devices and pipes are written directly, since they cannot be replaced.
+ * A zeroed pk_output may be discarded.
+ */
+struct pk_output {
+	int fd;
+	bool must_close;
+	char *name;   /* for messages */
+	char *target; /* the path with links resolved; NULL when written directly */
+	char *staging;
+};
+
+int pk_output_open(struct pk_output *out, const char *path, struct pk_error *err);
+int pk_output_write(struct pk_output *out, const void *bytes, size_t len, struct pk_error *err);
+/* Ends writing. With several outputs, close them all before committing any. */
+int pk_output_close(struct pk_output *out, struct pk_error *err);
+/* Closes if need be and puts the file in place. out is released, whatever the result. */
+int pk_output_commit(struct pk_output *out, struct pk_error *err);
+/* Releases out and leaves the target as it was. Does nothing after a commit. */
+void pk_output_discard(struct pk_output *out);

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+#include "common/text.h"
+
+#include <string.h>
+
+PK_SHARED size_t pk_bom_length(const char *text, size_t len)
+{
+	return len >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+PK_SHARED size_t pk_utf8_length(const char *text, size_t len)
+{
+	const unsigned char *bytes = (const unsigned char *)text;
+	unsigned char lead = len ? bytes[0] : 0xff;
+	size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+	/* The second byte's range rules out overlong forms, surrogates and values past U+10FFFF. */
+	unsigned char low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+	unsigned char high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+
+	if (lead < 0x80)
+		return 1;
+	if (lead < 0xc2 || lead > 0xf4 || len < length || bytes[1] < low || bytes[1] > high)
+		return 0;
+	for (size_t i = 2; i < length; i++)
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+	return length;
+}
+
+PK_SHARED void pk_buf_add_utf8(struct pk_buf *buf, const char *text, size_t len)
+{
+	size_t start = 0;
+
+	for (size_t at = 0, length; at < len; at += length) {
+		length = pk_utf8_length(text + at, len - at);
+		if (length)
+			continue;
+		pk_buf_add(buf, text + start, at - start);
+		pk_buf_puts(buf, "\xef\xbf\xbd");
+		length = 1;
+		start = at + 1;
+	}
+	pk_buf_add(buf, text + start, len - start);
+}
+
+PK_SHARED bool pk_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+PK_SHARED bool pk_ends_with(const char *text, const char *suffix)
+{
+	size_t len = strlen(text), suffix_len = strlen(suffix);
+
+	return len >= suffix_len && strcmp(text + len - suffix_len, suffix) == 0;
+}
+
+PK_SHARED bool pk_parse_u64(const char *text, size_t len, uint64_t *value)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < len; i++) {
+		unsigned digit = (unsigned char)text[i] - (unsigned)'0';
+
+		if (digit > 9 || __builtin_mul_overflow(sum, 10, &sum) ||
+		    __builtin_add_overflow(sum, digit, &sum))
+			return false;
+	}
+	*value = sum;
+	return len > 0;
+}

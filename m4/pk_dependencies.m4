@@ -1,0 +1,19 @@
+# PK_DEPENDENCIES finds the libraries that profkit links with. It runs no test program, so it
+# works for a cross-build.
+AC_DEFUN([PK_DEPENDENCIES], [
+PKG_PROG_PKG_CONFIG
+PKG_CHECK_MODULES([JSON_C], [json-c >= 0.15])
+PKG_CHECK_MODULES([ZLIB], [zlib])
+PKG_CHECK_MODULES([LIBARCHIVE], [libarchive >= 3.3])
+])
+
+# PK_TEST_TOOLS finds what only "make check" and "make bench" need.
+AC_DEFUN([PK_TEST_TOOLS], [
+PKG_CHECK_MODULES([CUNIT], [cunit], [have_cunit=yes],
+	[have_cunit=no; AC_MSG_WARN([no CUnit: "make check" will leave out the library tests])])
+AM_CONDITIONAL([HAVE_CUNIT], [test "x$have_cunit" = xyes])
+AC_CHECK_PROG([PYTHON], [python3], [python3])
+AS_IF([test -z "$PYTHON"], [AC_MSG_WARN([no python3: "make check" will leave out the command tests])])
+AM_CONDITIONAL([HAVE_PYTHON], [test -n "$PYTHON"])
+AC_ARG_VAR([EMULATOR], [command that runs a cross-built program in "make check", such as qemu-aarch64])
+])

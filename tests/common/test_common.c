@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: MIT */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/dir.h"
+#include "common/error.h"
+#include "common/io.h"
+#include "common/json.h"
+#include "common/names.h"
+#include "common/options.h"
+#include "common/output.h"
+#include "common/parallel.h"
+#include "common/text.h"
+#include "tests/support/harness.h"
+
+static void assert_file(const char *path, const char *expected)
+{
+	char *text = read_bytes(path, NULL);
+
+	ASSERT_TEXT(text, expected);
+	free(text);
+}
+
+static void discarded_output_leaves_the_earlier_file(void)
+{
+	struct pk_output out;
+
+	write_text("out", "old");
+	REQUIRE(pk_output_open(&out, "out", NULL) == 0);
+	CU_ASSERT_EQUAL(pk_output_write(&out, "new", 3, NULL), 0);
+	pk_output_discard(&out);
+	assert_file("out", "old");
+	CU_ASSERT_EQUAL(count_entries("."), 1);
+}
+
+static void committed_output_keeps_the_link_and_the_mode(void)
+{
+	struct pk_output out;
+	struct stat st;
+
+	write_text("real", "old");
+	REQUIRE(chmod("real", 0640) == 0 && symlink("real", "link") == 0);
+	REQUIRE(pk_output_open(&out, "link", NULL) == 0);
+	CU_ASSERT_EQUAL(pk_output_write(&out, "new", 3, NULL), 0);
+	CU_ASSERT_EQUAL(pk_output_commit(&out, NULL), 0);
+	assert_file("real", "new");
+	CU_ASSERT(stat("real", &st) == 0 && (st.st_mode & 0777) == 0640);
+}
+
+static void options_of_older_and_newer_callers_are_understood(void)
+{
+	size_t older[1] = { sizeof(older) }, newer[3] = { sizeof(newer), 7, 0 }, ours[2] = { 1, 1 };
+
+	CU_ASSERT(pk_options_copy(ours, sizeof(ours), older, NULL) == 0 && ours[1] == 0);
+	CU_ASSERT(pk_options_copy(ours, sizeof(ours), newer, NULL) == 0 && ours[1] == 7);
+	newer[2] = 1;
+	CU_ASSERT_EQUAL(pk_options_copy(ours, sizeof(ours), newer, NULL), -EINVAL);
+}
+
+static void names_keep_their_numbers_as_the_table_grows(void)
+{
+	struct pk_names names = { 0 };
+	char name[32];
+
+	for (int round = 0; round < 2; round++)
+		for (int i = 0; i < 1000; i++)
+			CU_ASSERT_EQUAL(pk_names_add(&names, name, sprintf(name, "name %d", i)), i);
+	ASSERT_TEXT(pk_names_get(&names, 999, NULL), "name 999");
+	CU_ASSERT_EQUAL(pk_names_find(&names, "name", 4), -ENOENT);
+	pk_names_free(&names);
+}
+
+static void only_shortest_form_utf8_is_valid(void)
+{
+	CU_ASSERT_EQUAL(pk_utf8_length("\xf0\x9f\x98\x80", 4), 4);
+	CU_ASSERT_EQUAL(pk_utf8_length("\xf0\x9f\x98", 3), 0);
+	CU_ASSERT_EQUAL(pk_utf8_length("\xc0\xaf", 2), 0);
+	CU_ASSERT_EQUAL(pk_utf8_length("\xed\xa0\x80", 3), 0);
+	CU_ASSERT_EQUAL(pk_utf8_length("\xf4\x90\x80\x80", 4), 0);
+}
+
+static void folders_are_listed_in_natural_order(void)
+{
+	struct pk_dir dir;
+
+	write_text("rank10", "");
+	write_text("rank2", "");
+	REQUIRE(pk_dir_read(&dir, ".", NULL) == 0 && dir.count == 2);
+	ASSERT_TEXT(dir.entries[0]->d_name, "rank2");
+	pk_dir_free(&dir);
+}
+
+static void json_errors_name_file_and_line(void)
+{
+	struct json_object *document;
+	struct pk_error err;
+
+	write_text("a.json", "\xef\xbb\xbf{\r\n\"a\": 1\r\n}\r\n");
+	CU_ASSERT_EQUAL(pk_json_load("a.json", 100, &document, &err), 0);
+	json_object_put(document);
+	CU_ASSERT_EQUAL(pk_json_load("a.json", 5, &document, &err), -E2BIG);
+	write_text("a.json", "{\n\"a\": 1}\nx");
+	CU_ASSERT_EQUAL(pk_json_load("a.json", 100, &document, &err), -EBADMSG);
+	ASSERT_CONTAINS(err.message, "a.json: line 3");
+}
+
+static int fail_from_item_5(void *context, size_t item, unsigned worker, struct pk_error *err)
+{
+	(void)context, (void)worker;
+	return item >= 5 ? pk_fail(err, -EIO, "item %zu", item) : 0;
+}
+
+static void parallel_work_reports_its_first_failure(void)
+{
+	struct pk_error err;
+
+	CU_ASSERT_EQUAL(pk_parallel_for(4, 100, fail_from_item_5, NULL, &err), -EIO);
+	ASSERT_TEXT(err.message, "item 5");
+}
+
+int main(void)
+{
+	static const struct test tests[] = {
+		TEST(discarded_output_leaves_the_earlier_file),
+		TEST(committed_output_keeps_the_link_and_the_mode),
+		TEST(options_of_older_and_newer_callers_are_understood),
+		TEST(names_keep_their_numbers_as_the_table_grows),
+		TEST(only_shortest_form_utf8_is_valid),
+		TEST(folders_are_listed_in_natural_order),
+		TEST(json_errors_name_file_and_line),
+		TEST(parallel_work_reports_its_first_failure),
+		END_OF_TESTS,
+	};
+
+	return run_tests((const struct test *const[]){ tests, NULL });
+}
