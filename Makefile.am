@@ -30,4 +30,5 @@ bench_programs =
 
 include common/Makefile.inc
 include bin/Makefile.inc
+include libinfo/Makefile.inc
 include tests/Makefile.inc

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads a file or pipe line by line in bounded memory. LF, CRLF and CR all end a line. */
+#pragma once
+
+#include "common/buf.h"
+#include "common/error.h"
+#include "libinfo/slice.h"
+
+#define PK_INFO_MAX_LINE (1 << 20)
+/* How long a wait for another process may keep the progress callback from cancelling it. */
+#define PK_INFO_WAIT_MS 100
+
+struct pk_info_lines {
+	/* The current line, lent until the next. Its ending follows it in memory. */
+	struct slice line;
+	size_t ending_len;
+	uint64_t number;
+	bool had_bom;
+	const char *name;
+	/* If set, called before each read, so that a filter can pass on what it has. */
+	int (*before_read)(void *context, struct pk_error *err);
+	void *context;
+
+	int fd;
+	const struct pk_hooks *hooks;
+	struct pk_buf buf;
+	size_t start;  /* of the current line in buf */
+	size_t next;   /* of the line after it */
+	size_t lf, cr; /* no such byte lies between next and these */
+	uint64_t bytes_read, size;
+	bool may_block, at_end, repeat;
+};
+
+/* fd, name and hooks stay the caller's. */
+void pk_info_lines_init(struct pk_info_lines *lines, int fd, const char *name,
+			const struct pk_hooks *hooks);
+/* Returns 1, or 0 at the end. -EILSEQ is a file in UTF-16 or gzip, -E2BIG a line past the limit. */
+int pk_info_lines_next(struct pk_info_lines *lines, struct pk_error *err);
+/* The same, but the current line stays at the front, with its ending. */
+int pk_info_lines_extend(struct pk_info_lines *lines, struct pk_error *err);
+void pk_info_lines_free(struct pk_info_lines *lines);
+
+/* Makes pk_info_lines_next() give the current line again. */
+static inline void pk_info_lines_unread(struct pk_info_lines *lines)
+{
+	lines->repeat = true;
+}
+
+/* Puts the file and line before the cause that err holds. Returns code. */
+int pk_info_blame_line(const char *name, uint64_t line, int code, struct pk_error *err);
