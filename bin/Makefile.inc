@@ -6,7 +6,7 @@ profkit_SOURCES = \
 	bin/print.c bin/print.h \
 	bin/progress_bar.c bin/progress_bar.h \
 	$(common_sources) $(common_json_sources)
-profkit_LDADD = $(pkglib_LIBRARIES) $(JSON_C_LIBS) $(LIBARCHIVE_LIBS) $(ZLIB_LIBS)
+profkit_LDADD = $(pkglib_LIBRARIES) $(JSON_C_LIBS) $(LIBARCHIVE_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS)
 profkit_DEPENDENCIES = $(pkglib_LIBRARIES)
 
 # The links also stand in the build tree, so that the commands run from there.

@@ -1,3 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* The commands of the multicall program. Each returns its exit status. */
 #pragma once
+
+int cmd_merge(int argc, char **argv);

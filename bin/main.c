@@ -18,6 +18,7 @@ struct command {
 #define LINK_STEM "prof-"
 
 static const struct command commands[] = {
+	{ "prof-merge", cmd_merge, "merge traces into one timeline for Perfetto" },
 	{ NULL, NULL, NULL },
 };
 

@@ -5,6 +5,14 @@ PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([JSON_C], [json-c >= 0.15])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([LIBARCHIVE], [libarchive >= 3.3])
+
+AC_ARG_WITH([isal], [AS_HELP_STRING([--without-isal], [use zlib alone, even if ISA-L is there])])
+AS_IF([test "x$with_isal" != xno], [
+	PKG_CHECK_MODULES([ISAL], [libisal >= 2.28],
+		[AC_DEFINE([HAVE_ISAL], [1], [Define to do gzip with ISA-L.])
+		 AC_SUBST([ISAL_MODULE], [libisal])],
+		[AS_IF([test "x$with_isal" = xyes], [AC_MSG_ERROR([ISA-L was not found])],
+		       [AC_MSG_NOTICE([no ISA-L: gzip will be several times slower])])])])
 ])
 
 # PK_TEST_TOOLS finds what only "make check" and "make bench" need.

@@ -1,0 +1,289 @@
+/* SPDX-License-Identifier: MIT */
+/* prof-merge's command line. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "bin/merge.h"
+#include "common/text.h"
+
+static const char help[] =
+	"Usage: prof-merge [OPTION]... INPUT... -o OUT\n"
+	"       prof-merge -in A.json,B.json -out OUT\n"
+	"\n"
+	"Merge traces into one timeline for Perfetto. INPUT is a Chrome JSON trace, a\n"
+	"rocprofv3 result, a ROCm dispatch log, a gzip, tar or zip of them, a folder, or -.\n"
+	"\n"
+	"Options:\n"
+	"  -o, --output OUT         a .json or .json.gz file, or - for standard output\n"
+	"  -z, --gzip               compress, whatever OUT is called\n"
+	"      --level N            gzip level from 1 (default) to 9\n"
+	"      --label NAME         name an input; once for each, in order\n"
+	"      --report FILE        write what happened as JSON\n"
+	"      --align HOW          clock (default), start, collectives or event=NAME\n"
+	"      --offset LABEL=TIME  move an input; TIME is like 1.5ms, -20us, 3s or 40ns\n"
+	"      --from TIME          drop what ends before this time of the merge\n"
+	"      --to TIME            drop what starts after this time of the merge\n"
+	"      --step N             keep ProfilerStep#N and the device work it launched\n"
+	"      --ranks LIST         keep these ranks, such as 0-3,8\n"
+	"      --drop-cat A,B       drop the events of these categories\n"
+	"      --strip-args         drop the args of slices and instants\n"
+	"      --strip-metadata     drop the inputs' metadata, which may hold secrets\n"
+	"      --salvage            keep what can be read of damaged inputs\n"
+	"      --in A,B --out OUT   use the pids and names of ROCm's merge_jsons.py\n"
+	"      --max-temp SIZE      limit temporary space, such as 500M (default 256G)\n"
+	"  -j, --threads N          use N threads (default: one for each usable CPU)\n"
+	"  -q, --quiet              print only errors\n"
+	"  -h, --help               show this text\n"
+	"      --version            show the version\n"
+	"\n"
+	"Examples:\n"
+	"  prof-merge ranks/ -o all.json.gz\n"
+	"  prof-merge ranks/ --align collectives --step 3 -o step3.json.gz\n"
+	"  prof-merge a.json b.json --label old --label new --align start -o both.json\n";
+
+enum {
+	OPTION_ALIGN = CLI_FIRST_OPTION,
+	OPTION_DROP_CAT,
+	OPTION_FROM,
+	OPTION_IN,
+	OPTION_LABEL,
+	OPTION_LEVEL,
+	OPTION_MAX_TEMP,
+	OPTION_OFFSET,
+	OPTION_RANKS,
+	OPTION_REPORT,
+	OPTION_SALVAGE,
+	OPTION_STEP,
+	OPTION_STRIP_ARGS,
+	OPTION_STRIP_METADATA,
+	OPTION_TO,
+};
+
+static const struct option options[] = {
+	{ "align", required_argument, NULL, OPTION_ALIGN },
+	{ "drop-cat", required_argument, NULL, OPTION_DROP_CAT },
+	{ "from", required_argument, NULL, OPTION_FROM },
+	{ "gzip", no_argument, NULL, 'z' },
+	{ "in", required_argument, NULL, OPTION_IN },
+	{ "label", required_argument, NULL, OPTION_LABEL },
+	{ "level", required_argument, NULL, OPTION_LEVEL },
+	{ "max-temp", required_argument, NULL, OPTION_MAX_TEMP },
+	{ "offset", required_argument, NULL, OPTION_OFFSET },
+	{ "out", required_argument, NULL, 'o' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "ranks", required_argument, NULL, OPTION_RANKS },
+	{ "report", required_argument, NULL, OPTION_REPORT },
+	{ "salvage", no_argument, NULL, OPTION_SALVAGE },
+	{ "step", required_argument, NULL, OPTION_STEP },
+	{ "strip-args", no_argument, NULL, OPTION_STRIP_ARGS },
+	{ "strip-metadata", no_argument, NULL, OPTION_STRIP_METADATA },
+	{ "threads", required_argument, NULL, 'j' },
+	{ "to", required_argument, NULL, OPTION_TO },
+	CLI_LONG_OPTIONS,
+};
+
+static int parse_time(const char *option, const char *text, int64_t *ns)
+{
+	struct pk_error err;
+
+	if (pk_merge_parse_time(text, ns, &err) < 0)
+		return cli_usage("%s: %s", option, err.message);
+	return CLI_CONTINUE;
+}
+
+static int parse_align(const char *text, struct pk_merge_opts *opts)
+{
+	if (strcmp(text, "clock") == 0) {
+		opts->align = PK_MERGE_ALIGN_CLOCK;
+	} else if (strcmp(text, "start") == 0) {
+		opts->align = PK_MERGE_ALIGN_START;
+	} else if (strcmp(text, "collectives") == 0) {
+		opts->align = PK_MERGE_ALIGN_COLLECTIVES;
+	} else if (pk_starts_with(text, "event=")) {
+		opts->align = PK_MERGE_ALIGN_EVENT;
+		opts->align_event = text + strlen("event=");
+	} else {
+		return cli_usage("--align takes clock, start, collectives or event=NAME, not '%s'",
+				 text);
+	}
+	return CLI_CONTINUE;
+}
+
+static int parse_offset(char *text, struct merge_request *request)
+{
+	struct pk_merge_offset *offset = &request->offsets[request->opts.offset_count++];
+	char *equals = strrchr(text, '=');
+
+	if (!equals)
+		return cli_usage("--offset takes LABEL=TIME, not '%s'", text);
+	*equals = '\0';
+	offset->label = text;
+	return parse_time("--offset", equals + 1, &offset->ns);
+}
+
+static int parse_step(const char *text, uint64_t *step)
+{
+	if (!pk_parse_u64(text, strlen(text), step))
+		return cli_usage("--step takes the N of ProfilerStep#N, not '%s'", text);
+	return CLI_CONTINUE;
+}
+
+static int parse_level(const char *text, int *level)
+{
+	if (text[0] < '1' || text[0] > '9' || text[1])
+		return cli_usage("--level goes from 1 to 9, not '%s'", text);
+	*level = text[0] - '0';
+	return CLI_CONTINUE;
+}
+
+static int parse_size(const char *text, uint64_t *bytes)
+{
+	static const char units[] = "KMGT";
+	size_t digits = strspn(text, "0123456789");
+	const char *unit = text[digits] ? strchr(units, text[digits] & ~0x20) : NULL;
+	unsigned shift = unit && *unit ? 10 * (unsigned)(unit - units + 1) : 0;
+
+	if (!pk_parse_u64(text, digits, bytes) || !*bytes || text[digits + (shift > 0)] ||
+	    *bytes > UINT64_MAX >> shift)
+		return cli_usage("--max-temp takes a size such as 500M or 2T, not '%s'", text);
+	*bytes <<= shift;
+	return CLI_CONTINUE;
+}
+
+static int parse_input_list(char *list, struct merge_request *request)
+{
+	request->opts.flags |= PK_MERGE_ROCM_SCRIPT;
+	while (list) {
+		request->inputs[request->input_count] = strsep(&list, ",");
+		if (!*request->inputs[request->input_count++])
+			return cli_usage("-in holds an empty name");
+	}
+	return CLI_CONTINUE;
+}
+
+/* A second value would silently undo the first. */
+static int set_once(const char **value, const char *option)
+{
+	if (*value)
+		return cli_usage("%s may be given only once", option);
+	*value = optarg;
+	return CLI_CONTINUE;
+}
+
+static unsigned flag_of(int option)
+{
+	switch (option) {
+	case 'z':
+		return PK_MERGE_GZIP;
+	case OPTION_FROM:
+		return PK_MERGE_FROM;
+	case OPTION_SALVAGE:
+		return PK_MERGE_SALVAGE;
+	case OPTION_STEP:
+		return PK_MERGE_STEP;
+	case OPTION_STRIP_ARGS:
+		return PK_MERGE_STRIP_ARGS;
+	case OPTION_STRIP_METADATA:
+		return PK_MERGE_STRIP_METADATA;
+	case OPTION_TO:
+		return PK_MERGE_TO;
+	default:
+		return 0;
+	}
+}
+
+static int take_option(int option, char **argv, struct merge_request *request)
+{
+	struct pk_merge_opts *opts = &request->opts;
+
+	opts->flags |= flag_of(option);
+	switch (option) {
+	case 'j':
+		return cli_parse_threads(optarg, &opts->threads);
+	case 'o':
+		return set_once(&request->output, "-o");
+	case OPTION_ALIGN:
+		return parse_align(optarg, opts);
+	case OPTION_DROP_CAT:
+		return set_once(&opts->drop_categories, "--drop-cat");
+	case OPTION_FROM:
+		return parse_time("--from", optarg, &opts->from_ns);
+	case OPTION_IN:
+		return parse_input_list(optarg, request);
+	case OPTION_LABEL:
+		request->labels[opts->label_count++] = optarg;
+		return CLI_CONTINUE;
+	case OPTION_LEVEL:
+		return parse_level(optarg, &opts->level);
+	case OPTION_MAX_TEMP:
+		return parse_size(optarg, &opts->max_temp_bytes);
+	case OPTION_OFFSET:
+		return parse_offset(optarg, request);
+	case OPTION_RANKS:
+		return set_once(&opts->ranks, "--ranks");
+	case OPTION_REPORT:
+		return set_once(&opts->report, "--report");
+	case OPTION_STEP:
+		return parse_step(optarg, &opts->step);
+	case OPTION_TO:
+		return parse_time("--to", optarg, &opts->to_ns);
+	default:
+		return flag_of(option) ? CLI_CONTINUE : cli_common_option(option, argv, help);
+	}
+}
+
+/* To getopt, the script's -out would be "-o ut". */
+static void respell_script_flags(int argc, char **argv)
+{
+	static char in[] = "--in", out[] = "--out";
+
+	for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
+		if (strcmp(argv[i], "-in") == 0)
+			argv[i] = in;
+		else if (strcmp(argv[i], "-out") == 0)
+			argv[i] = out;
+	}
+}
+
+/* No list can have more items than there are arguments and commas. */
+static bool make_lists(int argc, char **argv, struct merge_request *request)
+{
+	size_t most = argc + 1;
+
+	for (int i = 0; i < argc; i++)
+		for (const char *p = argv[i]; *p; p++)
+			most += *p == ',';
+	request->inputs = calloc(most, sizeof(*request->inputs));
+	request->opts.labels = request->labels = calloc(most, sizeof(*request->labels));
+	request->opts.offsets = request->offsets = calloc(most, sizeof(*request->offsets));
+	return request->inputs && request->labels && request->offsets;
+}
+
+int merge_parse(int argc, char **argv, struct merge_request *request)
+{
+	int option, status = CLI_CONTINUE;
+
+	if (!make_lists(argc, argv, request))
+		return cli_error("out of memory");
+	respell_script_flags(argc, argv);
+	while (status == CLI_CONTINUE &&
+	       (option = getopt_long(argc, argv, CLI_SHORT_OPTIONS "j:o:z", options, NULL)) != -1)
+		status = take_option(option, argv, request);
+	if (status != CLI_CONTINUE)
+		return status;
+	if (request->input_count && optind < argc)
+		return cli_usage("'%s' follows -in; separate its files with commas only",
+				 argv[optind]);
+	while (optind < argc)
+		request->inputs[request->input_count++] = argv[optind++];
+	if (!request->input_count)
+		return cli_usage("name the traces to merge");
+	return request->output ? CLI_CONTINUE : cli_usage("name the output with -o");
+}
+
+void merge_request_free(struct merge_request *request)
+{
+	free(request->inputs);
+	free(request->labels);
+	free(request->offsets);
+}

@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: MIT */
+/* Lists the parts of the timeline, puts them in order and chooses among them. */
+#include <stdlib.h>
+
+#include "common/text.h"
+#include "libtrace/job.h"
+#include "libtrace/ranks.h"
+
+static void keep_earlier(struct pk_interval *kept, struct pk_interval other)
+{
+	if (other.start < kept->start)
+		*kept = other;
+}
+
+/* A process that an earlier merge's record does not list, as in a cut file, needs a part too. */
+static int assign_processes(struct pk_source *source)
+{
+	size_t stray_part = source->is_merge ? source->part_count : 0;
+
+	for (size_t i = 0; i < source->process_keys.count; i++) {
+		struct pk_process *process = &source->processes[i];
+
+		if (process->part_number != SIZE_MAX)
+			continue;
+		if (stray_part == source->part_count &&
+		    !pk_source_add_part(source, strdup(source->path)))
+			return -ENOMEM;
+		process->part_number = stray_part;
+	}
+	return 0;
+}
+
+static void gather_findings(struct pk_source *source)
+{
+	for (size_t i = 0; i < source->process_keys.count; i++) {
+		const struct pk_process *process = &source->processes[i];
+
+		keep_earlier(&pk_process_part(process)->anchor, process->anchor);
+		keep_earlier(&pk_process_part(process)->step, process->step);
+	}
+	for (size_t i = 0; i < source->lane_keys.count; i++)
+		pk_activity_add(&pk_process_part(pk_lane_process(source, i))->seen,
+				source->lanes[i].seen);
+}
+
+static int add_parts(struct pk_merge *job, struct pk_source *source, size_t *capacity)
+{
+	bool is_trace = source->content == PK_CONTENT_TRACE;
+
+	if ((is_trace && assign_processes(source) < 0) ||
+	    pk_grow(&job->parts, capacity, job->part_count + source->part_count,
+		    sizeof(struct pk_part *)) < 0)
+		return -ENOMEM;
+	if (is_trace)
+		gather_findings(source);
+	for (size_t i = 0; i < source->loss_count; i++)
+		source->parts->info.events_lost += source->losses[i].events;
+	for (size_t i = 0; i < source->part_count; i++) {
+		struct pk_part *part = &source->parts[i];
+
+		part->info.included = is_trace;
+		part->kept = part->seen;
+		part->position = job->part_count;
+		job->parts[job->part_count++] = part;
+		if (!part->info.label && !(part->info.label = strdup(part->info.path)))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int take_given_labels(const struct pk_merge *job, struct pk_error *err)
+{
+	size_t given = job->opts.label_count;
+
+	if (given && given != job->part_count)
+		return pk_fail(err, -EINVAL,
+			       "%zu label%s for %zu input%s; give --label once for each", given,
+			       pk_plural(given), job->part_count, pk_plural(job->part_count));
+	for (size_t i = 0; i < given; i++) {
+		struct pk_part *part = job->parts[i];
+
+		free((char *)part->info.label);
+		part->info.label = strdup(job->opts.labels[i]);
+		part->label_given = true;
+		if (!part->info.label)
+			return pk_fail_nomem(err);
+	}
+	return 0;
+}
+
+static int by_position(const void *a, const void *b)
+{
+	const struct pk_part *left = *(struct pk_part *const *)a;
+	const struct pk_part *right = *(struct pk_part *const *)b;
+	int order = PK_COMPARE(right->info.included, left->info.included);
+
+	return order ? order : PK_COMPARE(left->position, right->position);
+}
+
+static int by_rank(const void *a, const void *b)
+{
+	return PK_COMPARE((*(struct pk_part *const *)a)->info.rank,
+			  (*(struct pk_part *const *)b)->info.rank);
+}
+
+/* Moves the included parts to the front, each kind in the order of position. */
+static void sort_by_position(struct pk_merge *job)
+{
+	qsort(job->parts, job->part_count, sizeof(struct pk_part *), by_position);
+	for (job->included_count = 0; job->included_count < job->part_count; job->included_count++)
+		if (!job->parts[job->included_count]->info.included)
+			break;
+}
+
+/* Returns whether every part has a rank of its own, and then leaves them in that order. */
+static bool sort_by_rank(struct pk_merge *job)
+{
+	qsort(job->parts, job->included_count, sizeof(struct pk_part *), by_rank);
+	for (size_t i = 0; i < job->included_count; i++) {
+		if (job->parts[i]->info.rank <= (i ? job->parts[i - 1]->info.rank : -1)) {
+			sort_by_position(job);
+			return false;
+		}
+	}
+	for (size_t i = 0; i < job->included_count; i++)
+		job->parts[i]->position = i;
+	return true;
+}
+
+static int choose_ranks(struct pk_merge *job, struct pk_error *err)
+{
+	for (size_t i = 0; i < job->included_count; i++) {
+		struct pk_part *part = job->parts[i];
+
+		if (part->info.rank < 0)
+			return pk_fail(err, -ENODATA,
+				       "%s: has no distributedInfo.rank, so --ranks cannot choose; "
+				       "name the wanted inputs instead",
+				       part->info.path);
+		part->info.included = pk_ranks_hold(job->opts.ranks, part->info.rank) > 0;
+		if (!part->info.included)
+			part->kept = PK_NO_ACTIVITY;
+	}
+	sort_by_position(job);
+	if (!job->included_count)
+		return pk_fail(err, -ENODATA, "no input has a rank in %s", job->opts.ranks);
+	return 0;
+}
+
+static int list_written_sources(struct pk_merge *job, struct pk_error *err)
+{
+	job->written_sources = calloc(job->source_count, sizeof(struct pk_source *));
+	if (!job->written_sources)
+		return pk_fail_nomem(err);
+	for (size_t i = 0; i < job->included_count; i++) {
+		struct pk_source *source = job->parts[i]->source;
+
+		if (!source->is_written)
+			job->written_sources[job->written_source_count++] = source;
+		source->is_written = true;
+	}
+	return 0;
+}
+
+int pk_job_list_parts(struct pk_merge *job, struct pk_error *err)
+{
+	size_t capacity = 0;
+	int r;
+
+	for (size_t i = 0; i < job->source_count; i++)
+		if (job->sources[i]->content != PK_CONTENT_OTHER &&
+		    add_parts(job, job->sources[i], &capacity) < 0)
+			return pk_fail_nomem(err);
+	if (!job->part_count)
+		return pk_fail(err, -EBADMSG, "no traces were found in the inputs");
+	r = take_given_labels(job, err);
+	if (r < 0)
+		return r;
+	sort_by_position(job);
+	/* Labels come before the choice, so that a rank has the same one in every cut. */
+	r = pk_job_label(job, !pk_job_has(job, PK_MERGE_ROCM_SCRIPT) && sort_by_rank(job), err);
+	if (r == 0 && job->opts.ranks)
+		r = choose_ranks(job, err);
+	return r < 0 ? r : list_written_sources(job, err);
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: MIT */
+/* The fast way: an event's mark says which few bytes change, and all others are copied. */
+#include "libtrace/rewrite.h"
+
+#include "libtrace/decimal.h"
+#include "libtrace/fates.h"
+
+#define COPY_STEP 64
+/* What an event may need beyond its old length. */
+#define EVENT_ROOM (2 + PK_MARKED_FIELDS * PK_DECIMAL_ROOM + COPY_STEP)
+#define NO_FIELD UINT32_MAX
+
+/* Runs past the end on both sides, which costs less than stopping exactly. */
+static inline char *copy(char *to, const char *from, size_t len)
+{
+	size_t done = 0;
+
+	do
+		memcpy(to + done, from + done, COPY_STEP);
+	while ((done += COPY_STEP) < len);
+	return to + len;
+}
+
+static inline void order_pair(uint32_t *first, uint32_t *second)
+{
+	uint32_t low = PK_MIN(*first, *second);
+
+	*second = PK_MAX(*first, *second);
+	*first = low;
+}
+
+/* Each entry is a field's place and then its number. The unused ones come last. */
+static inline void order_fields(const struct pk_mark *mark, uint32_t order[PK_MARKED_FIELDS])
+{
+	_Static_assert(PK_MARKED_FIELDS == 4, "the network below sorts four");
+	for (uint32_t field = 0; field < PK_MARKED_FIELDS; field++)
+		order[field] = mark->field_len[field]
+				       ? mark->field_at[field] * PK_MARKED_FIELDS + field
+				       : NO_FIELD;
+	order_pair(&order[0], &order[1]);
+	order_pair(&order[2], &order[3]);
+	order_pair(&order[0], &order[2]);
+	order_pair(&order[1], &order[3]);
+	order_pair(&order[1], &order[2]);
+}
+
+static inline char *put_event(char *to, const struct pk_source *source, const char *text,
+			      const struct pk_mark *mark)
+{
+	const struct pk_process *process = pk_lane_process(source, mark->lane);
+	uint32_t order[PK_MARKED_FIELDS];
+	size_t done = 0;
+
+	order_fields(mark, order);
+	*to++ = ',';
+	*to++ = '\n';
+	for (size_t i = 0; i < PK_MARKED_FIELDS && order[i] != NO_FIELD; i++) {
+		size_t field = order[i] % PK_MARKED_FIELDS, at = order[i] / PK_MARKED_FIELDS;
+
+		to = copy(to, text + done, at - done);
+		done = at + mark->field_len[field];
+		if (field == PK_PID) {
+			memcpy(to, process->pid_text, sizeof(process->pid_text));
+			to += process->pid_len;
+		} else if (field == PK_TS) {
+			to = pk_put_microseconds(to, mark->ts + pk_process_part(process)->shift);
+		} else if (field == PK_TID) {
+			to = pk_put_integer(to, source->lanes[mark->lane].tid);
+		} else {
+			to = pk_put_integer(to,
+					    pk_id_remap(&source->ids,
+							(struct pk_span){ text + at, done - at }));
+		}
+	}
+	return copy(to, text + done, mark->len - done);
+}
+
+static int rewrite_block(const struct pk_merge *job, const struct pk_loaded_block *loaded,
+			 struct pk_marked_text block, struct pk_buf *out, struct pk_error *err)
+{
+	const struct pk_source *source = loaded->source;
+	bool edits_all = pk_job_has(job, PK_MERGE_STRIP_ARGS);
+
+	for (size_t i = 0; i < loaded->block->mark_count; i++) {
+		const struct pk_mark *mark = &block.marks[i];
+		const char *text = pk_marked_event(block, mark);
+		enum pk_fate fate = pk_fate_of(source, loaded->block->first_mark + i);
+
+		if (fate == PK_DROPPED || fate == PK_BANNED || (mark->flags & PK_MARK_ABSORBED) ||
+		    !pk_process_part(pk_lane_process(source, mark->lane))->info.included)
+			continue;
+		if (edits_all || (mark->flags & PK_MARK_UNUSUAL)) {
+			int r = pk_edit_event(job, source, text, mark, fate == PK_KEPT_UNBOUND, out,
+					      err);
+
+			if (r < 0)
+				return r;
+		} else if (out->capacity - out->len > mark->len + EVENT_ROOM ||
+			   pk_buf_reserve(out, mark->len + EVENT_ROOM)) {
+			out->len = put_event(out->data + out->len, source, text, mark) - out->data;
+		}
+	}
+	return out->failed ? pk_fail_nomem(err) : 0;
+}
+
+int pk_rewrite_load(const struct pk_merge *job, const struct pk_load *load, struct pk_buf *out,
+		    struct pk_error *err)
+{
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < load->count; i++)
+		r = rewrite_block(job, &load->blocks[i], pk_load_get(load, i), out, err);
+	return r;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* The scanner in plain C: the reference that tests hold the vector versions to. */
+#include "libtrace/scan.h"
+
+#define SCAN_TARGET
+
+static inline const char *past_plain(const char *p)
+{
+	while ((unsigned char)*p >= ' ' && (unsigned char)*p < 0x80 && *p != '"' && *p != '\\')
+		p++;
+	return p;
+}
+
+static inline const char *past_digits(const char *p)
+{
+	while (pk_is_digit(*p))
+		p++;
+	return p;
+}
+
+static inline const char *past_spaces(const char *p)
+{
+	while (pk_is_space(*p))
+		p++;
+	return p;
+}
+
+#include "libtrace/scan_grammar.h"
+
+const struct pk_scanner *pk_scanner_portable(void)
+{
+	static const struct pk_scanner scanner = { "portable", scan_event, scan_value };
+
+	return &scanner;
+}

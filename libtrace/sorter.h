@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Sorts any number of items in bounded memory, through the spool. */
+#pragma once
+
+#include "libtrace/job.h"
+
+/* Ordered by key, time, precedence and mark. The other fields are the user's. */
+struct pk_item {
+	uint64_t key;
+	int64_t time;
+	uint64_t mark;
+	int64_t end;
+	uint64_t tag;
+	uint32_t lane;
+	uint8_t precedence;
+	uint8_t kind;
+	uint16_t flags;
+};
+
+/* A zeroed sorter with its job set is empty. */
+struct pk_sorter {
+	struct pk_merge *job;
+	struct pk_item *items; /* the run being gathered; later, room to read the runs into */
+	size_t count, capacity;
+	struct pk_sorted_run *runs;
+	size_t run_count, run_capacity;
+	struct pk_sorted_run **heap; /* NULL until the first sweep */
+};
+
+typedef int (*pk_item_fn)(void *context, const struct pk_item *item, struct pk_error *err);
+
+int pk_sorter_add(struct pk_sorter *sorter, const struct pk_item *item, struct pk_error *err);
+/* Visits every item in order. It may be called again, but nothing may be added after it. */
+int pk_sorter_sweep(struct pk_sorter *sorter, pk_item_fn visit, void *context,
+		    struct pk_error *err);
+/* Leaves the sorter empty. */
+void pk_sorter_free(struct pk_sorter *sorter);

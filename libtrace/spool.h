@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* The merge's one temporary file, which all threads append to. It has no name. */
+#pragma once
+
+#include <pthread.h>
+
+#include <profkit/base.h>
+
+#include "common/buf.h"
+
+struct pk_spool {
+	pthread_mutex_t lock;
+	int fd; /* -1 until first used */
+	uint64_t size;
+	uint64_t limit;
+};
+
+void pk_spool_init(struct pk_spool *spool, uint64_t limit);
+void pk_spool_close(struct pk_spool *spool);
+int pk_spool_write(struct pk_spool *spool, const void *bytes, size_t len, uint64_t *offset,
+		   struct pk_error *err);
+int pk_spool_read(const struct pk_spool *spool, void *bytes, size_t len, uint64_t offset,
+		  struct pk_error *err);
+/* The two refusals of any temporary file. The second describes errno. */
+int pk_spool_past_limit(const struct pk_spool *spool, struct pk_error *err);
+int pk_spool_failed(struct pk_error *err);
+
+/*
+ * A text of any size, in pieces of the spool. A zeroed one is empty. Add to tail, call
+ * pk_spooled_spill() now and then, and pk_spooled_finish() before reading.
+ */
+struct pk_spooled {
+	struct pk_buf tail;
+	struct pk_piece {
+		uint64_t offset; /* in the spool */
+		uint64_t end;	 /* in the text */
+	} * pieces;
+	size_t piece_count, piece_capacity;
+	uint64_t size;
+};
+
+int pk_spooled_spill(struct pk_spooled *text, struct pk_spool *spool, struct pk_error *err);
+int pk_spooled_finish(struct pk_spooled *text, struct pk_spool *spool, struct pk_error *err);
+int pk_spooled_read(const struct pk_spooled *text, const struct pk_spool *spool, void *bytes,
+		    size_t len, uint64_t offset, struct pk_error *err);
+int pk_spooled_append_to(const struct pk_spooled *text, const struct pk_spool *spool,
+			 struct pk_buf *buf, struct pk_error *err);
+void pk_spooled_free(struct pk_spooled *text);
