@@ -32,4 +32,5 @@ include common/Makefile.inc
 include bin/Makefile.inc
 include libtrace/Makefile.inc
 include libinfo/Makefile.inc
+include libperfevents/Makefile.inc
 include tests/Makefile.inc

@@ -3,3 +3,4 @@
 #pragma once
 
 int cmd_merge(int argc, char **argv);
+int cmd_events(int argc, char **argv);

@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: MIT */
+/* prof-events: its arguments. */
+#include "bin/events.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bin/commands.h"
+
+static const char help[] =
+	"Usage: prof-events [convert] FILE [--outdir DIR] [--unit NAME]\n"
+	"       prof-events hybrid ATOM CORE [--outdir DIR]\n"
+	"       prof-events tree PERFMON [--outdir DIR] [--platform SHORT]...\n"
+	"       prof-events list SOURCE [GLOB]\n"
+	"       prof-events encode SOURCE NAME...\n"
+	"       prof-events decode SOURCE CONFIG [CONFIG1]\n"
+	"       prof-events check SOURCE\n"
+	"       prof-events diff OLD NEW\n"
+	"\n"
+	"Convert Intel's event JSON for Linux perf, and look up, check or compare the events\n"
+	"of a SOURCE, which is an Intel event file, or a pmu-events file or model folder.\n"
+	"\n"
+	"Options:\n"
+	"  -o, --outdir DIR      write the files there (default: the current folder)\n"
+	"      --fix-encodings   mend the encodings that Intel's converters get wrong;\n"
+	"                        with check, judge an Intel file as it is then converted\n"
+	"      --unit NAME       with convert, give every event this unit;\n"
+	"                        when reading a SOURCE, keep only this unit or PMU\n"
+	"      --platform SHORT  with tree, convert only this platform; may be repeated\n"
+	"      --mapfile-header  with tree, start mapfile.csv with the line that perf skips\n"
+	"  -j, --jobs N          with tree, use N threads (default: one for each CPU)\n"
+	"      --period          put the sampling period into event strings\n"
+	"      --json            print the listing as JSON\n"
+	"  -q, --quiet           keep only errors on standard error\n"
+	"  -h, --help            show this text\n"
+	"      --version         show the version\n"
+	"\n"
+	"Examples:\n"
+	"  prof-events tree perfmon --outdir x86 --fix-encodings --mapfile-header\n"
+	"  prof-events skylake_core.json --outdir skylake\n"
+	"  prof-events list x86/skylake 'mem_load*'\n"
+	"  prof-events encode skylake_core.json uops_issued.stall_cycles\n"
+	"  prof-events decode x86/skylake 0x1b7 0x10001\n"
+	"  prof-events diff linux/tools/perf/pmu-events/arch/x86/skylake x86/skylake\n";
+
+/* In the order of long_options. */
+enum option_index {
+	OUTDIR,
+	JOBS,
+	FIX,
+	UNIT,
+	PLATFORM,
+	MAPFILE_HEADER,
+	PERIOD,
+	JSON,
+	OPTIONS
+};
+
+static const struct option long_options[] = {
+	{ "outdir", required_argument, NULL, 'o' },
+	{ "jobs", required_argument, NULL, 'j' },
+	{ "fix-encodings", no_argument, NULL, CLI_FIRST_OPTION + FIX },
+	{ "unit", required_argument, NULL, CLI_FIRST_OPTION + UNIT },
+	{ "platform", required_argument, NULL, CLI_FIRST_OPTION + PLATFORM },
+	{ "mapfile-header", no_argument, NULL, CLI_FIRST_OPTION + MAPFILE_HEADER },
+	{ "period", no_argument, NULL, CLI_FIRST_OPTION + PERIOD },
+	{ "json", no_argument, NULL, CLI_FIRST_OPTION + JSON },
+	CLI_LONG_OPTIONS,
+};
+
+#define TAKES(option) (1U << (option))
+#define WRITING (TAKES(OUTDIR) | TAKES(FIX))
+#define READING (TAKES(UNIT) | TAKES(JSON))
+
+static const struct subcommand {
+	const char *name;
+	int (*run)(const struct events_args *args);
+	const char *operands;
+	int least, most;
+	unsigned options;
+} subcommands[] = {
+	{ "convert", events_convert, "FILE", 1, 1, WRITING | TAKES(UNIT) },
+	{ "hybrid", events_hybrid, "ATOM CORE", 2, 2, WRITING },
+	{ "tree", events_tree, "PERFMON", 1, 1,
+	  WRITING | TAKES(JOBS) | TAKES(PLATFORM) | TAKES(MAPFILE_HEADER) },
+	{ "list", events_list, "SOURCE [GLOB]", 1, 2, READING },
+	{ "encode", events_encode, "SOURCE NAME...", 2, INT_MAX, READING | TAKES(PERIOD) },
+	{ "decode", events_decode, "SOURCE CONFIG [CONFIG1]", 2, 3, READING | TAKES(PERIOD) },
+	{ "check", events_check, "SOURCE", 1, 1, READING | TAKES(FIX) },
+	{ "diff", events_diff, "OLD NEW", 2, 2, READING },
+};
+
+struct command_line {
+	struct events_args args;
+	const char **platforms;
+	unsigned given; /* TAKES() of each option */
+};
+
+static int take_option(struct command_line *line, enum option_index option)
+{
+	struct events_args *args = &line->args;
+
+	line->given |= TAKES(option);
+	switch (option) {
+	case OUTDIR:
+		args->outdir = optarg;
+		return *optarg ? CLI_CONTINUE : cli_usage("--outdir needs a folder's name");
+	case JOBS:
+		return cli_parse_threads(optarg, &args->opts.threads);
+	case FIX:
+		args->opts.flags |= PK_EVENTS_FIX_ENCODINGS;
+		break;
+	case UNIT:
+		args->opts.unit = optarg;
+		break;
+	case PLATFORM:
+		line->platforms[args->opts.platform_count++] = optarg;
+		break;
+	case MAPFILE_HEADER:
+		args->opts.flags |= PK_EVENTS_MAPFILE_HEADER;
+		break;
+	case PERIOD:
+		args->period = true;
+		break;
+	default:
+		args->json = true;
+	}
+	return CLI_CONTINUE;
+}
+
+static int parse_options(struct command_line *line, int argc, char **argv)
+{
+	int status = CLI_CONTINUE, value;
+
+	while (status == CLI_CONTINUE &&
+	       (value = getopt_long(argc, argv, CLI_SHORT_OPTIONS "o:j:", long_options, NULL)) !=
+		       -1) {
+		enum option_index option = 0;
+
+		while (option < OPTIONS && long_options[option].val != value)
+			option++;
+		status = option < OPTIONS ? take_option(line, option)
+					  : cli_common_option(value, argv, help);
+	}
+	line->args.operands = argv + optind;
+	line->args.count = argc - optind;
+	return status;
+}
+
+/* Takes the subcommand's name off the operands. Without one, the first operand is a file. */
+static const struct subcommand *take_subcommand(struct events_args *args)
+{
+	for (size_t i = 0; i < PK_COUNT(subcommands); i++) {
+		if (strcmp(args->operands[0], subcommands[i].name) == 0) {
+			args->operands++;
+			args->count--;
+			return &subcommands[i];
+		}
+	}
+	return args->count == 1 || access(args->operands[0], F_OK) == 0 ? &subcommands[0] : NULL;
+}
+
+static int run(struct command_line *line)
+{
+	struct events_args *args = &line->args;
+	const struct subcommand *command;
+
+	if (!args->count)
+		return cli_usage("name an event file or a command");
+	command = take_subcommand(args);
+	if (!command)
+		return cli_usage("unknown command '%s'", args->operands[0]);
+	if (args->count < command->least || args->count > command->most)
+		return cli_usage("%s takes %s", command->name, command->operands);
+	for (enum option_index option = 0; option < OPTIONS; option++)
+		if (line->given & ~command->options & TAKES(option))
+			return cli_usage("--%s does not go with %s", long_options[option].name,
+					 command->name);
+	if (command->options & TAKES(OUTDIR))
+		cli_catch_signals();
+	return command->run(args);
+}
+
+int cmd_events(int argc, char **argv)
+{
+	struct command_line line = {
+		.args = { .outdir = ".",
+			  .opts = { sizeof(line.args.opts), cli_warn, cli_progress } },
+		.platforms = calloc(argc, sizeof(*line.platforms)),
+	};
+	int status = line.platforms ? parse_options(&line, argc, argv) : cli_error("out of memory");
+
+	line.args.opts.platforms = line.platforms;
+	if (status == CLI_CONTINUE)
+		status = run(&line);
+	free(line.platforms);
+	return status;
+}
