@@ -5,7 +5,7 @@
 
 #define BLOCK_SIZE 65536
 
-static int unreadable(const struct pk_archive *archive, struct pk_error *err)
+PK_SHARED int pk_archive_failure(const struct pk_archive *archive, struct pk_error *err)
 {
 	const char *cause = archive_error_string(archive->reader);
 
@@ -30,7 +30,7 @@ PK_SHARED int pk_archive_open(struct pk_archive *archive, int fd, const char *na
 	    archive_read_support_format_zip(reader) == ARCHIVE_OK &&
 	    archive_read_open_fd(reader, fd, BLOCK_SIZE) == ARCHIVE_OK)
 		return 0;
-	r = unreadable(archive, err);
+	r = pk_archive_failure(archive, err);
 	pk_archive_close(archive);
 	return r;
 }
@@ -43,7 +43,7 @@ static int read_header(struct pk_archive *archive, struct pk_error *err)
 		return 0;
 	/* A warning here is about converting the name to the host's locale. */
 	if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
-		return unreadable(archive, err);
+		return pk_archive_failure(archive, err);
 	if (++archive->members > PK_ARCHIVE_MAX_MEMBERS)
 		return pk_fail(err, -E2BIG, "%s: more than the limit of %d members", archive->name,
 			       PK_ARCHIVE_MAX_MEMBERS);
@@ -75,7 +75,7 @@ PK_SHARED ssize_t pk_archive_read(struct pk_archive *archive, void *bytes, size_
 {
 	ssize_t n = archive_read_data(archive->reader, bytes, len);
 
-	return n < 0 ? unreadable(archive, err) : n;
+	return n < 0 ? pk_archive_failure(archive, err) : n;
 }
 
 PK_SHARED void pk_archive_close(struct pk_archive *archive)

@@ -25,4 +25,6 @@ int pk_archive_open(struct pk_archive *archive, int fd, const char *name, struct
 int pk_archive_next(struct pk_archive *archive, struct pk_error *err);
 /* Reads up to len bytes of the current member. Returns their number, or 0 at its end. */
 ssize_t pk_archive_read(struct pk_archive *archive, void *bytes, size_t len, struct pk_error *err);
+/* Describes the last failure of archive->reader, for those who call libarchive themselves. */
+int pk_archive_failure(const struct pk_archive *archive, struct pk_error *err);
 void pk_archive_close(struct pk_archive *archive);
