@@ -33,4 +33,5 @@ include bin/Makefile.inc
 include libtrace/Makefile.inc
 include libinfo/Makefile.inc
 include libperfevents/Makefile.inc
+include libslices/Makefile.inc
 include tests/Makefile.inc

@@ -4,3 +4,4 @@
 
 int cmd_merge(int argc, char **argv);
 int cmd_events(int argc, char **argv);
+int cmd_join(int argc, char **argv);

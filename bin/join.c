@@ -1,0 +1,307 @@
+/* SPDX-License-Identifier: MIT */
+/* prof-join: its arguments, and the library call that each form stands for. */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <profkit/slices.h>
+
+#include "bin/cli.h"
+#include "bin/commands.h"
+#include "bin/join_print.h"
+#include "bin/print.h"
+#include "bin/progress_bar.h"
+#include "common/text.h"
+
+static const char help[] =
+	"Usage: prof-join [OPTION]... DIR NAME [-o FILE]\n"
+	"       prof-join [OPTION]... DIR --all -o OUTDIR\n"
+	"       prof-join [OPTION]... DIR --list\n"
+	"       prof-join [OPTION]... DIR --find TEXT\n"
+	"\n"
+	"Verify and join NAME.slice_0, NAME.slice_1... and print the result's path.\n"
+	"\n"
+	"DIR is a folder, or a tar, tar.gz or zip of one. NAME is a stream's name, or\n"
+	"text found in exactly one; it is looked for in DIR and then in DIR/data.\n"
+	"\n"
+	"Options:\n"
+	"  -o, --output FILE  write here, or to standard output if FILE is -; the default\n"
+	"                     is NAME.join beside the slices, or the only slice itself\n"
+	"      --all          join every stream beneath DIR, keeping the folders\n"
+	"      --list         show every stream beneath DIR and whether it is whole\n"
+	"      --find TEXT    show the file names that hold TEXT, less .done and .zip\n"
+	"      --force        join despite a gap, a duplicate or a size mismatch\n"
+	"      --unzip        read X.slice_N.zip where X.slice_N is absent\n"
+	"      --log FILE     append a titled record of each join\n"
+	"      --json         print the listing or the results as JSON\n"
+	"  -q, --quiet        print no warnings, summary or progress\n"
+	"  -h, --help         show this text\n"
+	"      --version      show the version\n"
+	"\n"
+	"Examples:\n"
+	"  prof-join PROF_1 --list\n"
+	"  prof-join PROF_1/host aging.api_event.data -o api.bin\n"
+	"  prof-join run.tar.gz --all -o joined\n";
+
+struct request {
+	const char *dir;
+	const char *name;
+	const char *output;
+	const char *find;
+	bool all;
+	bool list;
+	bool json;
+	struct pk_slices_opts opts;
+};
+
+enum {
+	OPTION_ALL = CLI_FIRST_OPTION,
+	OPTION_FIND,
+	OPTION_FORCE,
+	OPTION_JSON,
+	OPTION_LIST,
+	OPTION_LOG,
+	OPTION_UNZIP,
+};
+
+static int take_option(struct request *request, int option, char **argv)
+{
+	switch (option) {
+	case 'o':
+		request->output = optarg;
+		break;
+	case OPTION_ALL:
+		request->all = true;
+		break;
+	case OPTION_FIND:
+		request->find = optarg;
+		break;
+	case OPTION_FORCE:
+		request->opts.flags |= PK_SLICES_FORCE;
+		break;
+	case OPTION_JSON:
+		request->json = true;
+		break;
+	case OPTION_LIST:
+		request->list = true;
+		break;
+	case OPTION_LOG:
+		request->opts.log = optarg;
+		break;
+	case OPTION_UNZIP:
+		request->opts.flags |= PK_SLICES_UNZIP;
+		break;
+	default:
+		return cli_common_option(option, argv, help);
+	}
+	return CLI_CONTINUE;
+}
+
+static bool is_stdout(const char *path)
+{
+	return path && strcmp(path, "-") == 0;
+}
+
+static int check_request(const struct request *request)
+{
+	int forms = !!request->name + request->all + request->list + !!request->find;
+
+	if (forms != 1)
+		return cli_usage("give one of NAME, --all, --list and --find after DIR");
+	if (request->name && !*request->name)
+		return cli_usage("NAME is empty; --all joins every stream");
+	if (request->output && !*request->output)
+		return cli_usage("the value of -o is empty");
+	if (request->all && (!request->output || is_stdout(request->output)))
+		return cli_usage("--all needs -o OUTDIR");
+	if ((request->list || request->find) && (request->output || request->opts.log))
+		return cli_usage("-o and --log belong to a join, not to --list or --find");
+	if (request->json && (is_stdout(request->output) || is_stdout(request->opts.log)))
+		return cli_usage("--json needs standard output for itself");
+	return CLI_CONTINUE;
+}
+
+static int parse(int argc, char **argv, struct request *request)
+{
+	static const struct option options[] = {
+		{ "all", no_argument, NULL, OPTION_ALL },
+		{ "find", required_argument, NULL, OPTION_FIND },
+		{ "force", no_argument, NULL, OPTION_FORCE },
+		{ "json", no_argument, NULL, OPTION_JSON },
+		{ "list", no_argument, NULL, OPTION_LIST },
+		{ "log", required_argument, NULL, OPTION_LOG },
+		{ "output", required_argument, NULL, 'o' },
+		{ "unzip", no_argument, NULL, OPTION_UNZIP },
+		CLI_LONG_OPTIONS,
+	};
+	int option;
+
+	while ((option = getopt_long(argc, argv, CLI_SHORT_OPTIONS "o:", options, NULL)) != -1) {
+		int status = take_option(request, option, argv);
+
+		if (status != CLI_CONTINUE)
+			return status;
+	}
+	if (optind == argc)
+		return cli_usage("name a folder or an archive");
+	if (argc - optind > 2)
+		return cli_usage("unexpected argument '%s'", argv[optind + 2]);
+	request->dir = argv[optind];
+	request->name = argv[optind + 1];
+	return check_request(request);
+}
+
+/* The option that gets past the stream's first fault, or NULL if it has none. */
+static const char *remedy(const struct pk_slices *set, size_t index)
+{
+	const struct pk_slices_problem *problem;
+
+	for (size_t i = 0; (problem = pk_slices_get_problem(set, index, i)); i++) {
+		if (problem->kind == PK_SLICES_PROBLEM_ZIPPED)
+			return "--unzip reads it";
+		if (problem->fault)
+			return "--force joins what there is";
+	}
+	return NULL;
+}
+
+static int fail_join(const struct request *request, const struct pk_slices *set,
+		     const struct pk_error *err)
+{
+	/* As quiet as any filter whose reader has seen enough. */
+	if (err->code == -EPIPE)
+		return CLI_FAILED;
+	if (err->code != -EBADMSG || (request->opts.flags & PK_SLICES_FORCE))
+		return cli_fail(err);
+	for (size_t i = 0; i < pk_slices_count(set); i++)
+		if (remedy(set, i))
+			return cli_error("%s; %s", err->message, remedy(set, i));
+	return cli_fail(err);
+}
+
+static void summarise(const struct pk_slices_stream *stream)
+{
+	cli_note("%s: %" PRIu64 " slice%s, %s, %" PRIu64 " verified", stream->path, stream->slices,
+		 pk_plural(stream->slices), format_size(stream->bytes).text, stream->verified);
+}
+
+/* DIR was probably a whole run, so show the paths that would work as NAME. */
+static int fail_with_deeper_streams(const struct request *request, const struct pk_error *err)
+{
+	struct pk_slices_opts opts = { .size = sizeof(opts),
+				       .progress = cli_progress,
+				       .flags = PK_SLICES_RECURSIVE };
+	struct pk_slices *deeper;
+
+	if (pk_slices_open(request->dir, &opts, &deeper, NULL) < 0 || !pk_slices_count(deeper)) {
+		cli_fail(err);
+	} else {
+		cli_error(
+			"%s: no stream is in this folder or its data/; name one of those beneath:",
+			request->dir);
+		for (size_t i = 0; i < pk_slices_count(deeper); i++)
+			cli_error("  %s", pk_slices_get_stream(deeper, i)->path);
+	}
+	pk_slices_free(deeper);
+	return CLI_FAILED;
+}
+
+static int join_one(const struct request *request, struct pk_slices *set)
+{
+	const struct pk_slices_stream *stream;
+	struct pk_error err;
+	size_t index;
+
+	if (pk_slices_select(set, request->name, &index, &err) < 0)
+		return pk_slices_count(set) ? cli_fail(&err)
+					    : fail_with_deeper_streams(request, &err);
+	if (pk_slices_join(set, index, request->output, &err) < 0)
+		return fail_join(request, set, &err);
+	stream = pk_slices_get_stream(set, index);
+	summarise(stream);
+	if (request->json)
+		return join_print_json(set);
+	if (is_stdout(request->output))
+		return CLI_OK;
+	/* A script needs the path's own bytes; only a terminal needs them escaped. */
+	if (isatty(STDOUT_FILENO))
+		print_text(stdout, stream->result);
+	else
+		fputs(stream->result, stdout);
+	putchar('\n');
+	return CLI_OK;
+}
+
+static int join_all(const struct request *request, struct pk_slices *set)
+{
+	uint64_t joined = 0, bytes = 0;
+	struct pk_error err;
+
+	if (pk_slices_join_all(set, request->output, &err) < 0)
+		return fail_join(request, set, &err);
+	for (size_t i = 0; i < pk_slices_count(set); i++) {
+		joined += pk_slices_get_stream(set, i)->result != NULL;
+		bytes += pk_slices_get_stream(set, i)->bytes;
+	}
+	cli_note("%" PRIu64 " stream%s, %s", joined, pk_plural(joined), format_size(bytes).text);
+	return request->json ? join_print_json(set) : join_print_results(set);
+}
+
+static int list(const struct request *request, struct pk_slices *set)
+{
+	struct pk_error err;
+
+	for (size_t i = 0; i < pk_slices_count(set); i++)
+		if (pk_slices_inspect(set, i, &err) < 0)
+			return cli_fail(&err);
+	if (!pk_slices_count(set))
+		cli_note("%s has no slices", request->dir);
+	progress_bar_clear();
+	return request->json ? join_print_json(set) : join_print_table(set);
+}
+
+static int find(const struct request *request)
+{
+	struct pk_slices_names *names;
+	struct pk_error err;
+	int status;
+
+	if (pk_slices_find(request->dir, request->find, &request->opts, &names, &err) < 0)
+		return cli_fail(&err);
+	progress_bar_clear();
+	status = join_print_names(names, request->json);
+	if (!pk_slices_names_count(names))
+		status = cli_error("%s: no name holds '%s'", request->dir, request->find);
+	pk_slices_names_free(names);
+	return status;
+}
+
+int cmd_join(int argc, char **argv)
+{
+	struct request request = {
+		.opts = { .size = sizeof(request.opts),
+			  .warn = cli_warn,
+			  .progress = cli_progress },
+	};
+	int status = parse(argc, argv, &request);
+	struct pk_slices *set;
+	struct pk_error err;
+
+	if (status != CLI_CONTINUE)
+		return status;
+	if (request.find)
+		return find(&request);
+	if (!request.list)
+		cli_catch_signals();
+	if (!request.name || strchr(request.name, '/'))
+		request.opts.flags |= PK_SLICES_RECURSIVE;
+	if (pk_slices_open(request.dir, &request.opts, &set, &err) < 0)
+		return cli_fail(&err);
+	if (request.name)
+		status = join_one(&request, set);
+	else
+		status = request.all ? join_all(&request, set) : list(&request, set);
+	pk_slices_free(set);
+	return status;
+}

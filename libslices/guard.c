@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: MIT */
+#include "libslices/guard.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/dir.h"
+#include "common/io.h"
+
+static bool stat_output(const char *path, struct stat *st)
+{
+	return (strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, st) : stat(path, st)) == 0;
+}
+
+static bool stat_parent(const char *path, struct stat *st)
+{
+	struct location parent;
+
+	snprintf(parent.text, sizeof(parent.text), "%.*s.", (int)(pk_path_base(path) - path), path);
+	return stat(parent.text, st) == 0;
+}
+
+static bool share_folder(const char *a, const char *b)
+{
+	struct stat a_parent, b_parent;
+
+	return stat_parent(a, &a_parent) && stat_parent(b, &b_parent) &&
+	       pk_same_file(&a_parent, &b_parent);
+}
+
+static bool is_piece_of(const struct stream *stream, const struct stat *st)
+{
+	for (size_t i = 0; i < stream->piece_count; i++)
+		if (stream->pieces[i].inode == st->st_ino && stream->pieces[i].device == st->st_dev)
+			return true;
+	return false;
+}
+
+static bool is_input(const struct pk_slices *set, const struct stream *streams, size_t count,
+		     const char *path)
+{
+	struct stat st, archive;
+
+	if (!stat_output(path, &st) || !S_ISREG(st.st_mode))
+		return false;
+	if (pk_slices_is_archive(set))
+		return fstat(set->archive_fd, &archive) == 0 && pk_same_file(&st, &archive);
+	for (size_t i = 0; i < count; i++)
+		if (is_piece_of(&streams[i], &st))
+			return true;
+	return false;
+}
+
+/* True if the file, which need not exist yet, would count as part of some stream of the set. */
+static bool is_named_like_input(const struct pk_slices *set, const char *path)
+{
+	struct piece_name name;
+
+	if (pk_slices_is_archive(set) || pk_slices_parse_name(path, &name) != 1 ||
+	    name.kind == PIECE_STRAY)
+		return false;
+	for (size_t i = 0; i < set->stream_count; i++)
+		if (share_folder(path, pk_slices_locate(set, &set->streams[i], "").text))
+			return true;
+	return false;
+}
+
+int pk_slices_guard_inputs(const struct pk_slices *set, const struct stream *streams, size_t count,
+			   const char *path, struct pk_error *err)
+{
+	char resolved[PATH_MAX];
+
+	if (is_input(set, streams, count, path))
+		return pk_fail(err, -EINVAL, "%s is an input; write to another file",
+			       strcmp(path, "-") == 0 ? "standard output" : path);
+	if (is_named_like_input(set, path) ||
+	    (realpath(path, resolved) && is_named_like_input(set, resolved)))
+		return pk_fail(err, -EINVAL,
+			       "%s is named like the slices beside it; write to another file",
+			       path);
+	return 0;
+}
+
+static bool is_same_output(const char *a, const char *b)
+{
+	struct stat a_st, b_st;
+
+	if (stat_output(a, &a_st) && stat_output(b, &b_st))
+		return pk_same_file(&a_st, &b_st);
+	return strcmp(pk_path_base(a), pk_path_base(b)) == 0 && share_folder(a, b);
+}
+
+int pk_slices_guard_log(const struct pk_slices *set, const char *output, struct pk_error *err)
+{
+	if (set->log && is_same_output(set->log, output))
+		return pk_fail(err, -EINVAL, "%s cannot be both the result and the log", output);
+	return 0;
+}
