@@ -26,3 +26,24 @@ libslices_a_SOURCES = \
 
 command_names += prof-join
 profkit_SOURCES += bin/join.c bin/join_print.c bin/join_print.h
+
+library_tests += tests/slices/test-slices
+tests_slices_test_slices_SOURCES = \
+	tests/slices/fixture.c tests/slices/fixture.h \
+	tests/slices/main.c \
+	tests/slices/test_archives.c \
+	tests/slices/test_join.c \
+	tests/slices/test_names.c \
+	tests/slices/test_report.c \
+	tests/slices/test_verify.c \
+	$(test_support_sources)
+tests_slices_test_slices_LDADD = libslices.a $(LIBARCHIVE_LIBS) $(CUNIT_LIBS)
+command_tests += tests/commands/test_join.py
+reference_tests += tests/reference/test_join.py
+benchmarks += tests/bench/bench_join.py
+
+dist_man_MANS += docs/man/prof-join.1
+dist_doc_DATA += docs/prof-join.md docs/migrating-slices.md
+EXTRA_DIST += docs/examples/slices.c docs/samples/slices \
+	tests/fuzz/fuzz_done.c tests/fuzz/seeds/done \
+	tests/fuzz/fuzz_slice_name.c tests/fuzz/seeds/slice_name

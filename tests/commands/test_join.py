@@ -230,7 +230,8 @@ class Failures(JoinTest):
         os.chmod("d/h.slice_1", 0)
         result = self.run_unprivileged("d", "h", "-o", "out", "--force", status=1)
         self.assertIn("d/h.slice_1: Permission denied", result.err)
-        self.assertEqual((sorted(os.listdir()), Path("out").read_text()), (["d", "out"], "previous"))
+        self.assertEqual(sorted(os.listdir()), ["d", "out"])
+        self.assertEqual(Path("out").read_text(), "previous")
 
     def test_a_read_only_folder_works_with_an_output(self):
         self.stream("d/h", "A", "B")
