@@ -24,7 +24,7 @@ def write_stream(folder, count, size):
 def against_cat(targets):
     print("1 GiB in 512 slices")
     cat = shlex.join(["cat", *write_stream("big", 512, 2 << 20)])
-    costs = compare({"cat": f"{cat} > out", "prof-join": f"{JOIN} big h -o out"},
+    costs = compare({"cat": f"{cat} > out", "prof-join": f"{JOIN} big h -o out > path"},
                     before="rm -f out")
     subprocess.run(["sh", "-ec", f"{cat} | cmp - out"], check=True)
     targets.at_most("time against cat", costs["prof-join"].seconds / costs["cat"].seconds, 1.1)
@@ -36,8 +36,8 @@ def many_slices(targets):
     print("Slices of 64 bytes, with a limit of 64 open files")
     write_stream("few", 10_000, 64)
     slices = write_stream("many", 100_000, 64)
-    costs = compare({"10,000": f"ulimit -n 64; {JOIN} few h -o out",
-                     "100,000": f"ulimit -n 64; {JOIN} many h -o out"}, before="rm -f out")
+    costs = compare({"10,000": f"ulimit -n 64; {JOIN} few h -o out > path",
+                     "100,000": f"ulimit -n 64; {JOIN} many h -o out > path"}, before="rm -f out")
     if Path("out").read_bytes() != b"".join(Path(path).read_bytes() for path in slices):
         sys.exit("the join of 100,000 slices is wrong")
     targets.at_most("time for a slice among 100,000 against one among 10,000",

@@ -105,8 +105,7 @@ static void a_done_file_may_be_saved_in_other_ways(void)
 		"filesize:2",
 		"filesize:2\r\nstarttime:0\r\n",
 		"starttime:0\rfilesize:2\r",
-		"\xef\xbb\xbf"
-		"filesize:2\n",
+		"\357\273\277filesize:2\n",
 		"\ntitle\n\n FileSize :\t02 \n",
 	};
 
