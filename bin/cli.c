@@ -121,6 +121,20 @@ int cli_parse_threads(const char *text, unsigned *threads)
 	return CLI_CONTINUE;
 }
 
+int cli_parse_max_temp(const char *text, uint64_t *bytes)
+{
+	static const char units[] = "KMGT";
+	size_t digits = strspn(text, "0123456789");
+	const char *unit = text[digits] ? strchr(units, text[digits] & ~0x20) : NULL;
+	unsigned shift = unit && *unit ? 10 * (unsigned)(unit - units + 1) : 0;
+
+	if (!pk_parse_u64(text, digits, bytes) || !*bytes || text[digits + (shift > 0)] ||
+	    *bytes > UINT64_MAX >> shift)
+		return cli_usage("--max-temp takes a size such as 500M or 2T, not '%s'", text);
+	*bytes <<= shift;
+	return CLI_CONTINUE;
+}
+
 static void note_signal(int number)
 {
 	caught_signal = number;

@@ -38,8 +38,9 @@ enum {
 	{ NULL, 0, NULL, 0 }
 /* clang-format on */
 int cli_common_option(int option, char **argv, const char *help);
-/* Reads the value of -j. Returns CLI_CONTINUE or CLI_USAGE. */
+/* Read the values of -j and --max-temp. Both return CLI_CONTINUE or CLI_USAGE. */
 int cli_parse_threads(const char *text, unsigned *threads);
+int cli_parse_max_temp(const char *text, uint64_t *bytes);
 int cli_version(void);
 bool cli_quiet(void);
 

@@ -136,20 +136,6 @@ static int parse_level(const char *text, int *level)
 	return CLI_CONTINUE;
 }
 
-static int parse_size(const char *text, uint64_t *bytes)
-{
-	static const char units[] = "KMGT";
-	size_t digits = strspn(text, "0123456789");
-	const char *unit = text[digits] ? strchr(units, text[digits] & ~0x20) : NULL;
-	unsigned shift = unit && *unit ? 10 * (unsigned)(unit - units + 1) : 0;
-
-	if (!pk_parse_u64(text, digits, bytes) || !*bytes || text[digits + (shift > 0)] ||
-	    *bytes > UINT64_MAX >> shift)
-		return cli_usage("--max-temp takes a size such as 500M or 2T, not '%s'", text);
-	*bytes <<= shift;
-	return CLI_CONTINUE;
-}
-
 static int parse_input_list(char *list, struct merge_request *request)
 {
 	request->opts.flags |= PK_MERGE_ROCM_SCRIPT;
@@ -216,7 +202,7 @@ static int take_option(int option, char **argv, struct merge_request *request)
 	case OPTION_LEVEL:
 		return parse_level(optarg, &opts->level);
 	case OPTION_MAX_TEMP:
-		return parse_size(optarg, &opts->max_temp_bytes);
+		return cli_parse_max_temp(optarg, &opts->max_temp_bytes);
 	case OPTION_OFFSET:
 		return parse_offset(optarg, request);
 	case OPTION_RANKS:
