@@ -34,6 +34,8 @@ static const char help[] =
 	"      --force        join despite a gap, a duplicate or a size mismatch\n"
 	"      --unzip        read X.slice_N.zip where X.slice_N is absent\n"
 	"      --log FILE     append a titled record of each join\n"
+	"      --max-temp SIZE\n"
+	"                     limit temporary space, such as 500M (default 256G)\n"
 	"      --json         print the listing or the results as JSON\n"
 	"  -q, --quiet        print no warnings, summary or progress\n"
 	"  -h, --help         show this text\n"
@@ -62,6 +64,7 @@ enum {
 	OPTION_JSON,
 	OPTION_LIST,
 	OPTION_LOG,
+	OPTION_MAX_TEMP,
 	OPTION_UNZIP,
 };
 
@@ -89,6 +92,8 @@ static int take_option(struct request *request, int option, char **argv)
 	case OPTION_LOG:
 		request->opts.log = optarg;
 		break;
+	case OPTION_MAX_TEMP:
+		return cli_parse_max_temp(optarg, &request->opts.max_temp_bytes);
 	case OPTION_UNZIP:
 		request->opts.flags |= PK_SLICES_UNZIP;
 		break;
@@ -131,6 +136,7 @@ static int parse(int argc, char **argv, struct request *request)
 		{ "json", no_argument, NULL, OPTION_JSON },
 		{ "list", no_argument, NULL, OPTION_LIST },
 		{ "log", required_argument, NULL, OPTION_LOG },
+		{ "max-temp", required_argument, NULL, OPTION_MAX_TEMP },
 		{ "output", required_argument, NULL, 'o' },
 		{ "unzip", no_argument, NULL, OPTION_UNZIP },
 		CLI_LONG_OPTIONS,

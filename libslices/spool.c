@@ -21,7 +21,7 @@ int pk_slices_spool_admit(const struct spool *spool, uint64_t extra, const char 
 		return 0;
 	return pk_fail(err, -E2BIG,
 		       "%s: needs more than the limit of %" PRIu64
-		       " bytes of temporary space; unpack it first",
+		       " bytes of temporary space; raise the limit, or unpack it first",
 		       source, spool->limit);
 }
 

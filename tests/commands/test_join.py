@@ -185,6 +185,12 @@ class Archives(JoinTest):
                            preexec_fn=limit(resource.RLIMIT_FSIZE, 0))
         self.assertIn("limit of 274877906944 bytes of temporary space", result.err)
 
+    def test_the_temporary_limit_can_be_set(self):
+        self.write("d.zip", zipped({"h.slice_0": bytes(2048)}))
+        self.join("d.zip", "h", "-o", "out", "--max-temp", "2K")
+        result = self.join("d.zip", "h", "-o", "out", "--max-temp", "1K", status=1)
+        self.assertIn("limit of 1024 bytes", result.err)
+
 
 class Failures(JoinTest):
     def test_a_full_disk_leaves_the_previous_result(self):
