@@ -202,10 +202,14 @@ int pk_slices_unpack(int fd, const char *name, const struct pk_hooks *hooks, mem
 	unpack->fd = fd;
 	unpack->name = name;
 	unpack->hooks = hooks;
+	errno = 0;
 	r = start(unpack, err);
 	if (r == 0)
 		r = visit_members(unpack, visit, context, err);
 	r = first_failure(unpack, r, err);
+	/* libarchive calls some failed allocations damage, which a forced join would go past. */
+	if (r == -EBADMSG && errno == ENOMEM)
+		r = pk_fail_nomem(err);
 	pk_archive_close(&unpack->members);
 	pk_archive_close(&unpack->gzip);
 	free(unpack);
