@@ -66,3 +66,27 @@ libtrace_a_SOURCES = \
 
 command_names += prof-merge
 profkit_SOURCES += bin/merge.c bin/merge.h bin/merge_args.c bin/merge_import.c
+
+libtrace_link = libtrace.a $(JSON_C_LIBS) $(LIBARCHIVE_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS)
+library_tests += tests/trace/test-trace
+tests_trace_test_trace_SOURCES = tests/trace/main.c tests/trace/suites.h \
+	tests/trace/generator.c tests/trace/generator.h \
+	tests/trace/test_api.c tests/trace/test_decimal.c \
+	tests/trace/test_merge.c tests/trace/test_scan.c \
+	$(test_support_sources)
+tests_trace_test_trace_LDADD = $(libtrace_link) $(CUNIT_LIBS)
+tests_trace_test_trace_DEPENDENCIES = libtrace.a
+
+command_tests += tests/commands/test_merge_clocks.py tests/commands/test_merge_cuts.py \
+	tests/commands/test_merge_damage.py tests/commands/test_merge_failures.py \
+	tests/commands/test_merge_inputs.py tests/commands/test_merge_rocm.py \
+	tests/commands/test_merge_timeline.py
+EXTRA_DIST += tests/support/traces.py tests/trace/stored/version-1.json
+reference_tests += tests/reference/test_merge.py
+
+benchmarks += tests/bench/bench_merge.py
+EXTRA_PROGRAMS += tests/bench/jsonc-merger
+bench_programs += tests/bench/jsonc-merger
+tests_bench_jsonc_merger_SOURCES = tests/bench/jsonc_merger.c
+tests_bench_jsonc_merger_LDADD = $(JSON_C_LIBS)
+EXTRA_DIST += tests/bench/ranks.py tests/bench/simdjson_parse.cc

@@ -80,8 +80,7 @@ static int recover(struct pk_survey *survey, enum pk_place place, struct pk_erro
 
 	if (r < 0)
 		return r;
-	reader->at += in_event;
-	r = pk_survey_resync(survey, is_cut, err);
+	r = pk_survey_resync(survey, is_cut, in_event, err);
 	if (r == PK_IN_EVENTS && place == PK_AT_MEMBER && !survey->is_trace)
 		survey->form = PK_FORM_LINES;
 	return r;

@@ -40,29 +40,57 @@ static bool is_top_level_key(const char *p)
 	return false;
 }
 
-/* A damaged event counts if it stands where one would, so that each is reported. */
-static int is_event(struct pk_reader *reader, bool after_object, bool after_cut,
-		    struct pk_error *err)
-{
-	struct pk_span value;
-	int r = pk_reader_preview(reader, 0, &value, err);
+/* What is known as the search goes on. */
+struct search {
+	struct pk_survey *survey;
+	bool after_cut; /* what failed ran to the end of the text, or an odd quote made it seem so
+			 */
+	bool in_event;
+	char previous; /* the last byte that was no comma or space */
+};
 
+/* Inside an event that was cut, all is its args, so a find must stand exactly where it belongs. */
+static bool is_wary(const struct search *search)
+{
+	return search->after_cut && search->in_event;
+}
+
+/* A damaged event counts if it stands where one would, so that each is reported. */
+static int is_event(const struct search *search, struct pk_error *err)
+{
+	struct pk_reader *reader = &search->survey->reader;
+	bool after_object = search->previous == '}';
+	struct pk_span value;
+	int r;
+
+	if (search->previous == ':' || (is_wary(search) && !after_object))
+		return 0;
+	r = pk_reader_preview(reader, 0, &value, err);
 	if (r == 0)
 		return pk_span_member(value, "ph").at != NULL;
 	if (!reader->fault.cause)
 		return r;
 	reader->fault.cause = NULL;
 	return after_object && pk_opens_like_event(pk_reader_rest(reader).at) &&
-	       !(after_cut && reader->fault.is_cut);
+	       !(search->after_cut && reader->fault.is_cut);
 }
 
-int pk_survey_resync(struct pk_survey *survey, bool after_cut, struct pk_error *err)
+static bool is_member(const struct search *search)
 {
+	const char *p = pk_reader_rest(&search->survey->reader).at;
+
+	if (is_wary(search) && (search->previous != ']' || pk_starts_with(p, "\"traceEvents\"")))
+		return false;
+	return search->survey->form == PK_FORM_OBJECT && is_top_level_key(p);
+}
+
+int pk_survey_resync(struct pk_survey *survey, bool after_cut, bool in_event, struct pk_error *err)
+{
+	struct search search = { survey, after_cut, in_event, '\0' };
 	struct pk_reader *reader = &survey->reader;
-	char previous = '\0';
 	int r = 0;
 
-	for (;; reader->at++) {
+	for (reader->at += in_event;; reader->at++) {
 		char c;
 
 		while (r == 0 && pk_reader_rest(reader).len < LOOKAHEAD && !reader->stream.ended)
@@ -71,14 +99,13 @@ int pk_survey_resync(struct pk_survey *survey, bool after_cut, struct pk_error *
 		if (r < 0 || !pk_reader_rest(reader).len)
 			return r < 0 ? r : PK_FINISHED;
 		c = *pk_reader_rest(reader).at;
-		if (c == '{' && (r = is_event(reader, previous == '}', after_cut, err)) != 0)
+		if (c == '{' && (r = is_event(&search, err)) != 0)
 			return r < 0 ? r : PK_IN_EVENTS;
-		if (c == '"' && survey->form == PK_FORM_OBJECT &&
-		    is_top_level_key(pk_reader_rest(reader).at)) {
+		if (c == '"' && is_member(&search)) {
 			reader->before_first = true;
 			return PK_AT_MEMBER;
 		}
 		if (c != ',' && !pk_is_space(c))
-			previous = c;
+			search.previous = c;
 	}
 }

@@ -68,6 +68,6 @@ int pk_survey_commit(struct pk_survey *survey, struct pk_batch *batch, uint64_t 
 		     bool holds_samples, struct pk_error *err);
 
 /* resync.c: after a fault, finds the next thing that can be read, and returns the place. */
-int pk_survey_resync(struct pk_survey *survey, bool after_cut, struct pk_error *err);
+int pk_survey_resync(struct pk_survey *survey, bool after_cut, bool in_event, struct pk_error *err);
 /* Whether the '{' at p is followed by a key that events have. */
 bool pk_opens_like_event(const char *p);

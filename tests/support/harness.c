@@ -30,6 +30,8 @@ void write_bytes(const char *path, const void *bytes, size_t len)
 		snprintf(parent, sizeof(parent), "%.*s", (int)(slash - path), path);
 		mkdir(parent, 0777);
 	}
+	/* Truncating a file makes ext4 wait for the disk. */
+	unlink(path);
 	file = fopen(path, "wb");
 	REQUIRE(file);
 	CU_ASSERT(!len || fwrite(bytes, 1, len, file) == len);

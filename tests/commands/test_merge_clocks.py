@@ -1,0 +1,91 @@
+"""Aligning clocks and naming the straggler."""
+from traces import MergeTest, event, load, metadata, span
+
+ALL_REDUCE = "ncclKernel_AllReduce_RING_LL_Sum_float(ncclDevComm*)"
+
+
+def collectives(skew=0, late=0, name=ALL_REDUCE, count=5, jitter=(0,) * 9, **fields):
+    """They end every 10 ms, on a clock that is skew us ahead."""
+    return [span(name, 10000 * n + late + skew, 5000 - late + jitter[n], **fields)
+            for n in range(count)]
+
+
+class Offsets(MergeTest):
+    def test_an_offset_names_a_label_a_rank_or_a_path(self):
+        paths = [self.trace(f"{rank}.json", [event(ts=100)], rank=rank) for rank in (1, 2, 10)]
+        merged = self.merge(*paths, "--offset", "rank 01=-20us", "--offset", "rank 2=1.5ms",
+                            "--offset", "10.json=40ns")
+        self.assertEqual(merged.offsets, [-20000, 1500000, 40])
+        self.assertEqual([merged.absolute_ns(e) for e in merged.events], [80000, 1600000, 100040])
+
+    def test_starts_coincide(self):
+        merged = self.merge(self.trace("a.json", [event(ts=9), event(ts=7)]),
+                            self.trace("b.json", [event(ts=1000)]), "--align", "start")
+        self.assertEqual((merged.offsets, merged.column("ts")), ([0, -993000], [2, 0, 0]))
+
+    def test_the_first_occurrence_of_an_event_ends_together(self):
+        self.trace("a.json", [span("sync", 500, 1), span("sync", 10, 90)])
+        self.trace("b.json", [event("B", 1000, name="sync"), event("B", 1001), event("E", 1002),
+                              event("E", 1005)])
+        self.assertEqual(self.merge("a.json", "b.json", "--align", "event=sync").offsets,
+                         [0, -905000])
+        self.assertIn("a.json: cannot be aligned: it has no finished event named 'x'",
+                      self.refusal("a.json", "b.json", "--align", "event=x"))
+
+
+class Collectives(MergeTest):
+    def inputs(self, *traces):
+        return [*(self.trace(f"{n}.json", events, rank=n) for n, events in enumerate(traces)),
+                "--align", "collectives"]
+
+    def test_skews_are_found_and_the_straggler_is_named(self):
+        merged = self.merge(*self.inputs(collectives(), collectives(50, late=3000),
+                                         collectives(-10**7, jitter=(0, 4000, 2, -2, 0))),
+                            "--report", "report.json")
+        self.assertEqual(merged.offsets, [0, -50000, 10**10])
+        self.assertIn("the straggler is rank 1: it typically enters a collective 3.0 ms late",
+                      merged.messages)
+        report = load("report.json")
+        self.assertEqual(report["straggler"], "rank 1")
+        self.assertEqual([entry["alignment"] for entry in report["inputs"][1:]],
+                         [{"matches": 5, "spread_ns": 0, "late_ns": 3000000},
+                          {"matches": 5, "spread_ns": 2000, "late_ns": 0}])
+
+    def test_each_library_s_collectives_are_known(self):
+        for name in ("ncclDevKernel_Generic_1(ncclDevComm*)", "gloo:all_gather",
+                     "hcom_reduceScatter__606_0_1", "Default/AllReduce-op534_0"):
+            process = [metadata("process_name", 1, name="HCCL")]
+            merged = self.merge(*self.inputs(process + collectives(name=name),
+                                             process + collectives(70, name=name)))
+            self.assertEqual(merged.offsets, [0, -70000])
+
+    def test_clocks_that_agree_are_a_success_without_a_straggler(self):
+        merged = self.merge(*self.inputs(collectives(), collectives(jitter=(90, -80, 1, 70, -60))))
+        self.assertEqual(merged.offsets, [0, -1000])
+        self.assertIn("no input is late enough", merged.messages)
+
+    def test_one_match_is_enough_with_a_warning(self):
+        merged = self.merge(*self.inputs(collectives(count=1), collectives(9, count=1)))
+        self.assertEqual(merged.offsets, [0, -9000])
+        self.assertIn("the spread is unknown", merged.messages)
+
+    def test_numbered_collectives_match_though_the_windows_differ(self):
+        first, second = ([{**e, "args": {"Seq": n}} for n, e in enumerate(collectives(skew))]
+                         for skew in (0, 300))
+        self.assertEqual(self.merge(*self.inputs(first[:4], second[2:])).offsets, [0, -300000])
+
+    def test_an_input_is_placed_through_another_s_group(self):
+        one, two = ({"args": {"Process Group Name": name}} for name in "12")
+        merged = self.merge(*self.inputs(collectives(**one), collectives(700, **two),
+                                         collectives(20, **one) + collectives(20, **two)))
+        self.assertEqual(merged.offsets, [0, -700000, -20000])
+
+    def test_weak_evidence_is_refused_with_the_reason(self):
+        for other, reason in (
+                (collectives(name="nccl:all_reduce"), "no NCCL, RCCL, gloo or HCCL collectives"),
+                (collectives(name="gloo:all_reduce"), "none of its collectives matches"),
+                (collectives(name="ncclKernel_SendRecv_RING"), "only point-to-point"),
+                (collectives(count=4), "counts of matching collectives disagree"),
+                (collectives(jitter=(4000, -4000, 1500, 3900, -3000)), "but a spread of 2.5 ms")):
+            self.assertRegex(self.refusal(*self.inputs(collectives(), other)),
+                             f"1.json: cannot be aligned: .*{reason}")

@@ -1,0 +1,111 @@
+"""Cutting a merge to size."""
+import random
+
+from traces import MergeTest, event, load, metadata, span
+
+
+def arrow(id, start, end, end_tid=20):
+    return [event("s", start, id=id, name="arrow", cat="flow"),
+            event("f", end, tid=end_tid, id=id, name="arrow", cat="flow", bp="e")]
+
+
+class Windows(MergeTest):
+    def cut(self, events, *options):
+        self.trace("in.json", [event("i", 0, tid=99, name="origin"), *events])
+        return self.merge("in.json", *(options or ("--from", "100us", "--to", "200us")))
+
+    def test_what_overlaps_the_window_is_kept_whole(self):
+        merged = self.cut([span("touches", 90, 10), span("enters", 95, 10), span("around", 50, 900),
+                           event("i", 200, name="edge"), span("after", 200, 5),
+                           metadata("thread_name", 1, 99, name="idle")])
+        self.assertEqual(merged.names, ["enters", "around", "edge"])
+        self.assertEqual([merged.absolute_ns(e) for e in merged.events], [95000, 50000, 200000])
+        self.assertEqual(min(merged.column("ts")), 0)
+        self.assertEqual(len(merged.metadata("thread_name")), 1)
+
+    def test_pairs_stay_balanced_in_any_order(self):
+        merged = self.cut([event("E", 900), event("B", 10), event("B", 20), event("E", 30),
+                           event("b", 40, id=1), event("e", 150, id=1, tid=11),
+                           event("b", 50, id=2), event("e", 60, id=2), event("E", 950)])
+        self.assertEqual([(e["ph"], merged.absolute_ns(e) // 1000) for e in merged.events],
+                         [("E", 900), ("B", 10), ("b", 40), ("e", 150)])
+
+    def test_an_arrow_stays_only_with_both_its_slices(self):
+        merged = self.cut([span("launch 1", 110, 5), span("kernel 1", 120, 5, tid=20),
+                           span("launch 2", 130, 5), span("kernel 2", 300, 5, tid=20),
+                           *arrow(1, 110, 120), *arrow(2, 130, 300)])
+        self.assertEqual(merged.names, ["launch 1", "kernel 1", "launch 2", "arrow", "arrow"])
+        self.assertEqual(merged.column("ts")[3:], [0, 10])
+
+    def test_an_arrow_does_not_move_to_the_slice_around_its_own(self):
+        events = [span("op", 100, 50), span("launch", 110, 5, cat="runtime,x"),
+                  span("kernel", 120, 5, tid=20), *arrow(1, 110, 120)]
+        self.assertEqual(self.cut(events, "--drop-cat", "y,runtime").names,
+                         ["origin", "op", "kernel"])
+
+    def test_a_slice_loses_a_bind_id_whose_other_end_is_gone(self):
+        merged = self.cut([span("a", 110, 1, bind_id=1, flow_out=True),
+                           span("b", 120, 1, bind_id=1, flow_in=True),
+                           span("c", 130, 1, bind_id=2, flow_out=True),
+                           span("d", 300, 1, bind_id=2, flow_in=True)])
+        self.assertEqual(["bind_id" in e for e in merged.events], [True, True, False])
+
+    def test_a_step_brings_the_device_work_that_it_launched(self):
+        merged = self.cut([span("ProfilerStep#1", 100, 100), span("ProfilerStep#2", 200, 100),
+                           span("launch 1", 190, 5), span("kernel 1", 250, 5, tid=20),
+                           span("launch 2", 210, 5), span("kernel 2", 260, 5, tid=20),
+                           *arrow(1, 190, 250), *arrow(2, 210, 260)], "--step", 1)
+        self.assertEqual(merged.names, ["ProfilerStep#1", "launch 1", "kernel 1", "arrow", "arrow"])
+        self.assertIn("ProfilerStep#3", self.refusal("in.json", "--step", 3))
+
+    def test_an_empty_cut_says_where_the_events_are(self):
+        self.assertIn("runs from 0 to 60.0 us", self.cut([span("a", 50, 10)]).messages)
+
+    def test_random_windows_keep_exactly_the_overlapping_pairs(self):
+        rng = random.Random(1)
+        times = sorted(rng.sample(range(1, 3000), 400))
+        events, pairs, begins = [], [], []
+        for left, ts in zip(range(len(times), 0, -1), times):
+            if begins and (len(begins) == left or rng.random() < 0.5):
+                pairs.append((begins.pop(), ts))
+                events.append(event("E", ts))
+            else:
+                begins.append(ts)
+                events.append(event("B", ts))
+        rng.shuffle(events)
+        for start in rng.sample(range(1, 2800), 4):
+            merged = self.cut(events, "--from", f"{start}us", "--to", f"{start + 200}us")
+            self.assertEqual({merged.absolute_ns(e) // 1000 for e in merged.events},
+                             {ts for b, e in pairs
+                              if b < start + 200 and e > start for ts in (b, e)})
+
+
+class Filters(MergeTest):
+    def test_ranks_are_chosen_and_keep_their_labels(self):
+        for rank in (0, 1, 2, 10):
+            self.trace(f"run/{rank}.json", [event(), event()], rank=rank)
+        self.merge("run", to="all.json")
+        for source in ("run", "all.json"):
+            merged = self.merge(source, "--ranks", "1-2,8", "--report", "report.json")
+            self.assertEqual((merged.labels, len(merged.events)), (["rank 01", "rank 02"], 4))
+            report = load("report.json")
+            self.assertEqual([report[f"events_{n}"]
+                              for n in ("read", "written", "filtered", "lost")],
+                             [8, 4, 4, 0])
+        self.assertIn("no input has a rank in 5", self.refusal("run", "--ranks", "5"))
+        self.assertIn("has no distributedInfo.rank",
+                      self.refusal(self.trace("x.json", [event()]), "--ranks", "0"))
+
+    def test_args_are_stripped_wherever_they_stand_but_counters_keep_theirs(self):
+        args = {"args": {"secret": [1, {"pid": 2}]}}
+        merged = self.merge(self.trace("in.json", [{**args, **event()}, {**event(), **args},
+                                                   {"ph": "X", **args, **event()},
+                                                   event("C", args={"n": 1})]), "--strip-args")
+        self.assertEqual(merged.events, [event()] * 3 + [event("C", args={"n": 1})])
+
+    def test_metadata_is_stripped_but_still_sets_rank_and_time(self):
+        self.trace("in.json", [event()], rank=3, baseTimeNanoseconds=7, host_name="secret",
+                   file_info={"files": {"secret": []}})
+        merged = self.merge("in.json", "--strip-metadata")
+        self.assertEqual((merged.labels, merged.absolute_ns(merged.events[0])), (["rank 3"], 7))
+        self.assertNotIn("secret", str(merged.document))

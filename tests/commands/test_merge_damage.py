@@ -1,0 +1,107 @@
+"""Repairs, losses and --salvage."""
+import gzip
+import io
+import json
+import tarfile
+from pathlib import Path
+
+from traces import MergeTest, event, load, span
+
+FIRST, LAST = json.dumps(span("first", 1, 1)).encode(), json.dumps(span("last", 9, 1)).encode()
+
+
+def around(middle, tail=b""):
+    return b'{"traceEvents":[' + FIRST + b",\n" + middle + b",\n" + LAST + b"]" + tail + b"}"
+
+
+def with_value(text):
+    return around(b'{"ph":"i","pid":1,"ts":5,"args":{"v": ' + text + b', "after": 1}}')
+
+
+class Repairs(MergeTest):
+    def test_each_defect_is_mended_counted_and_told(self):
+        cases = ((b"inf", "inf", "non_finite"), (b"-nan", "-nan", "non_finite"),
+                 (b"N/A", "N/A", "bare_word"), (b"ncclFloat32", "ncclFloat32", "bare_word"),
+                 (b"0x7f12d00", "0x7f12d00", "bare_word"), (b"", None, "missing_value"),
+                 (b'"a\x01b"', "a\x01b", "control_byte"),
+                 (b'"a\xffb"', "a\ufffdb", "invalid_utf8"),
+                 (b'"\\ud800"', "\ufffd", "invalid_utf8"),
+                 (b'"C:\\Users"', "C:\\Users", "lone_backslash"))
+        merged = self.merge(*(self.write(f"{n}.json", with_value(case[0]))
+                              for n, case in enumerate(cases)), "--report", "report.json")
+        for n, (entry, (_, value, kind)) in enumerate(zip(load("report.json")["inputs"], cases)):
+            self.assertEqual(merged.events[3 * n + 1]["args"], {"v": value, "after": 1})
+            self.assertEqual({k: v for k, v in entry["repairs"].items() if v}, {kind: 1})
+            self.assertIn(f"{n}.json: repaired invalid JSON: {kind} 1", merged.messages)
+
+    def test_a_windows_path_gains_no_tab(self):
+        merged = self.merge(self.write("in.json", with_value(b'"C:\\Users\\tom\\"')))
+        self.assertEqual(merged.events[1]["args"]["v"], "C:\\Users\\tom\\")
+
+    def test_a_surrogate_pair_becomes_raw_utf8_without_a_warning(self):
+        merged = self.merge(self.write("in.json", with_value(b'"\\ud83d\\ude00"')))
+        self.assertIn("\U0001f600".encode(), Path("out.json").read_bytes())
+        self.assertNotIn("warning", merged.messages)
+
+    def test_metadata_is_mended_too(self):
+        merged = self.merge(self.write("in.json", around(FIRST, b',"rate": inf, "p": "a\\b\\q"')))
+        self.assertEqual(merged.inputs[0]["metadata"], {"rate": "inf", "p": "a\\b\\q"})
+
+    def test_a_duration_that_is_no_number_becomes_zero(self):
+        merged = self.merge(self.write("in.json", around(b'{"ph":"X","ts":5,"dur":nan}')))
+        self.assertEqual(merged.column("dur"), [1, 0, 1])
+
+
+class Losses(MergeTest):
+    def salvage(self, *paths):
+        """Checks that the merge fails by default, and returns the salvage and its report."""
+        self.assertIn("--salvage", self.refusal(*paths))
+        merged = self.merge(*paths, "--salvage", "--report", "report.json")
+        report = load("report.json")
+        self.assertEqual(report["events_written"], len(merged.events))
+        return merged, report["inputs"]
+
+    def test_a_broken_event_is_lost_alone(self):
+        for broken in (b'{"ph":"X","name": "{"device": "cpu"}(12): run","ts":5}',
+                       b'{"ph":"X","name":"5" disk","ts":5}', b'{"ph":"X","ts":"soon"}',
+                       b'{"ph":"X","ts":5,"args":{"inner":{"ph":"X","ts":6}} "x"}'):
+            merged, [entry] = self.salvage(self.write("in.json", around(broken, b',"kept":1')))
+            self.assertEqual(merged.names, ["first", "last"])
+            self.assertEqual((entry["events_read"], entry["events_lost"]), (3, 1))
+            self.assertEqual([loss["offset"] for loss in entry["losses"]], [len(FIRST) + 18])
+            self.assertEqual(merged.inputs[0]["metadata"], {"kept": 1})
+
+    def test_an_unescaped_quote_in_metadata_spares_the_events_and_the_time_base(self):
+        text = b'{"INFO":"a "quoted log","baseTimeNanoseconds":7000,' + around(FIRST)[1:]
+        merged, _ = self.salvage(self.write("in.json", text))
+        self.assertEqual([merged.absolute_ns(e) for e in merged.events], [8000, 8000, 16000])
+
+    def test_the_other_inputs_go_on_past_an_empty_a_missing_and_a_cut_one(self):
+        self.write("run/0.json", around(FIRST))
+        self.write("run/1.json", "")
+        self.write("run/2.json", around(FIRST)[:-20])
+        merged, inputs = self.salvage("run", "gone.json")
+        self.assertEqual(merged.names, ["first", "first", "last", "first", "first"])
+        self.assertEqual([len(entry["losses"]) for entry in inputs], [0, 1, 1, 1])
+
+    def test_a_wrong_gzip_checksum_is_noticed(self):
+        packed = bytearray(gzip.compress(around(FIRST)))
+        packed[-6] ^= 1
+        merged, _ = self.salvage(self.write("in.json.gz", packed))
+        self.assertIn("the gzip data is corrupt", merged.messages)
+
+    def test_a_cut_archive_keeps_its_earlier_members(self):
+        with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as archive:
+            archive.add(self.write("a.json", around(FIRST)))
+            archive.add(self.trace("b.json", [event()] * 900))
+        merged, _ = self.salvage(self.write("run.tar", packed.getvalue()[:20000]))
+        self.assertEqual(merged.names[:3], ["first", "first", "last"])
+
+    def test_two_traces_in_one_file_are_not_taken_for_one(self):
+        self.assertIn("more text follows", self.refusal(self.write("in.json", around(FIRST) * 2)))
+
+    def test_the_rank_that_lost_its_time_base_borrows_one(self):
+        whole = around(FIRST, b',"baseTimeNanoseconds":1700000000000000000')
+        merged, _ = self.salvage(self.write("a.json", whole), self.write("b.json", whole[:-60]))
+        self.assertEqual(merged.column("ts"), [0, 0, 8, 0, 0])
+        self.assertIn("b.json: has no time base left", merged.messages)

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+#include "tests/trace/suites.h"
+
+int main(void)
+{
+	static const struct test *const lists[] = { decimal_tests, scan_tests, merge_tests,
+						    api_tests, NULL };
+
+	return run_tests(lists);
+}

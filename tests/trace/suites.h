@@ -1,0 +1,6 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "tests/support/harness.h"
+
+extern const struct test api_tests[], decimal_tests[], merge_tests[], scan_tests[];

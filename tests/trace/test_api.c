@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: MIT */
+/* What a program that embeds libtrace relies on. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <profkit/trace.h>
+
+#include "tests/trace/suites.h"
+
+#define ONE_EVENT "[{\"ph\":\"X\",\"pid\":1,\"ts\":5,\"dur\":2,\"args\":{\"rate\":inf}}]"
+
+static const char *const one_input[] = { "in.json" };
+
+static void the_outcome_tells_of_each_input(void)
+{
+	const struct pk_merge_summary *summary;
+	struct pk_merge *merge;
+
+	write_text("in.json", ONE_EVENT);
+	REQUIRE(pk_merge_run(one_input, 1, "out.json", NULL, &merge, NULL) == 0);
+	summary = pk_merge_get_summary(merge);
+	CU_ASSERT(summary->events_written == 1 && summary->base_ns == 5000 &&
+		  summary->span_ns == 2000);
+	ASSERT_TEXT(pk_merge_get_input(merge, 0)->label, "in");
+	CU_ASSERT_PTR_NULL(pk_merge_get_input(merge, 1));
+	CU_ASSERT_EQUAL(pk_merge_get_repairs(merge, 0, PK_MERGE_REPAIR_NON_FINITE), 1);
+	pk_merge_free(merge);
+}
+
+static void a_fault_comes_with_its_offset(void)
+{
+	struct pk_merge *merge;
+	struct pk_error err;
+
+	write_text("in.json", "[{\"ph\":\"i\",\"ts\":1},{\"ph\" \"i\"}]");
+	CU_ASSERT_EQUAL(pk_merge_run(one_input, 1, "out.json", NULL, &merge, &err), -EBADMSG);
+	CU_ASSERT_PTR_NULL(merge);
+	CU_ASSERT_EQUAL(err.offset, 19);
+	ASSERT_CONTAINS(err.message, "in.json: byte 25: a colon was expected");
+}
+
+static void options_of_other_releases_work_unless_they_ask_for_the_unknown(void)
+{
+	struct {
+		struct pk_merge_opts opts;
+		uint64_t later;
+	} newer = { .opts.size = sizeof(newer) };
+	const struct pk_merge_opts older = { .size = offsetof(struct pk_merge_opts, flags),
+					     .flags = ~0U };
+
+	write_text("in.json", ONE_EVENT);
+	CU_ASSERT_EQUAL(pk_merge_run(one_input, 1, "out.json", &older, NULL, NULL), 0);
+	CU_ASSERT_EQUAL(pk_merge_run(one_input, 1, "out.json", &newer.opts, NULL, NULL), 0);
+	newer.later = 1;
+	CU_ASSERT_EQUAL(pk_merge_run(one_input, 1, "out.json", &newer.opts, NULL, NULL), -EINVAL);
+	newer.later = 0;
+	newer.opts.flags = 1U << 30;
+	CU_ASSERT_EQUAL(pk_merge_run(one_input, 1, "out.json", &newer.opts, NULL, NULL), -EINVAL);
+}
+
+static int stop_when_used_up(void *user, const struct pk_progress *progress)
+{
+	(void)progress;
+	return (*(int *)user)-- <= 0;
+}
+
+static void cancelling_at_any_call_leaves_no_file(void)
+{
+	int calls, allowed = 0;
+	const struct pk_merge_opts opts = { .size = sizeof(opts),
+					    .progress = stop_when_used_up,
+					    .user = &calls,
+					    .flags = PK_MERGE_FROM,
+					    .report = "report.json" };
+
+	write_text("in.json", ONE_EVENT);
+	for (;; allowed++) {
+		int r = (calls = allowed,
+			 pk_merge_run(one_input, 1, "out.json", &opts, NULL, NULL));
+
+		if (r == 0)
+			break;
+		REQUIRE(r == -ECANCELED && count_entries(".") == 1);
+	}
+	CU_ASSERT(allowed > 3);
+}
+
+static int import_one_kernel(void *user, int fd, const char *name, struct pk_merge_import *import,
+			     struct pk_error *err)
+{
+	static const char *const args[] = { "grid", "64", "note", "a \"b\"", NULL };
+	const struct pk_merge_kernel kernel = { sizeof(kernel), "k<\"a\">", "GPU 1", "queue 2",
+						7001,		9003,	    1,	     args };
+	int r = pk_merge_import_kernel(import, &kernel, err);
+
+	(void)user;
+	(void)fd;
+	(void)name;
+	return r < 0 ? r : 1;
+}
+
+static void a_caller_can_import_its_own_format(void)
+{
+	const struct pk_merge_opts opts = { .size = sizeof(opts), .import = import_one_kernel };
+	char *text;
+
+	write_text("in.json", "some log\n");
+	REQUIRE(pk_merge_run(one_input, 1, "out.json", &opts, NULL, NULL) == 0);
+	text = read_bytes("out.json", NULL);
+	ASSERT_CONTAINS(text, "\"baseTimeNanoseconds\":7001,");
+	ASSERT_CONTAINS(text, "\"dur\":2.002,\"cat\":\"kernel\",\"name\":\"k<\\\"a\\\">\"");
+	ASSERT_CONTAINS(text, "{\"grid\":64,\"note\":\"a \\\"b\\\"\"}");
+	free(text);
+}
+
+static int change_input(void *user, const struct pk_progress *progress)
+{
+	(void)user;
+	if (strcmp(progress->stage, "writing") == 0)
+		write_text("in.json", ONE_EVENT "  ");
+	return 0;
+}
+
+static void an_input_that_changes_between_the_passes_is_refused(void)
+{
+	const struct pk_merge_opts opts = { .size = sizeof(opts), .progress = change_input };
+	struct pk_error err;
+
+	write_text("in.json", ONE_EVENT);
+	CU_ASSERT_EQUAL(pk_merge_run(one_input, 1, "out.json", &opts, NULL, &err), -EIO);
+	ASSERT_CONTAINS(err.message, "in.json: changed");
+	CU_ASSERT_EQUAL(count_entries("."), 1);
+}
+
+const struct test api_tests[] = {
+	TEST(the_outcome_tells_of_each_input),
+	TEST(a_fault_comes_with_its_offset),
+	TEST(options_of_other_releases_work_unless_they_ask_for_the_unknown),
+	TEST(cancelling_at_any_call_leaves_no_file),
+	TEST(a_caller_can_import_its_own_format),
+	TEST(an_input_that_changes_between_the_passes_is_refused),
+	END_OF_TESTS,
+};
