@@ -15,7 +15,7 @@ struct listing {
 	struct pk_events *events;
 	struct json_object *array;
 	bool failed;
-	size_t count;
+	uint64_t configs[2]; /* to decode */
 };
 
 /* As text, since many JSON readers round numbers past 53 bits. */
@@ -67,7 +67,6 @@ static void print_encoding(const struct pk_event *event, bool with_period)
 
 static void show(struct listing *listing, const struct pk_event *event)
 {
-	listing->count++;
 	if (listing->args->json)
 		pk_json_append(listing->array, events_json(event, &listing->failed),
 			       &listing->failed);
@@ -75,19 +74,19 @@ static void show(struct listing *listing, const struct pk_event *event)
 		print_encoding(event, listing->args->period);
 }
 
-static int with_listing(const struct events_args *args, int (*fill)(struct listing *listing))
+static int with_listing(struct listing *listing, int (*fill)(struct listing *listing))
 {
-	struct listing listing = { .args = args };
+	const struct events_args *args = listing->args;
 	struct pk_error err;
 	int status;
 
-	if (pk_events_open(args->operands[0], &args->opts, &listing.events, &err) < 0)
+	if (pk_events_open(args->operands[0], &args->opts, &listing->events, &err) < 0)
 		return cli_fail(&err);
-	listing.array = args->json ? json_object_new_array() : NULL;
-	status = fill(&listing);
-	if (args->json && print_json(listing.array, listing.failed) != CLI_OK)
+	listing->array = args->json ? json_object_new_array() : NULL;
+	status = fill(listing);
+	if (args->json && print_json(listing->array, listing->failed) != CLI_OK)
 		status = CLI_FAILED;
-	pk_events_free(listing.events);
+	pk_events_free(listing->events);
 	return status;
 }
 
@@ -128,7 +127,7 @@ static int list_matches(struct listing *listing)
 
 int events_list(const struct events_args *args)
 {
-	return with_listing(args, list_matches);
+	return with_listing(&(struct listing){ .args = args }, list_matches);
 }
 
 static int encode_names(struct listing *listing)
@@ -153,38 +152,31 @@ static int encode_names(struct listing *listing)
 
 int events_encode(const struct events_args *args)
 {
-	return with_listing(args, encode_names);
-}
-
-static int parse_configs(const struct events_args *args, uint64_t configs[2])
-{
-	struct pk_error err;
-
-	for (int i = 1; i < args->count; i++)
-		if (pk_events_parse_config(args->operands[i], &configs[i - 1], &err) < 0)
-			return cli_usage("%s", err.message);
-	return CLI_CONTINUE;
+	return with_listing(&(struct listing){ .args = args }, encode_names);
 }
 
 static int decode_configs(struct listing *listing)
 {
-	const struct events_args *args = listing->args;
-	uint64_t configs[2] = { 0 };
-	const uint64_t *config1 = args->count > 2 ? &configs[1] : NULL;
-	const struct pk_event *event = NULL;
-	int status = parse_configs(args, configs);
+	const uint64_t *configs = listing->configs;
+	const uint64_t *config1 = listing->args->count > 2 ? &configs[1] : NULL;
+	const struct pk_event *event = pk_events_decode(listing->events, configs[0], config1, NULL);
 
-	if (status != CLI_CONTINUE)
-		return status;
-	while ((event = pk_events_decode(listing->events, configs[0], config1, event)))
+	if (!event)
+		return cli_error("%s: no core event has config 0x%" PRIx64 "%s",
+				 listing->args->operands[0], configs[0],
+				 config1 ? " with that config1" : "");
+	for (; event; event = pk_events_decode(listing->events, configs[0], config1, event))
 		show(listing, event);
-	if (listing->count)
-		return CLI_OK;
-	return cli_error("%s: no core event has config 0x%" PRIx64 "%s", args->operands[0],
-			 configs[0], config1 ? " with that config1" : "");
+	return CLI_OK;
 }
 
 int events_decode(const struct events_args *args)
 {
-	return with_listing(args, decode_configs);
+	struct listing listing = { .args = args };
+	struct pk_error err;
+
+	for (int i = 1; i < args->count; i++)
+		if (pk_events_parse_config(args->operands[i], &listing.configs[i - 1], &err) < 0)
+			return cli_usage("%s", err.message);
+	return with_listing(&listing, decode_configs);
 }

@@ -26,7 +26,8 @@ struct pk_ev_csv {
 
 /*
  * Finds the header, which may follow a title and have its columns in any order and letter case,
- * apart by commas, semicolons or tabs. text ends with a NUL after len bytes and stays the caller's.
+ * separated by commas, semicolons or tabs. text ends with a NUL after len bytes and stays the
+ * caller's.
  */
 int pk_ev_csv_open(struct pk_ev_csv *csv, struct pk_ev_pool *pool,
 		   const struct pk_ev_csv_format *format, const char *text, size_t len,

@@ -51,7 +51,7 @@ int pk_ev_umask_extension(const struct pk_ev_record *input, const char **text, s
 int pk_ev_mend_umask(struct pk_ev_record *event, const struct pk_ev_record *input, bool fix,
 		     struct pk_error *err)
 {
-	uint64_t high = 0, low, written;
+	uint64_t high = 0, low = 0, written = 0;
 	const char *extension;
 	int r = pk_ev_umask_extension(input, &extension, err);
 

@@ -230,13 +230,13 @@ static const char *msr_term(uint64_t index)
 
 static int add_msr(struct encoder *encoder)
 {
-	uint64_t index, value;
+	uint64_t index, value = 0;
 	const char *term;
 	int r = read_key(encoder, "MSRIndex", &index);
 
 	if (r == 0)
 		r = read_key(encoder, "MSRValue", &value);
-	if (r < 0 || (!index && !value))
+	if (r != 0 || (!index && !value))
 		return r;
 	term = msr_term(index);
 	if (!index) {

@@ -131,8 +131,8 @@ static int add_file(struct parser *parser, enum pk_ev_role role)
 		return r;
 	r = agree(parser, &platform->model, model, "model");
 	if (r == 0)
-		r = agree(parser, &platform->version, pk_ev_lower(pool, parser->cells[DATA_VERSION]),
-			  "version");
+		r = agree(parser, &platform->version,
+			  pk_ev_lower(pool, parser->cells[DATA_VERSION]), "version");
 	return r < 0 ? r : agree(parser, &platform->files[role], file, "file of this type");
 }
 

@@ -138,6 +138,10 @@ static int apply_row(const struct pk_ev_overlay *overlay, const struct pk_ev_csv
 	struct pk_ev_record *event;
 	int r = 0;
 
+	/* It would name no event, and so be passed over like the many rows that are out of date. */
+	if (strpbrk(name, ";\t"))
+		return pk_ev_csv_refuse(csv, err,
+					"without a header line, separate the columns with commas");
 	if (umask) {
 		name = pk_ev_copy(pool, name, umask - name);
 		umask += strlen(":u");

@@ -15,7 +15,7 @@ static const struct {
 	{ "MATRIX_REQUEST", "an offcore matrix (request and response bits)", false },
 	{ "MATRIX_VALUE", "an offcore matrix (request and response bits)", false },
 	{ "BitName", "a bit-note file (the meanings of umask bits)", false },
-	{ "ArchStdEvent", "a list of references to Arm's standard events", false },
+	{ "ArchStdEvent", "an Arm file that refers to standard events", false },
 	{ "MetricName", "a list of metrics", true },
 	{ "MetricExpr", "a list of metrics", true },
 	{ "CountersNumGeneric", "a list of counter counts", true },
@@ -66,7 +66,7 @@ static int pass_over_nameless(const struct reader *reader, struct json_object *e
 			return 0;
 		return pk_fail(
 			reader->err, -EBADMSG,
-			"%s: this is %s, not a list of events; try a file such as *_core.json",
+			"%s: this is %s, not a list of x86 events; try a file such as *_core.json",
 			reader->path, other_lists[i].kind);
 	}
 	return pk_fail(reader->err, -EBADMSG, "%s: entry %zu is no event: it has no EventName",

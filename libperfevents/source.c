@@ -159,7 +159,7 @@ static int add_entry(const struct loader *loader, struct pk_ev_record *input)
 
 	if (r == 0)
 		r = encode(loader, &forms, &entry);
-	if (r < 0)
+	if (r != 0)
 		return r;
 	describe(&entry);
 	if (!is_wanted(loader, &entry))

@@ -289,8 +289,12 @@ static const struct rule unit_rules[] = {
 
 static bool fits(const char *glob, const char *name)
 {
-	/* Most globs fail on their first letter, which fnmatch() takes long to find out. */
-	return (*glob == *name || *glob == '*' || *glob == '?') && fnmatch(glob, name, 0) == 0;
+	const char *word = glob + (*glob == '*' || *glob == '?');
+
+	/* Most globs fail on their first word, which fnmatch() takes long to find out. */
+	if (word == glob ? *word != *name : !memmem(name, strlen(name), word, strcspn(word, "*?[")))
+		return false;
+	return fnmatch(glob, name, 0) == 0;
 }
 
 static const char *first_fit(const struct rule *rules, size_t count, const char *name)

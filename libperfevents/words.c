@@ -32,14 +32,28 @@ static bool is_ascii(char c)
 	return (unsigned char)c < 0x80;
 }
 
+static bool is_all_ascii(const char *bytes, size_t len)
+{
+	uint64_t seen = 0, word;
+
+	for (; len >= sizeof(word); bytes += sizeof(word), len -= sizeof(word)) {
+		memcpy(&word, bytes, sizeof(word));
+		seen |= word;
+	}
+	while (len--)
+		seen |= (unsigned char)*bytes++;
+	return !(seen & UINT64_C(0x8080808080808080));
+}
+
 bool pk_ev_is_text(const char *bytes, size_t len)
 {
-	for (size_t at = 0, length; at < len; at += length) {
-		length = is_ascii(bytes[at]) ? bytes[at] != '\0'
-					     : pk_utf8_length(bytes + at, len - at);
-		if (!length)
+	if (memchr(bytes, '\0', len))
+		return false;
+	if (is_all_ascii(bytes, len))
+		return true;
+	for (size_t at = 0, length; at < len; at += length)
+		if (!(length = pk_utf8_length(bytes + at, len - at)))
 			return false;
-	}
 	return true;
 }
 

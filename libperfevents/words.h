@@ -16,7 +16,9 @@ static inline char pk_ev_lower_char(char c)
 /* These three accept a NULL text, for an absent value. A list ends with NULL. */
 static inline bool pk_ev_is(const char *text, const char *word)
 {
-	return text && *text == *word && strcmp(text, word) == 0;
+	/* Looking keys up is most of the rules' work, and two letters tell nearly all apart. */
+	return text && text[0] == word[0] &&
+	       (!text[0] || (text[1] == word[1] && strcmp(text, word) == 0));
 }
 
 static inline bool pk_ev_has(const char *text, const char *part)
