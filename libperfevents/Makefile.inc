@@ -39,4 +39,27 @@ profkit_SOURCES += \
 	bin/events.c bin/events.h \
 	bin/events_convert.c bin/events_lookup.c bin/events_report.c
 
-dist_doc_DATA += NOTICE
+dist_man_MANS += docs/man/prof-events.1
+dist_doc_DATA += NOTICE docs/prof-events.md docs/migrating-perfevents.md
+EXTRA_DIST += docs/examples/perfevents.c \
+	docs/samples/perfevents/mapfile.csv \
+	docs/samples/perfevents/DEMO/events/demo_core.json \
+	docs/samples/perfevents/DEMO/events/demo_uncore.json \
+	tests/fuzz/fuzz_mapfile.c tests/fuzz/seeds/mapfile \
+	tests/fuzz/fuzz_overlay.c tests/fuzz/seeds/overlay
+
+library_tests += tests/perfevents/test-perfevents
+tests_perfevents_test_perfevents_SOURCES = \
+	tests/perfevents/fixtures.c tests/perfevents/fixtures.h \
+	tests/perfevents/test_classic.c tests/perfevents/test_lookup.c \
+	tests/perfevents/test_report.c tests/perfevents/test_tree.c \
+	$(test_support_sources)
+tests_perfevents_test_perfevents_LDADD = libperfevents.a $(JSON_C_LIBS) $(CUNIT_LIBS)
+command_tests += tests/commands/test_events.py
+reference_tests += tests/reference/test_events.py
+
+benchmarks += tests/bench/bench_events.py
+EXTRA_PROGRAMS += tests/bench/parse-json
+bench_programs += tests/bench/parse-json
+tests_bench_parse_json_SOURCES = tests/bench/parse_json.c
+tests_bench_parse_json_LDADD = $(JSON_C_LIBS)
