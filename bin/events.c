@@ -186,8 +186,10 @@ static int run(struct command_line *line)
 int cmd_events(int argc, char **argv)
 {
 	struct command_line line = {
-		.args = { .outdir = ".",
-			  .opts = { sizeof(line.args.opts), cli_warn, cli_progress } },
+		.args.outdir = ".",
+		.args.opts = { .size = sizeof(line.args.opts),
+			       .warn = cli_warn,
+			       .progress = cli_progress },
 		.platforms = calloc(argc, sizeof(*line.platforms)),
 	};
 	int status = line.platforms ? parse_options(&line, argc, argv) : cli_error("out of memory");
