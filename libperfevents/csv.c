@@ -68,6 +68,8 @@ static int read_row(struct pk_ev_csv *csv, struct row *row, struct pk_error *err
 			return 0;
 		}
 		csv->at++;
+		if (csv->is_spaced)
+			csv->at += strspn(csv->at, " ");
 	}
 	return pk_fail_line(err, -E2BIG, csv->line,
 			    "%s: line %llu: more than the limit of %d columns", csv->name,
@@ -86,6 +88,7 @@ static bool take_as_header(struct pk_ev_csv *csv, const struct row *row)
 			return false;
 	}
 	csv->width = row->count;
+	csv->is_spaced = row->count > 1 && *row->cells[1] == ' ';
 	return true;
 }
 
@@ -114,7 +117,8 @@ int pk_ev_csv_open(struct pk_ev_csv *csv, struct pk_ev_pool *pool,
 	};
 
 	if (!pk_ev_is_text(text, len))
-		return pk_fail(err, -EBADMSG, "%s: not UTF-8 text; save it as UTF-8", name);
+		return pk_fail(err, -EBADMSG,
+			       "%s: not UTF-8 text, or holds a NUL; save it as UTF-8", name);
 	for (const char *separator = ",;\t"; *separator; separator++) {
 		*csv = start;
 		csv->separator = *separator;

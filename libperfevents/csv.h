@@ -18,7 +18,8 @@ struct pk_ev_csv {
 	const char *name; /* for messages */
 	const char *at;
 	char separator;
-	uint64_t line; /* where the last row started */
+	bool is_spaced; /* the header has a space after its separators, so the rows do too */
+	uint64_t line;	/* where the last row started */
 	uint64_t next_line;
 	size_t width;
 	size_t places[PK_EV_MAX_COLUMNS]; /* where each of the format's columns stands in a row */

@@ -85,7 +85,7 @@ static const char *field_fault(const char *key, struct json_object *value)
 		return "the value must be a string, in quotes";
 	if (!pk_ev_is_text(key, strlen(key)) ||
 	    !pk_ev_is_text(json_object_get_string(value), json_object_get_string_len(value)))
-		return "not UTF-8 text; save the file as UTF-8";
+		return "not UTF-8 text, or holds a NUL; save the file as UTF-8";
 	return NULL;
 }
 

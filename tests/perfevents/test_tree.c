@@ -316,6 +316,15 @@ static void an_overlay_with_semicolons_needs_its_header(void)
 	ASSERT_TEXT(digest("out/m/other.json"), "BriefDescription=a,b Counter=0 EventName=A");
 }
 
+static void spaces_after_commas_are_layout_if_the_header_has_them(void)
+{
+	write_platform("P", "core", PLAIN);
+	write_text("in/scripts/config/perf-uncore-events-p.csv",
+		   "name, new_name, description\nA, , \"a, b\"\n");
+	REQUIRE(convert(0) == 0);
+	ASSERT_TEXT(digest("out/m/other.json"), "BriefDescription=a, b Counter=0 EventName=A");
+}
+
 static void one_bad_platform_leaves_earlier_output_as_it_was(void)
 {
 	write_three_platforms();
@@ -366,6 +375,7 @@ const struct test tree_tests[] = {
 	TEST(latencies_are_printed_as_python_prints_numbers),
 	TEST(an_overlay_edits_and_derives_events),
 	TEST(an_overlay_with_semicolons_needs_its_header),
+	TEST(spaces_after_commas_are_layout_if_the_header_has_them),
 	TEST(one_bad_platform_leaves_earlier_output_as_it_was),
 	TEST(the_checkouts_own_mapfile_is_not_overwritten),
 	TEST(cancelling_at_any_point_leaves_nothing),
