@@ -22,18 +22,23 @@ static size_t printable_length(const char *text)
 	return length;
 }
 
-void print_text(FILE *stream, const char *text)
+void print_text_part(FILE *stream, const char *text, size_t len)
 {
-	while (*text) {
+	for (const char *end = text + len; text < end;) {
 		size_t run = 0, length;
 
-		while ((length = printable_length(text + run)))
+		while (text + run < end && (length = printable_length(text + run)))
 			run += length;
 		fwrite(text, 1, run, stream);
 		text += run;
-		if (*text)
+		if (text < end)
 			fprintf(stream, "\\x%02x", (unsigned char)*text++);
 	}
+}
+
+void print_text(FILE *stream, const char *text)
+{
+	print_text_part(stream, text, strlen(text));
 }
 
 static size_t printed_width(const char *text)

@@ -12,6 +12,8 @@ struct json_object;
 
 /* Prints text with control characters and invalid UTF-8 as \xNN. */
 void print_text(FILE *stream, const char *text);
+/* The same for the first len bytes of a string, which end between two characters. */
+void print_text_part(FILE *stream, const char *text, size_t len);
 
 /* Prints the document and releases it. failed is the flag of pk_json_set(). Returns a status. */
 int print_json(struct json_object *document, bool failed);
