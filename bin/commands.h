@@ -3,5 +3,6 @@
 #pragma once
 
 int cmd_merge(int argc, char **argv);
+int cmd_info(int argc, char **argv);
 int cmd_events(int argc, char **argv);
 int cmd_join(int argc, char **argv);

@@ -3,7 +3,8 @@
 
 int main(void)
 {
-	static const struct test *const lists[] = { kernel_tests, NULL };
+	static const struct test *const lists[] = { folder_tests, clock_tests, kernel_tests,
+						    kernel_diff_tests, NULL };
 
 	return run_tests(lists);
 }

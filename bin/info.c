@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: MIT */
+/* prof-info: reads the arguments and chooses a subcommand. */
+#include "bin/info.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bin/commands.h"
+#include "common/text.h"
+
+static const char help[] =
+	"Usage: prof-info [show] DIR...\n"
+	"       prof-info get DIR KEY\n"
+	"       prof-info keys\n"
+	"       prof-info check DIR...\n"
+	"       prof-info convert DIR --from CLOCK --to CLOCK [VALUE]...\n"
+	"       prof-info convert DIR --from CLOCK --to CLOCK --column NAME [CSV]\n"
+	"       prof-info kernels LOG... [--stats | --expect GOLDEN]\n"
+	"       prof-info kernels --expect GOLDEN [--env K=V]... -- COMMAND [ARG]...\n"
+	"\n"
+	"Describe and check Ascend runs, convert their clocks exactly, and list ROCm kernel\n"
+	"dispatches or compare them with a golden run.\n"
+	"\n"
+	"DIR is host, device_N, PROF_* or a folder above them. CLOCK is device-count, host-count,\n"
+	"sample, monotonic or unix. Without VALUE or CSV, and for the LOG -, standard input is read.\n"
+	"\n"
+	"Options:\n"
+	"      --json             print JSON (all but convert)\n"
+	"      --host             get, convert: use the run's host folder\n"
+	"      --device N         get, convert: use device_N, in a run with several\n"
+	"      --from CLOCK       convert: the clock of the values\n"
+	"      --to CLOCK         convert: the clock of the results\n"
+	"      --unit ns|us       convert: the unit of monotonic and unix (default ns)\n"
+	"      --duration         convert: the values are differences\n"
+	"      --device-freq MHZ  convert: the device counter's rate, in place of the stated one\n"
+	"      --host-freq MHZ    convert: the same for the host counter\n"
+	"      --column NAME      convert: change this column of a CSV and copy the rest\n"
+	"  -o, --output FILE      convert: write the results of a stream or CSV to FILE\n"
+	"      --csv              kernels: print CSV\n"
+	"      --stats            kernels: calls, total, average and share for each name\n"
+	"      --salvage          kernels: warn of bad records and go on\n"
+	"      --expect GOLDEN    kernels: compare with this log; status 1 on a difference\n"
+	"      --unordered        kernels: with --expect, accept any order\n"
+	"      --env K=V          kernels: set a variable for COMMAND\n"
+	"  -q, --quiet            print no warnings or summary\n"
+	"  -h, --help             show this text\n"
+	"      --version          show the version\n"
+	"\n"
+	"Examples:\n"
+	"  prof-info check results/\n"
+	"  prof-info get PROF_1 hwts_hz\n"
+	"  prof-info convert PROF_1 --from device-count --to unix --unit us < counts.txt\n"
+	"  prof-info kernels results.csv --stats\n"
+	"  prof-info kernels --expect golden.txt --env LD_PRELOAD=librocprofiler_tool.so -- ./app\n";
+
+enum {
+	OPTION_JSON = CLI_FIRST_OPTION,
+	OPTION_HOST,
+	OPTION_DEVICE,
+	OPTION_FROM,
+	OPTION_TO,
+	OPTION_UNIT,
+	OPTION_DURATION,
+	OPTION_DEVICE_FREQ,
+	OPTION_HOST_FREQ,
+	OPTION_COLUMN,
+	OPTION_OUTPUT,
+	OPTION_CSV,
+	OPTION_STATS,
+	OPTION_SALVAGE,
+	OPTION_EXPECT,
+	OPTION_UNORDERED,
+	OPTION_ENV,
+};
+
+#define OPERAND 1 /* what getopt_long() returns for one */
+#define BIT(option) (1U << ((option)-CLI_FIRST_OPTION))
+#define BITS(first, last) (2 * BIT(last) - BIT(first))
+
+static const struct option options[] = {
+	{ "json", no_argument, NULL, OPTION_JSON },
+	{ "host", no_argument, NULL, OPTION_HOST },
+	{ "device", required_argument, NULL, OPTION_DEVICE },
+	{ "from", required_argument, NULL, OPTION_FROM },
+	{ "to", required_argument, NULL, OPTION_TO },
+	{ "unit", required_argument, NULL, OPTION_UNIT },
+	{ "duration", no_argument, NULL, OPTION_DURATION },
+	{ "device-freq", required_argument, NULL, OPTION_DEVICE_FREQ },
+	{ "host-freq", required_argument, NULL, OPTION_HOST_FREQ },
+	{ "column", required_argument, NULL, OPTION_COLUMN },
+	{ "output", required_argument, NULL, OPTION_OUTPUT },
+	{ "csv", no_argument, NULL, OPTION_CSV },
+	{ "stats", no_argument, NULL, OPTION_STATS },
+	{ "salvage", no_argument, NULL, OPTION_SALVAGE },
+	{ "expect", required_argument, NULL, OPTION_EXPECT },
+	{ "unordered", no_argument, NULL, OPTION_UNORDERED },
+	{ "env", required_argument, NULL, OPTION_ENV },
+	CLI_LONG_OPTIONS,
+};
+
+/* The first is the default. */
+static const struct subcommand {
+	const char *name;
+	int (*run)(const struct info_args *args);
+	unsigned options;
+} subcommands[] = {
+	{ "show", info_show, BIT(OPTION_JSON) },
+	{ "get", info_get, BITS(OPTION_JSON, OPTION_DEVICE) },
+	{ "keys", info_keys, BIT(OPTION_JSON) },
+	{ "check", info_check, BIT(OPTION_JSON) },
+	{ "convert", info_convert, BITS(OPTION_HOST, OPTION_OUTPUT) },
+	{ "kernels", info_kernels, BIT(OPTION_JSON) | BITS(OPTION_CSV, OPTION_ENV) },
+};
+
+struct parser {
+	struct info_args args;
+	const struct subcommand *subcommand;
+	size_t env_count;
+	unsigned given;
+};
+
+static void add_operand(struct parser *parser, const char *operand)
+{
+	for (size_t i = 0; !parser->subcommand && i < PK_COUNT(subcommands); i++) {
+		if (strcmp(operand, subcommands[i].name) == 0) {
+			parser->subcommand = &subcommands[i];
+			return;
+		}
+	}
+	if (!parser->subcommand)
+		parser->subcommand = subcommands;
+	parser->args.operands[parser->args.operand_count++] = operand;
+}
+
+static int set_device(struct pk_run_opts *run, const char *text)
+{
+	uint64_t device;
+
+	if (!pk_parse_u64(text, strlen(text), &device) || device > UINT_MAX)
+		return cli_usage("--device takes the N of device_N, not '%s'", text);
+	run->flags |= PK_RUN_DEVICE;
+	run->device = (unsigned)device;
+	return CLI_CONTINUE;
+}
+
+static int take_option(struct parser *parser, int option, char **argv)
+{
+	struct info_args *args = &parser->args;
+
+	if (option >= CLI_FIRST_OPTION)
+		parser->given |= BIT(option);
+	/* clang-format off */
+	switch (option) {
+	case OPERAND: add_operand(parser, optarg); break;
+	case OPTION_JSON: args->format = INFO_JSON; break;
+	case OPTION_HOST: args->run.flags |= PK_RUN_HOST; break;
+	case OPTION_DEVICE: return set_device(&args->run, optarg);
+	case OPTION_FROM: args->from = optarg; break;
+	case OPTION_TO: args->to = optarg; break;
+	case OPTION_UNIT: args->unit = optarg; break;
+	case OPTION_DURATION: args->clock.flags |= PK_CLOCK_DURATION; break;
+	case OPTION_DEVICE_FREQ: args->clock.device_mhz = optarg; break;
+	case OPTION_HOST_FREQ: args->clock.host_mhz = optarg; break;
+	case OPTION_COLUMN: args->column = optarg; break;
+	case OPTION_OUTPUT: args->output = optarg; break;
+	case OPTION_CSV: args->format = INFO_CSV; break;
+	case OPTION_STATS: args->stats = true; break;
+	case OPTION_SALVAGE: args->salvage = true; break;
+	case OPTION_EXPECT: args->expect = optarg; break;
+	case OPTION_UNORDERED: args->unordered = true; break;
+	case OPTION_ENV: args->env[parser->env_count++] = optarg; break;
+	default: return cli_common_option(option, argv, help);
+	}
+	/* clang-format on */
+	return CLI_CONTINUE;
+}
+
+/* Keeps the arguments in order, so that "--" can be told apart and -5 can be a value. */
+static int next_option(int argc, char **argv)
+{
+	int option;
+
+	if (optind < argc && argv[optind][0] == '-' && argv[optind][1] >= '0' &&
+	    argv[optind][1] <= '9') {
+		optarg = argv[optind++];
+		return OPERAND;
+	}
+	option = getopt_long(argc, argv, "-" CLI_SHORT_OPTIONS "o:", options, NULL);
+	return option == 'o' ? OPTION_OUTPUT : option;
+}
+
+static int check_options(const struct parser *parser)
+{
+	const unsigned formats = BIT(OPTION_JSON) | BIT(OPTION_CSV);
+
+	for (const struct option *option = options; option->val >= CLI_FIRST_OPTION; option++)
+		if (parser->given & ~parser->subcommand->options & BIT(option->val))
+			return cli_usage("%s has no option --%s", parser->subcommand->name,
+					 option->name);
+	if ((parser->given & formats) == formats)
+		return cli_usage("choose --csv or --json, not both");
+	return CLI_CONTINUE;
+}
+
+static int parse_and_run(struct parser *parser, int argc, char **argv)
+{
+	int option, status = CLI_CONTINUE;
+
+	while (status == CLI_CONTINUE && (option = next_option(argc, argv)) != -1)
+		status = take_option(parser, option, argv);
+	if (status != CLI_CONTINUE)
+		return status;
+	if (parser->subcommand && parser->subcommand->run == info_kernels && optind < argc)
+		parser->args.command = (const char *const *)argv + optind;
+	while (!parser->args.command && optind < argc)
+		add_operand(parser, argv[optind++]);
+	if (!parser->subcommand)
+		return cli_usage("name a run's folder or a subcommand");
+	status = check_options(parser);
+	return status == CLI_CONTINUE ? parser->subcommand->run(&parser->args) : status;
+}
+
+int cmd_info(int argc, char **argv)
+{
+	struct parser parser = { .args = {
+					 .operands = calloc(argc + 1, sizeof(char *)),
+					 .env = calloc(argc + 1, sizeof(char *)),
+					 .run = { sizeof(struct pk_run_opts), cli_warn,
+						  cli_progress, NULL, 0, 0 },
+					 .clock = { sizeof(struct pk_clock_opts), cli_warn,
+						    cli_progress, NULL, 0, NULL, NULL },
+				 } };
+	int status = parser.args.operands && parser.args.env ? parse_and_run(&parser, argc, argv)
+							     : cli_error("out of memory");
+
+	free(parser.args.operands);
+	free(parser.args.env);
+	return status;
+}

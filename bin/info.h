@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* What the subcommands of prof-info share. Each returns its exit status. */
+#pragma once
+
+#include <profkit/info.h>
+
+#include "bin/cli.h"
+
+enum info_format {
+	INFO_TABLE,
+	INFO_CSV,
+	INFO_JSON,
+};
+
+struct info_args {
+	const char *
+		*operands; /* less the subcommand's name; NULL ends this list and the next two */
+	size_t operand_count;
+	const char **env;
+	const char *const *command; /* of kernels, after "--"; or NULL */
+	enum info_format format;
+	struct pk_run_opts run;
+	/* convert */
+	const char *from, *to, *unit, *column, *output;
+	struct pk_clock_opts clock;
+	/* kernels */
+	const char *expect;
+	bool stats, unordered, salvage;
+};
+
+int info_show(const struct info_args *args);
+int info_get(const struct info_args *args);
+int info_keys(const struct info_args *args);
+int info_check(const struct info_args *args);
+int info_convert(const struct info_args *args);
+int info_kernels(const struct info_args *args);
+
+/* NULL if memory runs out. */
+struct json_object *info_value_json(const struct pk_run_value *value);
