@@ -11,6 +11,7 @@ PK_SHARED int pk_options_copy(void *ours, size_t our_size, const void *theirs, s
 	size_t their_size;
 
 	memset(ours, 0, our_size);
+	memcpy(ours, &our_size, sizeof(our_size));
 	if (!theirs)
 		return 0;
 	memcpy(&their_size, theirs, sizeof(their_size));
@@ -21,6 +22,7 @@ PK_SHARED int pk_options_copy(void *ours, size_t our_size, const void *theirs, s
 			return pk_fail(err, -EINVAL,
 				       "an option is set that profkit %s does not know",
 				       pk_version());
-	memcpy(ours, theirs, PK_MIN(our_size, their_size));
+	memcpy((char *)ours + sizeof(size_t), bytes + sizeof(size_t),
+	       PK_MIN(our_size, their_size) - sizeof(size_t));
 	return 0;
 }

@@ -54,6 +54,8 @@ static void options_of_older_and_newer_callers_are_understood(void)
 
 	CU_ASSERT(pk_options_copy(ours, sizeof(ours), older, NULL) == 0 && ours[1] == 0);
 	CU_ASSERT(pk_options_copy(ours, sizeof(ours), newer, NULL) == 0 && ours[1] == 7);
+	CU_ASSERT_EQUAL(ours[0], sizeof(ours));
+	CU_ASSERT(pk_options_copy(ours, sizeof(ours), NULL, NULL) == 0 && ours[0] == sizeof(ours));
 	newer[2] = 1;
 	CU_ASSERT_EQUAL(pk_options_copy(ours, sizeof(ours), newer, NULL), -EINVAL);
 }
