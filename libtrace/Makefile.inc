@@ -90,3 +90,8 @@ bench_programs += tests/bench/jsonc-merger
 tests_bench_jsonc_merger_SOURCES = tests/bench/jsonc_merger.c
 tests_bench_jsonc_merger_LDADD = $(JSON_C_LIBS)
 EXTRA_DIST += tests/bench/ranks.py tests/bench/simdjson_parse.cc
+
+dist_man_MANS += docs/man/prof-merge.1
+dist_doc_DATA += docs/prof-merge.md docs/merged-trace.md docs/migrating-trace.md
+EXTRA_DIST += docs/examples/trace.c docs/samples/ranks \
+	tests/fuzz/fuzz_trace.c tests/fuzz/seeds/trace
