@@ -13,7 +13,7 @@ pkglib_LIBRARIES =
 pkginclude_HEADERS = include/profkit/base.h
 dist_man_MANS =
 dist_doc_DATA = LICENSE
-EXTRA_DIST =
+EXTRA_DIST = bootstrap
 CLEANFILES =
 
 # The links to the multicall program.
@@ -34,4 +34,6 @@ include libtrace/Makefile.inc
 include libinfo/Makefile.inc
 include libperfevents/Makefile.inc
 include libslices/Makefile.inc
+include pkgconfig/Makefile.inc
+include docs/Makefile.inc
 include tests/Makefile.inc

@@ -6,7 +6,7 @@ profkit_SOURCES = \
 	bin/print.c bin/print.h \
 	bin/progress_bar.c bin/progress_bar.h \
 	$(common_sources) $(common_json_sources)
-profkit_LDADD = $(pkglib_LIBRARIES) $(JSON_C_LIBS) $(LIBARCHIVE_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS)
+profkit_LDADD = $(pkglib_LIBRARIES) $(PROGRAM_LIBS)
 profkit_DEPENDENCIES = $(pkglib_LIBRARIES)
 
 # The links also stand in the build tree, so that the commands run from there.
@@ -16,15 +16,36 @@ all-local: profkit$(EXEEXT)
 	done
 CLEANFILES += $(command_names)
 
-# Relative links survive a moved tree. Their names follow --program-prefix, as the program's does.
+completiondir = $(datadir)/bash-completion/completions
+EXTRA_DIST += completion/profkit.bash
+
+# Installed names follow --program-prefix, as the program's does.
+renamed = $(SED) '$(transform)'
+
+# Relative links survive a moved tree.
 install-exec-hook:
-	program=`echo profkit | $(SED) '$(transform)'`$(EXEEXT); \
+	program=`echo profkit | $(renamed)`$(EXEEXT); \
 	for name in $(command_names); do \
-		link="$(DESTDIR)$(bindir)/`echo $$name | $(SED) '$(transform)'`"; \
+		link="$(DESTDIR)$(bindir)/`echo $$name | $(renamed)`"; \
 		rm -f "$$link" && $(LN_S) "$$program" "$$link" || exit; \
 	done
 
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(completiondir)"
+	for name in profkit $(command_names); do \
+		$(INSTALL_DATA) $(top_srcdir)/completion/profkit.bash \
+			"$(DESTDIR)$(completiondir)/`echo $$name | $(renamed)`" || exit; \
+	done
+
+uninstall-local:
+	for name in profkit $(command_names); do \
+		name=`echo $$name | $(renamed)`; \
+		rm -f "$(DESTDIR)$(bindir)/$$name" "$(DESTDIR)$(completiondir)/$$name" || exit; \
+	done
+
+# Folders that are profkit's alone go too.
 uninstall-hook:
-	for name in $(command_names); do \
-		rm -f "$(DESTDIR)$(bindir)/`echo $$name | $(SED) '$(transform)'`" || exit; \
+	for folder in "$(pkglibdir)" "$(pkgincludedir)" "$(docdir)/examples" "$(docdir)/images" \
+		"$(docdir)"; do \
+		rmdir "$(DESTDIR)$$folder" 2>/dev/null || :; \
 	done

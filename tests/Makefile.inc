@@ -28,6 +28,27 @@ check-reference: all
 	PK_REFERENCE='$(REFERENCE)' $(MAKE) $(AM_MAKEFLAGS) check TESTS='$(reference_tests)' \
 		TEST_SUITE_LOG=reference-suite.log
 
+# These install the build, link with it and starve it of memory, so it must be native and plain.
+release_tests = tests/release/test_allocation.py tests/release/test_install.py \
+	tests/release/test_limits.py tests/release/test_manual.py
+check-release: all
+	PK_CC='$(CC)' PK_PROGRAM="`echo profkit | $(renamed)`" PK_CONFIGURE="`./config.status --config`" \
+		$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(release_tests)' TEST_SUITE_LOG=release-suite.log
+
+# Configure with CC=clang CFLAGS='-g -O1 -fsanitize=address,undefined,fuzzer-no-link'.
+FUZZ_FLAGS = -seed=1 -max_total_time=60
+fuzz: all
+	@for source in $(top_srcdir)/tests/fuzz/fuzz_*$(FUZZ)*.c; do \
+		name=`basename $$source .c | $(SED) s/fuzz_//`; \
+		echo "  FUZZ     $$name"; \
+		$(MKDIR_P) fuzzing/$$name && \
+		$(COMPILE) -fsanitize=fuzzer $$source -o fuzzing/$$name.run $(profkit_LDADD) && \
+		fuzzing/$$name.run -verbosity=0 -timeout=20 -artifact_prefix=fuzzing/$$name. \
+			$(FUZZ_FLAGS) fuzzing/$$name $(top_srcdir)/tests/fuzz/seeds/$$name || exit; \
+	done
+clean-local:
+	rm -rf fuzzing
+
 # "make bench BENCH=merge" runs one benchmark.
 bench: all $(bench_programs)
 	@status=0; for script in $(benchmarks); do \
@@ -35,12 +56,14 @@ bench: all $(bench_programs)
 		$(test_environment) PK_REFERENCE='$(REFERENCE)' \
 			$(PYTHON) $(top_srcdir)/$$script || status=1; \
 	done; exit $$status
-.PHONY: bench check-reference
+.PHONY: bench check-reference check-release fuzz
 
-EXTRA_DIST += $(command_tests) $(reference_tests) $(benchmarks) \
+EXTRA_DIST += $(command_tests) $(reference_tests) $(release_tests) $(benchmarks) \
+	tests/release/decimal_comma.c tests/release/fail_allocation.c tests/release/samples.py \
 	tests/support/commands.py tests/support/measure.py tests/support/tap.py
-CLEANFILES += $(EXTRA_PROGRAMS) reference-suite.log \
-	$(reference_tests:.py=.log) $(reference_tests:.py=.trs)
+CLEANFILES += $(EXTRA_PROGRAMS) reference-suite.log release-suite.log \
+	$(reference_tests:.py=.log) $(reference_tests:.py=.trs) \
+	$(release_tests:.py=.log) $(release_tests:.py=.trs)
 
 library_tests += tests/common/test-common
 tests_common_test_common_SOURCES = tests/common/test_common.c $(test_support_sources) \

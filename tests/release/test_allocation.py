@@ -1,0 +1,71 @@
+"""Each command when one of its allocations fails."""
+import os
+import random
+import re
+import shutil
+from pathlib import Path
+
+from commands import SOURCE, CommandTest
+from samples import CC, IS_STATIC, JOBS, SAMPLES, output_of
+
+# Raise it to fail every allocation in turn.
+TRIES = int(os.environ.get("TRIES", "150"))
+
+
+class Allocation(CommandTest):
+    def setUp(self):
+        if IS_STATIC:
+            self.skipTest("nothing can be preloaded into a static program")
+        super().setUp()
+        output_of(*CC, "-shared", "-fPIC", SOURCE / "tests/release/fail_allocation.c", "-o", "f.so")
+        self.env["LD_PRELOAD"] = os.path.abspath("f.so")
+
+    def attempt(self, program, job, doomed):
+        Path("out").mkdir()
+        self.env["FAIL_ALLOCATION"] = str(doomed)
+        result = self.run_command(program, *job, status=None)
+        result.files = {path: Path(path).read_bytes() for path in self.files() if path != "f.so"}
+        shutil.rmtree("out")
+        self.assertIn(result.returncode, (0, 1), result.err)
+        result.made, result.live = map(int, re.search(r"(\d+) made, (-?\d+) live",
+                                                      result.err).groups())
+        return result
+
+    def check(self, program, *job):
+        """A run either gives the whole, right result, or fails and leaves nothing."""
+        whole = self.attempt(program, job, 0)
+        self.assertEqual((whole.returncode, whole.live), (0, 0), whole.err)
+        failures = 0
+        for doomed in random.Random(1).sample(range(1, whole.made + 1), min(whole.made, TRIES)):
+            with self.subTest(doomed=doomed):
+                result = self.attempt(program, job, doomed)
+                self.assertEqual(result.live, 0, result.err)
+                if result.returncode == 0:
+                    self.assertEqual((result.out, result.files), (whole.out, whole.files))
+                else:
+                    failures += 1
+                    self.assertRegex(result.err, f"{program}: .*memory")
+                    self.assertEqual(result.files, {})
+        self.assertGreater(failures, 0)
+
+    def test_merging(self):
+        self.check("prof-merge", *JOBS["prof-merge"], "-j1", "--step", "3", "--report", "out/r")
+
+    def test_merging_on_threads_with_a_dispatch_log_and_an_earlier_merge(self):
+        self.check("prof-merge", SAMPLES / "info/results.csv", "-j2", "-o", "out/all.json",
+                   SOURCE / "tests/trace/stored/version-1.json")
+
+    def test_converting_a_clock(self):
+        self.check("prof-info", *JOBS["prof-info"])
+
+    def test_showing_a_run(self):
+        self.check("prof-info", "--json", SAMPLES / "info/PROF_demo")
+
+    def test_summing_kernels(self):
+        self.check("prof-info", "kernels", SAMPLES / "info/results.csv", "--stats", "--json")
+
+    def test_joining(self):
+        self.check("prof-join", *JOBS["prof-join"], "--json")
+
+    def test_converting_events(self):
+        self.check("prof-events", *JOBS["prof-events"], "-j1")

@@ -1,0 +1,71 @@
+"""The manual says what the program does."""
+import os
+import re
+import shutil
+from pathlib import Path
+
+from commands import BUILD, SOURCE, CommandTest
+from samples import JOBS, SAMPLES, output_of
+
+PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
+
+
+def code_blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+def options_in(text):
+    return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text.replace("\\-", "-").replace("\\fP", " ")))
+
+
+class Manual(CommandTest):
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(SAMPLES, "docs/samples", copy_function=shutil.copyfile)
+        Path("build").mkdir()
+        for name in JOBS:
+            Path("build", name).symlink_to(BUILD / name)
+
+    def run_blocks(self, blocks, **options):
+        self.assertTrue(blocks)
+        for block in blocks:
+            output_of("bash", "-e", "-o", "pipefail", "-c", block, **options)
+
+    def with_commands(self):
+        return {**self.env, "PATH": os.path.abspath("build") + ":" + self.env["PATH"]}
+
+    def test_the_readme_s_commands_run(self):
+        self.run_blocks(code_blocks(PAGES[0], "sh"), env=self.env)
+        self.assertLess({"all.json.gz", "events.txt", "x86"}, set(os.listdir("build")))
+
+    def test_each_page_s_commands_on_the_samples_run(self):
+        self.run_blocks([block for page in PAGES[1:] for block in code_blocks(page, "sh")
+                         if "docs/samples" in block], env=self.with_commands())
+
+    def test_the_recipe_for_gnu_parallel_runs(self):
+        if not shutil.which("parallel"):
+            self.skipTest("GNU parallel is not installed")
+        for rank in "01":
+            self.write(f"run/node{rank}/t.gz", (SAMPLES / f"ranks/rank-{rank}.json.gz").read_bytes())
+        self.run_blocks([block for block in code_blocks(SOURCE / "docs/prof-merge.md", "bash")
+                         if "parallel" in block], env={**self.with_commands(), "HOME": "."})
+        self.assertIn('"label":"rank 1"', self.run_command("prof-merge", "all.json.gz", "-o-").out)
+
+    def test_every_option_is_in_the_help_the_man_page_and_the_manual(self):
+        for name in JOBS:
+            sources = "".join(path.read_text() for path in SOURCE.glob(f"bin/{name[5:]}*.c"))
+            accepted = {"--" + option for option in
+                        re.findall(r'\{ "([a-z-]+)", \w+_argument', sources)}
+            self.assertGreater(len(accepted), 5)
+            helped = options_in(self.run_command(name, "--help").out)
+            self.assertEqual(accepted - helped, set(), name)
+            for pages in ([f"man/{name}.1"], [f"{name}.md", "kernels.md"][:1 + (name == "prof-info")]):
+                text = "".join((SOURCE / "docs" / page).read_text() for page in pages)
+                self.assertEqual(helped - options_in(text), set(), pages)
+
+    def test_every_link_leads_somewhere_and_the_readme_lists_every_page(self):
+        for page in PAGES:
+            for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+        for page in PAGES[1:]:
+            self.assertIn(f"(docs/{page.name})", PAGES[0].read_text())
