@@ -81,7 +81,6 @@ def main():
         print("convert: 10 million device counts to Unix ns")
         race(targets, write_counts, 10**7, f"convert {RUN} --from device-count --to unix <",
              CONVERT, "<", 10)
-    with scratch():
         print("kernels --stats: a million rows")
         race(targets, write_dispatches, 10**6, "kernels --stats --csv", STATS, "", 5)
     return targets.status
