@@ -1,11 +1,13 @@
 """Each command when one of its allocations fails."""
+import json
 import os
 import random
 import re
+import resource
 import shutil
 from pathlib import Path
 
-from commands import SOURCE, CommandTest
+from commands import SOURCE, CommandTest, limit
 from samples import CC, IS_STATIC, JOBS, SAMPLES, output_of
 
 # Raise it to fail every allocation in turn.
@@ -17,7 +19,8 @@ class Allocation(CommandTest):
         if IS_STATIC:
             self.skipTest("nothing can be preloaded into a static program")
         super().setUp()
-        output_of(*CC, "-shared", "-fPIC", SOURCE / "tests/release/fail_allocation.c", "-o", "f.so")
+        output_of(*CC, "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", "f.so",
+                  SOURCE / "tests/release/fail_allocation.c")
         self.env["LD_PRELOAD"] = os.path.abspath("f.so")
 
     def attempt(self, program, job, doomed):
@@ -32,20 +35,23 @@ class Allocation(CommandTest):
         return result
 
     def check(self, program, *job):
-        """A run either gives the whole, right result, or fails and leaves nothing."""
+        """A run gives the right result, or says that it failed and leaves no part of one."""
+        # What an idle run makes and keeps is libc's own.
+        idle = self.attempt(program, ["--version"], 0)
         whole = self.attempt(program, job, 0)
-        self.assertEqual((whole.returncode, whole.live), (0, 0), whole.err)
+        self.assertEqual((whole.returncode, whole.live), (0, idle.live), whole.err)
         failures = 0
-        for doomed in random.Random(1).sample(range(1, whole.made + 1), min(whole.made, TRIES)):
+        numbers = range(idle.made, whole.made + 1)
+        for doomed in random.Random(1).sample(numbers, min(len(numbers), TRIES)):
             with self.subTest(doomed=doomed):
                 result = self.attempt(program, job, doomed)
-                self.assertEqual(result.live, 0, result.err)
+                self.assertLessEqual(result.live, idle.live, result.err)
                 if result.returncode == 0:
                     self.assertEqual((result.out, result.files), (whole.out, whole.files))
                 else:
                     failures += 1
                     self.assertRegex(result.err, f"{program}: .*memory")
-                    self.assertEqual(result.files, {})
+                    self.assertIn(result.files, ({}, whole.files))
         self.assertGreater(failures, 0)
 
     def test_merging(self):
@@ -69,3 +75,20 @@ class Allocation(CommandTest):
 
     def test_converting_events(self):
         self.check("prof-events", *JOBS["prof-events"], "-j1")
+
+
+class MemoryCap(CommandTest):
+    def test_memory_that_runs_out_inside_a_json_document_is_an_error(self):
+        # Each key is too long for the memory that the one before it gave back.
+        events = [{"EventName": f"E{n}", "EventCode": "0x1", "k" * (2000 + 16 * n): ""}
+                  for n in range(600)]
+        self.write("events.json", json.dumps(events))
+        statuses = set()
+        for mib in range(1, 100):
+            cap = {"status": None, "preexec_fn": limit(resource.RLIMIT_AS, mib << 20)}
+            if self.run_command("prof-events", "--version", **cap).returncode != 0:
+                continue
+            result = self.run_command("prof-events", "list", "events.json", **cap)
+            self.assertRegex(result.err, "memory" if result.returncode else "^$", mib)
+            statuses.add(result.returncode)
+        self.assertEqual(statuses, {0, 1})

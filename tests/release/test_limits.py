@@ -23,7 +23,7 @@ class Limits(CommandTest):
         return self.write(path, gzip.compress(head) + piece * 256)
 
     def assert_merge_refused(self, words, *args):
-        self.assert_refused(words, "prof-merge", *args, "-j2", "--salvage", "-o", "out.json")
+        self.assert_refused(words, "prof-merge", *args, "-j2", "-o", "out.json")
 
     def test_deep_nesting(self):
         self.assert_merge_refused("200", self.huge_gzip("a.gz", b'[{"ph":"i","args":', b"["))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from commands import BUILD, SOURCE, CommandTest
 from samples import JOBS, SAMPLES, output_of
+from traces import Merged
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
 
@@ -49,7 +50,7 @@ class Manual(CommandTest):
             self.write(f"run/node{rank}/t.gz", (SAMPLES / f"ranks/rank-{rank}.json.gz").read_bytes())
         self.run_blocks([block for block in code_blocks(SOURCE / "docs/prof-merge.md", "bash")
                          if "parallel" in block], env={**self.with_commands(), "HOME": "."})
-        self.assertIn('"label":"rank 1"', self.run_command("prof-merge", "all.json.gz", "-o-").out)
+        self.assertEqual(Merged("all.json.gz").labels, ["rank 0", "rank 1"])
 
     def test_every_option_is_in_the_help_the_man_page_and_the_manual(self):
         for name in JOBS:
