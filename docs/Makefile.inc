@@ -5,5 +5,5 @@ imagesdir = $(docdir)/images
 dist_images_DATA = docs/images/merge.png
 
 examplesdir = $(docdir)/examples
-dist_examples_DATA = docs/examples/perfevents.c docs/examples/slices.c \
+dist_examples_DATA = docs/examples/info.c docs/examples/perfevents.c docs/examples/slices.c \
 	docs/examples/trace.c
