@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "libinfo/digits.h"
+
 static const char *skip_blanks(const char *at, const char *end, char separator)
 {
 	while (at < end && is_blank(*at) && *at != separator)
@@ -27,6 +29,22 @@ bool pk_info_closes_quote(struct slice text, char separator)
 	return find_closing_quote(text.text, slice_end(text), separator);
 }
 
+/* Eight bytes at a time, as most cells are too short to repay a call of memchr(). */
+static const char *find_separator(const char *at, const char *end, char separator)
+{
+	for (uint64_t word; end - at >= (ptrdiff_t)sizeof(word); at += sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		word = le64toh(word) ^ EACH_BYTE((unsigned char)separator);
+		/* The lowest bit that stays set is in the first byte that was zero. */
+		word = (word - EACH_BYTE(1)) & ~word & EACH_BYTE(0x80);
+		if (word)
+			return at + __builtin_ctzll(word) / 8;
+	}
+	while (at < end && *at != separator)
+		at++;
+	return at;
+}
+
 /* Returns the separator after the cell, or end; NULL if its quote stays open. */
 static const char *read_cell(struct pk_info_cell *cell, const char *at, const char *end,
 			     char separator)
@@ -39,8 +57,7 @@ static const char *read_cell(struct pk_info_cell *cell, const char *at, const ch
 		cell->value = slice_between(start + 1, at ? at : end);
 		return at ? skip_blanks(at + 1, end, separator) : NULL;
 	}
-	for (at = start; at < end && *at != separator;)
-		at++;
+	at = find_separator(start, end, separator);
 	cell->value = slice_trim(slice_between(start, at));
 	return at;
 }
