@@ -8,6 +8,7 @@
 #include "bin/info.h"
 #include "bin/print.h"
 #include "common/json.h"
+#include "common/names.h"
 
 struct show {
 	const struct info_args *args;
@@ -16,16 +17,33 @@ struct show {
 	struct table rows;
 	size_t row_count;
 	struct json_object *json;
+	struct pk_names warnings;
 	bool out_of_memory;
 	int status;
 };
+
+/* Many facts may need the same damaged file. */
+static void warn_once(struct show *show, const struct pk_error *what)
+{
+	size_t known = show->warnings.count;
+
+	show->out_of_memory |=
+		pk_names_add(&show->warnings, what->message, strlen(what->message)) < 0;
+	if (show->warnings.count > known)
+		cli_warn(NULL, what);
+}
 
 /* NULL if the run lacks the fact. */
 static const struct pk_run_value *fact(struct show *show, const char *key)
 {
 	const struct pk_run_value *value;
+	struct pk_error err;
+	int r = pk_run_get(show->run, key, &value, &err);
 
-	show->out_of_memory |= pk_run_get(show->run, key, &value, NULL) == -ENOMEM;
+	if (r == -ENOMEM)
+		show->out_of_memory = true;
+	else if (r < 0 && r != -ENODATA)
+		warn_once(show, &err);
 	return value;
 }
 
@@ -231,5 +249,6 @@ int info_show(const struct info_args *args)
 		status = table_print(show.row_count == 1 ? &show.summary : &show.rows, stdout);
 	pk_buf_free(&show.summary.cells);
 	pk_buf_free(&show.rows.cells);
+	pk_names_free(&show.warnings);
 	return status == CLI_OK ? show.status : status;
 }

@@ -89,11 +89,22 @@ static int set_text(struct pk_buf *to, struct pk_info_cell cell, struct pk_error
 {
 	if (memchr(cell.value.text, '\0', cell.value.len))
 		return pk_fail(err, -EBADMSG, "the record holds a NUL byte");
+	cell.value = slice_trim(cell.value);
 	if (cell.quoted && has_formula_guard(cell.value))
 		cell.value = slice_from(cell.value, 1);
 	to->len = 0;
 	pk_info_cell_copy(&cell, to);
 	return to->failed ? pk_fail_nomem(err) : 0;
+}
+
+/* The label 2.0, from a data frame, is the GPU 2. */
+static int set_gpu(struct pk_kernel_record *record, struct pk_info_cell cell, struct pk_error *err)
+{
+	uint64_t number;
+
+	if (read_whole_float(cell.value, &number))
+		cell.value.len = slice_digits(cell.value);
+	return is_missing(cell.value) ? 0 : set_text(&record->gpu, cell, err);
 }
 
 int pk_kernel_record_set(struct pk_kernel_record *record, int role, const struct pk_info_cell *cell,
@@ -104,7 +115,7 @@ int pk_kernel_record_set(struct pk_kernel_record *record, int role, const struct
 	if (role == ROLE_NAME)
 		return set_text(&record->name, *cell, err);
 	if (role == PK_KERNEL_GPU)
-		return is_missing(cell->value) ? 0 : set_text(&record->gpu, *cell, err);
+		return set_gpu(record, *cell, err);
 	if (!slice_to_u64(cell->value, &value))
 		return set_unusual_number(record, role, slice_trim(cell->value), err);
 	pk_kernel_set(&record->kernel, role, value);
@@ -133,6 +144,15 @@ static bool is_number(struct slice text, bool decimal_comma)
 	return text.len && slice_digits(text) == text.len;
 }
 
+static void note_odd_counter(struct pk_kernel_record *record, struct slice name, struct slice value)
+{
+	if (record->odd_counter_line || !name.len || is_missing(value))
+		return;
+	snprintf(record->odd_counter, sizeof(record->odd_counter), "%.*s is '%.*s'", QUOTED(name),
+		 QUOTED(value));
+	record->odd_counter_line = record->kernel.line;
+}
+
 int pk_kernel_record_add_counter(struct pk_kernel_record *record, struct slice name,
 				 struct slice value, struct pk_error *err)
 {
@@ -141,8 +161,10 @@ int pk_kernel_record_add_counter(struct pk_kernel_record *record, struct slice n
 	char *to;
 
 	if (!name.len || !is_number(value, record->decimal_comma) ||
-	    memchr(name.text, '\0', name.len))
+	    memchr(name.text, '\0', name.len)) {
+		note_odd_counter(record, name, value);
 		return 0;
+	}
 	if (text->len + len > PK_KERNEL_MAX_COUNTER_BYTES)
 		return pk_fail(err, -E2BIG,
 			       "the counters of one dispatch pass the limit of %d bytes",

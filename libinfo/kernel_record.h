@@ -17,6 +17,9 @@ struct pk_kernel_record {
 	size_t counters_capacity;
 	bool decimal_comma;
 	char rounded_example[32];
+	/* The log's first counter that was left out as no number, and its line; or 0. */
+	char odd_counter[160];
+	uint64_t odd_counter_line;
 };
 
 void pk_kernel_record_begin(struct pk_kernel_record *record, const char *log, uint64_t line);

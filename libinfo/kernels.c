@@ -20,7 +20,7 @@ struct pk_kernels {
 	struct pk_info_lines lines;
 	struct pk_kernel_csv csv;
 	struct pk_kernel_record record;
-	bool told_of_rounding;
+	bool told_of_rounding, told_of_odd_counter;
 	struct pk_error failure; /* the one that ended the reading */
 };
 
@@ -218,6 +218,17 @@ static void tell_of_rounding(struct pk_kernels *log)
 	log->told_of_rounding = true;
 }
 
+static void tell_of_odd_counter(struct pk_kernels *log)
+{
+	struct pk_error what;
+
+	pk_error_set(&what, 0, 0, -1, "%s, not a plain number; such counter values are left out",
+		     log->record.odd_counter);
+	pk_info_blame_line(log->name, log->record.odd_counter_line, 0, &what);
+	pk_warn_error(&log->hooks, &what);
+	log->told_of_odd_counter = true;
+}
+
 static int find_record(struct pk_kernels *log, struct pk_error *err)
 {
 	int r;
@@ -239,6 +250,8 @@ int pk_kernels_next(struct pk_kernels *log, const struct pk_kernel **kernel, str
 	*kernel = r > 0 ? &log->record.kernel : NULL;
 	if (r > 0 && log->record.kernel.rounded && !log->told_of_rounding)
 		tell_of_rounding(log);
+	if (r > 0 && log->record.odd_counter_line && !log->told_of_odd_counter)
+		tell_of_odd_counter(log);
 	if (r < 0 && err)
 		*err = log->failure;
 	log->failure.code = r < 0 && r != -EBADMSG ? r : 0;

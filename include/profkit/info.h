@@ -252,7 +252,7 @@ enum pk_kernels_flag {
 
 struct pk_kernels_opts {
 	size_t size;
-	pk_warn_fn warn; /* told once for each log whose numbers a spreadsheet rounded */
+	pk_warn_fn warn; /* told once a log of rounded numbers, and of counters that are none */
 	pk_progress_fn progress;
 	void *user;
 	unsigned flags; /* enum pk_kernels_flag */

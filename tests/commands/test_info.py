@@ -49,6 +49,13 @@ class Info(CommandTest):
         for key in json.loads(self.info("keys", "--json").out):
             self.assertIn(f"`{key}`", manual)
 
+    def test_a_damaged_file_is_named_once_where_its_facts_are_left_out(self):
+        self.assertEqual(self.info("--json", "PROF_1").err, "")
+        self.write("PROF_1/device_0/end_info.0", "{")
+        result = self.info("--json", "PROF_1")
+        self.assertNotIn("end_utc", json.loads(result.out)[0])
+        self.assertEqual(result.err.count("end_info.0: line 1: not valid JSON"), 1)
+
     def test_get_prints_one_value_or_fails(self):
         self.assertEqual(self.info("get", "PROF_1", "hwts_hz").out, "49999001\n")
         self.assertEqual(self.info("get", "--host", "PROF_1/device_0", "devices").out, "64\n")

@@ -120,7 +120,7 @@ static void csv_reads_alike_however_it_was_saved(void)
 		"\xef\xbb\xbfIndex,KernelName,W,BeginNs,EndNs\r\n\r\n0,\"f(a, b; \"c\")\",1.5,10,20",
 		"Kernel times;;\n;;\nINDEX;kernel name;W;begin_ns;END-NS;\n0;\"f(a, b; \"\"c\"\")\";1,5;10;20;\n;;;;\n",
 		"End_Timestamp\tStart_Timestamp\tW\tKernel_Name\tDispatch_ID\r20\t10\t1.5\tf(a, b; \"c\")\t0\r",
-		",Index, KernelName, W, BeginNs, EndNs, Note\n7, \"0\", \"f(a, b; \"\"c\"\")\" , 1.5, 10.0, 20.0, slow\n",
+		",Index, KernelName, W, BeginNs, EndNs, Note\n7, \"0\", \"f(a, b; \"\"c\"\")\" , 1.5, 10.0, 20.0, \n",
 	};
 
 	for (size_t i = 0; i < PK_COUNT(forms); i++)
@@ -159,6 +159,19 @@ static void rounded_times_are_left_out_with_one_warning(void)
 		"warning: log: line 2: a spreadsheet rounded the times, as in 8.1097E+14; they "
 		"are left out, so use the file that the profiler wrote\n"
 		"<a> dispatch_id=0\n<a> dispatch_id=1\n");
+}
+
+static void a_counter_that_is_no_number_is_left_out_with_one_warning(void)
+{
+	assert_reads("Index,KernelName,A\n0,a,\n1,a,#DIV/0!\n2,a,\"1,000\"\n3,a,7\n",
+		     "<a> dispatch_id=0\nwarning: log: line 3: A is '#DIV/0!', not a plain number; "
+		     "such counter values are left out\n"
+		     "<a> dispatch_id=1\n<a> dispatch_id=2\n<a> dispatch_id=3 A:7\n");
+}
+
+static void padding_and_a_data_frames_decimals_change_no_label(void)
+{
+	assert_reads("KernelName,gpu-id\n\" a \",2.0\nb,2.5\n", "<a> gpu=2\n<b> gpu=2.5\n");
 }
 
 static void a_log_without_records_differs_from_no_log(void)
@@ -256,6 +269,8 @@ const struct test kernel_tests[] = {
 	TEST(v3_sizes_are_multiplied_and_other_kinds_skipped),
 	TEST(v3_counter_rows_of_one_dispatch_make_one_record),
 	TEST(rounded_times_are_left_out_with_one_warning),
+	TEST(a_counter_that_is_no_number_is_left_out_with_one_warning),
+	TEST(padding_and_a_data_frames_decimals_change_no_label),
 	TEST(a_log_without_records_differs_from_no_log),
 	TEST(a_descriptor_stays_the_callers),
 	TEST(input_past_a_limit_ends_the_reading),
