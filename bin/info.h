@@ -13,8 +13,8 @@ enum info_format {
 };
 
 struct info_args {
-	const char *
-		*operands; /* less the subcommand's name; NULL ends this list and the next two */
+	/* NULL ends each of the three lists. The operands exclude the subcommand's name. */
+	const char **operands;
 	size_t operand_count;
 	const char **env;
 	const char *const *command; /* of kernels, after "--"; or NULL */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "bin/info_listing.h"
+#include "bin/info_reports.h"
 #include "common/text.h"
 
 #define MAX_BAD_RECORDS_SHOWN 20

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Prints the totals of kernels, and their differences from a golden run. */
+#include "bin/info_reports.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "bin/info_listing.h"
 #include "bin/print.h"
 #include "common/json.h"
 

@@ -9,6 +9,9 @@ libinfo_a_SOURCES = \
 	libinfo/csv.c libinfo/csv.h \
 	libinfo/decimal.c libinfo/decimal.h \
 	libinfo/digits.h \
+	libinfo/fact.c libinfo/fact.h \
+	libinfo/facts_setup.c \
+	libinfo/facts_time.c \
 	libinfo/kernel_csv.c libinfo/kernel_csv.h \
 	libinfo/kernel_diff.c \
 	libinfo/kernel_fields.c libinfo/kernel_fields.h \
@@ -35,7 +38,8 @@ profkit_SOURCES += \
 	bin/info_get.c \
 	bin/info_kernels.c \
 	bin/info_listing.c bin/info_listing.h \
-	bin/info_reports.c \
+	bin/info_listing_print.c \
+	bin/info_reports.c bin/info_reports.h \
 	bin/info_show.c
 
 library_tests += tests/info/test-info

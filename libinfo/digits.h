@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading decimal digits eight at a time. Streams of counters and timestamps spend their time here.
- */
+/* Reads decimal digits eight at a time: streams of timestamps spend their time here. */
 #pragma once
 
 #include <endian.h>

@@ -233,8 +233,8 @@ struct pk_kernel {
 	uint64_t stream_id;
 	uint64_t correlation_id;
 	size_t counter_count;
-	const char *const
-		*counters; /* name, value, name, value... then NULL; values are JSON numbers */
+	/* Name, value, name, value... then NULL. The values are JSON numbers. */
+	const char *const *counters;
 };
 
 PK_API int pk_kernel_has(const struct pk_kernel *kernel, enum pk_kernel_field field);
@@ -246,13 +246,13 @@ PK_API const char *pk_kernel_field_name(enum pk_kernel_field field);
 PK_API int pk_kernel_duration(const struct pk_kernel *kernel, uint64_t *ns, struct pk_error *err);
 
 enum pk_kernels_flag {
-	PK_KERNELS_ANY_TEXT =
-		1 << 0 /* text without a sign of a profiler is a log with no records */
+	/* Text without a sign of a profiler is a log with no records. */
+	PK_KERNELS_ANY_TEXT = 1 << 0
 };
 
 struct pk_kernels_opts {
 	size_t size;
-	pk_warn_fn warn; /* told once a log of rounded numbers, and of counters that are none */
+	pk_warn_fn warn; /* told of values that are left out, once for each cause and log */
 	pk_progress_fn progress;
 	void *user;
 	unsigned flags; /* enum pk_kernels_flag */
@@ -303,8 +303,7 @@ struct pk_kernel_total {
 struct pk_kernel_stats;
 
 PK_API int pk_kernel_stats_new(struct pk_kernel_stats **out, struct pk_error *err);
-/* Fails as pk_kernel_duration() does, or with -ERANGE past 2^64 ns; the sums then stay as they
- * were. */
+/* Fails as pk_kernel_duration() does, or with -ERANGE past 2^64 ns, and then adds nothing. */
 PK_API int pk_kernel_stats_add(struct pk_kernel_stats *stats, const struct pk_kernel *kernel,
 			       struct pk_error *err);
 /* By descending total, lent until the next call. NULL past the last. */
