@@ -24,6 +24,7 @@ libtrace_a_SOURCES = \
 	libtrace/index.c \
 	libtrace/inflate.c libtrace/inflate.h \
 	libtrace/job.h \
+	libtrace/joints.c libtrace/joints.h \
 	libtrace/labels.c \
 	libtrace/landmarks.c libtrace/landmarks.h \
 	libtrace/lane_names.c \

@@ -216,7 +216,7 @@ static int add_mended(struct pk_batch *batch, struct pk_span text, bool is_sampl
 	    PK_GROW(batch->marks, batch->mark_capacity, batch->mark_count + 1) < 0)
 		return -ENOMEM;
 	if (*text.at != '{' ||
-	    !batch->job->tuning.scanner->event(batch->mended.data + start, &event))
+	    !batch->job->tuning.scanner->event(batch->mended.data + start, NULL, &event))
 		return unusable(batch, "an object was expected");
 	if (!event.present)
 		return 0;
@@ -267,7 +267,7 @@ static inline int add_event(struct pk_batch *batch, const char *text, const char
 	int64_t duration;
 	int r;
 
-	if (!batch->job->tuning.scanner->event(text, &event) ||
+	if (!batch->job->tuning.scanner->event(text, batch->joints, &event) ||
 	    event.len > PK_MAX_VALUE_MIB * PK_MIB)
 		return add_damaged(batch, text, end);
 	batch->place = event.len;
@@ -303,6 +303,8 @@ int pk_batch_scan(struct pk_batch *batch, struct pk_span text)
 	int r = 0;
 
 	pk_batch_reset(batch);
+	if (!batch->joints && !(batch->joints = calloc(1, sizeof(*batch->joints))))
+		return -ENOMEM;
 	batch->text = text.at;
 	for (;; p += batch->place) {
 		for (commas = 0; *p == ',' || pk_is_space(*p); p++)
@@ -337,6 +339,7 @@ void pk_batch_reset(struct pk_batch *batch)
 		.activity_capacity = batch->activity_capacity,
 		.repair.text = batch->repair.text,
 		.key = batch->key,
+		.joints = batch->joints,
 	};
 	batch->mended.len = 0;
 }
@@ -346,6 +349,7 @@ void pk_batch_free(struct pk_batch *batch)
 	pk_batch_reset(batch);
 	free(batch->marks);
 	free(batch->activity);
+	free(batch->joints);
 	pk_buf_free(&batch->mended);
 	pk_buf_free(&batch->repair.text);
 	pk_buf_free(&batch->key);

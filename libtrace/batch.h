@@ -38,6 +38,7 @@ struct pk_batch {
 	const char *cause;
 	size_t place; /* from the stop: the fault, or the end of the unusable event */
 
+	struct pk_joints *joints;
 	struct pk_repair repair;
 	struct pk_buf key;
 	struct pk_cached_lane {

@@ -97,7 +97,7 @@ static inline char *pk_put_short(char *to, uint64_t value)
 }
 
 /* The value is below 10^16. */
-static inline char *pk_put_integer(char *to, uint64_t value)
+__attribute__((always_inline)) static inline char *pk_put_integer(char *to, uint64_t value)
 {
 	if (value < PK_EIGHT_DIGITS)
 		return pk_put_short(to, value);

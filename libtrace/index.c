@@ -43,7 +43,7 @@ static int note_landmarks(struct pk_survey *survey, const struct pk_batch *batch
 		struct pk_event event;
 
 		if ((mark->flags & PK_MARK_NOTABLE) &&
-		    job->tuning.scanner->event(text + mark->start, &event) &&
+		    job->tuning.scanner->event(text + mark->start, NULL, &event) &&
 		    pk_note_landmark(job, survey->source, mark, &event) < 0)
 			return pk_fail_nomem(err);
 	}

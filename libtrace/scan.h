@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "libtrace/span.h"
+#include "libtrace/joints.h"
 
 #define PK_SCAN_PADDING 128
 
@@ -64,8 +64,8 @@ enum pk_field pk_field_of(struct pk_span key);
 /* Both return the end of the text that they accepted, or NULL. */
 struct pk_scanner {
 	const char *name;
-	/* text starts with '{'. */
-	const char *(*event)(const char *text, struct pk_event *event);
+	/* text starts with '{'. joints speeds up a run of events, and may be NULL. */
+	const char *(*event)(const char *text, struct pk_joints *joints, struct pk_event *event);
 	/* depth is how many containers count as being around the value. */
 	const char *(*value)(const char *text, unsigned depth);
 };

@@ -64,6 +64,11 @@ SCAN_TARGET static inline const char *past_spaces(const char *p)
 	}
 }
 
+SCAN_TARGET static inline unsigned equal_bytes(const char *a, const char *b)
+{
+	return _tzcnt_u32(~bits(_mm256_cmpeq_epi8(load(a), load(b))));
+}
+
 #include "libtrace/scan_grammar.h"
 
 const struct pk_scanner *pk_scanner_avx2(void)

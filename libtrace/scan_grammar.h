@@ -6,6 +6,8 @@
  *   past_plain   printable ASCII other than '"' and '\'
  *   past_digits  0 to 9
  *   past_spaces  JSON's white space
+ *
+ * It also defines equal_bytes, which counts how many of the first PK_JOINT_SIZE two texts share.
  */
 #pragma once
 
@@ -105,33 +107,45 @@ SCAN_TARGET static const char *scan_array(const char *p, unsigned depth)
 	return NULL;
 }
 
+/* Takes what comes before a member's value. If the object ends instead, key->at is NULL. */
+SCAN_STEP const char *scan_joint(const char *p, bool opens, struct pk_span *key)
+{
+	*key = (struct pk_span){ 0 };
+	p = skip_spaces(p + opens);
+	if (*p == '}')
+		return p + 1;
+	if (!opens && *p != ',')
+		return NULL;
+	key->at = opens ? p : skip_spaces(p + 1);
+	if (*key->at != '"' || !(p = scan_string(key->at)))
+		return NULL;
+	key->len = p - key->at;
+	p = skip_spaces(p);
+	return *p == ':' ? skip_spaces(p + 1) : NULL;
+}
+
+SCAN_STEP void note_field(struct pk_event *event, enum pk_field field, const char *value,
+			  const char *end)
+{
+	event->present |= 1U << field;
+	event->fields[field] = (struct pk_span){ value, end - value };
+}
+
 /* Notes the fields if event is not NULL. */
 SCAN_STEP const char *scan_members(const char *p, unsigned depth, struct pk_event *event)
 {
-	p = skip_spaces(p + 1);
-	if (*p == '}')
-		return p + 1;
-	while (*p == '"') {
-		const char *key = p, *key_end = scan_string(p), *value;
+	struct pk_span key;
 
-		if (!key_end || *(p = skip_spaces(key_end)) != ':')
-			return NULL;
-		value = skip_spaces(p + 1);
+	for (p = scan_joint(p, true, &key); p && key.at; p = scan_joint(p, false, &key)) {
+		const char *value = p;
+
 		p = scan_any(value, depth + 1);
 		if (!p)
 			return NULL;
-		if (event) {
-			enum pk_field field = pk_field_of((struct pk_span){ key, key_end - key });
-
-			event->present |= 1U << field;
-			event->fields[field] = (struct pk_span){ value, p - value };
-		}
-		p = skip_spaces(p);
-		if (*p != ',')
-			return *p == '}' ? p + 1 : NULL;
-		p = skip_spaces(p + 1);
+		if (event)
+			note_field(event, pk_field_of(key), value, p);
 	}
-	return NULL;
+	return p;
 }
 
 SCAN_TARGET static const char *scan_object(const char *p, unsigned depth)
@@ -144,13 +158,79 @@ SCAN_TARGET static const char *scan_value(const char *text, unsigned depth)
 	return scan_any(text, depth);
 }
 
-SCAN_TARGET static const char *scan_event(const char *text, struct pk_event *event)
+/* From here on, the same grammar again for text that is like what came before. */
+
+struct taken_joint {
+	const char *end; /* NULL if the text is no joint */
+	struct pk_joint *joint;
+};
+
+SCAN_TARGET __attribute__((noinline)) static struct taken_joint
+learn_joint(const char *p, bool opens, struct pk_joints *joints, struct pk_guesses *guesses)
+{
+	struct pk_span key;
+	const char *end = scan_joint(p, opens, &key);
+
+	return (struct taken_joint){ end, end ? pk_joints_learn(joints, guesses,
+								(struct pk_span){ p, end - p }, key)
+					      : NULL };
+}
+
+/* A guess tells where the joint ends before its text is even loaded, so the CPU can run ahead. */
+SCAN_STEP struct taken_joint take_joint(const char *p, bool opens, struct pk_joints *joints,
+					struct pk_guesses *guesses)
+{
+#pragma GCC unroll 4
+	for (size_t i = 0; i < PK_JOINT_GUESSES; i++) {
+		struct pk_joint *joint = &joints->table[guesses->of[i]];
+
+		/* An empty place has len 0, which wraps. */
+		if (likely(joint->len - 1 < equal_bytes(p, joint->text)))
+			return (struct taken_joint){ p + joint->len, joint };
+	}
+	return learn_joint(p, opens, joints, guesses);
+}
+
+SCAN_TARGET static const char *guess_object(const char *p, unsigned depth, struct pk_joints *joints,
+					    struct pk_guesses *guesses);
+
+SCAN_STEP const char *guess_members(const char *p, unsigned depth, struct pk_joints *joints,
+				    struct pk_guesses *guesses, struct pk_event *event)
+{
+	struct taken_joint taken = take_joint(p, true, joints, guesses);
+
+	while (taken.end && !taken.joint->closes) {
+		/* The text may have more spaces than the guess. */
+		const char *value = skip_spaces(taken.end);
+		/* An inner object may take over the joint's place. */
+		enum pk_field field = taken.joint->field;
+
+		p = *value == '{' ? guess_object(value, depth + 1, joints, &taken.joint->inner)
+				  : scan_any(value, depth + 1);
+		if (!p)
+			return NULL;
+		if (event)
+			note_field(event, field, value, p);
+		taken = take_joint(p, false, joints, &taken.joint->next);
+	}
+	return taken.end;
+}
+
+SCAN_TARGET static const char *guess_object(const char *p, unsigned depth, struct pk_joints *joints,
+					    struct pk_guesses *guesses)
+{
+	return depth < PK_MAX_DEPTH ? guess_members(p, depth, joints, guesses, NULL) : NULL;
+}
+
+SCAN_TARGET static const char *scan_event(const char *text, struct pk_joints *joints,
+					  struct pk_event *event)
 {
 	const char *end;
 
 	event->text = text;
 	event->present = 0;
-	end = scan_members(text, 0, event);
+	end = joints ? guess_members(text, 0, joints, &joints->first, event)
+		     : scan_members(text, 0, event);
 	event->len = end ? end - text : 0;
 	return end;
 }

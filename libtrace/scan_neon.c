@@ -61,6 +61,17 @@ static inline const char *past_spaces(const char *p)
 	}
 }
 
+static inline unsigned equal_bytes(const char *a, const char *b)
+{
+	for (unsigned at = 0; at < PK_JOINT_SIZE; at += 16) {
+		uint64_t stops = ~nibbles(vceqq_u8(load(a + at), load(b + at)));
+
+		if (stops)
+			return at + __builtin_ctzll(stops) / 4;
+	}
+	return PK_JOINT_SIZE;
+}
+
 #include "libtrace/scan_grammar.h"
 
 const struct pk_scanner *pk_scanner_neon(void)

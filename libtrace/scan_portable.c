@@ -25,6 +25,15 @@ static inline const char *past_spaces(const char *p)
 	return p;
 }
 
+static inline unsigned equal_bytes(const char *a, const char *b)
+{
+	unsigned count = 0;
+
+	while (count < PK_JOINT_SIZE && a[count] == b[count])
+		count++;
+	return count;
+}
+
 #include "libtrace/scan_grammar.h"
 
 const struct pk_scanner *pk_scanner_portable(void)

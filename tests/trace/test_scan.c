@@ -95,6 +95,7 @@ static void nesting_is_accepted_up_to_the_limit(void)
 static void fields_are_found_at_the_event_s_own_depth(void)
 {
 	static struct generated trace;
+	static struct pk_joints joints;
 
 	generate_trace(&trace, 1, MOST_EVENTS, true);
 	REQUIRE(pk_scan_pad(&trace.text) == 0);
@@ -103,7 +104,7 @@ static void fields_are_found_at_the_event_s_own_depth(void)
 		uint64_t pid = 9, tid = 9;
 
 		REQUIRE(pk_scanner_fastest()->event(trace.text.data + trace.events[i].start,
-						    &event) ==
+						    &joints, &event) ==
 			trace.text.data + trace.events[i].end);
 		CU_ASSERT(pk_span_u64(pk_event_get(&event, PK_PID), &pid) &&
 			  pid == trace.events[i].pid);
@@ -114,17 +115,62 @@ static void fields_are_found_at_the_event_s_own_depth(void)
 	pk_buf_free(&trace.text);
 }
 
+static void assert_like_portable(const struct pk_scanner *scanner, struct pk_joints *joints,
+				 const char *text)
+{
+	struct pk_event expected, event;
+	const char *end = pk_scanner_portable()->event(text, NULL, &expected);
+
+	REQUIRE(scanner->event(text, joints, &event) == end);
+	REQUIRE(scanner->value(text, 0) == end);
+	for (enum pk_field field = 0; end && field < PK_OTHER_FIELD; field++) {
+		REQUIRE(pk_event_get(&expected, field).at == pk_event_get(&event, field).at);
+		REQUIRE(pk_event_get(&expected, field).len == pk_event_get(&event, field).len);
+	}
+}
+
 static void assert_scanners_agree(const char *text)
 {
-	struct pk_event plain, vector;
-	const char *end = pk_scanner_portable()->event(text, &plain);
+	/* They last from call to call, so each text meets the guesses of many others. */
+	static struct pk_joints portable_joints, vector_joints;
 
-	REQUIRE(pk_scanner_fastest()->event(text, &vector) == end);
-	REQUIRE(pk_scanner_fastest()->value(text, 0) == end);
-	for (enum pk_field field = 0; end && field < PK_OTHER_FIELD; field++) {
-		REQUIRE(pk_event_get(&plain, field).at == pk_event_get(&vector, field).at);
-		REQUIRE(pk_event_get(&plain, field).len == pk_event_get(&vector, field).len);
+	assert_like_portable(pk_scanner_fastest(), NULL, text);
+	assert_like_portable(pk_scanner_fastest(), &vector_joints, text);
+	assert_like_portable(pk_scanner_portable(), &portable_joints, text);
+}
+
+/* Few pieces in any order give many texts that differ from a guess by one piece. */
+static void a_wrong_guess_changes_nothing(void)
+{
+	static const char *const pieces[] = { "{\"ts\":",
+					      ",\"ts\":",
+					      ", \"pid\": ",
+					      "{}",
+					      "}",
+					      "}",
+					      "1",
+					      "1",
+					      "\"\"",
+					      " ",
+					      ",",
+					      ",                             \"tid\":",
+					      ",                             \"ts\":",
+					      ",\"a key that is longer than any guess\":" };
+	struct pk_buf text = { 0 };
+	uint64_t seed = 3;
+	size_t valid = 0;
+
+	for (size_t round = 0; round < 100000; round++) {
+		text.len = 0;
+		pk_buf_puts(&text, round % 2 ? "{\"ts\":1" : "{\"args\":{\"ts\":1");
+		for (size_t i = 0; i < 6; i++)
+			pk_buf_puts(&text, pieces[next_random(&seed) % PK_COUNT(pieces)]);
+		REQUIRE(pk_scan_pad(&text) == 0);
+		assert_scanners_agree(text.data);
+		valid += pk_scanner_portable()->value(text.data, 0) != NULL;
 	}
+	CU_ASSERT(valid > 1000);
+	pk_buf_free(&text);
 }
 
 /* Calls check on events in which one byte was changed to any other. */
@@ -184,6 +230,7 @@ const struct test scan_tests[] = {
 	TEST(nesting_is_accepted_up_to_the_limit),
 	TEST(fields_are_found_at_the_event_s_own_depth),
 	TEST(all_scanners_agree_and_json_c_reads_what_they_accept),
+	TEST(a_wrong_guess_changes_nothing),
 	TEST(whatever_is_repaired_is_strict_json),
 	END_OF_TESTS,
 };
