@@ -30,7 +30,7 @@ static const char help[] =
 	"                        when reading a SOURCE, keep only this unit or PMU\n"
 	"      --platform SHORT  with tree, convert only this platform; may be repeated\n"
 	"      --mapfile-header  with tree, start mapfile.csv with the line that perf skips\n"
-	"  -j, --jobs N          with tree, use N threads (default: one for each CPU)\n"
+	"  -j, --threads N       with tree, use N threads (default: one for each CPU)\n"
 	"      --period          put the sampling period into event strings\n"
 	"      --json            print the listing as JSON\n"
 	"  -q, --quiet           keep only errors on standard error\n"
@@ -48,7 +48,7 @@ static const char help[] =
 /* In the order of long_options. */
 enum option_index {
 	OUTDIR,
-	JOBS,
+	THREADS,
 	FIX,
 	UNIT,
 	PLATFORM,
@@ -60,7 +60,7 @@ enum option_index {
 
 static const struct option long_options[] = {
 	{ "outdir", required_argument, NULL, 'o' },
-	{ "jobs", required_argument, NULL, 'j' },
+	{ "threads", required_argument, NULL, 'j' },
 	{ "fix-encodings", no_argument, NULL, CLI_FIRST_OPTION + FIX },
 	{ "unit", required_argument, NULL, CLI_FIRST_OPTION + UNIT },
 	{ "platform", required_argument, NULL, CLI_FIRST_OPTION + PLATFORM },
@@ -84,7 +84,7 @@ static const struct subcommand {
 	{ "convert", events_convert, "FILE", 1, 1, WRITING | TAKES(UNIT) },
 	{ "hybrid", events_hybrid, "ATOM CORE", 2, 2, WRITING },
 	{ "tree", events_tree, "PERFMON", 1, 1,
-	  WRITING | TAKES(JOBS) | TAKES(PLATFORM) | TAKES(MAPFILE_HEADER) },
+	  WRITING | TAKES(THREADS) | TAKES(PLATFORM) | TAKES(MAPFILE_HEADER) },
 	{ "list", events_list, "SOURCE [GLOB]", 1, 2, READING },
 	{ "encode", events_encode, "SOURCE NAME...", 2, INT_MAX, READING | TAKES(PERIOD) },
 	{ "decode", events_decode, "SOURCE CONFIG [CONFIG1]", 2, 3, READING | TAKES(PERIOD) },
@@ -107,7 +107,7 @@ static int take_option(struct command_line *line, enum option_index option)
 	case OUTDIR:
 		args->outdir = optarg;
 		return *optarg ? CLI_CONTINUE : cli_usage("--outdir needs a folder's name");
-	case JOBS:
+	case THREADS:
 		return cli_parse_threads(optarg, &args->opts.threads);
 	case FIX:
 		args->opts.flags |= PK_EVENTS_FIX_ENCODINGS;
