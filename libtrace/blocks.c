@@ -101,7 +101,8 @@ void pk_blocks_start_progress(struct pk_merge *job)
 int pk_rescan(const struct pk_merge *job, const struct pk_source *source, const char *text,
 	      const struct pk_mark *mark, struct pk_event *event, struct pk_error *err)
 {
-	if (*text == '{' && job->tuning.scanner->event(text, NULL, event) && event->len == mark->len)
+	if (*text == '{' && job->tuning.scanner->event(text, NULL, event) &&
+	    event->len == mark->len)
 		return 0;
 	return pk_stream_changed(&source->store, err);
 }
