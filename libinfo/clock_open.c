@@ -147,7 +147,7 @@ static int derive(struct pk_clock *clock, const struct sources *sources, enum pk
 	struct axis from_axis, to_axis;
 	int r = find_axis(sources, from, &from_axis, err);
 
-	if (r == 0)
+	if (r >= 0)
 		r = find_axis(sources, to, &to_axis, err);
 	/* These are the conversions in which msprof drops a fraction of a ns rather than round. */
 	clock->truncates =

@@ -146,7 +146,7 @@ static int choose_folder(const char *path, const struct pk_runs *runs,
 			devices++;
 		}
 	}
-	if ((opts->flags & PK_RUN_DEVICE) && !device)
+	if (!device && (!host || (opts->flags & PK_RUN_DEVICE)))
 		return pk_fail(err, -ENODATA, "%s: it has no folder device_%u", path, opts->device);
 	if (devices > 1 && !(opts->flags & PK_RUN_HOST))
 		return pk_fail(err, -EINVAL, "%s: the run has %zu devices; name one, such as %s",

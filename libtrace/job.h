@@ -44,8 +44,9 @@ static inline bool pk_job_has(const struct pk_merge *job, unsigned flags)
 static inline int pk_job_advance(struct pk_merge *job, const char *stage, uint64_t amount,
 				 struct pk_error *err)
 {
-	return pk_progress(&job->hooks, stage, job->progress_done += amount, job->progress_total,
-			   err);
+	uint64_t done = atomic_fetch_add(&job->progress_done, amount) + amount;
+
+	return pk_progress(&job->hooks, stage, done, job->progress_total, err);
 }
 
 /* pk_merge_run() with a tuning. */

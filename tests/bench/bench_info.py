@@ -1,4 +1,4 @@
-"""prof-info convert and kernels --stats, each beside a plain Python program with the same result."""
+"""prof-info convert and kernels --stats, each beside plain Python with the same result."""
 import random
 import shlex
 import sys

@@ -7,7 +7,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from commands import SOURCE, CommandTest, command_line, limit
+from commands import SOURCE, CommandTest, command_line, heed_signals, limit
 
 TREE = SOURCE / "docs/samples/perfevents"
 CORE = TREE / "DEMO/events/demo_core.json"
@@ -115,7 +115,7 @@ class EventsTest(CommandTest):
         for number in signal.SIGINT, signal.SIGTERM:
             process = subprocess.Popen(command_line("prof-events", "tree", "in", "-o", "out"),
                                        stderr=subprocess.DEVNULL,
-                                       preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
+                                       preexec_fn=heed_signals)
             with open("in/DEMO/events/demo_uncore.json", "w") as pipe:
                 pipe.write("[]")
                 self.assertEqual(len(os.listdir("out")), 1)

@@ -8,7 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from commands import SOURCE, CommandTest, command_line, limit
+from commands import SOURCE, CommandTest, command_line, heed_signals, limit
 
 SAMPLES = SOURCE / "docs/samples/info"
 TO_UNIX = ("convert", "PROF_1", "--from", "device-count", "--to", "unix")
@@ -42,8 +42,9 @@ class Info(CommandTest):
 
     def test_json_has_typed_facts_and_the_manual_has_every_key(self):
         device, host = json.loads(self.info("--json", "PROF_1").out)
-        self.assertEqual((device["unix_offset_ns"], device["net_cards"][0]["speed"], host["is_host"]),
-                         (1767220600001000000, 10000, True))
+        self.assertEqual((device["unix_offset_ns"], device["net_cards"][0]["speed"]),
+                         (1767220600001000000, 10000))
+        self.assertIs(host["is_host"], True)
         self.assertNotIn("hwts_hz", host)
         manual = (SOURCE / "docs/prof-info.md").read_text()
         for key in json.loads(self.info("keys", "--json").out):
@@ -146,7 +147,7 @@ class Info(CommandTest):
         for number in signal.SIGINT, signal.SIGTERM:
             with subprocess.Popen(command_line("prof-info", *TO_UNIX, "-o", "out"),
                                   stdin=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                                  preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as child:
+                                  preexec_fn=heed_signals) as child:
                 while self.files() == before and child.poll() is None:
                     time.sleep(0.005)
                 child.send_signal(number)

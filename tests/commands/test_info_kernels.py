@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 
-from commands import SOURCE, CommandTest, command_line, limit
+from commands import SOURCE, CommandTest, command_line, heed_signals, limit
 
 RESULTS = SOURCE / "docs/samples/info/results.csv"
 GOLDEN = SOURCE / "docs/samples/info/golden.txt"
@@ -51,8 +51,8 @@ class Kernels(CommandTest):
         for stats in (), ("--stats",):
             self.assertIn('=cmd|"x"\\x1b[2J\\xff', self.kernels("log", *stats).out)
             self.assertIn('"\'=cmd|""x""\\x1b[2J\\xff"', self.kernels("log", "--csv", *stats).out)
-            self.assertEqual(json.loads(self.kernels("log", "--json", *stats).out)[0]["kernel_name"],
-                             '=cmd|"x"\x1b[2J\ufffd')
+            rows = json.loads(self.kernels("log", "--json", *stats).out)
+            self.assertEqual(rows[0]["kernel_name"], '=cmd|"x"\x1b[2J\ufffd')
 
     def test_a_csv_listing_serves_as_a_golden_log(self):
         self.write("log", HEADER + '0,"@f(""a"", b)",1,2\n')
@@ -119,7 +119,7 @@ class Kernels(CommandTest):
                                "echo $$ >&2; exec sleep 60")
         for number in signal.SIGINT, signal.SIGTERM:
             with subprocess.Popen(command, stderr=subprocess.PIPE, env=self.env,
-                                  preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as child:
+                                  preexec_fn=heed_signals) as child:
                 application = int(child.stderr.readline())
                 child.send_signal(number)
                 self.assertEqual(child.wait(30), -number)

@@ -13,7 +13,7 @@ import time
 import zipfile
 from pathlib import Path
 
-from commands import BUILD, SOURCE, CommandTest, command_line, limit
+from commands import BUILD, SOURCE, CommandTest, command_line, heed_signals, limit
 
 NOBODY = 65534
 
@@ -45,7 +45,7 @@ class JoinTest(CommandTest):
     def start(self, *args, **options):
         process = subprocess.Popen(
             command_line("prof-join", *args), env=self.env,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **options)
+            preexec_fn=heed_signals, **options)
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)
         return process

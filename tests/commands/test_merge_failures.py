@@ -8,7 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from commands import command_line, limit
+from commands import command_line, heed_signals, limit
 from traces import MergeTest, span
 
 
@@ -53,7 +53,7 @@ class Failures(MergeTest):
             with subprocess.Popen(
                     command_line("prof-merge", "-j1", "in.json", "-o", "-", "--report", "out.json"),
                     env=self.env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                    preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as merge:
+                    preexec_fn=heed_signals) as merge:
                 merge.stdout.read(1)
                 self.assertEqual(len(self.files()), 3)
                 merge.send_signal(number)

@@ -40,8 +40,8 @@ class Ascend(CommandTest):
     def check_fact(self, folder, method, options, row):
         key, scale = KEYS.get(method) or (f"{options[0]}_hz", 1)
         refused = row["exact"].startswith("error:")
-        result = self.run_command("prof-info", "get", folder, key, *["--host"] * ("host" in options),
-                                  status=int(refused))
+        result = self.run_command("prof-info", "get", folder, key,
+                                  *["--host"] * ("host" in options), status=int(refused))
         if not refused:
             self.assertEqual(Fraction(int(result.out), scale), Fraction(row["exact"]), row)
 
@@ -106,7 +106,8 @@ class Ascend(CommandTest):
             old = bool(re.search("/202[03]-", folder["path"]))
             self.assertEqual(folder["convertible"], not old, folder)
             if not old:
-                self.assertEqual(kinds, {"interrupted"} if "interrupted" in folder["path"] else set())
+                expected = {"interrupted"} if "interrupted" in folder["path"] else set()
+                self.assertEqual(kinds, expected)
 
 
 class Kernels(CommandTest):
@@ -130,7 +131,8 @@ class Kernels(CommandTest):
         self.assertEqual(result.out, (KERNELS / "v1-results.stats.csv").read_text())
 
     def test_golden_files_compare_across_dialects(self):
-        for golden, run, status in (("bracket-mpi", "named-mpi", 0), ("named-hello", "record-id", 0),
+        for golden, run, status in (("bracket-mpi", "named-mpi", 0),
+                                    ("named-hello", "record-id", 0),
                                     ("named-no-kernels", "named-no-kernels", 0),
                                     ("named-hello", "named-vectoradd", 1),
                                     ("named-end-before-start", "named-end-before-start", 1)):

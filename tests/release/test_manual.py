@@ -16,7 +16,8 @@ def code_blocks(page, language):
 
 
 def options_in(text):
-    return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text.replace("\\-", "-").replace("\\fP", " ")))
+    plain = text.replace("\\-", "-").replace("\\fP", " ")
+    return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", plain))
 
 
 class Manual(CommandTest):
@@ -47,7 +48,8 @@ class Manual(CommandTest):
         if not shutil.which("parallel"):
             self.skipTest("GNU parallel is not installed")
         for rank in "01":
-            self.write(f"run/node{rank}/t.gz", (SAMPLES / f"ranks/rank-{rank}.json.gz").read_bytes())
+            sample = SAMPLES / f"ranks/rank-{rank}.json.gz"
+            self.write(f"run/node{rank}/t.gz", sample.read_bytes())
         self.run_blocks([block for block in code_blocks(SOURCE / "docs/prof-merge.md", "bash")
                          if "parallel" in block], env={**self.with_commands(), "HOME": "."})
         self.assertEqual(Merged("all.json.gz").labels, ["rank 0", "rank 1"])
@@ -60,7 +62,8 @@ class Manual(CommandTest):
             self.assertGreater(len(accepted), 5)
             helped = options_in(self.run_command(name, "--help").out)
             self.assertEqual(accepted - helped, set(), name)
-            for pages in ([f"man/{name}.1"], [f"{name}.md", "kernels.md"][:1 + (name == "prof-info")]):
+            manual = [f"{name}.md"] + (["kernels.md"] if name == "prof-info" else [])
+            for pages in ([f"man/{name}.1"], manual):
                 text = "".join((SOURCE / "docs" / page).read_text() for page in pages)
                 self.assertEqual(helped - options_in(text), set(), pages)
 

@@ -2,6 +2,7 @@
 import os
 import resource
 import shlex
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -21,6 +22,12 @@ def command_line(program, *args):
 def limit(kind, value):
     """A preexec_fn that sets one resource limit. RLIMIT_FSIZE stands in for a full disk."""
     return lambda: resource.setrlimit(kind, (value, value))
+
+
+def heed_signals():
+    """A preexec_fn. Tests started in the background would pass on an ignored SIGINT."""
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, signal.SIG_DFL)
 
 
 class CommandTest(unittest.TestCase):
