@@ -1,5 +1,5 @@
 # The pages about the whole toolkit. Each library's fragment lists its own.
-dist_doc_DATA += README.md docs/architecture.md docs/embedding.md
+dist_doc_DATA += README.md docs/architecture.md docs/embedding.md docs/performance.md
 
 imagesdir = $(docdir)/images
 dist_images_DATA = docs/images/merge.png

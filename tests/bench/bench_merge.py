@@ -104,7 +104,7 @@ def ten_times_the_inputs():
 
 def usual_sets():
     if all(path.exists() for path in REAL):
-        everything("Real Kineto traces", [text_of(path) for path in REAL] * 3)
+        everything("Real Kineto traces", [text_of(path) for path in REAL] * 4)
     else:
         print("Real Kineto traces: left out, as the reference files are missing")
     generated = [ranks.kineto_like(rank, 31 * MB) for rank in range(8)]
