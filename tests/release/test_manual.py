@@ -16,7 +16,7 @@ def code_blocks(page, language):
 
 
 def options_in(text):
-    plain = text.replace("\\-", "-").replace("\\fP", " ")
+    plain = re.sub(r"\\f[BIPR]", " ", text.replace("\\-", "-"))
     return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", plain))
 
 
