@@ -181,8 +181,9 @@ class Archives(JoinTest):
                               "GNU.sparse.map": f"{1 << 40},0"}
         with tarfile.open("d.tar", "w", format=tarfile.PAX_FORMAT) as archive:
             archive.addfile(member)
+        # Not 0, which kills ThreadSanitizer as it starts.
         result = self.join("d.tar", "h", "-o", "out", status=1,
-                           preexec_fn=limit(resource.RLIMIT_FSIZE, 0))
+                           preexec_fn=limit(resource.RLIMIT_FSIZE, 1))
         self.assertIn("limit of 274877906944 bytes of temporary space", result.err)
 
     def test_the_temporary_limit_can_be_set(self):
