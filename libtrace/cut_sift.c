@@ -37,7 +37,9 @@ static bool has_dropped_category(const struct pk_merge *job, const struct pk_eve
 {
 	struct pk_span rest = pk_unquoted(pk_event_get(event, PK_CAT));
 
-	while (job->opts.drop_categories && rest.len) {
+	if (!job->opts.drop_categories || !rest.at)
+		return false;
+	while (rest.len) {
 		const char *comma = memchr(rest.at, ',', rest.len);
 		size_t len = comma ? (size_t)(comma - rest.at) : rest.len;
 
