@@ -8,7 +8,8 @@ from commands import BUILD, SOURCE
 from measure import ROUNDS, Targets, compare, scratch
 
 PROF_INFO = shlex.quote(str(BUILD / "prof-info"))
-PYTHON = shlex.quote(sys.executable)
+# Isolated, as PYTHONUNBUFFERED would slow the peer several times over.
+PYTHON = shlex.quote(sys.executable) + " -I"
 RUN = shlex.quote(str(SOURCE / "docs/samples/info/PROF_demo"))
 
 # The numbers are that run's. Its rate is odd, so no result is a tie and rounding half up is exact.
