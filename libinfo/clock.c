@@ -9,7 +9,8 @@
 #define OUT_OF_RANGE \
 	"is out of range: a count is never negative, and a result lies within 2^63 ns or ticks"
 
-static inline bool apply(const struct pk_clock *clock, const struct decimal *value, int64_t *result)
+static inline __attribute__((always_inline)) bool
+apply(const struct pk_clock *clock, const struct decimal *value, int64_t *result)
 {
 	int128 distance = value->whole - clock->origin, divisor = clock->divisor, whole, remainder;
 
@@ -58,6 +59,39 @@ static int refuse_text(const struct pk_clock *clock, struct slice text, struct p
 	return pk_fail(err, -EBADMSG, "'%.*s' is not %s", QUOTED(text),
 		       clock->from.is_count ? "a count: a whole number in plain digits"
 					    : "a time: plain digits, with up to 18 decimals");
+}
+
+/* Reads the lines that are like the first: as many digits, and the same ending. */
+static size_t read_batch(struct slice text, uint64_t values[PK_CLOCK_BATCH], size_t *width)
+{
+	size_t digits = slice_digits(text), count = 0;
+	bool crlf = digits < text.len && text.text[digits] == '\r';
+	const char *line = text.text;
+
+	*width = digits + crlf + 1;
+	for (; count < PK_CLOCK_BATCH && (count + 1) * *width <= text.len; count++, line += *width)
+		if (line[digits] != (crlf ? '\r' : '\n') || line[*width - 1] != '\n' ||
+		    !slice_to_u64((struct slice){ line, digits }, &values[count]))
+			break;
+	return count;
+}
+
+/* Each step is a long chain of arithmetic. In its own loop, the CPU overlaps several values. */
+size_t pk_clock_convert_batch(const struct pk_clock *clock, struct slice *text, char **to)
+{
+	uint64_t values[PK_CLOCK_BATCH], unit = clock->from.in_us ? 1000 : 1;
+	int64_t results[PK_CLOCK_BATCH];
+	size_t width, parsed = read_batch(*text, values, &width), count;
+
+	for (count = 0; count < parsed; count++) {
+		struct decimal value = { (int128)values[count] * unit, 0, 1 };
+
+		if (!apply(clock, &value, &results[count]))
+			break;
+	}
+	*text = slice_from(*text, count * width);
+	*to = pk_info_decimal_format_lines(*to, results, count, clock->to.in_us ? '.' : '\0');
+	return count;
 }
 
 int pk_clock_convert_slice(const struct pk_clock *clock, struct slice text, char point, char **to,

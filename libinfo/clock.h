@@ -25,6 +25,14 @@ struct pk_clock {
 	struct pk_hooks hooks;
 };
 
+#define PK_CLOCK_BATCH 128
+
+/*
+ * Converts up to PK_CLOCK_BATCH lines from the start of *text to lines at *to, advances both, and
+ * returns their number. It stops at a line that is no whole number in range, or has another width.
+ */
+size_t pk_clock_convert_batch(const struct pk_clock *clock, struct slice *text, char **to);
+
 /*
  * Writes up to PK_INFO_NUMBER_SIZE bytes and no NUL at *to, and advances it. point is the decimal
  * mark on both sides. The message names no place.

@@ -57,6 +57,24 @@ static inline int add_result(struct stream *stream, struct slice value, char poi
 	return r;
 }
 
+/* The fast way through the lines that have been read already. */
+static int convert_batches(struct stream *stream, struct pk_error *err)
+{
+	size_t count;
+
+	do {
+		struct slice text = pk_info_lines_ahead(&stream->lines);
+		char *to = pk_buf_reserve(&stream->pending, PK_CLOCK_BATCH * PK_INFO_NUMBER_SIZE);
+
+		if (!to)
+			return pk_fail_nomem(err);
+		count = pk_clock_convert_batch(stream->clock, &text, &to);
+		stream->pending.len = (size_t)(to - stream->pending.data);
+		pk_info_lines_skip(&stream->lines, count, text.text);
+	} while (count == PK_CLOCK_BATCH);
+	return 0;
+}
+
 static int convert_lines(struct stream *stream, struct pk_error *err)
 {
 	struct pk_info_lines *lines = &stream->lines;
@@ -72,6 +90,9 @@ static int convert_lines(struct stream *stream, struct pk_error *err)
 		if (r < 0)
 			return blame(stream, lines->number, r, err);
 		stream->pending.data[stream->pending.len++] = '\n';
+		r = convert_batches(stream, err);
+		if (r < 0)
+			return r;
 	}
 	return r;
 }

@@ -60,7 +60,7 @@ static uint64_t spread_digits(uint64_t value)
 }
 
 /* Always stores eight bytes, even where it returns an earlier end. */
-static char *put_digits(char *to, uint64_t value, bool leading)
+static inline char *put_digits(char *to, uint64_t value, bool leading)
 {
 	uint64_t word = spread_digits(value);
 	int zeros = !leading ? 0 : word ? __builtin_ctzll(word) / 8 : 7;
@@ -70,29 +70,57 @@ static char *put_digits(char *to, uint64_t value, bool leading)
 	return to + 8 - zeros;
 }
 
-static char *put_number(char *to, uint64_t value)
-{
-	uint64_t upper = value / EIGHT_DIGITS;
+/* All but the last eight digits of a number. The times in a stream mostly share them. */
+struct head {
+	uint64_t value;
+	size_t len;
+	char text[16];
+};
 
-	if (upper >= EIGHT_DIGITS)
-		to = put_digits(to, upper / EIGHT_DIGITS, true);
-	if (upper)
-		to = put_digits(to, upper % EIGHT_DIGITS, upper < EIGHT_DIGITS);
-	return put_digits(to, value % EIGHT_DIGITS, !upper);
+static void set_head(struct head *head, uint64_t value)
+{
+	char *to = head->text;
+
+	if (value >= EIGHT_DIGITS)
+		to = put_digits(to, value / EIGHT_DIGITS, true);
+	if (value)
+		to = put_digits(to, value % EIGHT_DIGITS, value < EIGHT_DIGITS);
+	head->value = value;
+	head->len = (size_t)(to - head->text);
+}
+
+static inline char *put_value(char *to, int64_t value, char point, struct head *head)
+{
+	uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
+	uint64_t whole = point ? size / 1000 : size;
+
+	if (value < 0)
+		*to++ = '-';
+	if (whole / EIGHT_DIGITS != head->value)
+		set_head(head, whole / EIGHT_DIGITS);
+	memcpy(to, head->text, sizeof(head->text));
+	to = put_digits(to + head->len, whole % EIGHT_DIGITS, !head->len);
+	if (point) {
+		*to++ = point;
+		*to++ = (char)('0' + size / 100 % 10);
+		*to++ = (char)('0' + size / 10 % 10);
+		*to++ = (char)('0' + size % 10);
+	}
+	return to;
 }
 
 char *pk_info_decimal_format(char *to, int64_t value, char point)
 {
-	uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
+	return put_value(to, value, point, &(struct head){ 0 });
+}
 
-	if (value < 0)
-		*to++ = '-';
-	if (!point)
-		return put_number(to, size);
-	to = put_number(to, size / 1000);
-	*to++ = point;
-	*to++ = (char)('0' + size / 100 % 10);
-	*to++ = (char)('0' + size / 10 % 10);
-	*to++ = (char)('0' + size % 10);
+char *pk_info_decimal_format_lines(char *to, const int64_t *values, size_t count, char point)
+{
+	struct head head = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		to = put_value(to, values[i], point, &head);
+		*to++ = '\n';
+	}
 	return to;
 }

@@ -27,6 +27,8 @@ struct decimal {
 bool pk_info_decimal_parse(struct slice text, char point, unsigned shift, struct decimal *number);
 /* Writes value, or value / 1000 with three decimals unless point is 0. Returns the end; no NUL. */
 char *pk_info_decimal_format(char *to, int64_t value, char point);
+/* The same for each value, and a newline after it. Each needs PK_INFO_NUMBER_SIZE bytes of room. */
+char *pk_info_decimal_format_lines(char *to, const int64_t *values, size_t count, char point);
 
 static inline bool fits_int64(int128 value)
 {

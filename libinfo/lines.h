@@ -46,5 +46,18 @@ static inline void pk_info_lines_unread(struct pk_info_lines *lines)
 	lines->repeat = true;
 }
 
+/* What has been read beyond the current line. */
+static inline struct slice pk_info_lines_ahead(const struct pk_info_lines *lines)
+{
+	return (struct slice){ lines->buf.data + lines->next, lines->buf.len - lines->next };
+}
+
+/* Passes over count whole lines of that text, which end at end. */
+static inline void pk_info_lines_skip(struct pk_info_lines *lines, size_t count, const char *end)
+{
+	lines->next = (size_t)(end - lines->buf.data);
+	lines->number += count;
+}
+
 /* Puts the file and line before the cause that err holds. Returns code. */
 int pk_info_blame_line(const char *name, uint64_t line, int code, struct pk_error *err);

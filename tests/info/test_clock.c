@@ -210,6 +210,29 @@ static void a_stream_skips_blank_lines_and_names_a_bad_one(void)
 	assert_streams("1\n\nx\n", NULL, "!in: line 3: 'x' is not a time");
 }
 
+/* Runs of like lines take a faster way than the lines between them. */
+static void a_long_stream_gives_what_each_value_gives_alone(void)
+{
+	static const char *const endings[] = { "\n", "\r\n", " \n\n", "\r" };
+	static char input[1 << 19], expected[1 << 19];
+	char *line = input, *result = expected;
+	struct pk_clock *clock;
+
+	write_run(RUN);
+	clock = open_clock(MONO, UNIX, US);
+	for (int i = 0; i < 20000; i++) {
+		int len = sprintf(line, "%d%s", i * i, i % 1000 ? "" : ".5");
+
+		CU_ASSERT_EQUAL(pk_clock_convert_text(clock, line, result, NULL), 0);
+		result = stpcpy(strchr(result, '\0'), "\n");
+		line = stpcpy(line + len, endings[i / 333 % PK_COUNT(endings)]);
+	}
+	pk_clock_free(clock);
+	assert_streams(input, NULL, expected);
+	assert_streams("10\n11\n12\n1x\n", NULL, "!in: line 4: '1x' is not a time");
+	assert_streams("1\n1000000000000000\n9000000000000000\n", NULL, "!line 3: 9000");
+}
+
 static void only_the_named_column_of_a_csv_changes(void)
 {
 	write_run(RUN);
@@ -244,6 +267,7 @@ const struct test clock_tests[] = {
 	TEST(conversions_are_monotonic_and_return_within_one_tick),
 	TEST(numbers_of_every_length_are_read_and_written_unchanged),
 	TEST(a_stream_skips_blank_lines_and_names_a_bad_one),
+	TEST(a_long_stream_gives_what_each_value_gives_alone),
 	TEST(only_the_named_column_of_a_csv_changes),
 	TEST(a_doubtful_csv_is_refused_with_its_line),
 	END_OF_TESTS,
