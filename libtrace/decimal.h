@@ -106,16 +106,18 @@ __attribute__((always_inline)) static inline char *pk_put_integer(char *to, uint
 }
 
 /* Writes nanoseconds as microseconds: whole, or with three decimals. */
-static inline char *pk_put_microseconds(char *to, int64_t ns)
+__attribute__((always_inline)) static inline char *pk_put_microseconds(char *to, int64_t ns)
 {
 	uint64_t size = ns < 0 ? -(uint64_t)ns : (uint64_t)ns;
 	unsigned thousandths = (unsigned)(size % 1000);
 
 	*to = '-';
 	to = pk_put_integer(to + (ns < 0), size / 1000);
+	if (!thousandths)
+		return to;
 	to[0] = '.';
 	to[1] = (char)('0' + thousandths / 100);
 	to[2] = (char)('0' + thousandths / 10 % 10);
 	to[3] = (char)('0' + thousandths % 10);
-	return thousandths ? to + 4 : to;
+	return to + 4;
 }

@@ -10,6 +10,16 @@
 #define EVENT_ROOM (2 + PK_MARKED_FIELDS * PK_DECIMAL_ROOM + COPY_STEP)
 #define NO_FIELD UINT32_MAX
 
+/* An event while it is rewritten. */
+struct event {
+	const struct pk_source *source;
+	const struct pk_process *process;
+	int64_t shift;
+	const struct pk_mark *mark;
+	const char *text;
+	const char *rest; /* of the text, still to be written */
+};
+
 /* Runs past the end on both sides, which costs less than stopping exactly. */
 static inline char *copy(char *to, const char *from, size_t len)
 {
@@ -44,35 +54,52 @@ static inline void order_fields(const struct pk_mark *mark, uint32_t order[PK_MA
 	order_pair(&order[1], &order[2]);
 }
 
+/* Copies up to a field, and puts its new value. */
+__attribute__((always_inline)) static inline char *put_field(char *to, struct event *event,
+							     enum pk_field field)
+{
+	const struct pk_mark *mark = event->mark;
+	struct pk_span old = { event->text + mark->field_at[field], mark->field_len[field] };
+
+	to = copy(to, event->rest, old.at - event->rest);
+	event->rest = old.at + old.len;
+	if (field == PK_TS)
+		return pk_put_microseconds(to, mark->ts + event->shift);
+	if (field == PK_TID)
+		return pk_put_integer(to, event->source->lanes[mark->lane].tid);
+	if (field == PK_ID)
+		return pk_put_integer(to, pk_id_remap(&event->source->ids, old));
+	memcpy(to, event->process->pid_text, sizeof(event->process->pid_text));
+	return to + event->process->pid_len;
+}
+
+static inline char *put_fields(char *to, struct event *event)
+{
+	const struct pk_mark *mark = event->mark;
+	uint32_t order[PK_MARKED_FIELDS];
+
+	/* Most events change in these two fields alone, and need no sorting. */
+	if (mark->field_len[PK_PID] && mark->field_len[PK_TS] && !mark->field_len[PK_TID] &&
+	    !mark->field_len[PK_ID])
+		return mark->field_at[PK_PID] < mark->field_at[PK_TS]
+			       ? put_field(put_field(to, event, PK_PID), event, PK_TS)
+			       : put_field(put_field(to, event, PK_TS), event, PK_PID);
+	order_fields(mark, order);
+	for (size_t i = 0; i < PK_MARKED_FIELDS && order[i] != NO_FIELD; i++)
+		to = put_field(to, event, order[i] % PK_MARKED_FIELDS);
+	return to;
+}
+
 static inline char *put_event(char *to, const struct pk_source *source, const char *text,
 			      const struct pk_mark *mark)
 {
 	const struct pk_process *process = pk_lane_process(source, mark->lane);
-	uint32_t order[PK_MARKED_FIELDS];
-	size_t done = 0;
+	struct event event = { source, process, pk_process_part(process)->shift, mark, text, text };
 
-	order_fields(mark, order);
 	*to++ = ',';
 	*to++ = '\n';
-	for (size_t i = 0; i < PK_MARKED_FIELDS && order[i] != NO_FIELD; i++) {
-		size_t field = order[i] % PK_MARKED_FIELDS, at = order[i] / PK_MARKED_FIELDS;
-
-		to = copy(to, text + done, at - done);
-		done = at + mark->field_len[field];
-		if (field == PK_PID) {
-			memcpy(to, process->pid_text, sizeof(process->pid_text));
-			to += process->pid_len;
-		} else if (field == PK_TS) {
-			to = pk_put_microseconds(to, mark->ts + pk_process_part(process)->shift);
-		} else if (field == PK_TID) {
-			to = pk_put_integer(to, source->lanes[mark->lane].tid);
-		} else {
-			to = pk_put_integer(to,
-					    pk_id_remap(&source->ids,
-							(struct pk_span){ text + at, done - at }));
-		}
-	}
-	return copy(to, text + done, mark->len - done);
+	to = put_fields(to, &event);
+	return copy(to, event.rest, text + mark->len - event.rest);
 }
 
 static int rewrite_block(const struct pk_merge *job, const struct pk_loaded_block *loaded,
