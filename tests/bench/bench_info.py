@@ -70,7 +70,7 @@ def race(targets, write, count, ours, script, theirs, ratio):
                      "Python": f"{PYTHON} plain.py {theirs} large > theirs",
                      "prof-info, on a hundredth": f"{PROF_INFO} {ours} small > /dev/null"},
                     before="if test -s ours -a -s theirs; then cmp ours theirs; rm ours theirs; fi",
-                    rounds=min(ROUNDS, 3))
+                    rounds=min(ROUNDS, 5))
     large, python, small = costs.values()
     targets.at_least("times as fast as Python", python.seconds / large.seconds, ratio)
     targets.at_most("peak memory, against a hundredth", large.peak_mib / small.peak_mib, 1.25)
