@@ -8,7 +8,8 @@
 
 static void add_key_half(struct pk_buf *key, struct pk_span value)
 {
-	struct pk_span text = value.at ? pk_unquoted(value) : (struct pk_span){ PK_ABSENT_KEY, 1 };
+	struct pk_span text =
+		value.at ? pk_plain_text(value) : (struct pk_span){ PK_ABSENT_KEY, 1 };
 
 	pk_buf_add(key, text.at, text.len);
 }

@@ -94,7 +94,7 @@ bool pk_span_u64(struct pk_span value, uint64_t *number)
 
 bool pk_span_i64(struct pk_span value, int64_t *number)
 {
-	struct pk_span text = pk_unquoted(value);
+	struct pk_span text = pk_plain_text(value);
 	bool negative = pk_span_opens_with(text, '-');
 	uint64_t size;
 

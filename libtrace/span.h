@@ -44,6 +44,14 @@ static inline struct pk_span pk_unquoted(struct pk_span value)
 					      : value;
 }
 
+/* A value without quotes, or without the ".0" that a data frame adds to a whole number. */
+static inline struct pk_span pk_plain_text(struct pk_span value)
+{
+	if (value.len > 2 && memcmp(value.at + value.len - 2, ".0", 2) == 0)
+		return (struct pk_span){ value.at, value.len - 2 };
+	return pk_unquoted(value);
+}
+
 static inline bool pk_span_has_prefix(struct pk_span text, const char *prefix)
 {
 	return text.len >= strlen(prefix) && memcmp(text.at, prefix, strlen(prefix)) == 0;

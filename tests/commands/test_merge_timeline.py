@@ -26,6 +26,14 @@ class Identifiers(MergeTest):
         self.assertEqual({e["tid"]: e["args"]["name"] for e in merged.metadata("thread_name")},
                          {2: "tid -5", 3: "stream 7", 4: "tid 4294967296"})
 
+    def test_whole_numbers_from_a_data_frame_name_the_same_lane_and_rank(self):
+        events = [metadata("process_name", 6, name="python"), event(pid=6.0, tid=7.0),
+                  event(pid=6, tid=7), event(pid="6.0", tid=7)]
+        merged = self.merge(self.trace("a.json", events, rank=3.0))
+        self.assertEqual(merged.column("pid"), [1, 1, 2])
+        self.assertEqual([str(tid) for tid in merged.column("tid")], ["7"] * 3)
+        self.assertEqual(merged.processes[1], "rank 3: python")
+
     def test_a_new_pid_is_never_a_tid_of_its_process(self):
         merged = self.merge(self.trace("a.json", [event(pid=9, tid=tid) for tid in (0, 1, 2)]))
         self.assertEqual(merged.column("pid"), [3, 3, 3])
