@@ -4,7 +4,6 @@ import gzip
 import io
 import json
 import os
-import pty
 import resource
 import signal
 import subprocess
@@ -137,7 +136,7 @@ class Forms(JoinTest):
 
     def test_a_slow_join_shows_progress_on_a_terminal(self):
         self.stream("d/h", bytes(1 << 20))
-        screen, terminal = pty.openpty()
+        screen, terminal = self.open_terminal()
         self.addCleanup(os.close, screen)
         process = self.start("d", "h", "-o", "-", stdout=subprocess.PIPE, stderr=terminal)
         os.close(terminal)

@@ -1,7 +1,6 @@
 """prof-merge when the machine fails it."""
 import contextlib
 import os
-import pty
 import resource
 import signal
 import subprocess
@@ -62,7 +61,7 @@ class Failures(MergeTest):
             self.assert_nothing_changed()
 
     def test_a_terminal_gets_a_progress_bar(self):
-        terminal, line = pty.openpty()
+        terminal, line = self.open_terminal()
         with subprocess.Popen(command_line("prof-merge", "-", "-o", "out.json"), stderr=line,
                               stdin=subprocess.PIPE, env=self.env, bufsize=0) as merge:
             os.set_blocking(terminal, False)

@@ -49,6 +49,11 @@ class CommandTest(unittest.TestCase):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
+    def open_terminal(self):
+        if not os.path.exists("/dev/pts/ptmx"):
+            self.skipTest("/dev/pts is not mounted, as in a bare chroot")
+        return os.openpty()
+
     def run_command(self, program, *args, status=0, stdin=b"", **options):
         """Runs a program and checks its status. The result has its text in .out and .err."""
         options = {"stdout": subprocess.PIPE, "env": self.env, "timeout": 120, **options}
