@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading tar, tar.gz and zip files, through libarchive. */
+/* Reading tar and zip files, through libarchive. */
 #pragma once
 
 #include <archive.h>
@@ -10,17 +10,29 @@
 
 #define PK_ARCHIVE_MAX_MEMBERS 1000000
 
-/* A zeroed pk_archive may be closed. */
+/* How far a member has been read, and the last block that libarchive lent. */
+struct pk_archive_data {
+	int64_t position;
+	const void *block;
+	size_t block_len;
+	la_int64_t block_offset;
+};
+
+/* Close it whether or not it could be opened. A zeroed one may be closed. */
 struct pk_archive {
 	struct archive *reader;
 	const char *name; /* for messages; the caller's */
 	size_t members;
 	struct archive_entry *entry; /* the current member; both are lent until the next */
 	const char *member;
+	struct pk_archive_data data;
 };
 
 /* Reads from fd, which stays the caller's. A file that is no archive gives -EBADMSG. */
 int pk_archive_open(struct pk_archive *archive, int fd, const char *name, struct pk_error *err);
+/* Reads what feed gives. This is the way for a tar.gz, as libarchive ignores gzip's checksum. */
+int pk_archive_open_fed(struct pk_archive *archive, archive_read_callback *feed, void *context,
+			const char *name, struct pk_error *err);
 /* Moves to the next member that is not a folder. Returns 1, or 0 at the end. */
 int pk_archive_next(struct pk_archive *archive, struct pk_error *err);
 /* Reads up to len bytes of the current member. Returns their number, or 0 at its end. */

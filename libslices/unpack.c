@@ -11,7 +11,6 @@
 #include "libslices/gzip_sum.h"
 
 #define BLOCK_BYTES 65536
-#define TAR_RECORD_BYTES 512
 
 struct unpack {
 	int fd;
@@ -67,12 +66,11 @@ static int first_failure(const struct unpack *unpack, int r, struct pk_error *er
 
 static int open_tar_gz(struct unpack *unpack, struct pk_error *err)
 {
-	struct archive *gzip = archive_read_new(), *tar = archive_read_new();
+	struct archive *gzip = archive_read_new();
 	struct archive_entry *whole;
 
 	unpack->gzip = (struct pk_archive){ .reader = gzip, .name = unpack->name };
-	unpack->members = (struct pk_archive){ .reader = tar, .name = unpack->name };
-	if (!gzip || !tar)
+	if (!gzip)
 		return pk_fail_nomem(err);
 	pk_slices_gzip_sum_start(&unpack->sum);
 	if (archive_read_support_filter_gzip(gzip) != ARCHIVE_OK ||
@@ -80,10 +78,7 @@ static int open_tar_gz(struct unpack *unpack, struct pk_error *err)
 	    archive_read_open_fd(gzip, unpack->fd, BLOCK_BYTES) != ARCHIVE_OK ||
 	    archive_read_next_header(gzip, &whole) != ARCHIVE_OK)
 		return pk_archive_failure(&unpack->gzip, err);
-	if (archive_read_support_format_tar(tar) != ARCHIVE_OK ||
-	    archive_read_open(tar, unpack, NULL, feed_tar, NULL) != ARCHIVE_OK)
-		return pk_archive_failure(&unpack->members, err);
-	return 0;
+	return pk_archive_open_fed(&unpack->members, feed_tar, unpack, unpack->name, err);
 }
 
 static int start(struct unpack *unpack, struct pk_error *err)
@@ -122,19 +117,6 @@ static int check_gzip_end(struct unpack *unpack, struct pk_error *err)
 		err, -EBADMSG,
 		"%s: the gzip checksum does not match: the file is damaged, or is made of several gzip parts and must be unpacked first",
 		unpack->name);
-}
-
-/* libarchive accepts a tar that stops between two members, which would lose the last slices. */
-static int check_end(struct unpack *unpack, struct pk_error *err)
-{
-	struct archive *reader = unpack->members.reader;
-
-	if ((archive_format(reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
-	    archive_filter_bytes(reader, 0) - archive_read_header_position(reader) <
-		    TAR_RECORD_BYTES)
-		return pk_fail(err, -EBADMSG, "%s: damaged: the archive is cut short",
-			       unpack->name);
-	return unpack->gzip.reader ? check_gzip_end(unpack, err) : 0;
 }
 
 static void tidy_path(char *to, const char *from)
@@ -188,7 +170,7 @@ static int visit_members(struct unpack *unpack, member_fn visit, void *context,
 		if (r != 0)
 			return PK_MIN(r, 0);
 	}
-	return r < 0 ? r : check_end(unpack, err);
+	return r == 0 && unpack->gzip.reader ? check_gzip_end(unpack, err) : r;
 }
 
 int pk_slices_unpack(int fd, const char *name, const struct pk_hooks *hooks, member_fn visit,

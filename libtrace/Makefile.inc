@@ -13,7 +13,7 @@ libtrace_a_SOURCES = \
 	libtrace/cut_sift.c \
 	libtrace/decimal.c libtrace/decimal.h \
 	libtrace/deflate.c libtrace/deflate.h \
-	libtrace/discover.c \
+	libtrace/discover.c libtrace/discover.h \
 	libtrace/document.c \
 	libtrace/edit.c \
 	libtrace/event_array.c \
@@ -60,6 +60,7 @@ libtrace_a_SOURCES = \
 	libtrace/store_file.c libtrace/store_file.h \
 	libtrace/stream.c libtrace/stream.h \
 	libtrace/survey.c libtrace/survey.h \
+	libtrace/unpack.c \
 	libtrace/write.c libtrace/write.h \
 	common/duration.c common/duration.h \
 	$(common_sources) $(common_json_sources) $(common_archive_sources) \

@@ -1,19 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* Turns the paths that the user gave into sources: files, folders, archives and pipes. */
+/* Turns the paths that the user gave into sources: files, folders and pipes. */
+#include "libtrace/discover.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/archive.h"
 #include "common/dir.h"
 #include "common/io.h"
 #include "common/text.h"
 #include "libtrace/losses.h"
 #include "libtrace/record.h"
 #include "libtrace/sniff.h"
-#include "libtrace/store_file.h"
-
-#define COPY_SIZE ((size_t)256 * 1024)
 
 /* The folders above the one being read, to notice a link that leads back to one. */
 struct ancestor {
@@ -24,8 +22,7 @@ struct ancestor {
 static int add_path(struct pk_merge *job, const char *path, const struct ancestor *parent,
 		    struct pk_error *err);
 
-/* Takes path, even NULL. */
-static struct pk_source *add_source(struct pk_merge *job, char *path, bool named)
+struct pk_source *pk_job_add_source(struct pk_merge *job, char *path, bool named)
 {
 	struct pk_source *source = path ? calloc(1, sizeof(*source)) : NULL;
 
@@ -40,22 +37,21 @@ static struct pk_source *add_source(struct pk_merge *job, char *path, bool named
 	return job->sources[job->source_count++] = source;
 }
 
-static void set_other(struct pk_source *source, const char *looks_like)
+void pk_source_set_other(struct pk_source *source, const char *looks_like)
 {
 	source->content = PK_CONTENT_OTHER;
 	source->looks_like = looks_like;
 }
 
-static int lose_path(struct pk_merge *job, const char *path, struct pk_error *err)
+int pk_job_lose_path(struct pk_merge *job, const char *path, struct pk_error *err)
 {
 	struct pk_source *source =
-		err->code == -ENOMEM ? NULL : add_source(job, strdup(path), true);
+		err->code == -ENOMEM ? NULL : pk_job_add_source(job, strdup(path), true);
 
 	return source ? pk_lose_source(job, source, err) : pk_fail_nomem(err);
 }
 
-/* The first bytes of the text, unpacked if need be. */
-static int read_head(struct pk_merge *job, const struct pk_store *store, struct pk_buf *head,
+int pk_job_read_head(struct pk_merge *job, const struct pk_store *store, struct pk_buf *head,
 		     struct pk_error *err)
 {
 	struct pk_stream stream;
@@ -67,106 +63,19 @@ static int read_head(struct pk_merge *job, const struct pk_store *store, struct 
 	return r;
 }
 
-static int read_member_piece(struct pk_archive *archive, struct pk_buf *tail, struct pk_error *err)
-{
-	char *to = pk_buf_reserve(tail, COPY_SIZE);
-	ssize_t n = to ? pk_archive_read(archive, to, COPY_SIZE, err) : pk_fail_nomem(err);
-
-	if (n > 0)
-		tail->len += n;
-	return (int)PK_MIN(n, 1);
-}
-
-/* What came before a damaged place is kept. Binary members, such as checkpoints, are not copied. */
-static int copy_member(struct pk_merge *job, struct pk_archive *archive, struct pk_source *source,
-		       struct pk_error *err)
-{
-	struct pk_spooled *copy = &source->store.copy;
-	int r = 1, finished;
-	enum pk_look look;
-
-	while (r > 0 && copy->tail.len < PK_SNIFF_SIZE)
-		r = read_member_piece(archive, &copy->tail, err);
-	look = pk_sniff((struct pk_span){ copy->tail.data, PK_MIN(copy->tail.len, PK_SNIFF_SIZE) },
-			&source->looks_like);
-	if (look == PK_LOOKS_BINARY || look == PK_LOOKS_ARCHIVE) {
-		source->content = PK_CONTENT_OTHER;
-		pk_spooled_free(copy);
-		return PK_MIN(r, 0);
-	}
-	while (r > 0 && (r = pk_spooled_spill(copy, &job->spool, err)) == 0 &&
-	       (r = pk_job_advance(job, "unpacking", 0, err)) == 0)
-		r = read_member_piece(archive, &copy->tail, err);
-	finished = r == 0 || r == -EBADMSG ? pk_spooled_finish(copy, &job->spool, err) : r;
-	return finished < 0 ? finished : r;
-}
-
-static int by_natural_path(const void *a, const void *b)
-{
-	const struct pk_source *const *left = a, *const *right = b;
-
-	return strverscmp((*left)->path, (*right)->path);
-}
-
-static int add_members(struct pk_merge *job, int fd, const char *path, struct pk_error *err)
-{
-	size_t first = job->source_count;
-	struct pk_archive archive;
-	int r = pk_archive_open(&archive, fd, path, err);
-
-	while (r == 0 && (r = pk_archive_next(&archive, err)) > 0) {
-		struct pk_source *source =
-			add_source(job, pk_format("%s:%s", path, archive.member), false);
-
-		r = source ? 0 : pk_fail_nomem(err);
-		if (source && archive_entry_filetype(archive.entry) == AE_IFREG &&
-		    !archive_entry_hardlink(archive.entry))
-			r = copy_member(job, &archive, source, err);
-		else if (source)
-			set_other(source, "a link or a special file");
-	}
-	pk_archive_close(&archive);
-	if (job->source_count > first)
-		qsort(job->sources + first, job->source_count - first, sizeof(struct pk_source *),
-		      by_natural_path);
-	return r == -EBADMSG ? lose_path(job, path, err) : r;
-}
-
-/* Replaces the last source with its members if it is an archive. */
-static int expand_archive(struct pk_merge *job, struct pk_source *source, struct pk_error *err)
-{
-	struct pk_buf head = { 0 };
-	const char *description;
-	int r = read_head(job, &source->store, &head, err), fd;
-	bool is_archive = r == 0 && pk_sniff((struct pk_span){ head.data, head.len },
-					     &description) == PK_LOOKS_ARCHIVE;
-
-	pk_buf_free(&head);
-	if (!is_archive)
-		return r;
-	job->source_count--;
-	r = fd = pk_store_open_fd(job, &source->store, false, err);
-	if (fd >= 0) {
-		r = add_members(job, fd, source->path, err);
-		close(fd);
-	}
-	pk_source_free(source);
-	return r;
-}
-
 static int copy_pipe(struct pk_merge *job, struct pk_source *source, int fd, struct pk_error *err)
 {
 	struct pk_spooled *copy = &source->store.copy;
 
 	for (;;) {
-		char *to = pk_buf_reserve(&copy->tail, COPY_SIZE);
+		char *to = pk_buf_reserve(&copy->tail, PK_COPY_SIZE);
 		int r = to ? pk_job_advance(job, "reading", 0, err) : pk_fail_nomem(err);
 		ssize_t n;
 
 		if (r < 0)
 			return r;
 		/* Not pk_read_full(): after a signal the progress callback must be asked. */
-		n = read(fd, to, COPY_SIZE);
+		n = read(fd, to, PK_COPY_SIZE);
 		if (n == 0)
 			return pk_spooled_finish(copy, &job->spool, err);
 		if (n < 0 && errno != EINTR)
@@ -181,7 +90,7 @@ static int copy_pipe(struct pk_merge *job, struct pk_source *source, int fd, str
 static int add_pipe(struct pk_merge *job, const char *path, struct pk_error *err)
 {
 	bool is_stdin = strcmp(path, "-") == 0;
-	struct pk_source *source = add_source(job, strdup(path), true);
+	struct pk_source *source = pk_job_add_source(job, strdup(path), true);
 	int fd, r;
 
 	if (!source)
@@ -192,7 +101,7 @@ static int add_pipe(struct pk_merge *job, const char *path, struct pk_error *err
 	r = copy_pipe(job, source, fd, err);
 	if (!is_stdin)
 		close(fd);
-	return r < 0 ? r : expand_archive(job, source, err);
+	return r < 0 ? r : pk_job_expand_archive(job, source, err);
 }
 
 static bool names_file(const char *path, const struct stat *file)
@@ -213,7 +122,7 @@ static bool is_an_output(const struct pk_merge *job, const struct stat *file)
 static int note_output(struct pk_merge *job, struct pk_source *source, struct pk_error *err)
 {
 	struct pk_buf head = { 0 };
-	int r = read_head(job, &source->store, &head, err);
+	int r = pk_job_read_head(job, &source->store, &head, err);
 
 	source->is_output = true;
 	if (r == 0 && pk_span_has_prefix((struct pk_span){ head.data, head.len }, PK_OUTPUT_HEAD))
@@ -225,19 +134,20 @@ static int note_output(struct pk_merge *job, struct pk_source *source, struct pk
 static int add_file(struct pk_merge *job, const char *path, const struct stat *file, bool named,
 		    struct pk_error *err)
 {
-	struct pk_source *source = add_source(job, strdup(path), named);
+	struct pk_source *source = pk_job_add_source(job, strdup(path), named);
 
 	if (!source)
 		return pk_fail_nomem(err);
 	if (!S_ISREG(file->st_mode)) {
-		set_other(source, S_ISDIR(file->st_mode) ? "a link to a folder above"
-							 : "a broken link or a special file");
+		pk_source_set_other(source, S_ISDIR(file->st_mode)
+						    ? "a link to a folder above"
+						    : "a broken link or a special file");
 		return 0;
 	}
 	source->store.is_file = true;
 	source->store.file = *file;
 	if (named)
-		return expand_archive(job, source, err);
+		return pk_job_expand_archive(job, source, err);
 	return is_an_output(job, file) ? note_output(job, source, err) : 0;
 }
 
@@ -248,7 +158,7 @@ static int add_folder(struct pk_merge *job, const char *path, const struct ances
 	int r = pk_dir_read(&dir, path, err);
 
 	if (r < 0)
-		return lose_path(job, path, err);
+		return pk_job_lose_path(job, path, err);
 	r = pk_job_advance(job, "searching", 0, err);
 	for (size_t i = 0; r == 0 && i < dir.count; i++) {
 		char *child = pk_path_join(path, dir.entries[i]->d_name);
@@ -276,7 +186,7 @@ static int add_path(struct pk_merge *job, const char *path, const struct ancesto
 	if ((is_stdin ? fstat(STDIN_FILENO, &st) : stat(path, &st)) < 0) {
 		pk_error_set_errno(err, "%s", path);
 		if (!parent || lstat(path, &st) < 0)
-			return lose_path(job, path, err);
+			return pk_job_lose_path(job, path, err);
 	}
 	if (!parent && is_an_output(job, &st))
 		return pk_fail(err, -EEXIST,

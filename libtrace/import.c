@@ -87,7 +87,7 @@ int pk_merge_import_kernel(struct pk_merge_import *import, const struct pk_merge
 
 int pk_convert_import(struct pk_merge *job, struct pk_source *source, struct pk_error *err)
 {
-	int fd = pk_store_open_fd(job, &source->store, true, err), r = fd;
+	int fd = pk_store_open_fd(job, &source->store, err), r = fd;
 	struct pk_merge_import import;
 
 	pk_convert_start(&import, job, source);

@@ -73,6 +73,10 @@ enum pk_look pk_sniff(struct pk_span head, const char **description)
 			return magics[i].look;
 		}
 	}
+	*description = "zero bytes";
+	if (head.len && !*head.at &&
+	    memcmp(head.at, head.at + 1, PK_MIN(head.len, PK_SNIFF_SIZE) - 1) == 0)
+		return PK_LOOKS_ZEROED;
 	*description = "an empty file";
 	if (first == head.len)
 		return PK_LOOKS_EMPTY;

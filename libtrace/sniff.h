@@ -13,6 +13,7 @@ enum pk_look {
 	PK_LOOKS_GZIP,
 	PK_LOOKS_ARCHIVE,
 	PK_LOOKS_TEXT,
+	PK_LOOKS_ZEROED, /* as a crash leaves a file whose data never reached the disk */
 	PK_LOOKS_BINARY,
 };
 

@@ -5,8 +5,6 @@
 
 #include "common/io.h"
 
-#define COPY_SIZE ((size_t)256 * 1024)
-
 static int copy_text(struct pk_merge *job, struct pk_stream *stream, int fd, struct pk_error *err)
 {
 	struct pk_buf text = { 0 };
@@ -14,7 +12,7 @@ static int copy_text(struct pk_merge *job, struct pk_stream *stream, int fd, str
 
 	while (r == 0 && !stream->ended) {
 		text.len = 0;
-		r = pk_stream_read(stream, &text, COPY_SIZE, err);
+		r = pk_stream_read(stream, &text, PK_COPY_SIZE, err);
 		if (r == 0 && stream->offset > job->spool.limit - job->spool.size)
 			r = pk_spool_past_limit(&job->spool, err);
 		if (r == 0 && pk_pwrite_all(fd, text.data, text.len, stream->offset - text.len) < 0)
@@ -28,13 +26,12 @@ static int copy_text(struct pk_merge *job, struct pk_stream *stream, int fd, str
 	return r;
 }
 
-int pk_store_open_fd(struct pk_merge *job, const struct pk_store *store, bool must_unpack,
-		     struct pk_error *err)
+int pk_store_open_fd(struct pk_merge *job, const struct pk_store *store, struct pk_error *err)
 {
 	struct pk_stream stream;
 	int r = pk_stream_open(&stream, store, &job->spool, err), fd = -1;
 
-	if (r == 0 && stream.fd >= 0 && !(must_unpack && stream.inflater)) {
+	if (r == 0 && stream.fd >= 0 && !stream.inflater) {
 		fd = stream.fd;
 		stream.fd = -1;
 	} else if (r == 0) {

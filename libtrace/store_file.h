@@ -5,7 +5,6 @@
 
 /*
  * For readers that need a file: returns a descriptor, which the caller closes, of one that holds
- * the store's text. If must_unpack is false, a gzip file may be given as it is.
+ * the store's text.
  */
-int pk_store_open_fd(struct pk_merge *job, const struct pk_store *store, bool must_unpack,
-		     struct pk_error *err);
+int pk_store_open_fd(struct pk_merge *job, const struct pk_store *store, struct pk_error *err);

@@ -8,6 +8,9 @@
 #include "libtrace/inflate.h"
 #include "libtrace/spool.h"
 
+/* How much to move at a time where text is only copied. */
+#define PK_COPY_SIZE ((size_t)256 * 1024)
+
 /* Where the stored bytes are. They can be read any number of times. */
 struct pk_store {
 	const char *name;

@@ -69,10 +69,13 @@ static int judge_eventless(struct pk_survey *survey, enum pk_look look, struct p
 	bool expected = source->named || has_trace_name(source);
 	bool unreadable = source->loss_count && source->losses->code != -EBADMSG &&
 			  source->losses->code != -E2BIG;
+	const char *void_cause = look == PK_LOOKS_EMPTY ? "the file is empty"
+				 : look == PK_LOOKS_ZEROED
+					 ? "the file has zero bytes in place of its text"
+					 : NULL;
 
-	if (look == PK_LOOKS_EMPTY && expected && !source->loss_count) {
-		survey->reader.fault =
-			(struct pk_fault){ "the file is empty", -EBADMSG, .is_cut = true };
+	if (void_cause && expected && !source->loss_count) {
+		survey->reader.fault = (struct pk_fault){ void_cause, -EBADMSG, .is_cut = true };
 		if (pk_loss_add_fault(source, &survey->reader, 0, err) < 0)
 			return -ENOMEM;
 	}

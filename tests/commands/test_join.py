@@ -185,6 +185,16 @@ class Archives(JoinTest):
                            preexec_fn=limit(resource.RLIMIT_FSIZE, 1))
         self.assertIn("limit of 274877906944 bytes of temporary space", result.err)
 
+    def test_the_holes_of_a_sparse_member_are_zeros(self):
+        member = tarfile.TarInfo("h.slice_0")
+        member.size = 2
+        member.pax_headers = {"GNU.sparse.size": "9000", "GNU.sparse.numblocks": "2",
+                              "GNU.sparse.map": "4096,2,9000,0"}
+        with tarfile.open("d.tar", "w", format=tarfile.PAX_FORMAT) as archive:
+            archive.addfile(member, io.BytesIO(b"ab"))
+        self.join("d.tar", "h", "-o", "out")
+        self.assertEqual(Path("out").read_bytes(), bytes(4096) + b"ab" + bytes(4902))
+
     def test_the_temporary_limit_can_be_set(self):
         self.write("d.zip", zipped({"h.slice_0": bytes(2048)}))
         self.join("d.zip", "h", "-o", "out", "--max-temp", "2K")

@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import tarfile
+import zipfile
 from pathlib import Path
 
 from traces import MergeTest, event, load, span
@@ -90,12 +91,41 @@ class Losses(MergeTest):
         merged, _ = self.salvage(self.write("in.json.gz", packed))
         self.assertIn("the gzip data is corrupt", merged.messages)
 
-    def test_a_cut_archive_keeps_its_earlier_members(self):
-        with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as archive:
+    def tar(self):
+        """Its second member's header is at byte 1024."""
+        with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w",
+                          format=tarfile.USTAR_FORMAT) as archive:
             archive.add(self.write("a.json", around(FIRST)))
             archive.add(self.trace("b.json", [event()] * 900))
-        merged, _ = self.salvage(self.write("run.tar", packed.getvalue()[:20000]))
-        self.assertEqual(merged.names[:3], ["first", "first", "last"])
+        return packed.getvalue()
+
+    def test_a_cut_archive_keeps_every_whole_event(self):
+        with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
+            for packed in (self.tar(), gzip.compress(self.tar(), 0)):
+                self.assert_keeps_whole_events(packed[:20000])
+            archive.write("a.json")
+            archive.write("b.json")
+        self.assert_keeps_whole_events(zipped.getvalue()[:20000])
+
+    def assert_keeps_whole_events(self, cut):
+        merged, _ = self.salvage(self.write("run", cut))
+        whole = cut.count(json.dumps(event()).encode())
+        self.assertEqual(merged.names, ["first", "first", "last"] + ["e"] * whole)
+
+    def test_a_tar_that_stops_between_members_is_cut(self):
+        for packed in (self.tar()[:1024], gzip.compress(self.tar()[:1024])):
+            self.assertIn("archive is cut short", self.refusal(self.write("run", packed)))
+
+    def test_a_changed_digit_in_a_tar_gz_is_noticed(self):
+        packed = gzip.compress(self.tar(), 0).replace(b'"ts": 9', b'"ts": 8')
+        self.assertRegex(self.refusal(self.write("run.tgz", packed)), "run.tgz: .*gzip")
+
+    def test_a_trace_of_zero_bytes_in_a_folder_is_a_loss(self):
+        self.write("run/0.json", around(FIRST))
+        self.write("run/weights", bytes(4096))
+        self.assertIn("weights: skipped", self.merge("run").messages)
+        self.write("run/1.json", bytes(4096))
+        self.assertIn("1.json: byte 0: the file has zero bytes", self.refusal("run"))
 
     def test_two_traces_in_one_file_are_not_taken_for_one(self):
         self.assertIn("more text follows", self.refusal(self.write("in.json", around(FIRST) * 2)))
