@@ -15,6 +15,7 @@ libtrace_a_SOURCES = \
 	libtrace/deflate.c libtrace/deflate.h \
 	libtrace/discover.c libtrace/discover.h \
 	libtrace/document.c \
+	libtrace/earlier.c libtrace/earlier.h \
 	libtrace/edit.c \
 	libtrace/event_array.c \
 	libtrace/fates.h \

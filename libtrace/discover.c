@@ -118,16 +118,28 @@ static bool is_an_output(const struct pk_merge *job, const struct stat *file)
 	return names_file(job->output, file) || names_file(job->opts.report, file);
 }
 
-/* An earlier merge needs no survey to show that it is not one of the user's traces. */
+int pk_refuse_to_replace(const char *input, struct pk_error *err)
+{
+	return pk_fail(err, -EEXIST, "%s: the output would replace this input; choose another name",
+		       input);
+}
+
+/* The first bytes show an earlier merge, which saves its survey. Anything else gets one. */
 static int note_output(struct pk_merge *job, struct pk_source *source, struct pk_error *err)
 {
-	struct pk_buf head = { 0 };
-	int r = pk_job_read_head(job, &source->store, &head, err);
+	struct pk_buf buf = { 0 };
+	int r = pk_job_read_head(job, &source->store, &buf, err);
+	struct pk_span head = { buf.data, buf.len };
+	enum pk_look look = r < 0 ? PK_LOOKS_EMPTY : pk_sniff(head, &source->looks_like);
 
 	source->is_output = true;
-	if (r == 0 && pk_span_has_prefix((struct pk_span){ head.data, head.len }, PK_OUTPUT_HEAD))
+	source->is_merge = pk_span_has_prefix(head, PK_OUTPUT_HEAD);
+	if (source->is_merge || look == PK_LOOKS_EMPTY || look == PK_LOOKS_ZEROED)
 		source->content = PK_CONTENT_OTHER;
-	pk_buf_free(&head);
+	pk_buf_free(&buf);
+	if (look == PK_LOOKS_ARCHIVE ||
+	    (source->is_merge && names_file(job->opts.report, &source->store.file)))
+		return pk_refuse_to_replace(source->path, err);
 	return r;
 }
 
@@ -189,9 +201,7 @@ static int add_path(struct pk_merge *job, const char *path, const struct ancesto
 			return pk_job_lose_path(job, path, err);
 	}
 	if (!parent && is_an_output(job, &st))
-		return pk_fail(err, -EEXIST,
-			       "%s: the output would replace this input; choose another name",
-			       path);
+		return pk_refuse_to_replace(path, err);
 	if (S_ISDIR(st.st_mode) && !is_stdin && !is_ancestor(&st, parent))
 		return add_folder(job, path, &(struct ancestor){ &st, parent }, err);
 	if (is_stdin || (!parent && !S_ISREG(st.st_mode)))

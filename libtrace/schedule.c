@@ -4,6 +4,8 @@
 
 #include "common/parallel.h"
 #include "libtrace/convert.h"
+#include "libtrace/discover.h"
+#include "libtrace/earlier.h"
 #include "libtrace/losses.h"
 #include "libtrace/survey.h"
 
@@ -23,8 +25,8 @@ static int survey_one(void *context, size_t item, unsigned worker, struct pk_err
 	(void)worker;
 	if (r == 0 && source->content == PK_CONTENT_ROCPROFV3)
 		r = pk_convert_rocprofv3(round->job, source, err);
-	/* Whatever is wrong with an earlier output, it is about to be replaced. */
-	return source->is_output && r == -EBADMSG ? 0 : r;
+	/* A damaged trace is still the user's. */
+	return source->is_output && r == -EBADMSG ? pk_refuse_to_replace(source->path, err) : r;
 }
 
 /*
@@ -69,22 +71,50 @@ static int survey_unknown(struct pk_merge *job, struct pk_error *err)
 	return r;
 }
 
-static int judge(struct pk_merge *job, struct pk_source *source, struct pk_error *err)
+static int skip(struct pk_merge *job, struct pk_source *source, const char *reason,
+		const char *detail)
+{
+	source->content = PK_CONTENT_OTHER;
+	pk_warn(&job->hooks, "%s: skipped: %s%s", source->path, reason, detail);
+	return 0;
+}
+
+static bool has_merged_input(const struct pk_merge *job)
+{
+	for (size_t i = 0; i < job->source_count; i++)
+		if (job->sources[i]->is_merge && job->sources[i]->content == PK_CONTENT_TRACE)
+			return true;
+	return false;
+}
+
+/* Among other merges, the file at the output's name may be one node's and no earlier result. */
+static int judge_output(struct pk_merge *job, struct pk_source *source, struct pk_error *err)
+{
+	bool is_input = source->content == PK_CONTENT_TRACE || source->content == PK_CONTENT_LOST;
+
+	if (source->content == PK_CONTENT_OTHER && source->is_merge && has_merged_input(job)) {
+		int r;
+
+		source->content = PK_CONTENT_UNKNOWN;
+		r = survey_unknown(job, err);
+		if (r < 0)
+			return r;
+		is_input = true;
+	}
+	if (is_input && !(source->is_merge && pk_shares_an_input(job, source)))
+		return pk_refuse_to_replace(source->path, err);
+	return skip(job, source, "it is the output", "");
+}
+
+static int judge_input(struct pk_merge *job, struct pk_source *source, struct pk_error *err)
 {
 	bool is_other = source->content == PK_CONTENT_OTHER || source->content == PK_CONTENT_TEXT;
 	int r = 0;
 
-	if (source->is_output && source->content == PK_CONTENT_TRACE && !source->is_merge)
-		return pk_fail(err, -EEXIST,
-			       "%s: the output would replace this input; choose another name",
-			       source->path);
-	if (source->is_output || (is_other && !source->named)) {
-		source->content = PK_CONTENT_OTHER;
-		pk_warn(&job->hooks, "%s: skipped: %s%s", source->path,
-			source->is_output ? "it is the output" : "not a trace: it looks like ",
-			source->is_output ? "" : source->looks_like);
-		return 0;
-	}
+	if (is_other && !source->named)
+		return skip(job, source, "not a trace: it looks like ", source->looks_like);
+	if (!source->named && pk_repeats_other_inputs(job, source))
+		return skip(job, source, "it is an earlier merge of the other inputs", "");
 	if (is_other) {
 		r = pk_fail(err, -EBADMSG, "%s: not a trace: it looks like %s", source->path,
 			    source->looks_like);
@@ -114,6 +144,10 @@ int pk_job_survey(struct pk_merge *job, struct pk_error *err)
 	if (r == 0)
 		r = survey_unknown(job, err);
 	for (size_t i = 0; r == 0 && i < job->source_count; i++)
-		r = judge(job, job->sources[i], err);
+		if (!job->sources[i]->is_output)
+			r = judge_input(job, job->sources[i], err);
+	for (size_t i = 0; r == 0 && i < job->source_count; i++)
+		if (job->sources[i]->is_output)
+			r = judge_output(job, job->sources[i], err);
 	return r;
 }

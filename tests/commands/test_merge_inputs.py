@@ -89,6 +89,37 @@ class FoldersAndArchives(MergeTest):
         self.merge("run", "--report", "run/report.json")
         self.assertEqual(self.merge("run", "--report", "run/report.json").names, ["a", "b"])
 
+    def test_an_earlier_merge_of_a_folder_is_not_merged_with_it(self):
+        self.merge("run", to="run/all.json.gz")
+        for folder in ("run", "./run", Path("run").resolve()):
+            again = self.merge(folder, to="run/cut.json")
+            self.assertEqual(again.names, ["a", "b"])
+            self.assertIn("all.json.gz: skipped: it is an earlier merge", again.messages)
+        self.assertEqual(len(self.merge("run/all.json.gz", "run/w10.json").names), 3)
+
+    def test_a_folder_of_merges_is_merged_again_but_none_of_them_is_replaced(self):
+        os.mkdir("nodes")
+        self.merge("run/w2.json.gz", to="nodes/0.json")
+        self.merge("run/w10.json", to="nodes/1.json")
+        for name in ("all.json", "all.json", "cut.json"):
+            self.assertEqual(self.merge("nodes", to=f"nodes/{name}").names, ["a", "b"])
+        os.remove("nodes/all.json")
+        os.remove("nodes/cut.json")
+        self.assert_never_replaced("nodes/0.json")
+
+    def test_neither_an_archive_nor_a_damaged_trace_in_the_folder_is_replaced(self):
+        with tarfile.open("run/old.tgz", "w:gz") as archive:
+            archive.add("run/w10.json")
+        self.assert_never_replaced("run/old.tgz")
+        self.assert_never_replaced(self.write("run/crashed.json", f"[{A},{B}"[:-5]))
+
+    def assert_never_replaced(self, path):
+        before, folder = Path(path).read_bytes(), Path(path).parent
+        for args in (["-o", path], ["-o", path, "--salvage"], ["-o", "out", "--report", path]):
+            result = self.run_command("prof-merge", folder, *args, status=1)
+            self.assertIn(f"{path}: the output would replace this input", result.err)
+            self.assertEqual(Path(path).read_bytes(), before)
+
     def test_an_input_is_never_overwritten(self):
         os.symlink("run/w10.json", "link.json")
         for args in (["run/w10.json", "-o", "link.json"], ["run", "-o", "run/w10.json"],

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+#include "libtrace/earlier.h"
+
+#include "common/text.h"
+
+static const char *past_dots(const char *path)
+{
+	while (pk_starts_with(path, "./") || pk_starts_with(path, "../"))
+		path = strchr(path, '/') + 1;
+	return path;
+}
+
+static bool ends_with_path(const char *path, const char *end)
+{
+	return pk_ends_with(path, end) &&
+	       (strlen(path) == strlen(end) || path[strlen(path) - strlen(end) - 1] == '/');
+}
+
+/* The two merges may have run in different working folders. */
+static bool is_same_input(const struct pk_merge_input *a, const struct pk_merge_input *b)
+{
+	return a->rank == b->rank && (ends_with_path(a->path, past_dots(b->path)) ||
+				      ends_with_path(b->path, past_dots(a->path)));
+}
+
+static bool holds(const struct pk_source *source, const struct pk_part *part)
+{
+	for (size_t i = 0; i < source->part_count; i++)
+		if (is_same_input(&source->parts[i].info, &part->info))
+			return true;
+	return false;
+}
+
+/* The search starts at *place, where the last one ended, as inputs tend to keep their order. */
+static bool is_elsewhere(const struct pk_merge *job, const struct pk_part *part,
+			 size_t merges_below, size_t *place)
+{
+	for (size_t i = 0; i < job->source_count; i++, *place = (*place + 1) % job->source_count) {
+		const struct pk_source *other = job->sources[*place];
+
+		if (other != part->source && other->content == PK_CONTENT_TRACE &&
+		    (!other->is_merge || other->part_count < merges_below) && holds(other, part))
+			return true;
+	}
+	return false;
+}
+
+bool pk_repeats_other_inputs(const struct pk_merge *job, const struct pk_source *source)
+{
+	size_t place = 0;
+
+	for (size_t i = 0; source->is_merge && i < source->part_count; i++)
+		if (!is_elsewhere(job, &source->parts[i], source->part_count, &place))
+			return false;
+	return source->is_merge;
+}
+
+bool pk_shares_an_input(const struct pk_merge *job, const struct pk_source *source)
+{
+	size_t place = 0;
+
+	for (size_t i = 0; i < source->part_count; i++)
+		if (is_elsewhere(job, &source->parts[i], SIZE_MAX, &place))
+			return true;
+	return false;
+}
