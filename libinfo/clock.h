@@ -2,10 +2,13 @@
 /* A conversion between two clocks, reduced to one formula in integers. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include <profkit/info.h>
 
 #include "common/error.h"
 #include "libinfo/decimal.h"
+#include "libinfo/run_files.h"
 
 /* How a clock's values are written. */
 struct clock_form {
@@ -23,6 +26,9 @@ struct pk_clock {
 	bool is_duration;
 	struct clock_form from, to;
 	struct pk_hooks hooks;
+	/* The files of the device and the host, each with its .done, that no output may replace. */
+	struct stat sources[2 * 2 * FILE_KINDS];
+	size_t source_count;
 };
 
 #define PK_CLOCK_BATCH 128

@@ -163,6 +163,24 @@ static int read_override(const char *mhz, int64_t *rate, struct pk_error *err)
 	return 0;
 }
 
+static int note_sources(struct pk_clock *clock, const struct pk_run *run, struct pk_error *err)
+{
+	for (size_t kind = 0; run && kind < FILE_KINDS; kind++) {
+		const char *path = run->files[kind].path;
+		char *done;
+
+		if (!path)
+			continue;
+		done = pk_format("%s.done", path);
+		if (!done)
+			return pk_fail_nomem(err);
+		clock->source_count += stat(path, &clock->sources[clock->source_count]) == 0;
+		clock->source_count += stat(done, &clock->sources[clock->source_count]) == 0;
+		free(done);
+	}
+	return 0;
+}
+
 static int set_up(struct pk_clock *clock, struct pk_run *run, enum pk_clock_id from,
 		  enum pk_clock_id to, const struct pk_clock_opts *opts, struct pk_error *err)
 {
@@ -182,6 +200,10 @@ static int set_up(struct pk_clock *clock, struct pk_run *run, enum pk_clock_id f
 	}
 	if (r == 0)
 		r = derive(clock, &sources, from, to, err);
+	if (r == 0)
+		r = note_sources(clock, run, err);
+	if (r == 0)
+		r = note_sources(clock, host, err);
 	pk_run_free(host);
 	return r;
 }

@@ -249,15 +249,20 @@ static int convert_column(struct stream *stream, const char *name, struct pk_err
 	return r;
 }
 
-static int refuse_same_file(int fd, const char *output, struct pk_error *err)
+static int refuse_input(const struct pk_clock *clock, int fd, const char *output,
+			struct pk_error *err)
 {
-	bool to_stdout = strcmp(output, "-") == 0;
+	bool to_stdout = strcmp(output, "-") == 0, is_input;
 	struct stat in, out;
 
-	if (fstat(fd, &in) == 0 && S_ISREG(in.st_mode) &&
-	    (to_stdout ? fstat(STDOUT_FILENO, &out) : stat(output, &out)) == 0 &&
-	    pk_same_file(&in, &out))
-		return pk_fail(err, -EINVAL, "%s is also the input; write to another file",
+	if ((to_stdout ? fstat(STDOUT_FILENO, &out) : stat(output, &out)) < 0 ||
+	    !S_ISREG(out.st_mode))
+		return 0;
+	is_input = fstat(fd, &in) == 0 && pk_same_file(&in, &out);
+	for (size_t i = 0; i < clock->source_count; i++)
+		is_input |= pk_same_file(&clock->sources[i], &out);
+	if (is_input)
+		return pk_fail(err, -EINVAL, "%s is also an input; write to another file",
 			       to_stdout ? "standard output" : output);
 	return 0;
 }
@@ -267,7 +272,7 @@ int pk_clock_convert_stream(const struct pk_clock *clock, int fd, const char *na
 {
 	struct stream stream = { .clock = clock };
 	int r = column && !*column ? pk_fail(err, -EINVAL, "the column's name is empty")
-				   : refuse_same_file(fd, output, err);
+				   : refuse_input(clock, fd, output, err);
 
 	if (r == 0)
 		r = pk_output_open(&stream.output, output, err);

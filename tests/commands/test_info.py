@@ -127,6 +127,15 @@ class Info(CommandTest):
                                     capture_output=True, text=True, timeout=60)
         self.assertEqual((result.returncode, "limit" in result.stderr), (1, True))
 
+    def test_the_output_never_replaces_a_file_of_the_run(self):
+        for name in ("device_0/dev_start.log.0", "device_0/host_start.log.0.done",
+                     "host/host_start.log"):
+            path = Path("PROF_1", name)
+            before = path.read_bytes()
+            result = self.info(*TO_UNIX, "--host", "-o", path, stdin=ANCHOR, status=1)
+            self.assertIn("is also an input", result.err)
+            self.assertEqual(path.read_bytes(), before)
+
     def test_a_full_disk_leaves_nothing(self):
         before = self.files()
         result = self.info(*TO_UNIX, "-o", "out", stdin=ANCHOR * 1000, status=1,
