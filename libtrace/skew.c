@@ -165,6 +165,20 @@ static void use_match(struct skew *skew, const struct pk_part *part, struct pk_i
 						    : start - reference->earliest_start;
 }
 
+/* What a cut file has left need not be its first calls, so those cannot be matched in order. */
+static int refuse_counts(const struct series *series, const struct pk_part *part, size_t count,
+			 struct pk_error *err)
+{
+	const struct pk_part *shorter = count < series->count ? part : series->owner;
+
+	return pk_fail(err, -ENODATA,
+		       "%s: cannot be aligned: the counts of matching collectives disagree "
+		       "(%zu here, %zu in %s); %s, or use --offset",
+		       part->info.path, count, series->count, series->owner->info.path,
+		       shorter->source->is_cut ? "the file with fewer is cut short, so leave it out"
+					       : "record the same steps");
+}
+
 static int match_series(struct skew *skew, const struct pk_part *part, struct run run,
 			enum purpose purpose, struct pk_error *err)
 {
@@ -174,10 +188,7 @@ static int match_series(struct skew *skew, const struct pk_part *part, struct ru
 	if (!series)
 		return 0;
 	if (!by_seq && series->count != run.count)
-		return pk_fail(err, -ENODATA,
-			       "%s: cannot be aligned: the counts of matching collectives disagree "
-			       "(%zu here, %zu in %s); record the same steps, or use --offset",
-			       part->info.path, run.count, series->count, series->owner->info.path);
+		return refuse_counts(series, part, run.count, err);
 	if (PK_GROW(skew->values, skew->value_capacity, skew->value_count + run.count) < 0)
 		return pk_fail_nomem(err);
 	for (size_t ours = 0, theirs = 0; ours < run.count && theirs < series->count;) {

@@ -38,6 +38,13 @@ class Collectives(MergeTest):
         return [*(self.trace(f"{n}.json", events, rank=n) for n, events in enumerate(traces)),
                 "--align", "collectives"]
 
+    def test_a_rank_that_crashed_is_named_as_the_cause_of_unequal_counts(self):
+        for crashed in (0, 1):
+            inputs = self.inputs(collectives(), collectives(skew=700))
+            text = inputs[crashed].read_text()
+            inputs[crashed].write_text(text[:len(text) // 2])
+            self.assertIn("with fewer is cut short", self.refusal(*inputs, "--salvage"))
+
     def test_skews_are_found_and_the_straggler_is_named(self):
         merged = self.merge(*self.inputs(collectives(), collectives(50, late=3000),
                                          collectives(-10**7, jitter=(0, 4000, 2, -2, 0))),
