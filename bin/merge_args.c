@@ -94,6 +94,7 @@ static int parse_time(const char *option, const char *text, int64_t *ns)
 
 static int parse_align(const char *text, struct pk_merge_opts *opts)
 {
+	opts->align_event = NULL;
 	if (strcmp(text, "clock") == 0) {
 		opts->align = PK_MERGE_ALIGN_CLOCK;
 	} else if (strcmp(text, "start") == 0) {

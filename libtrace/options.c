@@ -51,6 +51,12 @@ static const char *objection(const struct pk_merge *job)
 		return "a flag or alignment is unknown to this release of libtrace";
 	if (opts->level < 0 || opts->level > MOST_LEVEL)
 		return "--level goes from 1 to " PK_TEXT(MOST_LEVEL);
+	if ((opts->from_ns && !pk_job_has(job, PK_MERGE_FROM)) ||
+	    (opts->to_ns && !pk_job_has(job, PK_MERGE_TO)) ||
+	    (opts->step && !pk_job_has(job, PK_MERGE_STEP)))
+		return "from_ns, to_ns and step need PK_MERGE_FROM, PK_MERGE_TO and PK_MERGE_STEP";
+	if (opts->align_event && opts->align != PK_MERGE_ALIGN_EVENT)
+		return "align_event needs PK_MERGE_ALIGN_EVENT";
 	if (pk_job_has(job, PK_MERGE_STEP) && pk_job_has(job, PK_MERGE_FROM | PK_MERGE_TO))
 		return "--step chooses the time itself, so it does not go with --from or --to";
 	if (pk_job_has(job, PK_MERGE_FROM) && pk_job_has(job, PK_MERGE_TO) &&

@@ -76,6 +76,7 @@ struct pk_merge_opts {
 	size_t label_count;
 	const struct pk_merge_offset *offsets;
 	size_t offset_count;
+	/* 0 is a value for these three, so each needs its flag as well. */
 	int64_t from_ns; /* from the earliest event of the uncut merge */
 	int64_t to_ns;
 	uint64_t step;		     /* keep ProfilerStep#step and the device work it launched */

@@ -41,7 +41,7 @@ static struct pk_merge_opts options_from(uint8_t choice)
 						(choice & 2 ? PK_MERGE_STRIP_ARGS : 0),
 				       .align = choice & 4 ? PK_MERGE_ALIGN_COLLECTIVES
 							   : PK_MERGE_ALIGN_CLOCK,
-				       .from_ns = 2000,
+				       .from_ns = choice & 1 ? 2000 : 0,
 				       .max_temp_bytes = 1 << 24 };
 }
 

@@ -6,6 +6,7 @@
 
 #include <profkit/trace.h>
 
+#include "common/shared.h"
 #include "tests/trace/suites.h"
 
 #define ONE_EVENT "[{\"ph\":\"X\",\"pid\":1,\"ts\":5,\"dur\":2,\"args\":{\"rate\":inf}}]"
@@ -57,6 +58,21 @@ static void options_of_other_releases_work_unless_they_ask_for_the_unknown(void)
 	newer.later = 0;
 	newer.opts.flags = 1U << 30;
 	CU_ASSERT_EQUAL(pk_merge_run(one_input, 1, "out.json", &newer.opts, NULL, NULL), -EINVAL);
+}
+
+static void a_field_that_would_be_ignored_is_refused(void)
+{
+	struct pk_merge_opts cases[] = {
+		{ .from_ns = 1 }, { .to_ns = 1 }, { .step = 1 }, { .align_event = "sync" }
+	};
+	struct pk_error err;
+
+	write_text("in.json", ONE_EVENT);
+	for (size_t i = 0; i < PK_COUNT(cases); i++) {
+		cases[i].size = sizeof(*cases);
+		CU_ASSERT_EQUAL(pk_merge_run(one_input, 1, "out", &cases[i], NULL, &err), -EINVAL);
+		ASSERT_CONTAINS(err.message, "PK_MERGE_");
+	}
 }
 
 static int stop_when_used_up(void *user, const struct pk_progress *progress)
@@ -137,6 +153,7 @@ const struct test api_tests[] = {
 	TEST(the_outcome_tells_of_each_input),
 	TEST(a_fault_comes_with_its_offset),
 	TEST(options_of_other_releases_work_unless_they_ask_for_the_unknown),
+	TEST(a_field_that_would_be_ignored_is_refused),
 	TEST(cancelling_at_any_call_leaves_no_file),
 	TEST(a_caller_can_import_its_own_format),
 	TEST(an_input_that_changes_between_the_passes_is_refused),
