@@ -5,6 +5,7 @@ libtrace_a_SOURCES = \
 	libtrace/batch.c libtrace/batch.h \
 	libtrace/blocks.c libtrace/blocks.h \
 	libtrace/bounds.h \
+	libtrace/categories.c libtrace/categories.h \
 	libtrace/collectives.c libtrace/collectives.h \
 	libtrace/convert.c libtrace/convert.h \
 	libtrace/cut.c libtrace/cut.h \

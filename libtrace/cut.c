@@ -8,6 +8,7 @@
 #include "common/duration.h"
 #include "common/parallel.h"
 #include "libtrace/blocks.h"
+#include "libtrace/categories.h"
 
 static int64_t on_own_clock(const struct pk_part *part, pk_wide time)
 {
@@ -16,7 +17,7 @@ static int64_t on_own_clock(const struct pk_part *part, pk_wide time)
 
 static void set_time_windows(const struct pk_merge *job)
 {
-	pk_wide origin = pk_job_extent(job).start;
+	pk_wide origin = job->uncut.start;
 
 	for (size_t i = 0; i < job->included_count; i++) {
 		struct pk_part *part = job->parts[i];
@@ -79,13 +80,14 @@ static int cut_source(void *context, size_t item, unsigned worker, struct pk_err
 		r = pk_cut_judge_arrows(&cut, err);
 	if (r == 0)
 		r = pk_sorter_sweep(&cut.by_lane, count, &cut, err);
+	atomic_fetch_or(&job->categories_met, cut.categories_met);
 	pk_sorter_free(&cut.by_lane);
 	return r;
 }
 
 int pk_job_cut(struct pk_merge *job, struct pk_error *err)
 {
-	struct pk_extent whole = pk_job_extent(job);
+	struct pk_extent whole = job->uncut;
 	int r = 0;
 
 	if (!pk_job_has(job, PK_MERGE_FROM | PK_MERGE_TO | PK_MERGE_STEP) &&
@@ -101,6 +103,8 @@ int pk_job_cut(struct pk_merge *job, struct pk_error *err)
 	if (r == 0)
 		r = pk_parallel_for(job->opts.threads, job->written_source_count, cut_source, job,
 				    err);
+	if (r == 0)
+		pk_warn_of_unmet_categories(job, job->categories_met);
 	if (r == 0 && whole.exists && !pk_job_extent(job).exists)
 		pk_warn(&job->hooks,
 			"the cut leaves no events; the whole timeline runs from 0 to %s",

@@ -29,6 +29,7 @@ struct pk_cut {
 	struct pk_merge *job;
 	struct pk_source *source;
 	struct pk_sorter by_lane;
+	uint64_t categories_met;
 };
 
 /* A slice that only touches the window is outside, but an instant on its edge is inside. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/batch.h"
 #include "libtrace/blocks.h"
+#include "libtrace/categories.h"
 #include "libtrace/cut.h"
 
 /* Keeps hashed keys apart from the numbers of lanes, and the two kinds of arrow id apart. */
@@ -16,40 +17,6 @@ enum {
 	AS_SLICES,
 	AFTER_SLICES
 };
-
-static bool list_holds(const char *list, struct pk_span word)
-{
-	for (const char *item = list;; item++) {
-		size_t len;
-
-		item += strspn(item, " ");
-		len = strcspn(item, ",");
-		if (len && len == word.len && memcmp(item, word.at, len) == 0)
-			return true;
-		item += len;
-		if (!*item)
-			return false;
-	}
-}
-
-/* An event's cat may be a list too. */
-static bool has_dropped_category(const struct pk_merge *job, const struct pk_event *event)
-{
-	struct pk_span rest = pk_unquoted(pk_event_get(event, PK_CAT));
-
-	if (!job->opts.drop_categories || !rest.at)
-		return false;
-	while (rest.len) {
-		const char *comma = memchr(rest.at, ',', rest.len);
-		size_t len = comma ? (size_t)(comma - rest.at) : rest.len;
-
-		if (list_holds(job->opts.drop_categories, (struct pk_span){ rest.at, len }))
-			return true;
-		len += comma != NULL;
-		rest = (struct pk_span){ rest.at + len, rest.len - len };
-	}
-	return false;
-}
 
 static uint64_t async_key(const struct pk_cut *cut, const struct pk_event *event, uint32_t lane)
 {
@@ -124,7 +91,7 @@ static int sift_event(struct pk_cut *cut, const struct pk_event *event, const st
 	bool is_slice = timed && phase && strchr("XiIR", phase);
 	int r;
 
-	if (has_dropped_category(cut->job, event))
+	if (pk_has_dropped_category(cut->job, event, &cut->categories_met))
 		pk_set_fate(cut->source, number, PK_BANNED);
 	else if (!timed ||
 		 (!is_pair && !is_arrow && pk_in_window(cut, item.lane, item.time, item.end)))

@@ -30,6 +30,8 @@ struct pk_merge {
 	size_t process_count;
 	struct pk_source **written_sources;
 	size_t written_source_count;
+	struct pk_extent uncut;		      /* of the parts that were aligned */
+	atomic_uint_least64_t categories_met; /* see categories.h */
 
 	atomic_uint_least64_t progress_done;
 	uint64_t progress_total;
@@ -63,13 +65,14 @@ int pk_job_discover(struct pk_merge *job, const char *path, struct pk_error *err
 int pk_job_survey(struct pk_merge *job, struct pk_error *err);
 /* parts.c: lists, orders and chooses the parts. labels.c names them. */
 int pk_job_list_parts(struct pk_merge *job, struct pk_error *err);
+int pk_job_choose_parts(struct pk_merge *job, struct pk_error *err);
 #define PK_RANK_LABEL "rank "
 int pk_job_label(struct pk_merge *job, bool by_rank, struct pk_error *err);
-/* numbering.c: gives each process, lane and id page its number. */
-int pk_job_number(struct pk_merge *job, struct pk_error *err);
 /* align.c: finds each part's correction, with the help of skew.c. */
 int pk_job_align(struct pk_merge *job, struct pk_error *err);
 int pk_job_align_collectives(struct pk_merge *job, struct pk_error *err);
+/* numbering.c: gives each process, lane and id page its number. */
+int pk_job_number(struct pk_merge *job, struct pk_error *err);
 /* cut.c: decides which events to keep. */
 int pk_job_cut(struct pk_merge *job, struct pk_error *err);
 /* align.c: the time that the kept events cover, and the time base that gives the first ts 0. */

@@ -27,11 +27,26 @@ static void sum_up(struct pk_merge *job)
 	}
 }
 
+/*
+ * A window's times are read off the timeline of all ranks, so then all are aligned. Otherwise a
+ * rank that is left out need not be one that can be.
+ */
+static int choose_and_align(struct pk_merge *job, struct pk_error *err)
+{
+	bool has_window = pk_job_has(job, PK_MERGE_FROM | PK_MERGE_TO);
+	int r = has_window ? 0 : pk_job_choose_parts(job, err);
+
+	if (r == 0)
+		r = pk_job_align(job, err);
+	job->uncut = pk_job_extent(job);
+	return r == 0 && has_window ? pk_job_choose_parts(job, err) : r;
+}
+
 static int plan(struct pk_merge *job, struct pk_error *err)
 {
 	static int (*const steps[])(struct pk_merge *, struct pk_error *) = {
-		pk_job_survey, pk_job_list_parts, pk_job_number,
-		pk_job_align,  pk_job_cut,	  pk_job_set_origin,
+		pk_job_survey, pk_job_list_parts, choose_and_align,
+		pk_job_number, pk_job_cut,	  pk_job_set_origin,
 	};
 	int r = 0;
 

@@ -127,6 +127,25 @@ static bool sort_by_rank(struct pk_merge *job)
 	return true;
 }
 
+/* One warning for each item of the list that chose nothing. */
+static int warn_of_absent_ranks(const struct pk_merge *job, struct pk_error *err)
+{
+	char *list = strdup(job->opts.ranks), *rest = list;
+
+	if (!list)
+		return pk_fail_nomem(err);
+	for (const char *item; (item = strsep(&rest, ","));) {
+		size_t i = 0;
+
+		while (i < job->included_count && !pk_ranks_hold(item, job->parts[i]->info.rank))
+			i++;
+		if (i == job->included_count)
+			pk_warn(&job->hooks, "--ranks: no input has a rank in %s", item);
+	}
+	free(list);
+	return 0;
+}
+
 static int choose_ranks(struct pk_merge *job, struct pk_error *err)
 {
 	for (size_t i = 0; i < job->included_count; i++) {
@@ -144,7 +163,7 @@ static int choose_ranks(struct pk_merge *job, struct pk_error *err)
 	sort_by_position(job);
 	if (!job->included_count)
 		return pk_fail(err, -ENODATA, "no input has a rank in %s", job->opts.ranks);
-	return 0;
+	return warn_of_absent_ranks(job, err);
 }
 
 static int list_written_sources(struct pk_merge *job, struct pk_error *err)
@@ -178,8 +197,12 @@ int pk_job_list_parts(struct pk_merge *job, struct pk_error *err)
 		return r;
 	sort_by_position(job);
 	/* Labels come before the choice, so that a rank has the same one in every cut. */
-	r = pk_job_label(job, !pk_job_has(job, PK_MERGE_ROCM_SCRIPT) && sort_by_rank(job), err);
-	if (r == 0 && job->opts.ranks)
-		r = choose_ranks(job, err);
+	return pk_job_label(job, !pk_job_has(job, PK_MERGE_ROCM_SCRIPT) && sort_by_rank(job), err);
+}
+
+int pk_job_choose_parts(struct pk_merge *job, struct pk_error *err)
+{
+	int r = job->opts.ranks ? choose_ranks(job, err) : 0;
+
 	return r < 0 ? r : list_written_sources(job, err);
 }

@@ -96,6 +96,21 @@ class Filters(MergeTest):
         self.assertIn("has no distributedInfo.rank",
                       self.refusal(self.trace("x.json", [event()]), "--ranks", "0"))
 
+    def test_a_window_counts_from_the_start_of_all_ranks_whichever_are_kept(self):
+        self.trace("run/0.json", [span("early", 0, 1)], rank=0)
+        self.trace("run/1.json", [span("a", 50, 1), span("b", 100, 1)], rank=1)
+        window = ("--from", "40us", "--to", "60us")
+        self.assertEqual(self.merge("run", "--ranks", 1, *window).names, ["a"])
+        self.assertEqual(self.merge("run", "--ranks", 1, "--align", "start", *window).names, ["b"])
+
+    def test_a_rank_or_category_that_matches_nothing_gets_a_warning(self):
+        self.trace("in.json", [event(cat="cpu,kernel"), event(cat="gpu")], rank=0)
+        merged = self.merge("in.json", "--ranks", "0-1,7", "--drop-cat", "kernal, cpu,kernel")
+        self.assertEqual(merged.column("cat"), ["gpu"])
+        self.assertEqual([line for line in merged.messages.splitlines() if "warning" in line],
+                         ["prof-merge: warning: --ranks: no input has a rank in 7",
+                          "prof-merge: warning: --drop-cat: no event has the category 'kernal'"])
+
     def test_args_are_stripped_wherever_they_stand_but_counters_keep_theirs(self):
         args = {"args": {"secret": [1, {"pid": 2}]}}
         merged = self.merge(self.trace("in.json", [{**args, **event()}, {**event(), **args},
