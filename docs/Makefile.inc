@@ -2,7 +2,7 @@
 dist_doc_DATA += README.md docs/architecture.md docs/embedding.md docs/performance.md
 
 imagesdir = $(docdir)/images
-dist_images_DATA = docs/images/merge.png
+dist_images_DATA = docs/images/merge.png docs/images/speed.svg
 
 examplesdir = $(docdir)/examples
 dist_examples_DATA = docs/examples/info.c docs/examples/perfevents.c docs/examples/slices.c \
