@@ -47,20 +47,13 @@ static bool is_elsewhere(const struct pk_merge *job, const struct pk_part *part,
 
 bool pk_repeats_other_inputs(const struct pk_merge *job, const struct pk_source *source)
 {
-	size_t place = 0;
+	/* Of two like merges only one can be the result, and only the output's name tells which. */
+	size_t merges_below = source->is_output ? SIZE_MAX : source->part_count, place = 0;
 
-	for (size_t i = 0; source->is_merge && i < source->part_count; i++)
-		if (!is_elsewhere(job, &source->parts[i], source->part_count, &place))
-			return false;
-	return source->is_merge;
-}
-
-bool pk_shares_an_input(const struct pk_merge *job, const struct pk_source *source)
-{
-	size_t place = 0;
-
+	if (!source->is_merge)
+		return false;
 	for (size_t i = 0; i < source->part_count; i++)
-		if (is_elsewhere(job, &source->parts[i], SIZE_MAX, &place))
-			return true;
-	return false;
+		if (!is_elsewhere(job, &source->parts[i], merges_below, &place))
+			return false;
+	return true;
 }

@@ -4,8 +4,5 @@
 
 #include "libtrace/job.h"
 
-/* Whether source is a merge whose every input is also in a trace, or a smaller merge, of the job.
- */
+/* Whether source is a merge whose every input is also in another source of the job. */
 bool pk_repeats_other_inputs(const struct pk_merge *job, const struct pk_source *source);
-/* Whether any input of this merge is also in another source. */
-bool pk_shares_an_input(const struct pk_merge *job, const struct pk_source *source);

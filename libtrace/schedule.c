@@ -87,21 +87,23 @@ static bool has_merged_input(const struct pk_merge *job)
 	return false;
 }
 
-/* Among other merges, the file at the output's name may be one node's and no earlier result. */
+/* Among other merges, the file at the output's name may be one node's, so it needs a survey too. */
+static void doubt_earlier_output(const struct pk_merge *job)
+{
+	for (size_t i = 0; i < job->source_count; i++) {
+		struct pk_source *source = job->sources[i];
+
+		if (source->is_merge && source->content == PK_CONTENT_OTHER &&
+		    has_merged_input(job))
+			source->content = PK_CONTENT_UNKNOWN;
+	}
+}
+
 static int judge_output(struct pk_merge *job, struct pk_source *source, struct pk_error *err)
 {
 	bool is_input = source->content == PK_CONTENT_TRACE || source->content == PK_CONTENT_LOST;
 
-	if (source->content == PK_CONTENT_OTHER && source->is_merge && has_merged_input(job)) {
-		int r;
-
-		source->content = PK_CONTENT_UNKNOWN;
-		r = survey_unknown(job, err);
-		if (r < 0)
-			return r;
-		is_input = true;
-	}
-	if (is_input && !(source->is_merge && pk_shares_an_input(job, source)))
+	if (is_input && !pk_repeats_other_inputs(job, source))
 		return pk_refuse_to_replace(source->path, err);
 	return skip(job, source, "it is the output", "");
 }
@@ -140,6 +142,7 @@ int pk_job_survey(struct pk_merge *job, struct pk_error *err)
 	for (size_t i = 0; r == 0 && job->opts.import && i < job->source_count; i++)
 		if (job->sources[i]->content == PK_CONTENT_TEXT)
 			r = pk_convert_import(job, job->sources[i], err);
+	doubt_earlier_output(job);
 	/* What was converted is unknown again. */
 	if (r == 0)
 		r = survey_unknown(job, err);

@@ -103,9 +103,16 @@ class FoldersAndArchives(MergeTest):
         self.merge("run/w10.json", to="nodes/1.json")
         for name in ("all.json", "all.json", "cut.json"):
             self.assertEqual(self.merge("nodes", to=f"nodes/{name}").names, ["a", "b"])
+        self.assert_never_replaced("nodes/0.json")
         os.remove("nodes/all.json")
         os.remove("nodes/cut.json")
         self.assert_never_replaced("nodes/0.json")
+
+    def test_a_merge_is_not_replaced_because_another_has_some_of_its_inputs(self):
+        os.mkdir("nodes")
+        self.merge("run", to="nodes/both.json")
+        self.merge("run/w10.json", to="nodes/one.json")
+        self.assert_never_replaced("nodes/both.json")
 
     def test_neither_an_archive_nor_a_damaged_trace_in_the_folder_is_replaced(self):
         with tarfile.open("run/old.tgz", "w:gz") as archive:
