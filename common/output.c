@@ -61,6 +61,11 @@ static int open_path(struct pk_output *out, const char *path, struct pk_error *e
 	return open_staging(out, exists ? &old : NULL, err);
 }
 
+PK_SHARED bool pk_output_stat(const char *path, struct stat *st)
+{
+	return (strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, st) : stat(path, st)) == 0;
+}
+
 PK_SHARED int pk_output_open(struct pk_output *out, const char *path, struct pk_error *err)
 {
 	bool to_stdout = strcmp(path, "-") == 0;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/stat.h>
 
 #include <profkit/base.h>
 
@@ -19,6 +20,8 @@ struct pk_output {
 	char *staging;
 };
 
+/* Whether there is a file at path already, or behind standard output if path is "-". */
+bool pk_output_stat(const char *path, struct stat *st);
 int pk_output_open(struct pk_output *out, const char *path, struct pk_error *err);
 int pk_output_write(struct pk_output *out, const void *bytes, size_t len, struct pk_error *err);
 /* Ends writing. With several outputs, close them all before committing any. */

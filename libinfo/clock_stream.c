@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* Converts a stream: a value on each line, or one column of a CSV. */
-#include <unistd.h>
-
 #include "common/io.h"
 #include "common/output.h"
 #include "libinfo/clock.h"
@@ -255,8 +253,7 @@ static int refuse_input(const struct pk_clock *clock, int fd, const char *output
 	bool to_stdout = strcmp(output, "-") == 0, is_input;
 	struct stat in, out;
 
-	if ((to_stdout ? fstat(STDOUT_FILENO, &out) : stat(output, &out)) < 0 ||
-	    !S_ISREG(out.st_mode))
+	if (!pk_output_stat(output, &out) || !S_ISREG(out.st_mode))
 		return 0;
 	is_input = fstat(fd, &in) == 0 && pk_same_file(&in, &out);
 	for (size_t i = 0; i < clock->source_count; i++)

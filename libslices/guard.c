@@ -4,15 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/dir.h"
 #include "common/io.h"
-
-static bool stat_output(const char *path, struct stat *st)
-{
-	return (strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, st) : stat(path, st)) == 0;
-}
+#include "common/output.h"
 
 static bool stat_parent(const char *path, struct stat *st)
 {
@@ -43,7 +38,7 @@ static bool is_input(const struct pk_slices *set, const struct stream *streams, 
 {
 	struct stat st, archive;
 
-	if (!stat_output(path, &st) || !S_ISREG(st.st_mode))
+	if (!pk_output_stat(path, &st) || !S_ISREG(st.st_mode))
 		return false;
 	if (pk_slices_is_archive(set))
 		return fstat(set->archive_fd, &archive) == 0 && pk_same_file(&st, &archive);
@@ -87,7 +82,7 @@ static bool is_same_output(const char *a, const char *b)
 {
 	struct stat a_st, b_st;
 
-	if (stat_output(a, &a_st) && stat_output(b, &b_st))
+	if (pk_output_stat(a, &a_st) && pk_output_stat(b, &b_st))
 		return pk_same_file(&a_st, &b_st);
 	return strcmp(pk_path_base(a), pk_path_base(b)) == 0 && share_folder(a, b);
 }

@@ -108,8 +108,7 @@ static bool names_file(const char *path, const struct stat *file)
 {
 	struct stat st;
 
-	return path && S_ISREG(file->st_mode) &&
-	       (strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, &st) : stat(path, &st)) == 0 &&
+	return path && S_ISREG(file->st_mode) && pk_output_stat(path, &st) &&
 	       pk_same_file(&st, file);
 }
 
