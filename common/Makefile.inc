@@ -7,6 +7,7 @@ common_sources = \
 	common/names.c common/names.h \
 	common/options.c common/options.h \
 	common/output.c common/output.h \
+	common/put_digits.h \
 	common/text.c common/text.h \
 	common/shared.h common/version.c
 common_json_sources = common/json.c common/json.h

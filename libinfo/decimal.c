@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "libinfo/decimal.h"
 
+#include "common/put_digits.h"
 #include "libinfo/digits.h"
-
-#define EIGHT_DIGITS 100000000
 
 static bool add_decimals(struct slice digits, unsigned shift, struct decimal *number)
 {
@@ -47,29 +46,6 @@ bool pk_info_decimal_parse(struct slice text, char point, unsigned shift, struct
 	return true;
 }
 
-/* A byte for each of eight digits, the first lowest: halves, then quarters, then single digits. */
-static uint64_t spread_digits(uint64_t value)
-{
-	uint64_t word = value / 10000 | (value % 10000) << 32;
-	/* Multiplying and shifting divides every lane at once, by 100 and then by 10. */
-	uint64_t high = (word * 10486 >> 20) & 0x0000007f0000007f;
-
-	word = high | (word - high * 100) << 16;
-	high = (word * 103 >> 10) & 0x000f000f000f000f;
-	return high | (word - high * 10) << 8;
-}
-
-/* Always stores eight bytes, even where it returns an earlier end. */
-static inline char *put_digits(char *to, uint64_t value, bool leading)
-{
-	uint64_t word = spread_digits(value);
-	int zeros = !leading ? 0 : word ? __builtin_ctzll(word) / 8 : 7;
-
-	word = htole64(word >> 8 * zeros | EACH_BYTE('0'));
-	memcpy(to, &word, sizeof(word));
-	return to + 8 - zeros;
-}
-
 /* All but the last eight digits of a number. The times in a stream mostly share them. */
 struct head {
 	uint64_t value;
@@ -77,29 +53,25 @@ struct head {
 	char text[16];
 };
 
-static void set_head(struct head *head, uint64_t value)
+static inline char *put_number(char *to, uint64_t value, struct head *head)
 {
-	char *to = head->text;
-
-	if (value >= EIGHT_DIGITS)
-		to = put_digits(to, value / EIGHT_DIGITS, true);
-	if (value)
-		to = put_digits(to, value % EIGHT_DIGITS, value < EIGHT_DIGITS);
-	head->value = value;
-	head->len = (size_t)(to - head->text);
+	if (value < PK_EIGHT_DIGITS)
+		return pk_put_short(to, value);
+	if (value / PK_EIGHT_DIGITS != head->value) {
+		head->value = value / PK_EIGHT_DIGITS;
+		head->len = (size_t)(pk_put_integer(head->text, head->value) - head->text);
+	}
+	memcpy(to, head->text, sizeof(head->text));
+	return pk_put_digits(to + head->len, pk_spread_digits(value % PK_EIGHT_DIGITS), 0);
 }
 
 static inline char *put_value(char *to, int64_t value, char point, struct head *head)
 {
 	uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
-	uint64_t whole = point ? size / 1000 : size;
 
 	if (value < 0)
 		*to++ = '-';
-	if (whole / EIGHT_DIGITS != head->value)
-		set_head(head, whole / EIGHT_DIGITS);
-	memcpy(to, head->text, sizeof(head->text));
-	to = put_digits(to + head->len, whole % EIGHT_DIGITS, !head->len);
+	to = put_number(to, point ? size / 1000 : size, head);
 	if (point) {
 		*to++ = point;
 		*to++ = (char)('0' + size / 100 % 10);

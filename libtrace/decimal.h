@@ -4,11 +4,11 @@
 
 #include <endian.h>
 
+#include "common/put_digits.h"
 #include "libtrace/span.h"
 
 /* The most that the writers below touch. They may scribble past the end that they return. */
 #define PK_DECIMAL_ROOM 32
-#define PK_EIGHT_DIGITS 100000000
 
 /* Reads a decimal, with any exponent, times 10^scale, rounded half to even. False if it overflows.
  */
@@ -68,41 +68,6 @@ static inline bool pk_parse_microseconds(struct pk_span value, int64_t *ns)
 		return pk_parse_decimal(text, 3, ns);
 	*ns = (int64_t)(whole * 1000 + thousandths);
 	return true;
-}
-
-/* The eight digits of a value below 10^8, as numbers from 0 to 9, the first in the lowest byte. */
-static inline uint64_t pk_spread_digits(uint64_t value)
-{
-	uint64_t fours = value / 10000 | value % 10000 << 32;
-	uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
-	uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
-	uint64_t tens = pairs * 103 >> 10 & 0x000f000f000f000f;
-
-	return tens | (pairs - tens * 10) << 8;
-}
-
-static inline char *pk_put_digits(char *to, uint64_t digits, unsigned skipped)
-{
-	uint64_t word = htole64((digits | 0x3030303030303030) >> 8 * skipped);
-
-	memcpy(to, &word, sizeof(word));
-	return to + 8 - skipped;
-}
-
-static inline char *pk_put_short(char *to, uint64_t value)
-{
-	uint64_t digits = pk_spread_digits(value);
-
-	return pk_put_digits(to, digits, (unsigned)__builtin_ctzll(digits | 1ULL << 56) / 8);
-}
-
-/* The value is below 10^16. */
-__attribute__((always_inline)) static inline char *pk_put_integer(char *to, uint64_t value)
-{
-	if (value < PK_EIGHT_DIGITS)
-		return pk_put_short(to, value);
-	to = pk_put_short(to, value / PK_EIGHT_DIGITS);
-	return pk_put_digits(to, pk_spread_digits(value % PK_EIGHT_DIGITS), 0);
 }
 
 /* Writes nanoseconds as microseconds: whole, or with three decimals. */
