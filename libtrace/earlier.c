@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/earlier.h"
 
+#include <stdlib.h>
+
 #include "common/text.h"
 
 static const char *past_dots(const char *path)
@@ -56,4 +58,42 @@ bool pk_repeats_other_inputs(const struct pk_merge *job, const struct pk_source 
 		if (!is_elsewhere(job, &source->parts[i], merges_below, &place))
 			return false;
 	return true;
+}
+
+/* Paths are read from their ends, which puts the spellings of one path side by side. */
+static int by_rank_and_path(const void *a, const void *b)
+{
+	const struct pk_merge_input *left = &(*(struct pk_part *const *)a)->info;
+	const struct pk_merge_input *right = &(*(struct pk_part *const *)b)->info;
+	size_t i = strlen(left->path), j = strlen(right->path);
+	int order = PK_COMPARE(left->rank, right->rank);
+
+	for (; !order && i && j; i--, j--)
+		order = PK_COMPARE(left->path[i - 1], right->path[j - 1]);
+	return order ? order : PK_COMPARE(i, j);
+}
+
+static bool is_repeat(const struct pk_part *a, const struct pk_part *b)
+{
+	return a->source != b->source && (a->source->is_merge || b->source->is_merge) &&
+	       is_same_input(&a->info, &b->info);
+}
+
+int pk_warn_of_repeated_input(const struct pk_merge *job, struct pk_error *err)
+{
+	size_t count = job->included_count, i = 1;
+	struct pk_part **parts = calloc(count + 1, sizeof(struct pk_part *));
+
+	if (!parts)
+		return pk_fail_nomem(err);
+	memcpy(parts, job->parts, count * sizeof(struct pk_part *));
+	qsort(parts, count, sizeof(struct pk_part *), by_rank_and_path);
+	while (i < count && !is_repeat(parts[i - 1], parts[i]))
+		i++;
+	if (i < count)
+		pk_warn(&job->hooks,
+			"%s and %s both hold %s; if that is one trace, its events appear twice",
+			parts[i - 1]->source->path, parts[i]->source->path, parts[i]->info.path);
+	free(parts);
+	return 0;
 }

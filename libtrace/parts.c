@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/text.h"
+#include "libtrace/earlier.h"
 #include "libtrace/job.h"
 #include "libtrace/ranks.h"
 
@@ -204,5 +205,7 @@ int pk_job_choose_parts(struct pk_merge *job, struct pk_error *err)
 {
 	int r = job->opts.ranks ? choose_ranks(job, err) : 0;
 
+	if (r == 0)
+		r = pk_warn_of_repeated_input(job, err);
 	return r < 0 ? r : list_written_sources(job, err);
 }

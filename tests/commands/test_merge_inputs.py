@@ -108,6 +108,16 @@ class FoldersAndArchives(MergeTest):
         os.remove("nodes/cut.json")
         self.assert_never_replaced("nodes/0.json")
 
+    def test_an_input_that_two_merges_hold_gets_a_warning(self):
+        os.mkdir("nodes")
+        self.merge("run/w2.json.gz", to="nodes/0.json")
+        self.merge("run/w10.json", to="nodes/1.json")
+        self.assertNotIn("both hold", self.merge("nodes").messages)
+        self.merge(Path("run/w10.json").resolve(), to="nodes/cut.json")
+        self.assertRegex(self.merge("nodes").messages,
+                         r"nodes/1.json and nodes/cut.json both hold \S*run/w10.json")
+        self.assertIn("both hold", self.merge("nodes/1.json", "run/w10.json").messages)
+
     def test_a_merge_is_not_replaced_because_another_has_some_of_its_inputs(self):
         os.mkdir("nodes")
         self.merge("run", to="nodes/both.json")
