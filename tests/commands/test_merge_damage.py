@@ -100,12 +100,12 @@ class Losses(MergeTest):
         return packed.getvalue()
 
     def test_a_cut_archive_keeps_every_whole_event(self):
+        tar = self.tar()
         with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
-            for packed in (self.tar(), gzip.compress(self.tar(), 0)):
-                self.assert_keeps_whole_events(packed[:20000])
             archive.write("a.json")
             archive.write("b.json")
-        self.assert_keeps_whole_events(zipped.getvalue()[:20000])
+        for packed in (tar, gzip.compress(tar, 0), zipped.getvalue()):
+            self.assert_keeps_whole_events(packed[:20000])
 
     def assert_keeps_whole_events(self, cut):
         merged, _ = self.salvage(self.write("run", cut))
