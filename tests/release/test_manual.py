@@ -54,18 +54,24 @@ class Manual(CommandTest):
                          if "parallel" in block], env={**self.with_commands(), "HOME": "."})
         self.assertEqual(Merged("all.json.gz").labels, ["rank 0", "rank 1"])
 
-    def test_every_option_is_in_the_help_the_man_page_and_the_manual(self):
+    def test_every_option_is_listed_in_the_help_and_has_an_entry_in_the_man_page(self):
         for name in JOBS:
-            sources = "".join(path.read_text() for path in SOURCE.glob(f"bin/{name[5:]}*.c"))
+            sources = "".join(path.read_text() for path in SOURCE.glob("bin/**/*.c")
+                              if str(path.relative_to(SOURCE / "bin")).startswith(name[5:]))
             accepted = {"--" + option for option in
                         re.findall(r'\{ "([a-z-]+)", \w+_argument', sources)}
             self.assertGreater(len(accepted), 5)
             helped = options_in(self.run_command(name, "--help").out)
             self.assertEqual(accepted - helped, set(), name)
-            manual = [f"{name}.md"] + (["kernels.md"] if name == "prof-info" else [])
-            for pages in ([f"man/{name}.1"], manual):
-                text = "".join((SOURCE / "docs" / page).read_text() for page in pages)
-                self.assertEqual(helped - options_in(text), set(), pages)
+            page = (SOURCE / f"docs/man/{name}.1").read_text()
+            entries = options_in(" ".join(re.findall(r"^\.T[PQ]\n(.*)", page, re.M)))
+            self.assertEqual(helped - entries, set(), name)
+
+    def test_each_command_s_page_leaves_the_options_to_the_man_page(self):
+        for name in JOBS:
+            text = (SOURCE / f"docs/{name}.md").read_text()
+            self.assertIn(f"(man/{name}.1)", text)
+            self.assertNotIn("| Option |", text)
 
     def test_every_link_leads_somewhere_and_the_readme_lists_every_page(self):
         for page in PAGES:
