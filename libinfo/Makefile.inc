@@ -1,33 +1,33 @@
 pkglib_LIBRARIES += libinfo.a
 pkginclude_HEADERS += include/profkit/info.h
 libinfo_a_SOURCES = \
-	libinfo/anchors.c libinfo/anchors.h \
-	libinfo/application.c libinfo/application.h \
-	libinfo/clock.c libinfo/clock.h \
-	libinfo/clock_open.c \
-	libinfo/clock_stream.c \
 	libinfo/csv.c libinfo/csv.h \
-	libinfo/decimal.c libinfo/decimal.h \
 	libinfo/digits.h \
-	libinfo/fact.c libinfo/fact.h \
-	libinfo/facts_setup.c \
-	libinfo/facts_time.c \
-	libinfo/kernel_csv.c libinfo/kernel_csv.h \
-	libinfo/kernel_diff.c \
-	libinfo/kernel_fields.c libinfo/kernel_fields.h \
-	libinfo/kernel_record.c libinfo/kernel_record.h \
-	libinfo/kernel_stats.c \
-	libinfo/kernel_text.c libinfo/kernel_text.h \
-	libinfo/kernels.c \
+	libinfo/fraction.c libinfo/fraction.h \
 	libinfo/lines.c libinfo/lines.h \
-	libinfo/run.c libinfo/run.h \
-	libinfo/run_check.c \
-	libinfo/run_facts.c \
-	libinfo/run_files.c libinfo/run_files.h \
-	libinfo/run_values.c \
-	libinfo/runs.c \
 	libinfo/slice.h \
-	libinfo/start_log.c libinfo/start_log.h \
+	libinfo/clock/apply.c \
+	libinfo/clock/clock.h \
+	libinfo/clock/formula.c \
+	libinfo/clock/stream.c \
+	libinfo/kernels/dialect_csv.c libinfo/kernels/dialect_csv.h \
+	libinfo/kernels/dialect_text.c libinfo/kernels/dialect_text.h \
+	libinfo/kernels/diff.c \
+	libinfo/kernels/fields.c libinfo/kernels/fields.h \
+	libinfo/kernels/launch.c libinfo/kernels/launch.h \
+	libinfo/kernels/reader.c \
+	libinfo/kernels/record.c libinfo/kernels/record.h \
+	libinfo/kernels/stats.c \
+	libinfo/run/anchors.c libinfo/run/anchors.h \
+	libinfo/run/check.c \
+	libinfo/run/facts.c libinfo/run/facts.h \
+	libinfo/run/facts_setup.c \
+	libinfo/run/facts_time.c \
+	libinfo/run/files.c libinfo/run/files.h \
+	libinfo/run/find.c \
+	libinfo/run/run.c libinfo/run/run.h \
+	libinfo/run/start_log.c libinfo/run/start_log.h \
+	libinfo/run/values.c \
 	$(common_sources) $(common_json_sources)
 
 command_names += prof-info

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "common/error.h"
-#include "libperfevents/words.h"
+#include "common/names.h"
+#include "libperfevents/strings.h"
 
 struct pk_ev_field {
 	const char *key;
@@ -54,3 +55,18 @@ int pk_ev_number(const struct pk_ev_record *record, const char *key, const char 
 	(pk_error_set(err, -EBADMSG, 0, -1, __VA_ARGS__),                                     \
 	 pk_error_prefix(err, "%s: event %s: %s: ", (record)->file, pk_ev_name(record), key), \
 	 -EBADMSG)
+
+/* Finds a record by a text. */
+
+/* A zeroed index is empty. */
+struct pk_ev_index {
+	struct pk_names keys;
+	struct pk_ev_list records; /* in the order of their keys' arrival */
+};
+
+/* Replaces the record that the key had. */
+int pk_ev_index_put(struct pk_ev_index *index, const char *key, struct pk_ev_record *record,
+		    struct pk_error *err);
+/* NULL if there is none. */
+struct pk_ev_record *pk_ev_index_get(const struct pk_ev_index *index, const char *key);
+void pk_ev_index_free(struct pk_ev_index *index);

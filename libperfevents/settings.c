@@ -2,7 +2,7 @@
 #include "libperfevents/settings.h"
 
 #include "common/options.h"
-#include "libperfevents/words.h"
+#include "libperfevents/strings.h"
 
 int pk_ev_settings_read(struct pk_ev_settings *settings, const struct pk_events_opts *given,
 			enum pk_ev_uses uses, struct pk_error *err)

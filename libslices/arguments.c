@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "libslices/arguments.h"
+#include "libslices/set.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

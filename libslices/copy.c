@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "libslices/copy.h"
+#include "libslices/commit.h"
 
 #include <stdlib.h>
 #include <unistd.h>

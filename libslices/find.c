@@ -6,7 +6,6 @@
 
 #include "common/dir.h"
 #include "common/text.h"
-#include "libslices/arguments.h"
 #include "libslices/set.h"
 
 struct pk_slices_names {

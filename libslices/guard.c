@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "libslices/guard.h"
+#include "libslices/commit.h"
 
 #include <stdio.h>
 #include <stdlib.h>

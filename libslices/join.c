@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "libslices/batch.h"
-#include "libslices/inspect.h"
+#include "libslices/commit.h"
+#include "libslices/verify.h"
 
 /* The slice, if the stream is one plain file. */
 static const struct piece *sole_file(const struct stream *stream)

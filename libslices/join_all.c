@@ -6,8 +6,8 @@
 
 #include "common/buf.h"
 #include "common/text.h"
-#include "libslices/batch.h"
-#include "libslices/problem.h"
+#include "libslices/commit.h"
+#include "libslices/verify.h"
 
 struct tree {
 	const char *top;

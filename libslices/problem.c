@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "libslices/problem.h"
+#include "libslices/verify.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "common/io.h"
-#include "libslices/inspect.h"
-#include "libslices/members.h"
+#include "libslices/storage.h"
+#include "libslices/verify.h"
 
 static struct location current(const struct pk_slices_reader *reader)
 {

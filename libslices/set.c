@@ -8,10 +8,8 @@
 
 #include "common/dir.h"
 #include "common/text.h"
-#include "libslices/arguments.h"
-#include "libslices/folder.h"
-#include "libslices/members.h"
-#include "libslices/problem.h"
+#include "libslices/storage.h"
+#include "libslices/verify.h"
 
 #define MAX_NAME_BYTES (64 << 20)
 #define DEFAULT_MAX_TEMP_BYTES (UINT64_C(256) << 30)

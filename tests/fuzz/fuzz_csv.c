@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "libinfo/clock.h"
+#include "libinfo/clock/clock.h"
 #include "tests/fuzz/memory_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len);

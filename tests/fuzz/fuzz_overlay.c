@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "common/json.h"
-#include "libperfevents/encoding.h"
-#include "libperfevents/layout.h"
-#include "libperfevents/overlay.h"
+#include "libperfevents/convert/print.h"
+#include "libperfevents/lookup/encoding.h"
+#include "libperfevents/rules/rules.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

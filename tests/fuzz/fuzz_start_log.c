@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "libinfo/start_log.h"
+#include "libinfo/run/start_log.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len);
 

@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: MIT */
+#include "libinfo/kernels/dialect_csv.h"
+
+#include <stdlib.h>
+
+void pk_kernel_csv_free(struct pk_kernel_csv *csv)
+{
+	pk_buf_free(&csv->header);
+	pk_buf_free(&csv->dispatch);
+	pk_info_row_free(&csv->row);
+	free(csv->columns);
+}
+
+static bool mentions_kernel(struct slice line)
+{
+	for (size_t at = 0; at < line.len; at++)
+		if (slice_starts(slice_from(line, at), "kernel"))
+			return true;
+	return false;
+}
+
+/* A name column alone is not enough: v3 lists kernel symbols under one too. */
+static int check_header(const struct pk_info_row *row, struct pk_error *err)
+{
+	const uint64_t signs = FIELD_BIT(PK_KERNEL_DISPATCH_ID) | FIELD_BIT(PK_KERNEL_GPU) |
+			       FIELD_BIT(PK_KERNEL_START);
+	const uint64_t vital = FIELD_BIT(ROLE_NAME) | BOTH_TIMES;
+	const struct slice *repeated = NULL;
+	uint64_t seen = 0;
+
+	for (size_t i = 0; i < row->count; i++) {
+		uint64_t bit = FIELD_BIT(pk_kernel_role(row->cells[i].value));
+
+		if (bit & seen & vital)
+			repeated = &row->cells[i].value;
+		seen |= bit;
+	}
+	if (!(seen & FIELD_BIT(ROLE_NAME)) || !(seen & signs))
+		return 0;
+	if (repeated)
+		return pk_fail(err, -EBADMSG,
+			       "the column '%.*s' repeats an earlier one; remove one",
+			       QUOTED(*repeated));
+	return 1;
+}
+
+static int take_header(struct pk_kernel_csv *csv, struct slice line, char separator,
+		       struct pk_error *err)
+{
+	size_t count = pk_info_row_width(&csv->row);
+
+	csv->header.len = 0;
+	pk_buf_add(&csv->header, line.text, line.len);
+	if (csv->header.failed || PK_GROW(csv->columns, csv->columns_capacity, count) < 0)
+		return pk_fail_nomem(err);
+	memset(csv->column_of, 0, sizeof(csv->column_of));
+	for (size_t i = 0; i < count; i++) {
+		struct slice heading = slice_trim(csv->row.cells[i].value);
+		int role = pk_kernel_role(heading);
+
+		if (role < ROLE_IGNORED && csv->column_of[role])
+			role = ROLE_IGNORED;
+		if (role < ROLE_IGNORED)
+			csv->column_of[role] = i + 1;
+		heading.text = csv->header.data + (heading.text - line.text);
+		csv->columns[i] = (struct pk_kernel_column){ role, heading };
+	}
+	csv->column_count = count;
+	csv->separator = separator;
+	return 1;
+}
+
+int pk_kernel_csv_read_header(struct pk_kernel_csv *csv, struct slice line, struct pk_error *err)
+{
+	if (!mentions_kernel(line))
+		return 0;
+	for (const char *separator = PK_INFO_SEPARATORS; *separator; separator++) {
+		int r = pk_info_row_split(&csv->row, line, *separator, err);
+
+		if (r == 0)
+			r = check_header(&csv->row, err);
+		if (r != 0)
+			return r < 0 ? r : take_header(csv, line, *separator, err);
+	}
+	return 0;
+}
+
+static struct slice cell_of(const struct pk_kernel_csv *csv, int role)
+{
+	size_t column = csv->column_of[role];
+
+	return column ? slice_trim(csv->row.cells[column - 1].value) : slice_of("");
+}
+
+/* A row that was cut in its first cell still starts with a number or a quote. */
+static bool is_note(const struct pk_info_row *row)
+{
+	const struct pk_info_cell *first = &row->cells[0];
+
+	return row->count == 1 && !first->quoted && !slice_digits(first->value) &&
+	       !slice_starts(first->value, "KERNEL_");
+}
+
+/* Returns 1 if the line has the header's shape, or 0 if it is blank or a note. */
+static int split_row(struct pk_kernel_csv *csv, struct slice line, struct pk_error *err)
+{
+	const struct pk_info_row *row = &csv->row;
+	int r = pk_info_row_split(&csv->row, line, csv->separator, err);
+	size_t width;
+
+	if (r < 0)
+		return r;
+	if (row->open_quote)
+		return pk_fail(err, -EBADMSG, "the row is cut or damaged: a quote is not closed");
+	width = pk_info_row_width(row);
+	if (!width || is_note(row))
+		return 0;
+	if (row->count < csv->column_count || width > csv->column_count)
+		return pk_fail(err, -EBADMSG, "the row has %zu columns, but the header has %zu",
+			       row->count, csv->column_count);
+	return 1;
+}
+
+static int add_counter_row(const struct pk_kernel_csv *csv, struct pk_kernel_record *record,
+			   struct pk_error *err)
+{
+	return pk_kernel_record_add_counter(record, cell_of(csv, ROLE_COUNTER_NAME),
+					    cell_of(csv, ROLE_COUNTER_VALUE), err);
+}
+
+static void add_identity(const struct pk_kernel_csv *csv, struct pk_buf *to)
+{
+	static const int roles[] = { PK_KERNEL_DISPATCH_ID, PK_KERNEL_CORRELATION_ID, PK_KERNEL_PID,
+				     PK_KERNEL_GPU,	    PK_KERNEL_START,	      ROLE_NAME };
+
+	for (size_t i = 0; i < PK_COUNT(roles); i++) {
+		struct slice cell = cell_of(csv, roles[i]);
+
+		pk_buf_add(to, cell.text, cell.len);
+		pk_buf_add(to, "\n", 1);
+	}
+}
+
+static int read_cells(struct pk_kernel_csv *csv, struct pk_kernel_record *record,
+		      struct pk_error *err)
+{
+	int r = 0;
+
+	record->decimal_comma = csv->separator != ',';
+	for (size_t i = 0; r >= 0 && i < csv->column_count; i++) {
+		const struct pk_kernel_column *column = &csv->columns[i];
+		const struct pk_info_cell *cell = &csv->row.cells[i];
+
+		if (column->role <= ROLE_NAME)
+			r = pk_kernel_record_set(record, column->role, cell, err);
+		else if (column->role == ROLE_COUNTER)
+			r = pk_kernel_record_add_counter(record, column->heading,
+							 slice_trim(cell->value), err);
+	}
+	if (r >= 0 && pk_kernel_csv_has_counter_rows(csv)) {
+		csv->dispatch.len = 0;
+		add_identity(csv, &csv->dispatch);
+		r = csv->dispatch.failed ? pk_fail_nomem(err) : add_counter_row(csv, record, err);
+	}
+	return r < 0 ? r : 1;
+}
+
+static bool is_other_kind(const struct pk_kernel_csv *csv)
+{
+	struct slice kind = cell_of(csv, ROLE_KIND);
+
+	return kind.len && !slice_is(kind, "KERNEL_DISPATCH") && !slice_is(kind, "Kind");
+}
+
+int pk_kernel_csv_read(struct pk_kernel_csv *csv, struct pk_kernel_record *record,
+		       struct slice line, struct pk_error *err)
+{
+	int r = split_row(csv, line, err), header;
+
+	if (r > 0)
+		r = is_other_kind(csv) ? 0 : read_cells(csv, record, err);
+	if (r > 0 || (r < 0 && r != -EBADMSG))
+		return r;
+	/* Files that were joined with cat each bring their header. */
+	header = pk_kernel_csv_read_header(csv, line, err);
+	return header ? PK_MIN(header, 0) : r;
+}
+
+int pk_kernel_csv_read_counter(struct pk_kernel_csv *csv, struct pk_kernel_record *record,
+			       struct slice line, struct pk_error *err)
+{
+	struct pk_buf *both = &csv->dispatch;
+	size_t len = both->len;
+	int r = split_row(csv, line, err);
+	bool same;
+
+	if (r == 0)
+		return pk_info_row_width(&csv->row) == 0;
+	if (r < 0)
+		return r == -EBADMSG ? 0 : r;
+	add_identity(csv, both);
+	if (both->failed)
+		return pk_fail_nomem(err);
+	same = both->len == 2 * len && memcmp(both->data, both->data + len, len) == 0;
+	both->len = len;
+	r = same ? add_counter_row(csv, record, err) : 0;
+	return r < 0 ? r : same;
+}

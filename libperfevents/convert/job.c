@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: MIT */
+#include "libperfevents/convert/job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/dir.h"
+#include "libperfevents/convert/print.h"
+
+int pk_ev_job_start(struct pk_ev_job *job, const char *outdir, const struct pk_events_opts *opts,
+		    enum pk_ev_uses uses, struct pk_error *err)
+{
+	int r;
+
+	*job = (struct pk_ev_job){ .outdir = outdir, .lock = PTHREAD_MUTEX_INITIALIZER };
+	if (!outdir || !*outdir)
+		return pk_fail(err, -EINVAL, "the output folder has no name");
+	r = pk_ev_settings_read(&job->settings, opts, uses, err);
+	job->settings.hooks.lock = &job->lock;
+	return r;
+}
+
+static int commit(struct pk_ev_job *job, struct pk_events_summary *summary, struct pk_error *err)
+{
+	const struct pk_ev_settings *settings = &job->settings;
+	int r = pk_progress(&settings->hooks, "writing", 0, job->stage.file_count, err);
+
+	if (r == 0)
+		r = pk_ev_stage_folder(&job->stage, job->outdir, err);
+	if (r == 0)
+		r = pk_ev_stage_commit(&job->stage, err);
+	if (r == 0 && !settings->fix)
+		pk_ev_tally_warn(&job->tally, &settings->hooks);
+	*summary = (struct pk_events_summary){
+		.platforms = job->platforms,
+		.files = job->stage.file_count,
+		.events = job->tally.events,
+		.misencoded = settings->fix ? 0 : job->tally.defective,
+		.mended = settings->fix ? job->tally.defective : 0,
+	};
+	return r;
+}
+
+int pk_ev_job_finish(struct pk_ev_job *job, int result, struct pk_events_summary **out,
+		     struct pk_error *err)
+{
+	/* Allocated first, since nothing may fail once the files are in place. */
+	struct pk_events_summary *summary = result == 0 ? malloc(sizeof(*summary)) : NULL;
+
+	if (result == 0)
+		result = summary ? commit(job, summary, err) : pk_fail_nomem(err);
+	if (result < 0 || !out) {
+		free(summary);
+		summary = NULL;
+	}
+	if (out)
+		*out = summary;
+	pk_ev_stage_free(&job->stage);
+	pthread_mutex_destroy(&job->lock);
+	return result;
+}
+
+void pk_events_summary_free(struct pk_events_summary *summary)
+{
+	free(summary);
+}
+
+int pk_ev_job_write(struct pk_ev_job *job, const char *folder, const char *name,
+		    const struct pk_buf *text, struct pk_error *err)
+{
+	char *dir = pk_path_join(job->outdir, folder);
+	char *path = dir ? pk_path_join(dir, name) : NULL;
+	int r;
+
+	pthread_mutex_lock(&job->lock);
+	r = path ? pk_ev_stage_folder(&job->stage, dir, err) : pk_fail_nomem(err);
+	if (r == 0)
+		r = pk_ev_stage_file(&job->stage, path, text, err);
+	pthread_mutex_unlock(&job->lock);
+	free(path);
+	free(dir);
+	return r;
+}
+
+static int write_topic(struct pk_ev_job *job, const char *folder,
+		       struct pk_ev_record *const *events, size_t count, struct pk_error *err)
+{
+	struct pk_buf text = { 0 };
+	char name[64];
+	int r;
+
+	snprintf(name, sizeof(name), "%s.json", events[0]->topic);
+	pk_ev_print_records(&text, events, count);
+	pk_buf_puts(&text, "\n");
+	r = pk_ev_job_write(job, folder, name, &text, err);
+	pk_buf_free(&text);
+	return r;
+}
+
+int pk_ev_job_write_topics(struct pk_ev_job *job, const char *folder, struct pk_ev_list *events,
+			   struct pk_error *err)
+{
+	int r = 0;
+
+	pk_ev_sort(events);
+	for (size_t start = 0, end = 0; r == 0 && start < events->count; start = end) {
+		const char *topic = events->items[start]->topic;
+
+		while (end < events->count && pk_ev_is(events->items[end]->topic, topic))
+			end++;
+		r = write_topic(job, folder, events->items + start, end - start, err);
+	}
+	pthread_mutex_lock(&job->lock);
+	pk_ev_tally_add(&job->tally, events);
+	pthread_mutex_unlock(&job->lock);
+	return r;
+}
