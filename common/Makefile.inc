@@ -8,6 +8,7 @@ common_sources = \
 	common/options.c common/options.h \
 	common/output.c common/output.h \
 	common/put_digits.h \
+	common/span.h \
 	common/text.c common/text.h \
 	common/shared.h common/version.c
 common_json_sources = common/json.c common/json.h

@@ -43,6 +43,58 @@ PK_SHARED void pk_buf_add_utf8(struct pk_buf *buf, const char *text, size_t len)
 	pk_buf_add(buf, text + start, len - start);
 }
 
+/* How many bytes from the start are printable ASCII other than '"' and '\\'. */
+static size_t plain_length(const char *text, size_t len)
+{
+	const uint64_t ones = 0x0101010101010101;
+	size_t at = 0;
+
+	for (uint64_t word; len - at >= sizeof(word); at += sizeof(word)) {
+		memcpy(&word, text + at, sizeof(word));
+		/* A byte that is too low, or that the exclusive or made zero, borrows its top bit.
+		 */
+		if ((word | (word - ones * ' ') | ((word ^ ones * '"') - ones) |
+		     ((word ^ ones * '\\') - ones)) &
+		    ones * 0x80)
+			break;
+	}
+	while (at < len && (signed char)text[at] >= ' ' && text[at] != '"' && text[at] != '\\')
+		at++;
+	return at;
+}
+
+/* Adds the one character that starts the text, and returns how many bytes it took. */
+static size_t add_special(struct pk_buf *buf, const char *text, size_t len)
+{
+	static const char specials[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
+	const char *special = memchr(specials, *text, sizeof(specials) - 1);
+	size_t length = PK_MAX(pk_utf8_length(text, len), 1);
+
+	if (special)
+		pk_buf_add(buf, (char[]){ '\\', letters[special - specials] }, 2);
+	else if ((unsigned char)*text < ' ')
+		pk_buf_printf(buf, "\\u%04x", *text);
+	else
+		pk_buf_add_utf8(buf, text, length);
+	return length;
+}
+
+PK_SHARED void pk_buf_add_escaped_bytes(struct pk_buf *buf, const char *text, size_t len)
+{
+	for (size_t taken; len; text += taken, len -= taken) {
+		taken = plain_length(text, len);
+		if (taken)
+			pk_buf_add(buf, text, taken);
+		else
+			taken = add_special(buf, text, len);
+	}
+}
+
+PK_SHARED void pk_buf_add_escaped(struct pk_buf *buf, const char *text)
+{
+	pk_buf_add_escaped_bytes(buf, text, strlen(text));
+}
+
 PK_SHARED bool pk_starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;

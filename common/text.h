@@ -14,6 +14,9 @@ size_t pk_bom_length(const char *text, size_t len);
 size_t pk_utf8_length(const char *text, size_t len);
 /* Adds the text with U+FFFD in place of each byte that is not valid UTF-8. */
 void pk_buf_add_utf8(struct pk_buf *buf, const char *text, size_t len);
+/* The same, as it stands between the quotes of a JSON string. */
+void pk_buf_add_escaped_bytes(struct pk_buf *buf, const char *text, size_t len);
+void pk_buf_add_escaped(struct pk_buf *buf, const char *text);
 
 bool pk_starts_with(const char *text, const char *prefix);
 bool pk_ends_with(const char *text, const char *suffix);

@@ -1,72 +1,79 @@
 pkglib_LIBRARIES += libtrace.a
 pkginclude_HEADERS += include/profkit/trace.h
 libtrace_a_SOURCES = \
-	libtrace/align.c \
-	libtrace/batch.c libtrace/batch.h \
-	libtrace/blocks.c libtrace/blocks.h \
-	libtrace/bounds.h \
-	libtrace/categories.c libtrace/categories.h \
-	libtrace/collectives.c libtrace/collectives.h \
-	libtrace/convert.c libtrace/convert.h \
-	libtrace/cut.c libtrace/cut.h \
-	libtrace/cut_arrows.c \
-	libtrace/cut_pairs.c \
-	libtrace/cut_sift.c \
-	libtrace/decimal.c libtrace/decimal.h \
-	libtrace/deflate.c libtrace/deflate.h \
-	libtrace/discover.c libtrace/discover.h \
-	libtrace/document.c \
-	libtrace/earlier.c libtrace/earlier.h \
-	libtrace/edit.c \
-	libtrace/event_array.c \
-	libtrace/fates.h \
-	libtrace/hoist.c \
-	libtrace/ids.c libtrace/ids.h \
-	libtrace/import.c \
-	libtrace/index.c \
-	libtrace/inflate.c libtrace/inflate.h \
 	libtrace/job.h \
-	libtrace/joints.c libtrace/joints.h \
-	libtrace/labels.c \
-	libtrace/landmarks.c libtrace/landmarks.h \
-	libtrace/lane_names.c \
-	libtrace/losses.c libtrace/losses.h \
-	libtrace/members.c \
 	libtrace/merge.c \
-	libtrace/numbering.c \
-	libtrace/options.c \
-	libtrace/parts.c \
-	libtrace/pipeline.c libtrace/pipeline.h \
-	libtrace/ranks.c libtrace/ranks.h \
-	libtrace/reader.c libtrace/reader.h \
-	libtrace/record.c libtrace/record.h \
-	libtrace/repair.c libtrace/repair.h \
+	libtrace/merge_options.c \
 	libtrace/report.c \
-	libtrace/resync.c \
-	libtrace/rewrite.c libtrace/rewrite.h \
-	libtrace/rocprofv3.c libtrace/rocprofv3.h \
-	libtrace/rocprofv3_tables.c \
-	libtrace/scan.c libtrace/scan.h \
-	libtrace/scan_avx2.c \
-	libtrace/scan_grammar.h \
-	libtrace/scan_neon.c \
-	libtrace/scan_portable.c \
-	libtrace/schedule.c \
-	libtrace/sink.c libtrace/sink.h \
-	libtrace/skew.c \
-	libtrace/sniff.c libtrace/sniff.h \
-	libtrace/sorter.c libtrace/sorter.h \
-	libtrace/source.c libtrace/source.h \
-	libtrace/span.c libtrace/span.h \
-	libtrace/spool.c libtrace/spool.h \
-	libtrace/store_file.c libtrace/store_file.h \
-	libtrace/stream.c libtrace/stream.h \
-	libtrace/survey.c libtrace/survey.h \
-	libtrace/unpack.c \
-	libtrace/write.c libtrace/write.h \
+	common/inflate.c common/inflate.h common/spool.c common/spool.h \
 	common/duration.c common/duration.h \
 	$(common_sources) $(common_json_sources) $(common_archive_sources) \
 	$(common_thread_sources)
+libtrace_a_SOURCES += \
+	libtrace/io/bounds.h \
+	libtrace/io/deflate.c libtrace/io/deflate.h \
+	libtrace/io/pipeline.c libtrace/io/pipeline.h \
+	libtrace/io/sink.c libtrace/io/sink.h \
+	libtrace/io/sorter.c libtrace/io/sorter.h \
+	libtrace/io/store_file.c libtrace/io/store_file.h \
+	libtrace/io/stream.c libtrace/io/stream.h
+libtrace_a_SOURCES += \
+	libtrace/json/key_cache.c libtrace/json/key_cache.h \
+	libtrace/json/number.c libtrace/json/number.h \
+	libtrace/json/reader.c libtrace/json/reader.h \
+	libtrace/json/repair.c libtrace/json/repair.h \
+	libtrace/json/scan.c libtrace/json/scan.h \
+	libtrace/json/scan_avx2.c \
+	libtrace/json/scan_grammar.h \
+	libtrace/json/scan_neon.c \
+	libtrace/json/scan_portable.c \
+	libtrace/json/value.c libtrace/json/value.h
+libtrace_a_SOURCES += \
+	libtrace/model/ids.c libtrace/model/ids.h \
+	libtrace/model/losses.c libtrace/model/losses.h \
+	libtrace/model/marks.c libtrace/model/marks.h \
+	libtrace/model/record.c libtrace/model/record.h \
+	libtrace/model/source.c libtrace/model/source.h
+libtrace_a_SOURCES += \
+	libtrace/input/discover.c libtrace/input/discover.h \
+	libtrace/input/dispatch_log.c \
+	libtrace/input/emit.c libtrace/input/emit.h \
+	libtrace/input/rocprofv3.c libtrace/input/rocprofv3.h \
+	libtrace/input/rocprofv3_tables.c \
+	libtrace/input/sniff.c libtrace/input/sniff.h \
+	libtrace/input/unpack.c
+libtrace_a_SOURCES += \
+	libtrace/survey/chunks.c \
+	libtrace/survey/collect.c libtrace/survey/collect.h \
+	libtrace/survey/collectives.c libtrace/survey/collectives.h \
+	libtrace/survey/commit.c \
+	libtrace/survey/document.c \
+	libtrace/survey/mark_events.c libtrace/survey/mark_events.h \
+	libtrace/survey/one_source.c libtrace/survey/one_source.h \
+	libtrace/survey/resync.c \
+	libtrace/survey/survey.c \
+	libtrace/survey/top_level.c
+libtrace_a_SOURCES += \
+	libtrace/plan/admit.c libtrace/plan/admit.h \
+	libtrace/plan/align.c \
+	libtrace/plan/align_collectives.c \
+	libtrace/plan/kept.h \
+	libtrace/plan/labels.c \
+	libtrace/plan/numbering.c \
+	libtrace/plan/order.c \
+	libtrace/plan/rank_list.c libtrace/plan/rank_list.h
+libtrace_a_SOURCES += \
+	libtrace/lanes/arrows.c \
+	libtrace/lanes/by_lane.c \
+	libtrace/lanes/categories.c libtrace/lanes/categories.h \
+	libtrace/lanes/cut.c libtrace/lanes/cut.h \
+	libtrace/lanes/pairs.c
+libtrace_a_SOURCES += \
+	libtrace/output/json_copy.c libtrace/output/json_copy.h \
+	libtrace/output/json_edit.c \
+	libtrace/output/json_lanes.c \
+	libtrace/output/json_top_level.c \
+	libtrace/output/write.c libtrace/output/write.h
 
 command_names += prof-merge
 profkit_SOURCES += bin/merge.c bin/merge.h bin/merge_args.c bin/merge_import.c

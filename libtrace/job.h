@@ -6,7 +6,7 @@
 
 #include "common/error.h"
 #include "common/output.h"
-#include "libtrace/source.h"
+#include "libtrace/model/source.h"
 
 /* What only tests choose. The output does not depend on it, save for where gzip pieces end. */
 struct pk_tuning {
@@ -24,13 +24,13 @@ struct pk_merge {
 
 	struct pk_source **sources; /* as given or found */
 	size_t source_count, source_capacity;
-	struct pk_part **parts;		   /* these three in the order of the timeline */
-	size_t part_count, included_count; /* the included parts come first */
-	struct pk_process **processes;	   /* of included parts only, as are the sources below */
+	struct pk_trace **traces;	    /* these three in the order of the timeline */
+	size_t trace_count, included_count; /* the included traces come first */
+	struct pk_process **processes;	    /* of included traces only, as are the sources below */
 	size_t process_count;
 	struct pk_source **written_sources;
 	size_t written_source_count;
-	struct pk_extent uncut;		      /* of the parts that were aligned */
+	struct pk_extent uncut;		      /* of the traces that were aligned */
 	atomic_uint_least64_t categories_met; /* see categories.h */
 
 	atomic_uint_least64_t progress_done;
@@ -63,12 +63,12 @@ int pk_job_take_options(struct pk_merge *job, const struct pk_merge_opts *given,
 int pk_job_discover(struct pk_merge *job, const char *path, struct pk_error *err);
 /* schedule.c: reads and validates every source. */
 int pk_job_survey(struct pk_merge *job, struct pk_error *err);
-/* parts.c: lists, orders and chooses the parts. labels.c names them. */
-int pk_job_list_parts(struct pk_merge *job, struct pk_error *err);
-int pk_job_choose_parts(struct pk_merge *job, struct pk_error *err);
+/* traces.c: lists, orders and chooses the traces. labels.c names them. */
+int pk_job_list_traces(struct pk_merge *job, struct pk_error *err);
+int pk_job_choose_traces(struct pk_merge *job, struct pk_error *err);
 #define PK_RANK_LABEL "rank "
 int pk_job_label(struct pk_merge *job, bool by_rank, struct pk_error *err);
-/* align.c: finds each part's correction, with the help of skew.c. */
+/* align.c: finds each trace's correction, with the help of skew.c. */
 int pk_job_align(struct pk_merge *job, struct pk_error *err);
 int pk_job_align_collectives(struct pk_merge *job, struct pk_error *err);
 /* numbering.c: gives each process, lane and id page its number. */

@@ -12,16 +12,16 @@ static void sum_up(struct pk_merge *job)
 	struct pk_merge_summary *summary = &job->summary;
 
 	summary->input_count = job->included_count;
-	for (size_t i = 0; i < job->part_count; i++) {
-		struct pk_part *part = job->parts[i];
-		struct pk_merge_input *info = &part->info;
+	for (size_t i = 0; i < job->trace_count; i++) {
+		struct pk_trace *trace = job->traces[i];
+		struct pk_merge_input *info = &trace->info;
 
-		summary->events_written += info->events_written = part->kept.events;
+		summary->events_written += info->events_written = trace->kept.events;
 		summary->events_filtered += info->events_filtered =
-			part->seen.events - part->kept.events;
-		summary->events_read += info->events_read = part->seen.events + info->events_lost;
+			trace->seen.events - trace->kept.events;
+		summary->events_read += info->events_read = trace->seen.events + info->events_lost;
 		summary->events_lost += info->events_lost;
-		summary->losses += part == part->source->parts ? part->source->loss_count : 0;
+		summary->losses += trace == trace->source->traces ? trace->source->loss_count : 0;
 		for (unsigned kind = 0; kind < PK_REPAIR_KINDS; kind++)
 			summary->repairs += pk_merge_get_repairs(job, i, kind);
 	}
@@ -34,19 +34,19 @@ static void sum_up(struct pk_merge *job)
 static int choose_and_align(struct pk_merge *job, struct pk_error *err)
 {
 	bool has_window = pk_job_has(job, PK_MERGE_FROM | PK_MERGE_TO);
-	int r = has_window ? 0 : pk_job_choose_parts(job, err);
+	int r = has_window ? 0 : pk_job_choose_traces(job, err);
 
 	if (r == 0)
 		r = pk_job_align(job, err);
 	job->uncut = pk_job_extent(job);
-	return r == 0 && has_window ? pk_job_choose_parts(job, err) : r;
+	return r == 0 && has_window ? pk_job_choose_traces(job, err) : r;
 }
 
 static int plan(struct pk_merge *job, struct pk_error *err)
 {
 	static int (*const steps[])(struct pk_merge *, struct pk_error *) = {
-		pk_job_survey, pk_job_list_parts, choose_and_align,
-		pk_job_number, pk_job_cut,	  pk_job_set_origin,
+		pk_job_survey, pk_job_list_traces, choose_and_align,
+		pk_job_number, pk_job_cut,	   pk_job_set_origin,
 	};
 	int r = 0;
 
@@ -140,17 +140,17 @@ const struct pk_merge_summary *pk_merge_get_summary(const struct pk_merge *merge
 
 const struct pk_merge_input *pk_merge_get_input(const struct pk_merge *merge, size_t index)
 {
-	return index < merge->part_count ? &merge->parts[index]->info : NULL;
+	return index < merge->trace_count ? &merge->traces[index]->info : NULL;
 }
 
 uint64_t pk_merge_get_repairs(const struct pk_merge *merge, size_t index, enum pk_merge_repair kind)
 {
-	const struct pk_part *part = index < merge->part_count ? merge->parts[index] : NULL;
+	const struct pk_trace *trace = index < merge->trace_count ? merge->traces[index] : NULL;
 
 	/* Damage is the file's, so in an earlier merge it counts towards the first input. */
-	if (!part || part != part->source->parts || (unsigned)kind >= PK_REPAIR_KINDS)
+	if (!trace || trace != trace->source->traces || (unsigned)kind >= PK_REPAIR_KINDS)
 		return 0;
-	return part->source->repairs.of[kind];
+	return trace->source->repairs.of[kind];
 }
 
 void pk_merge_free(struct pk_merge *merge)
@@ -160,7 +160,7 @@ void pk_merge_free(struct pk_merge *merge)
 	for (size_t i = 0; i < merge->source_count; i++)
 		pk_source_free(merge->sources[i]);
 	free(merge->sources);
-	free(merge->parts);
+	free(merge->traces);
 	free(merge->processes);
 	free(merge->written_sources);
 	pthread_mutex_destroy(&merge->hook_lock);

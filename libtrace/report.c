@@ -53,14 +53,14 @@ static void set_counts(struct node node, uint64_t written, uint64_t filtered, ui
 
 static void add_damage(const struct pk_merge *job, size_t index, struct node input)
 {
-	const struct pk_source *source = job->parts[index]->source;
+	const struct pk_source *source = job->traces[index]->source;
 	struct node repairs = set(input, "repairs", json_object_new_object());
 	struct node losses = set(input, "losses", json_object_new_array());
 
 	for (unsigned kind = 0; kind < PK_REPAIR_KINDS; kind++)
 		set_number(repairs, pk_merge_repair_name(kind),
 			   (int64_t)pk_merge_get_repairs(job, index, kind));
-	for (size_t i = 0; job->parts[index] == source->parts && i < source->loss_count; i++) {
+	for (size_t i = 0; job->traces[index] == source->traces && i < source->loss_count; i++) {
 		const struct pk_loss *loss = &source->losses[i];
 		struct node entry = append_object(losses);
 
@@ -72,12 +72,12 @@ static void add_damage(const struct pk_merge *job, size_t index, struct node inp
 	}
 }
 
-static void add_pid_map(const struct pk_merge *job, const struct pk_part *part, struct node input)
+static void add_pid_map(const struct pk_merge *job, const struct pk_trace *trace, struct node input)
 {
 	struct node map = set(input, "pid_map", json_object_new_object());
 
-	for (size_t i = 0; i < part->process_count; i++) {
-		const struct pk_process *process = job->processes[part->first_process + i];
+	for (size_t i = 0; i < trace->process_count; i++) {
+		const struct pk_process *process = job->processes[trace->first_process + i];
 		const char *key = pk_process_key(process);
 		char *old = pk_unescape((struct pk_span){ key, strlen(key) });
 
@@ -91,7 +91,7 @@ static void add_pid_map(const struct pk_merge *job, const struct pk_part *part, 
 
 static void add_input(const struct pk_merge *job, size_t index, struct node input)
 {
-	const struct pk_merge_input *info = &job->parts[index]->info;
+	const struct pk_merge_input *info = &job->traces[index]->info;
 
 	set(input, "path", pk_json_text(info->path));
 	set(input, "label", pk_json_text(info->label));
@@ -100,7 +100,7 @@ static void add_input(const struct pk_merge *job, size_t index, struct node inpu
 	set_number(input, "offset_ns", info->offset_ns);
 	set_counts(input, info->events_written, info->events_filtered, info->events_lost);
 	add_damage(job, index, input);
-	add_pid_map(job, job->parts[index], input);
+	add_pid_map(job, job->traces[index], input);
 	if (info->matches) {
 		struct node evidence = set(input, "alignment", json_object_new_object());
 
@@ -135,7 +135,7 @@ int pk_job_report(const struct pk_merge *job, struct pk_output *output, struct p
 
 	add_summary(job, report);
 	inputs = set(report, "inputs", json_object_new_array());
-	for (size_t i = 0; i < job->part_count; i++)
+	for (size_t i = 0; i < job->trace_count; i++)
 		add_input(job, i, append_object(inputs));
 	skipped = set(report, "skipped", json_object_new_array());
 	for (size_t i = 0; i < job->source_count; i++)

@@ -5,8 +5,8 @@
 
 #include <profkit/trace.h>
 
-#include "libtrace/decimal.h"
-#include "libtrace/scan.h"
+#include "libtrace/json/number.h"
+#include "libtrace/json/scan.h"
 #include "tests/trace/suites.h"
 
 static bool parse(const char *text, int64_t *ns)

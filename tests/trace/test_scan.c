@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "common/json.h"
-#include "libtrace/bounds.h"
-#include "libtrace/repair.h"
+#include "libtrace/io/bounds.h"
+#include "libtrace/json/repair.h"
 #include "tests/trace/generator.h"
 #include "tests/trace/suites.h"
 
@@ -95,16 +95,16 @@ static void nesting_is_accepted_up_to_the_limit(void)
 static void fields_are_found_at_the_event_s_own_depth(void)
 {
 	static struct generated trace;
-	static struct pk_joints joints;
+	static struct pk_key_cache cache;
 
 	generate_trace(&trace, 1, MOST_EVENTS, true);
 	REQUIRE(pk_scan_pad(&trace.text) == 0);
 	for (size_t i = 0; i < trace.count; i++) {
-		struct pk_event event;
+		struct pk_json_event event;
 		uint64_t pid = 9, tid = 9;
 
-		REQUIRE(pk_scanner_fastest()->event(trace.text.data + trace.events[i].start,
-						    &joints, &event) ==
+		REQUIRE(pk_scanner_fastest()->event(trace.text.data + trace.events[i].start, &cache,
+						    &event) ==
 			trace.text.data + trace.events[i].end);
 		CU_ASSERT(pk_span_u64(pk_event_get(&event, PK_PID), &pid) &&
 			  pid == trace.events[i].pid);
@@ -115,13 +115,13 @@ static void fields_are_found_at_the_event_s_own_depth(void)
 	pk_buf_free(&trace.text);
 }
 
-static void assert_like_portable(const struct pk_scanner *scanner, struct pk_joints *joints,
+static void assert_like_portable(const struct pk_scanner *scanner, struct pk_key_cache *cache,
 				 const char *text)
 {
-	struct pk_event expected, event;
+	struct pk_json_event expected, event;
 	const char *end = pk_scanner_portable()->event(text, NULL, &expected);
 
-	REQUIRE(scanner->event(text, joints, &event) == end);
+	REQUIRE(scanner->event(text, cache, &event) == end);
 	REQUIRE(scanner->value(text, 0) == end);
 	for (enum pk_field field = 0; end && field < PK_OTHER_FIELD; field++) {
 		REQUIRE(pk_event_get(&expected, field).at == pk_event_get(&event, field).at);
@@ -132,7 +132,7 @@ static void assert_like_portable(const struct pk_scanner *scanner, struct pk_joi
 static void assert_scanners_agree(const char *text)
 {
 	/* They last from call to call, so each text meets the guesses of many others. */
-	static struct pk_joints portable_joints, vector_joints;
+	static struct pk_key_cache portable_joints, vector_joints;
 
 	assert_like_portable(pk_scanner_fastest(), NULL, text);
 	assert_like_portable(pk_scanner_fastest(), &vector_joints, text);

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: MIT */
+#include "common/spool.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "common/io.h"
+
+#define SPILL_SIZE ((size_t)256 * 1024)
+
+PK_SHARED void pk_spool_init(struct pk_spool *spool, uint64_t limit)
+{
+	*spool = (struct pk_spool){ PTHREAD_MUTEX_INITIALIZER, .fd = -1, .limit = limit };
+}
+
+PK_SHARED void pk_spool_close(struct pk_spool *spool)
+{
+	if (spool->fd >= 0)
+		close(spool->fd);
+	spool->fd = -1;
+}
+
+PK_SHARED int pk_spool_past_limit(const struct pk_spool *spool, struct pk_error *err)
+{
+	return pk_fail(err, -E2BIG,
+		       "the merge needs more than the limit of %" PRIu64
+		       " bytes of temporary space; unpack archives first, or raise --max-temp",
+		       spool->limit);
+}
+
+PK_SHARED int pk_spool_failed(struct pk_error *err)
+{
+	return pk_fail_errno(err, "cannot use the temporary file in %s (set TMPDIR)",
+			     pk_scratch_dir());
+}
+
+static int reserve(struct pk_spool *spool, size_t len, uint64_t *offset, struct pk_error *err)
+{
+	if (len > spool->limit - spool->size)
+		return pk_spool_past_limit(spool, err);
+	if (spool->fd < 0) {
+		int fd = pk_scratch_open(err);
+
+		if (fd < 0)
+			return fd;
+		spool->fd = fd;
+	}
+	*offset = spool->size;
+	spool->size += len;
+	return 0;
+}
+
+PK_SHARED int pk_spool_write(struct pk_spool *spool, const void *bytes, size_t len,
+			     uint64_t *offset, struct pk_error *err)
+{
+	int r;
+
+	pthread_mutex_lock(&spool->lock);
+	r = reserve(spool, len, offset, err);
+	pthread_mutex_unlock(&spool->lock);
+	if (r == 0 && pk_pwrite_all(spool->fd, bytes, len, *offset) < 0)
+		r = pk_spool_failed(err);
+	return r;
+}
+
+PK_SHARED int pk_spool_read(const struct pk_spool *spool, void *bytes, size_t len, uint64_t offset,
+			    struct pk_error *err)
+{
+	ssize_t n = pk_pread_full(spool->fd, bytes, len, offset);
+
+	if (n == (ssize_t)len)
+		return 0;
+	errno = n < 0 ? (int)-n : EIO;
+	return pk_spool_failed(err);
+}
+
+static int flush(struct pk_spooled *text, struct pk_spool *spool, struct pk_error *err)
+{
+	uint64_t offset;
+	int r;
+
+	if (text->tail.failed ||
+	    PK_GROW(text->pieces, text->piece_capacity, text->piece_count + 1) < 0)
+		return pk_fail_nomem(err);
+	r = pk_spool_write(spool, text->tail.data, text->tail.len, &offset, err);
+	if (r < 0)
+		return r;
+	text->size += text->tail.len;
+	text->pieces[text->piece_count++] = (struct pk_piece){ offset, text->size };
+	text->tail.len = 0;
+	return 0;
+}
+
+PK_SHARED int pk_spooled_spill(struct pk_spooled *text, struct pk_spool *spool,
+			       struct pk_error *err)
+{
+	return text->tail.len >= SPILL_SIZE || text->tail.failed ? flush(text, spool, err) : 0;
+}
+
+PK_SHARED int pk_spooled_finish(struct pk_spooled *text, struct pk_spool *spool,
+				struct pk_error *err)
+{
+	int r = text->tail.len || text->tail.failed ? flush(text, spool, err) : 0;
+
+	pk_buf_free(&text->tail);
+	return r;
+}
+
+static size_t piece_holding(const struct pk_spooled *text, uint64_t offset)
+{
+	size_t low = 0, high = text->piece_count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (text->pieces[middle].end <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+PK_SHARED int pk_spooled_read(const struct pk_spooled *text, const struct pk_spool *spool,
+			      void *bytes, size_t len, uint64_t offset, struct pk_error *err)
+{
+	for (size_t i = piece_holding(text, offset), done = 0; done < len; i++) {
+		uint64_t start = i ? text->pieces[i - 1].end : 0, at = offset + done;
+		size_t step = PK_MIN(len - done, text->pieces[i].end - at);
+		int r = pk_spool_read(spool, (char *)bytes + done, step,
+				      text->pieces[i].offset + (at - start), err);
+
+		if (r < 0)
+			return r;
+		done += step;
+	}
+	return 0;
+}
+
+PK_SHARED int pk_spooled_append_to(const struct pk_spooled *text, const struct pk_spool *spool,
+				   struct pk_buf *buf, struct pk_error *err)
+{
+	char *to = pk_buf_reserve(buf, text->size);
+
+	if (!to)
+		return pk_fail_nomem(err);
+	buf->len += text->size;
+	return pk_spooled_read(text, spool, to, text->size, 0, err);
+}
+
+PK_SHARED void pk_spooled_free(struct pk_spooled *text)
+{
+	pk_buf_free(&text->tail);
+	free(text->pieces);
+	*text = (struct pk_spooled){ 0 };
+}

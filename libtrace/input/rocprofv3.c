@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Turns rocprofv3's records into slices and arrows. Two readers go through the file, one process at
+ * a time: the first learns the tables, wherever they stand, and the second converts the records.
+ */
+#include "libtrace/input/rocprofv3.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/text.h"
+#include "libtrace/model/losses.h"
+
+/* Correlation ids start anew in each process. */
+#define IDS_PER_PROCESS 1000000000000ULL
+
+struct conversion {
+	struct pk_merge_import import;
+	struct pk_reader ahead, behind;
+	struct pk_v3_tables tables;
+	uint64_t process_number;
+	struct pk_buf args, metadata;
+	char process[64], thread[64], name[64];
+};
+
+static void add_arg(struct pk_buf *args, const char *key, struct pk_span value)
+{
+	if (!value.at)
+		return;
+	pk_buf_printf(args, ",\"%s\":", key);
+	pk_buf_add(args, value.at, value.len);
+}
+
+static const char *agent_name(struct conversion *c, uint64_t handle)
+{
+	const char *name = pk_v3_text(&c->tables, PK_V3_AGENTS, handle, 0);
+
+	if (name)
+		snprintf(c->process, sizeof(c->process), "%s", name);
+	else
+		snprintf(c->process, sizeof(c->process), "agent %" PRIu64, handle);
+	return c->process;
+}
+
+/* The queues of two processes are two lanes, even if their numbers are equal. */
+static const char *lane_name(struct conversion *c, const char *kind, uint64_t number)
+{
+	int len = snprintf(c->thread, sizeof(c->thread), "%s %" PRIu64, kind, number);
+
+	if (c->process_number)
+		snprintf(c->thread + len, sizeof(c->thread) - len, " of pid %" PRIu64,
+			 c->tables.pid);
+	return c->thread;
+}
+
+static void describe_dispatch(struct conversion *c, struct pk_span record, struct pk_slice *slice)
+{
+	static const char *const copied[] = { "dispatch_id", "grid_size", "workgroup_size",
+					      "private_segment_size", "group_segment_size" };
+	struct pk_span info = pk_span_member(record, "dispatch_info");
+	uint64_t kernel = pk_v3_number(info, "kernel_id", NULL);
+
+	slice->category = "kernel";
+	slice->process = agent_name(c, pk_v3_number(info, "agent_id", "handle"));
+	slice->thread = lane_name(c, "queue", pk_v3_number(info, "queue_id", "handle"));
+	slice->name = pk_v3_text(&c->tables, PK_V3_KERNELS, kernel, 0);
+	snprintf(c->name, sizeof(c->name), "kernel %" PRIu64, kernel);
+	for (size_t i = 0; i < PK_COUNT(copied); i++)
+		add_arg(&c->args, copied[i], pk_span_member(info, copied[i]));
+}
+
+static void name_by_operation(struct conversion *c, struct pk_span record, struct pk_slice *slice)
+{
+	uint64_t operation = pk_v3_number(record, "operation", NULL);
+
+	slice->name = pk_v3_text(&c->tables, PK_V3_OPERATIONS, pk_v3_number(record, "kind", NULL),
+				 operation);
+	snprintf(c->name, sizeof(c->name), "operation %" PRIu64, operation);
+}
+
+/* A copy is shown under the GPU that it writes to, or else the one that it reads from. */
+static void describe_copy(struct conversion *c, struct pk_span record, struct pk_slice *slice)
+{
+	uint64_t from = pk_v3_number(record, "src_agent_id", "handle");
+	uint64_t to = pk_v3_number(record, "dst_agent_id", "handle");
+	bool inward = *agent_name(c, to) == 'G';
+
+	snprintf(c->thread, sizeof(c->thread), "copies %s %.40s", inward ? "from" : "to",
+		 agent_name(c, inward ? from : to));
+	slice->thread = c->thread;
+	slice->process = agent_name(c, inward ? to : from);
+	name_by_operation(c, record, slice);
+	add_arg(&c->args, "bytes", pk_span_member(record, "bytes"));
+}
+
+static void describe_call(struct conversion *c, struct pk_span record, struct pk_slice *slice)
+{
+	snprintf(c->process, sizeof(c->process), "CPU (pid %" PRIu64 ")", c->tables.pid);
+	snprintf(c->thread, sizeof(c->thread), "%" PRIu64, pk_v3_number(record, "thread_id", NULL));
+	slice->process = c->process;
+	slice->thread = c->thread;
+	name_by_operation(c, record, slice);
+}
+
+static int lose_record(struct conversion *c, struct pk_span record, const char *cause,
+		       struct pk_error *err)
+{
+	uint64_t end = pk_reader_offset(&c->behind), start = end - PK_MIN(end, record.len);
+	int r;
+
+	c->behind.fault = (struct pk_fault){ cause, -EBADMSG, start, start, false };
+	r = pk_loss_add_fault(c->import.source, &c->behind, 1, err);
+	return r < 0 ? r : pk_losses_check(c->import.job, c->import.source, err);
+}
+
+static int convert_record(void *context, size_t array, struct pk_span record, struct pk_error *err)
+{
+	struct conversion *c = context;
+	uint64_t id = pk_v3_number(record, "correlation_id", "internal");
+	struct pk_slice slice = { .category = pk_v3_array_name(array) };
+	bool is_api = array >= PK_V3_FIRST_API;
+	int r;
+
+	if (!pk_span_u64(pk_span_member(record, "start_timestamp"), &slice.start_ns) ||
+	    !pk_span_u64(pk_span_member(record, "end_timestamp"), &slice.end_ns))
+		return lose_record(c, record, "the record has no times", err);
+	if (pk_slice_defect(&slice))
+		return lose_record(c, record, pk_slice_defect(&slice), err);
+	c->args.len = 0;
+	pk_buf_printf(&c->args, "\"correlation_id\":%" PRIu64, id);
+	if (array == PK_V3_DISPATCHES)
+		describe_dispatch(c, record, &slice);
+	else if (array == PK_V3_COPIES)
+		describe_copy(c, record, &slice);
+	else
+		describe_call(c, record, &slice);
+	if (array == PK_V3_MARKER_CALLS && pk_v3_text(&c->tables, PK_V3_MARKERS, id, 0))
+		slice.name = pk_v3_text(&c->tables, PK_V3_MARKERS, id, 0);
+	if (!slice.name)
+		slice.name = c->name;
+	r = pk_convert_slice(&c->import, &slice, &c->args, err);
+	if (array != PK_V3_MARKER_CALLS &&
+	    pk_v3_set_has(&c->tables, is_api ? PK_V3_LAUNCHED : PK_V3_CALLED, id))
+		pk_convert_flow(&c->import, &slice, is_api ? 's' : 'f',
+				c->process_number * IDS_PER_PROCESS + id);
+	return r;
+}
+
+static int convert_process(struct conversion *c, struct pk_error *err)
+{
+	struct pk_reader *reader = &c->behind;
+	int r;
+
+	pk_v3_tables_free(&c->tables);
+	r = pk_reader_next(&c->ahead, ']', err);
+	if (r > 0)
+		r = pk_v3_read_tables(&c->tables, &c->ahead, &c->metadata, err);
+	/* The second reader will meet the same fault, once it has converted what precedes it. */
+	if (r < 0 && !c->ahead.fault.cause)
+		return r;
+	r = pk_reader_enter(reader, '{', err);
+	while (r == 0 && (r = pk_reader_next(reader, '}', err)) > 0) {
+		if (pk_span_is(pk_reader_key(reader), "buffer_records"))
+			r = pk_v3_read_records(reader, convert_record, c, err);
+		else
+			r = pk_reader_skip(reader, 2, err);
+	}
+	if (r == 0 && c->ahead.fault.cause) {
+		reader->fault = c->ahead.fault;
+		return -EBADMSG;
+	}
+	return r;
+}
+
+static int enter_processes(struct pk_reader *reader, struct pk_error *err)
+{
+	int r;
+
+	reader->at = pk_bom_length(reader->window.data, reader->window.len);
+	r = pk_reader_enter(reader, '{', err);
+	while (r == 0 && (r = pk_reader_next(reader, '}', err)) > 0 &&
+	       !pk_span_is(pk_reader_key(reader), "rocprofiler-sdk-tool"))
+		r = pk_reader_skip(reader, 0, err);
+	return r < 0 ? r : pk_reader_enter(reader, '[', err);
+}
+
+static int read_to_end(struct pk_reader *reader, struct pk_error *err)
+{
+	int r;
+
+	while ((r = pk_reader_next(reader, '}', err)) > 0 &&
+	       (r = pk_reader_skip(reader, 2, err)) == 0)
+		;
+	if (r == 0 && (r = pk_reader_peek(reader, err)) >= 0)
+		r = r == PK_END_OF_TEXT ? 0
+					: pk_reader_fault(reader, "more text follows the results");
+	return r;
+}
+
+static int convert(struct conversion *c, struct pk_error *err)
+{
+	struct pk_source *source = c->import.source;
+	int r = enter_processes(&c->behind, err);
+
+	if (r == 0)
+		r = enter_processes(&c->ahead, err);
+	for (; r == 0 && (r = pk_reader_next(&c->behind, ']', err)) > 0; c->process_number++)
+		r = convert_process(c, err);
+	if (r == 0)
+		r = read_to_end(&c->behind, err);
+	if (r < 0 && c->behind.fault.cause)
+		r = pk_loss_add_fault(source, &c->behind, 0, err);
+	if (r == 0)
+		r = pk_loss_add_damage(source, &c->behind.stream, err);
+	pk_repair_counts_add(&source->repairs, &c->behind.repairs);
+	return r < 0 ? r : pk_losses_check(c->import.job, source, err);
+}
+
+int pk_convert_rocprofv3(struct pk_merge *job, struct pk_source *source, struct pk_error *err)
+{
+	struct conversion c = { 0 };
+	struct pk_buf members = { 0 };
+	int r = pk_reader_open(&c.ahead, job, &source->store, err);
+
+	pk_convert_start(&c.import, job, source);
+	if (r == 0)
+		r = pk_reader_open(&c.behind, job, &source->store, err);
+	if (r == 0)
+		r = convert(&c, err);
+	pk_reader_close(&c.ahead);
+	pk_reader_close(&c.behind);
+	pk_buf_puts(&members, "");
+	add_arg(&members, "metadata", (struct pk_span){ c.metadata.data, c.metadata.len });
+	if (r == 0)
+		r = members.failed || c.metadata.failed
+			    ? pk_fail_nomem(err)
+			    : pk_convert_finish(&c.import, members.data, err);
+	pk_spooled_free(&c.import.trace);
+	pk_v3_tables_free(&c.tables);
+	pk_buf_free(&c.args);
+	pk_buf_free(&c.metadata);
+	pk_buf_free(&members);
+	return r;
+}

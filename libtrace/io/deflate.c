@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: MIT */
+#include "libtrace/io/deflate.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#ifdef HAVE_ISAL
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+#endif
+
+#define ZLIB_MEMORY_LEVEL 8
+
+struct pk_deflater {
+	int level;
+	bool uses_zlib;
+	z_stream zlib;
+#ifdef HAVE_ISAL
+	struct isal_zstream isal;
+	uint8_t isal_memory[ISAL_DEF_LVL3_DEFAULT];
+#endif
+};
+
+struct pk_deflater *pk_deflater_new(int level)
+{
+	struct pk_deflater *deflater = calloc(1, sizeof(*deflater));
+
+	if (!deflater)
+		return NULL;
+	deflater->level = level;
+#ifdef HAVE_ISAL
+	if (level <= ISAL_DEF_MAX_LEVEL)
+		return deflater;
+#endif
+	deflater->uses_zlib = true;
+	if (deflateInit2(&deflater->zlib, level, Z_DEFLATED, -MAX_WBITS, ZLIB_MEMORY_LEVEL,
+			 Z_DEFAULT_STRATEGY) != Z_OK) {
+		free(deflater);
+		return NULL;
+	}
+	return deflater;
+}
+
+#ifdef HAVE_ISAL
+static bool with_isal(struct pk_deflater *deflater, const struct pk_buf *text, struct pk_buf *out,
+		      uint32_t room, uint32_t *crc)
+{
+	struct isal_zstream *state = &deflater->isal;
+
+	isal_deflate_stateless_init(state);
+	state->level = deflater->level;
+	state->level_buf = deflater->isal_memory;
+	state->level_buf_size = sizeof(deflater->isal_memory);
+	state->flush = FULL_FLUSH;
+	state->next_in = (uint8_t *)text->data;
+	state->avail_in = (uint32_t)text->len;
+	state->next_out = (uint8_t *)out->data;
+	state->avail_out = room;
+	if (isal_deflate_stateless(state) != COMP_OK)
+		return false;
+	out->len = room - state->avail_out;
+	*crc = crc32_gzip_refl(0, (const uint8_t *)text->data, text->len);
+	return true;
+}
+#endif
+
+static bool with_zlib(z_stream *state, const struct pk_buf *text, struct pk_buf *out, uint32_t room,
+		      uint32_t *crc)
+{
+	state->next_in = (Bytef *)text->data;
+	state->avail_in = (uInt)text->len;
+	state->next_out = (Bytef *)out->data;
+	state->avail_out = room;
+	if (deflateReset(state) != Z_OK || deflate(state, Z_SYNC_FLUSH) != Z_OK ||
+	    !state->avail_out)
+		return false;
+	out->len = room - state->avail_out;
+	*crc = (uint32_t)crc32_z(0, (const Bytef *)text->data, text->len);
+	return true;
+}
+
+int pk_deflate_piece(struct pk_deflater *deflater, const struct pk_buf *text, struct pk_buf *out,
+		     uint32_t *crc)
+{
+	/* More than either library needs for text that does not compress at all. */
+	uint32_t room = (uint32_t)(text->len + text->len / 8 + 1024);
+
+	out->len = 0;
+	if (!pk_buf_reserve(out, room))
+		return -ENOMEM;
+#ifdef HAVE_ISAL
+	if (!deflater->uses_zlib)
+		return with_isal(deflater, text, out, room, crc) ? 0 : -ENOMEM;
+#endif
+	return with_zlib(&deflater->zlib, text, out, room, crc) ? 0 : -ENOMEM;
+}
+
+void pk_deflater_free(struct pk_deflater *deflater)
+{
+	if (deflater && deflater->uses_zlib)
+		deflateEnd(&deflater->zlib);
+	free(deflater);
+}

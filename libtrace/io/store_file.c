@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+#include "libtrace/io/store_file.h"
+
+#include <unistd.h>
+
+#include "common/io.h"
+
+static int copy_text(struct pk_merge *job, struct pk_stream *stream, int fd, struct pk_error *err)
+{
+	struct pk_buf text = { 0 };
+	int r = 0;
+
+	while (r == 0 && !stream->ended) {
+		text.len = 0;
+		r = pk_stream_read(stream, &text, PK_COPY_SIZE, err);
+		if (r == 0 && stream->offset > job->spool.limit - job->spool.size)
+			r = pk_spool_past_limit(&job->spool, err);
+		if (r == 0 && pk_pwrite_all(fd, text.data, text.len, stream->offset - text.len) < 0)
+			r = pk_spool_failed(err);
+		if (r == 0)
+			r = pk_progress(&job->hooks, "unpacking", 0, 0, err);
+	}
+	pk_buf_free(&text);
+	if (r == 0 && stream->damage)
+		r = pk_fail(err, -EBADMSG, "%s: %s", stream->store->name, stream->damage);
+	return r;
+}
+
+int pk_store_open_fd(struct pk_merge *job, const struct pk_store *store, struct pk_error *err)
+{
+	struct pk_stream stream;
+	int r = pk_stream_open(&stream, store, &job->spool, err), fd = -1;
+
+	if (r == 0 && stream.fd >= 0 && !stream.inflater) {
+		fd = stream.fd;
+		stream.fd = -1;
+	} else if (r == 0) {
+		fd = pk_scratch_open(err);
+		r = fd < 0 ? fd : copy_text(job, &stream, fd, err);
+	}
+	pk_stream_close(&stream);
+	if (r < 0 && fd >= 0)
+		close(fd);
+	return r < 0 ? r : fd;
+}

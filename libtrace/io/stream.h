@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* An input's text, from the start, whether it is stored plain or as gzip. */
+#pragma once
+
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#include "common/inflate.h"
+#include "common/spool.h"
+
+/* How much to move at a time where text is only copied. */
+#define PK_COPY_SIZE ((size_t)256 * 1024)
+
+/* Where the stored bytes are. They can be read any number of times. */
+struct pk_store {
+	const char *name;
+	bool is_file; /* name is its path, and file how it was found; otherwise they are in copy */
+	struct stat file;
+	struct pk_spooled copy;
+};
+
+/*
+ * A stream that cannot be read to its end simply ends early and says why in damage, because what
+ * came before may still be worth keeping. Calls fail only for reasons outside the input.
+ */
+struct pk_stream {
+	const struct pk_store *store;
+	const struct pk_spool *spool;
+	int fd;
+	uint64_t stored_offset;
+	uint64_t offset; /* in the text */
+	bool ended;
+	const char *damage;
+	int damage_errno;
+
+	struct pk_inflater *inflater; /* NULL for plain text */
+	unsigned char *packed;
+	struct pk_inflate_io io;
+	bool between_members;
+};
+
+uint64_t pk_store_size(const struct pk_store *store);
+bool pk_is_gzip(const void *bytes, size_t len);
+
+/* Close the stream whether or not this succeeds. A zeroed stream may be closed. */
+int pk_stream_open(struct pk_stream *stream, const struct pk_store *store,
+		   const struct pk_spool *spool, struct pk_error *err);
+/* Appends len bytes to buf, or fewer if the stream ends. */
+int pk_stream_read(struct pk_stream *stream, struct pk_buf *buf, size_t len, struct pk_error *err);
+/* Appends text that an earlier stream saw there. offset never goes back. */
+int pk_stream_reread(struct pk_stream *stream, struct pk_buf *buf, uint64_t offset, size_t len,
+		     struct pk_error *err);
+int pk_stream_changed(const struct pk_store *store, struct pk_error *err);
+void pk_stream_close(struct pk_stream *stream);

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: MIT */
+/* Finds each trace's window, and cuts the sources side by side. */
+#include "libtrace/lanes/cut.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/duration.h"
+#include "common/parallel.h"
+#include "libtrace/lanes/categories.h"
+#include "libtrace/model/marks.h"
+
+static int64_t on_own_clock(const struct pk_trace *trace, pk_wide time)
+{
+	return pk_narrow(time - pk_shared_time(trace, 0));
+}
+
+static void set_time_windows(const struct pk_merge *job)
+{
+	pk_wide origin = job->uncut.start;
+
+	for (size_t i = 0; i < job->included_count; i++) {
+		struct pk_trace *trace = job->traces[i];
+
+		trace->window = (struct pk_interval){ INT64_MIN, INT64_MAX };
+		if (pk_job_has(job, PK_MERGE_FROM))
+			trace->window.start = on_own_clock(trace, origin + job->opts.from_ns);
+		if (pk_job_has(job, PK_MERGE_TO))
+			trace->window.end = on_own_clock(trace, origin + job->opts.to_ns);
+	}
+}
+
+/* An input without steps, such as a log of kernels, is cut to the time of the others' step. */
+static int set_step_windows(const struct pk_merge *job, struct pk_error *err)
+{
+	struct pk_extent step = { 0 };
+
+	for (size_t i = 0; i < job->included_count; i++)
+		pk_extent_add(&step, job->traces[i], job->traces[i]->step);
+	if (!step.exists)
+		return pk_fail(err, -ENODATA, "no input has a slice named ProfilerStep#%" PRIu64,
+			       job->opts.step);
+	for (size_t i = 0; i < job->included_count; i++) {
+		struct pk_trace *trace = job->traces[i];
+
+		trace->window = trace->step;
+		if (pk_interval_exists(trace->step))
+			continue;
+		trace->window = (struct pk_interval){ on_own_clock(trace, step.start),
+						      on_own_clock(trace, step.end) };
+		pk_warn(&job->hooks,
+			"%s: has no ProfilerStep#%" PRIu64 ", so it is cut to the others' time",
+			trace->info.path, job->opts.step);
+	}
+	return 0;
+}
+
+static int count(void *context, const struct pk_item *item, struct pk_error *err)
+{
+	(void)err;
+	if (item->kind != PK_CUT_BIND_ID)
+		pk_cut_count(context, item);
+	return 0;
+}
+
+static int cut_source(void *context, size_t item, unsigned worker, struct pk_error *err)
+{
+	struct pk_merge *job = context;
+	struct pk_cut cut = { job, job->written_sources[item], .by_lane.job = job };
+	int r;
+
+	(void)worker;
+	cut.source->kept = calloc(pk_kept_size(cut.source), 1);
+	r = cut.source->kept ? pk_cut_sift(&cut, err) : pk_fail_nomem(err);
+	if (r == 0 && pk_job_has(job, PK_MERGE_STEP))
+		r = pk_cut_follow_arrows(&cut, err);
+	if (r == 0)
+		r = pk_cut_pairs(&cut, err);
+	if (r == 0)
+		r = pk_cut_judge_arrows(&cut, err);
+	if (r == 0)
+		r = pk_sorter_sweep(&cut.by_lane, count, &cut, err);
+	atomic_fetch_or(&job->categories_met, cut.categories_met);
+	pk_sorter_free(&cut.by_lane);
+	return r;
+}
+
+int pk_job_cut(struct pk_merge *job, struct pk_error *err)
+{
+	struct pk_extent whole = job->uncut;
+	int r = 0;
+
+	if (!pk_job_has(job, PK_MERGE_FROM | PK_MERGE_TO | PK_MERGE_STEP) &&
+	    !job->opts.drop_categories)
+		return 0;
+	if (pk_job_has(job, PK_MERGE_STEP))
+		r = set_step_windows(job, err);
+	else
+		set_time_windows(job);
+	for (size_t i = 0; i < job->included_count; i++)
+		job->traces[i]->kept = PK_NO_ACTIVITY;
+	pk_blocks_start_progress(job);
+	if (r == 0)
+		r = pk_parallel_for(job->opts.threads, job->written_source_count, cut_source, job,
+				    err);
+	if (r == 0)
+		pk_warn_of_unmet_categories(job, job->categories_met);
+	if (r == 0 && whole.exists && !pk_job_extent(job).exists)
+		pk_warn(&job->hooks,
+			"the cut leaves no events; the whole timeline runs from 0 to %s",
+			pk_duration(pk_narrow(whole.end - whole.start)).text);
+	return r;
+}

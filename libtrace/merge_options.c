@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT */
+/* Refuses options that are wrong in themselves, before any input is read, and fills in defaults. */
+#include "common/options.h"
+
+#include <stdlib.h>
+
+#include "common/dir.h"
+#include "common/io.h"
+#include "common/parallel.h"
+#include "libtrace/io/bounds.h"
+#include "libtrace/job.h"
+#include "libtrace/plan/rank_list.h"
+
+#define KNOWN_FLAGS (2 * PK_MERGE_ROCM_SCRIPT - 1)
+#define MOST_LEVEL 9
+
+/* Neither file need exist yet, so their folders are compared. */
+static bool is_same_target(const char *a, const char *b)
+{
+	char *folders[] = { pk_format("%.*s.", (int)(pk_path_base(a) - a), a),
+			    pk_format("%.*s.", (int)(pk_path_base(b) - b), b) };
+	struct stat st[2];
+	bool same = strcmp(pk_path_base(a), pk_path_base(b)) == 0 &&
+		    (!folders[0] || !folders[1] ||
+		     (stat(folders[0], &st[0]) == 0 && stat(folders[1], &st[1]) == 0 &&
+		      pk_same_file(&st[0], &st[1])));
+
+	free(folders[0]);
+	free(folders[1]);
+	return same;
+}
+
+static const char *objection_to_names(const struct pk_merge_opts *opts)
+{
+	if (opts->align == PK_MERGE_ALIGN_EVENT && (!opts->align_event || !*opts->align_event))
+		return "--align event= needs the event's name";
+	for (size_t i = 0; i < opts->label_count; i++)
+		if (!opts->labels || !opts->labels[i] || !*opts->labels[i])
+			return "a label must not be empty";
+	for (size_t i = 0; i < opts->offset_count; i++)
+		if (!opts->offsets || !opts->offsets[i].label)
+			return "an offset needs a label";
+	return NULL;
+}
+
+static const char *objection(const struct pk_merge *job)
+{
+	const struct pk_merge_opts *opts = &job->opts;
+
+	if ((opts->flags & ~KNOWN_FLAGS) || (unsigned)opts->align > PK_MERGE_ALIGN_EVENT)
+		return "a flag or alignment is unknown to this release of libtrace";
+	if (opts->level < 0 || opts->level > MOST_LEVEL)
+		return "--level goes from 1 to " PK_TEXT(MOST_LEVEL);
+	if ((opts->from_ns && !pk_job_has(job, PK_MERGE_FROM)) ||
+	    (opts->to_ns && !pk_job_has(job, PK_MERGE_TO)) ||
+	    (opts->step && !pk_job_has(job, PK_MERGE_STEP)))
+		return "from_ns, to_ns and step need PK_MERGE_FROM, PK_MERGE_TO and PK_MERGE_STEP";
+	if (opts->align_event && opts->align != PK_MERGE_ALIGN_EVENT)
+		return "align_event needs PK_MERGE_ALIGN_EVENT";
+	if (pk_job_has(job, PK_MERGE_STEP) && pk_job_has(job, PK_MERGE_FROM | PK_MERGE_TO))
+		return "--step chooses the time itself, so it does not go with --from or --to";
+	if (pk_job_has(job, PK_MERGE_FROM) && pk_job_has(job, PK_MERGE_TO) &&
+	    opts->from_ns > opts->to_ns)
+		return "--from is later than --to";
+	if (opts->ranks && pk_ranks_hold(opts->ranks, 0) < 0)
+		return "--ranks takes a list such as 0-3,8";
+	if (opts->report && is_same_target(opts->report, job->output))
+		return "the report and the output need different names";
+	return objection_to_names(opts);
+}
+
+int pk_job_take_options(struct pk_merge *job, const struct pk_merge_opts *given,
+			struct pk_error *err)
+{
+	struct pk_merge_opts *opts = &job->opts;
+	int r = pk_options_copy(opts, sizeof(*opts), given, err);
+	const char *problem = r < 0 ? NULL : objection(job);
+
+	if (problem)
+		return pk_fail(err, -EINVAL, "%s", problem);
+	opts->threads = pk_thread_count(opts->threads);
+	opts->level = PK_MAX(opts->level, 1);
+	if (!opts->max_temp_bytes)
+		opts->max_temp_bytes = PK_DEFAULT_MAX_TEMP;
+	return r;
+}

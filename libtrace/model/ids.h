@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Makes flow, async, object and stack frame ids unique to their input.
+ *
+ * A table of every id would grow with the file. Instead an id's text is split into a page, which is
+ * all but its last digits, and a place on that page. Counters and timestamps share few pages, and
+ * only pages are numbered. The new id is page * 10^8 + place, so 21817 may become 300021817.
+ */
+#pragma once
+
+#include "common/names.h"
+#include "libtrace/json/scan.h"
+
+/* A zeroed set is empty. */
+struct pk_id_pages {
+	uint64_t first;		/* the number of the plain page: that of the integers below 10^8 */
+	struct pk_names others; /* numbered after it */
+};
+
+/* Perfetto numbers s/t/f flows from 0 in the space of bind_id, so these go far above. */
+#define PK_BIND_ID_BASE (1ULL << 52)
+
+static inline bool pk_phase_is_flow(char phase)
+{
+	return phase == 's' || phase == 't' || phase == 'f';
+}
+
+/* Counter and V8 profile ids are already scoped by their pid. */
+static inline bool pk_phase_has_global_id(char phase)
+{
+	switch (phase) {
+	case 's':
+	case 't':
+	case 'f':
+	case 'b':
+	case 'n':
+	case 'e':
+	case 'S':
+	case 'T':
+	case 'p':
+	case 'F':
+	case 'N':
+	case 'O':
+	case 'D':
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* Fills ids with those of the event that need remapping, and returns their number. */
+#define PK_MAX_EVENT_IDS 5
+size_t pk_event_ids(const struct pk_json_event *event, struct pk_span ids[PK_MAX_EVENT_IDS]);
+
+/* Both return 0 or -ENOMEM. An id's text must be followed by scan padding. */
+int pk_id_pages_add(struct pk_id_pages *pages, struct pk_span id);
+int pk_id_pages_merge(struct pk_id_pages *into, const struct pk_id_pages *from);
+/* The id in the output, or 0 if its page was never added. */
+uint64_t pk_id_remap(const struct pk_id_pages *pages, struct pk_span id);
+void pk_id_pages_free(struct pk_id_pages *pages);

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+#include "libtrace/model/losses.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define MOST_WARNINGS 100
+
+int pk_loss_add(struct pk_source *source, const struct pk_loss *loss, struct pk_error *err)
+{
+	if (!loss->message ||
+	    PK_GROW(source->losses, source->loss_capacity, source->loss_count + 1) < 0) {
+		free(loss->message);
+		return pk_fail_nomem(err);
+	}
+	source->losses[source->loss_count++] = *loss;
+	return 0;
+}
+
+static int add_at(struct pk_source *source, const struct pk_stream *stream,
+		  const struct pk_fault *fault, uint64_t events, struct pk_error *err)
+{
+	struct pk_loss loss = { fault->code, (int64_t)fault->start, .events = events };
+	bool by_damage = fault->is_truncated && stream->damage;
+	struct pk_buf text = { 0 };
+
+	pk_buf_printf(&text, "%s: byte %" PRIu64 "%s: %s", source->path, fault->place,
+		      stream->inflater ? " of the unpacked text" : "",
+		      by_damage ? stream->damage : fault->cause);
+	if (by_damage && stream->damage_errno) {
+		errno = stream->damage_errno;
+		loss.code = -errno;
+		pk_buf_printf(&text, ": %m");
+	}
+	if (fault->start != fault->place)
+		pk_buf_printf(&text, " (in the %s that starts at byte %" PRIu64 ")",
+			      events ? "event" : "value", fault->start);
+	loss.message = pk_buf_take(&text);
+	source->is_truncated |= fault->is_truncated;
+	return pk_loss_add(source, &loss, err);
+}
+
+int pk_loss_add_fault(struct pk_source *source, struct pk_reader *reader, uint64_t events,
+		      struct pk_error *err)
+{
+	int r = add_at(source, &reader->stream, &reader->fault, events, err);
+
+	if (reader->fault.is_truncated)
+		reader->stream.damage = NULL;
+	reader->fault.cause = NULL;
+	return r;
+}
+
+int pk_loss_add_damage(struct pk_source *source, struct pk_stream *stream, struct pk_error *err)
+{
+	const struct pk_fault fault = { stream->damage, -EBADMSG, stream->offset, stream->offset,
+					true };
+	int r = stream->damage ? add_at(source, stream, &fault, 0, err) : 0;
+
+	stream->damage = NULL;
+	return r;
+}
+
+void pk_losses_clear(struct pk_source *source)
+{
+	while (source->loss_count)
+		free(source->losses[--source->loss_count].message);
+	source->is_truncated = false;
+}
+
+static void describe(const struct pk_loss *loss, const char *advice, struct pk_error *err)
+{
+	pk_error_set(err, loss->code, loss->line, loss->offset, "%s; %s", loss->message, advice);
+}
+
+int pk_losses_check(const struct pk_merge *job, const struct pk_source *source,
+		    struct pk_error *err)
+{
+	if (!source->loss_count || pk_job_has(job, PK_MERGE_SALVAGE))
+		return 0;
+	describe(source->losses, "--salvage keeps all that can be read", err);
+	return source->losses->code;
+}
+
+static void warn_of_repairs(const struct pk_merge *job, const struct pk_source *source)
+{
+	char list[PK_REPAIR_KINDS * 48];
+	size_t len = 0;
+
+	for (unsigned kind = 0; kind < PK_REPAIR_KINDS; kind++)
+		if (source->repairs.of[kind])
+			len += snprintf(list + len, sizeof(list) - len, "%s%s %" PRIu64,
+					len ? ", " : "", pk_merge_repair_name(kind),
+					source->repairs.of[kind]);
+	if (len)
+		pk_warn(&job->hooks, "%s: repaired invalid JSON: %s", source->path, list);
+}
+
+void pk_losses_warn(const struct pk_merge *job, const struct pk_source *source)
+{
+	warn_of_repairs(job, source);
+	for (size_t i = 0; i < PK_MIN(source->loss_count, MOST_WARNINGS); i++) {
+		struct pk_error what;
+
+		describe(&source->losses[i],
+			 source->losses[i].events ? "the event is lost" : "data is lost", &what);
+		pk_warn_error(&job->hooks, &what);
+	}
+	if (source->loss_count > MOST_WARNINGS)
+		pk_warn(&job->hooks, "%s: %zu more losses; --report lists them all", source->path,
+			source->loss_count - MOST_WARNINGS);
+}
+
+int pk_lose_source(const struct pk_merge *job, struct pk_source *source, struct pk_error *err)
+{
+	const struct pk_loss loss = { err->code, err->offset, err->line, 0, strdup(err->message) };
+	int r = pk_loss_add(source, &loss, err);
+
+	source->content = PK_CONTENT_LOST;
+	return r < 0 ? r : pk_losses_check(job, source, err);
+}

@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: MIT */
+#include "libtrace/model/source.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "common/text.h"
+
+static void add_key_half(struct pk_buf *key, struct pk_span value)
+{
+	struct pk_span text =
+		value.at ? pk_plain_text(value) : (struct pk_span){ PK_ABSENT_KEY, 1 };
+
+	pk_buf_add(key, text.at, text.len);
+}
+
+void pk_lane_key(struct pk_buf *key, struct pk_span pid, struct pk_span tid)
+{
+	key->len = 0;
+	add_key_half(key, pid);
+	pk_buf_add(key, "", 1);
+	add_key_half(key, tid);
+}
+
+const char *pk_lane_tid_key(const struct pk_source *source, size_t lane)
+{
+	const char *key = pk_names_get(&source->lane_keys, lane, NULL);
+
+	return key + strlen(key) + 1;
+}
+
+const char *pk_process_key(const struct pk_process *process)
+{
+	const struct pk_source *source = process->source;
+
+	return pk_names_get(&source->process_keys, process - source->processes, NULL);
+}
+
+bool pk_is_plain_number(struct pk_span text, uint64_t most, uint64_t *number)
+{
+	return pk_parse_u64(text.at, text.len, number) && *number <= most &&
+	       (text.at[0] != '0' || text.len == 1);
+}
+
+ssize_t pk_source_process(struct pk_source *source, const char *key, size_t len)
+{
+	size_t count = source->process_keys.count;
+	ssize_t number;
+
+	if (PK_GROW(source->processes, source->process_capacity, count + 1) < 0)
+		return -ENOMEM;
+	number = pk_names_add(&source->process_keys, key, len);
+	if (number == (ssize_t)count)
+		source->processes[number] = (struct pk_process){ .source = source,
+								 .trace_number = SIZE_MAX,
+								 .sort_index = INT64_MAX,
+								 .anchor = PK_NO_INTERVAL,
+								 .step = PK_NO_INTERVAL };
+	return number;
+}
+
+ssize_t pk_source_lane(struct pk_source *source, const char *key, size_t len)
+{
+	size_t count = source->lane_keys.count;
+	ssize_t process = pk_source_process(source, key, strlen(key)), number;
+
+	if (process < 0 || PK_GROW(source->lanes, source->lane_capacity, count + 1) < 0)
+		return -ENOMEM;
+	number = pk_names_add(&source->lane_keys, key, len);
+	if (number == (ssize_t)count)
+		source->lanes[number] =
+			(struct pk_lane){ .seen = PK_NO_ACTIVITY, .process = (uint32_t)process };
+	return number;
+}
+
+struct pk_trace *pk_source_add_trace(struct pk_source *source, char *path)
+{
+	if (!path || PK_GROW(source->traces, source->trace_capacity, source->trace_count + 1) < 0) {
+		free(path);
+		return NULL;
+	}
+	source->traces[source->trace_count] = (struct pk_trace){
+		.info = { .path = path, .rank = -1, .spread_ns = -1 },
+		.source = source,
+		.seen = PK_NO_ACTIVITY,
+		.kept = PK_NO_ACTIVITY,
+		.anchor = PK_NO_INTERVAL,
+		.step = PK_NO_INTERVAL,
+	};
+	return &source->traces[source->trace_count++];
+}
+
+void pk_extent_add(struct pk_extent *extent, const struct pk_trace *trace, struct pk_interval time)
+{
+	pk_wide start = pk_shared_time(trace, time.start), end = pk_shared_time(trace, time.end);
+
+	if (!pk_interval_exists(time))
+		return;
+	extent->start = extent->exists ? PK_MIN(extent->start, start) : start;
+	extent->end = extent->exists ? PK_MAX(extent->end, end) : end;
+	extent->exists = true;
+}
+
+static void free_trace(struct pk_trace *trace)
+{
+	free((char *)trace->info.path);
+	free((char *)trace->info.label);
+	free(trace->old_label);
+	pk_spooled_free(&trace->metadata);
+}
+
+void pk_source_free(struct pk_source *source)
+{
+	for (size_t i = 0; i < source->trace_count; i++)
+		free_trace(&source->traces[i]);
+	for (size_t i = 0; i < source->process_keys.count; i++) {
+		free(source->processes[i].name);
+		free(source->processes[i].labels);
+	}
+	for (size_t i = 0; i < source->loss_count; i++)
+		free(source->losses[i].message);
+	pk_names_free(&source->process_keys);
+	pk_names_free(&source->lane_keys);
+	pk_names_free(&source->tids);
+	pk_id_pages_free(&source->ids);
+	pk_spooled_free(&source->store.copy);
+	pk_spooled_free(&source->frames);
+	pk_spooled_free(&source->collectives);
+	free(source->traces);
+	free(source->processes);
+	free(source->lanes);
+	free(source->blocks);
+	free(source->kept);
+	free(source->losses);
+	free(source->path);
+	free(source);
+}

@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: MIT */
+/* Rewrites any event or frame, through a list of edits. */
+#include "libtrace/json/number.h"
+#include "libtrace/output/json_copy.h"
+
+/* pid, tid, ts, a profile's start and args, beside the ids. */
+#define MOST_EDITS (5 + PK_MAX_EVENT_IDS)
+
+/* In the order of the text. */
+struct edits {
+	struct edit {
+		struct pk_span old;
+		char text[2 * PK_DECIMAL_ROOM];
+		size_t len; /* 0 removes the member whose value is old */
+	} list[MOST_EDITS];
+	size_t count;
+};
+
+static struct edit *add_edit(struct edits *edits, struct pk_span old)
+{
+	size_t at = edits->count++;
+
+	for (; at && edits->list[at - 1].old.at > old.at; at--)
+		edits->list[at] = edits->list[at - 1];
+	edits->list[at].old = old;
+	edits->list[at].len = 0;
+	return &edits->list[at];
+}
+
+static void set_integer(struct edits *edits, struct pk_span old, uint64_t value, bool quoted)
+{
+	struct edit *edit = add_edit(edits, old);
+	char *end = pk_put_integer(edit->text + quoted, value);
+
+	if (quoted)
+		edit->text[0] = *end++ = '"';
+	edit->len = end - edit->text;
+}
+
+static void set_time(struct edits *edits, struct pk_span old, int64_t ns)
+{
+	struct edit *edit = add_edit(edits, old);
+
+	edit->len = pk_put_microseconds(edit->text, ns) - edit->text;
+}
+
+/* The opening quote of the key that precedes a value. The keys that are removed hold no quote. */
+static const char *key_before(const char *value)
+{
+	for (int quotes = 0; quotes < 2;)
+		quotes += *--value == '"';
+	return value;
+}
+
+/* Returns where the text goes on. The last member takes the comma before it along. */
+static const char *remove_member(struct pk_buf *out, const char *done, struct pk_span value)
+{
+	const char *next = value.at + value.len;
+
+	pk_buf_add(out, done, key_before(value.at) - done);
+	while (pk_is_space(*next))
+		next++;
+	if (*next == ',')
+		return next + 1;
+	while (!out->failed &&
+	       (out->data[out->len - 1] == ',' || pk_is_space(out->data[out->len - 1])))
+		out->len--;
+	return next;
+}
+
+static void apply(const struct edits *edits, struct pk_span text, struct pk_buf *out)
+{
+	const char *done = text.at;
+
+	for (const struct edit *edit = edits->list; edit < edits->list + edits->count; edit++) {
+		if (!edit->len) {
+			done = remove_member(out, done, edit->old);
+			continue;
+		}
+		pk_buf_add(out, done, edit->old.at - done);
+		pk_buf_add(out, edit->text, edit->len);
+		done = edit->old.at + edit->old.len;
+	}
+	pk_buf_add(out, done, text.at + text.len - done);
+}
+
+static void edit_lane(struct edits *edits, const struct pk_source *source,
+		      const struct pk_json_event *event, const struct pk_mark *mark)
+{
+	const struct pk_process *process = pk_lane_process(source, mark->lane);
+
+	if (pk_event_has(event, PK_PID)) {
+		set_integer(edits, event->fields[PK_PID], process->pid, false);
+	} else {
+		struct edit *edit = add_edit(edits, (struct pk_span){ event->text + 1, 0 });
+
+		edit->len = stpcpy(stpcpy(stpcpy(edit->text, "\"pid\":"), process->pid_text), ",") -
+			    edit->text;
+	}
+	if (pk_event_has(event, PK_TID))
+		set_integer(edits, event->fields[PK_TID], source->lanes[mark->lane].tid, false);
+}
+
+static void edit_times(struct edits *edits, int64_t shift, const struct pk_json_event *event,
+		       const struct pk_mark *mark)
+{
+	int64_t ts = pk_narrow((pk_wide)mark->ts + shift), start;
+	struct pk_span start_text;
+
+	/* Metadata may be older than the origin, and Perfetto drops what has a negative time. */
+	if (mark->flags & PK_MARK_TIMED)
+		set_time(edits, event->fields[PK_TS],
+			 mark->flags & PK_MARK_METADATA ? PK_MAX(ts, 0) : ts);
+	if (pk_event_phase(event) != 'P')
+		return;
+	start_text =
+		pk_span_member(pk_span_member(pk_event_get(event, PK_ARGS), "data"), "startTime");
+	if (start_text.at && pk_parse_microseconds(start_text, &start))
+		set_time(edits, start_text, pk_narrow((pk_wide)start + shift));
+}
+
+static void edit_ids(struct edits *edits, const struct pk_source *source,
+		     const struct pk_json_event *event, bool unbind)
+{
+	const char *bind_id = pk_event_get(event, PK_BIND_ID).at;
+	const char *flow_id =
+		pk_phase_is_flow(pk_event_phase(event)) ? pk_event_get(event, PK_ID).at : NULL;
+	struct pk_span ids[PK_MAX_EVENT_IDS];
+
+	for (size_t count = pk_event_ids(event, ids); count--;) {
+		struct pk_span id = ids[count];
+		uint64_t number = pk_id_remap(&source->ids, id);
+
+		if (source->keeps_frame_ids && (id.at == pk_event_get(event, PK_SF).at ||
+						id.at == pk_event_get(event, PK_ESF).at))
+			continue;
+		if (id.at != bind_id)
+			set_integer(edits, id, number, id.at != flow_id && *id.at == '"');
+		else if (unbind)
+			add_edit(edits, id);
+		else
+			set_integer(edits, id, PK_BIND_ID_BASE + number, false);
+	}
+}
+
+/* The args of these are what the event is for. */
+static bool needs_args(char phase)
+{
+	return phase == 'M' || phase == 'C' || phase == 'P' || phase == 'O';
+}
+
+int pk_edit_event(const struct pk_merge *job, const struct pk_source *source, const char *text,
+		  const struct pk_mark *mark, bool unbind, struct pk_buf *out, struct pk_error *err)
+{
+	struct pk_json_event event;
+	struct edits edits;
+	int r = pk_rescan(job, source, text, mark, &event, err);
+
+	if (r < 0)
+		return r;
+	edits.count = 0;
+	edit_lane(&edits, source, &event, mark);
+	edit_times(&edits, pk_process_trace(pk_lane_process(source, mark->lane))->shift, &event,
+		   mark);
+	edit_ids(&edits, source, &event, unbind);
+	if (pk_job_has(job, PK_MERGE_STRIP_ARGS) && pk_event_has(&event, PK_ARGS) &&
+	    !needs_args(pk_event_phase(&event)))
+		add_edit(&edits, event.fields[PK_ARGS]);
+	pk_buf_puts(out, ",\n");
+	apply(&edits, (struct pk_span){ text, event.len }, out);
+	return 0;
+}
+
+void pk_edit_frame(const struct pk_source *source, struct pk_span key, struct pk_span frame,
+		   struct pk_buf *out)
+{
+	struct pk_span parent = pk_span_member(frame, "parent");
+	struct edits edits = { .count = 0 };
+
+	if (source->keeps_frame_ids)
+		pk_buf_printf(out, "%.*s:", (int)key.len, key.at);
+	else
+		pk_buf_printf(out, "\"%llu\":", (unsigned long long)pk_id_remap(&source->ids, key));
+	if (!source->keeps_frame_ids && parent.at && *parent.at != 'n')
+		set_integer(&edits, parent, pk_id_remap(&source->ids, parent), *parent.at == '"');
+	apply(&edits, frame, out);
+}

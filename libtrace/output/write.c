@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: MIT */
+/* Writes the merged trace, from its first byte to its last. */
+#include "libtrace/output/write.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "libtrace/io/pipeline.h"
+#include "libtrace/model/record.h"
+#include "libtrace/output/json_copy.h"
+
+struct slot {
+	struct pk_chunk load;
+	struct pk_sink_piece piece;
+};
+
+struct run {
+	struct pk_sink *sink;
+	struct pk_block_cursor cursor;
+	struct slot *slots;
+};
+
+static int take(void *context, size_t slot, struct pk_error *err)
+{
+	struct run *run = context;
+
+	return pk_blocks_next(&run->cursor, &run->slots[slot].load, "writing", err);
+}
+
+static int process(void *context, size_t slot, unsigned worker, struct pk_error *err)
+{
+	struct run *run = context;
+	struct pk_sink_piece *piece = &run->slots[slot].piece;
+	int r = pk_copy_chunk(run->sink->job, &run->slots[slot].load, &piece->text, err);
+
+	return r < 0 ? r : pk_sink_pack(run->sink, piece, worker, err);
+}
+
+static int commit(void *context, size_t slot, struct pk_error *err)
+{
+	struct run *run = context;
+
+	return pk_sink_write(run->sink, &run->slots[slot].piece, err);
+}
+
+static struct pk_block_cursor cursor_over(struct pk_merge *job, unsigned kinds)
+{
+	return (struct pk_block_cursor){ job, job->written_sources, job->written_source_count,
+					 .kinds = kinds };
+}
+
+/* Each event brings a comma. Its process's name has always gone before it. */
+static int write_events(struct pk_sink *sink, struct pk_error *err)
+{
+	static const struct pk_pipeline stages = { take, process, commit };
+	unsigned threads = sink->job->opts.threads;
+	size_t slots = pk_pipeline_slots(threads);
+	struct run run = { sink, cursor_over(sink->job, PK_EVENT_BLOCKS),
+			   calloc(slots, sizeof(*run.slots)) };
+	int r;
+
+	if (!run.slots)
+		return pk_fail_nomem(err);
+	r = pk_sink_flush(sink, err);
+	if (r == 0)
+		r = pk_pipeline_run(&stages, &run, threads, err);
+	for (size_t i = 0; i < slots; i++) {
+		pk_chunk_free(&run.slots[i].load);
+		pk_sink_piece_free(&run.slots[i].piece);
+	}
+	free(run.slots);
+	pk_block_cursor_close(&run.cursor);
+	pk_buf_puts(&sink->own.text, "\n]");
+	return r;
+}
+
+static int write_samples(struct pk_sink *sink, struct pk_error *err)
+{
+	struct pk_block_cursor cursor = cursor_over(sink->job, PK_SAMPLE_BLOCKS);
+	struct pk_buf *text = &sink->own.text, samples = { 0 };
+	struct pk_chunk load = { 0 };
+	bool started = false;
+	int r = 0;
+
+	while (r == 0 && (r = pk_blocks_next(&cursor, &load, "writing", err)) > 0) {
+		samples.len = 0;
+		r = pk_copy_chunk(sink->job, &load, &samples, err);
+		if (r < 0 || !samples.len)
+			continue;
+		pk_buf_puts(text, started ? "," : ",\n\"samples\":[");
+		pk_buf_add(text, samples.data + 1, samples.len - 1);
+		started = true;
+		r = pk_sink_spill(sink, err);
+	}
+	pk_buf_puts(text, started ? "\n]" : "");
+	pk_buf_free(&samples);
+	pk_chunk_free(&load);
+	pk_block_cursor_close(&cursor);
+	return r;
+}
+
+static int write_frames_of(struct pk_sink *sink, const struct pk_source *source, bool *started,
+			   struct pk_error *err)
+{
+	const struct pk_store store = { .name = source->path, .copy = source->frames };
+	struct pk_reader reader;
+	struct pk_span frame;
+	int r = pk_reader_open(&reader, sink->job, &store, err);
+
+	if (r == 0)
+		r = pk_reader_enter(&reader, '{', err);
+	while (r == 0 && (r = pk_reader_next(&reader, '}', err)) > 0 &&
+	       (r = pk_reader_value(&reader, 0, &frame, err)) == 0) {
+		pk_buf_puts(&sink->own.text, *started ? ",\n" : ",\n\"stackFrames\":{\n");
+		pk_edit_frame(source, pk_reader_key(&reader), frame, &sink->own.text);
+		*started = true;
+		r = pk_sink_spill(sink, err);
+	}
+	if (reader.fault.cause)
+		r = pk_stream_changed(&store, err);
+	pk_reader_close(&reader);
+	return r;
+}
+
+static int write_frames(struct pk_sink *sink, struct pk_error *err)
+{
+	const struct pk_merge *job = sink->job;
+	bool started = false;
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < job->written_source_count; i++)
+		if (job->written_sources[i]->frames.size)
+			r = write_frames_of(sink, job->written_sources[i], &started, err);
+	pk_buf_puts(&sink->own.text, started ? "\n}" : "");
+	return r;
+}
+
+int pk_job_write(struct pk_merge *job, struct pk_output *output, struct pk_error *err)
+{
+	static int (*const sections[])(struct pk_sink *, struct pk_error *) = {
+		pk_write_lane_names, write_events,	 write_samples,
+		write_frames,	     pk_write_top_level, pk_record_write,
+	};
+	struct pk_sink sink;
+	int r = pk_sink_open(&sink, job, output, err);
+
+	pk_blocks_start_progress(job);
+	pk_buf_printf(&sink.own.text, PK_OUTPUT_HEAD "%" PRId64 ",\"traceEvents\":[",
+		      job->summary.base_ns);
+	for (size_t i = 0; r == 0 && i < PK_COUNT(sections); i++)
+		r = sections[i](&sink, err);
+	pk_buf_puts(&sink.own.text, "}\n");
+	if (r == 0)
+		r = pk_sink_finish(&sink, err);
+	pk_sink_free(&sink);
+	return r;
+}

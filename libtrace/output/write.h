@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+/* The sections of the output, which write.c puts together. */
+#pragma once
+
+#include "libtrace/io/sink.h"
+
+/* lane_names.c: the events that name and order processes and lanes, with commas between. */
+int pk_write_lane_names(struct pk_sink *sink, struct pk_error *err);
+/* hoist.c: the inputs' metadata that viewers want at the top level, each member after a comma. */
+int pk_write_top_level(struct pk_sink *sink, struct pk_error *err);

@@ -1,0 +1,357 @@
+/* SPDX-License-Identifier: MIT */
+#include "libtrace/survey/mark_events.h"
+
+#include <stdlib.h>
+
+#include "libtrace/io/bounds.h"
+#include "libtrace/json/number.h"
+#include "libtrace/survey/collect.h"
+
+#define BIT(field) (1U << (field))
+#define RARE_IDS (BIT(PK_ID2) | BIT(PK_BIND_ID) | BIT(PK_SF) | BIT(PK_ESF))
+/* The phase that a sample is treated as having. */
+#define SAMPLE 'i'
+
+/* What a step returns when it has set the batch's stop. */
+#define STOPPED 1
+
+static int unusable(struct pk_batch *batch, const char *cause)
+{
+	batch->stop = PK_STOP_UNUSABLE;
+	batch->cause = cause;
+	return STOPPED;
+}
+
+static int64_t end_after(int64_t ts, int64_t duration)
+{
+	int64_t end;
+
+	return __builtin_add_overflow(ts, PK_MAX(duration, 0), &end) ? INT64_MAX : end;
+}
+
+int64_t pk_event_end(const struct pk_json_event *event, int64_t ts)
+{
+	int64_t duration = 0;
+
+	if (pk_event_has(event, PK_DUR))
+		pk_parse_microseconds(event->fields[PK_DUR], &duration);
+	return end_after(ts, duration);
+}
+
+/* Loads a value of up to 16 bytes, and zeros after it. */
+static inline void load_short(uint64_t words[2], struct pk_span value)
+{
+	static const char ones_then_zeros[32] = "\xff\xff\xff\xff\xff\xff\xff\xff"
+						"\xff\xff\xff\xff\xff\xff\xff\xff";
+	const char *mask = ones_then_zeros + 16 - value.len;
+	const char *text = value.at ? value.at : ones_then_zeros;
+
+	words[0] = pk_load_word(text) & pk_load_word(mask);
+	words[1] = pk_load_word(text + 8) & pk_load_word(mask + 8);
+}
+
+static int look_up_lane(struct pk_batch *batch, struct pk_span pid, struct pk_span tid,
+			struct pk_cached_lane *found)
+{
+	size_t count = batch->lane_keys.count;
+	uint64_t number;
+	ssize_t lane;
+
+	if (pk_span_opens_with(pid, '{') || pk_span_opens_with(pid, '[') ||
+	    pk_span_opens_with(tid, '{') || pk_span_opens_with(tid, '['))
+		return unusable(batch, "pid or tid is neither a number nor a string");
+	pk_lane_key(&batch->key, pid, tid);
+	if (batch->key.failed || PK_GROW(batch->activity, batch->activity_capacity, count + 1) < 0)
+		return -ENOMEM;
+	lane = pk_names_add(&batch->lane_keys, batch->key.data, batch->key.len);
+	if (lane < 0)
+		return -ENOMEM;
+	if (lane == (ssize_t)count)
+		batch->activity[lane] = PK_NO_ACTIVITY;
+	found->lane_plus_one = (uint32_t)lane + 1;
+	found->tid_is_plain = !tid.at || pk_is_plain_number(tid, UINT32_MAX, &number);
+	return 0;
+}
+
+static inline int find_lane(struct pk_batch *batch, struct pk_span pid, struct pk_span tid,
+			    struct pk_cached_lane *found)
+{
+	struct pk_cached_lane *cached;
+	uint64_t *words = found->words;
+	int r;
+
+	if (pid.len > 16 || tid.len > 16)
+		return look_up_lane(batch, pid, tid, found);
+	load_short(words, pid);
+	load_short(words + 2, tid);
+	cached = &batch->lane_cache[((words[0] + words[1]) * 31 + words[2] + words[3]) *
+				    0x9e3779b97f4a7c15 / (UINT64_MAX / PK_LANE_CACHE_SIZE + 1)];
+	if (cached->lane_plus_one &&
+	    !((cached->words[0] ^ words[0]) | (cached->words[1] ^ words[1]) |
+	      (cached->words[2] ^ words[2]) | (cached->words[3] ^ words[3]))) {
+		found->lane_plus_one = cached->lane_plus_one;
+		found->tid_is_plain = cached->tid_is_plain;
+		return 0;
+	}
+	r = look_up_lane(batch, pid, tid, found);
+	if (r == 0)
+		*cached = *found;
+	return r;
+}
+
+static inline void mark_field(struct pk_mark *mark, const struct pk_json_event *event,
+			      enum pk_field field)
+{
+	struct pk_span value = event->fields[field];
+
+	mark->field_at[field] = (uint16_t)(value.at - event->text);
+	mark->field_len[field] = (uint8_t)value.len;
+	if (value.len > UINT8_MAX)
+		mark->flags |= PK_MARK_UNUSUAL;
+}
+
+static int mark_ids(struct pk_batch *batch, const struct pk_json_event *event, char phase,
+		    struct pk_mark *mark)
+{
+	struct pk_span ids[PK_MAX_EVENT_IDS];
+
+	if (!(event->present & RARE_IDS)) {
+		if (!pk_phase_has_global_id(phase))
+			return 0;
+		mark_field(mark, event, PK_ID);
+		/* Perfetto reads a quoted flow id as hexadecimal. Other ids keep their quotes. */
+		if (!pk_phase_is_flow(phase) && *event->fields[PK_ID].at == '"' &&
+		    event->fields[PK_ID].len > 2) {
+			mark->field_at[PK_ID]++;
+			mark->field_len[PK_ID] -= 2;
+		}
+		return pk_id_pages_add(&batch->ids, event->fields[PK_ID]);
+	}
+	mark->flags |= PK_MARK_UNUSUAL;
+	batch->saw_end_frame |= pk_event_has(event, PK_ESF);
+	for (size_t count = pk_event_ids(event, ids); count--;)
+		if (pk_id_pages_add(&batch->ids, ids[count]) < 0)
+			return -ENOMEM;
+	return 0;
+}
+
+static unsigned flags_for(const struct pk_batch *batch, const struct pk_json_event *event,
+			  char phase)
+{
+	unsigned flags = 0;
+
+	if (phase == 'M' || !phase)
+		flags = PK_MARK_METADATA | PK_MARK_UNUSUAL;
+	if (phase == 'M')
+		flags |= PK_MARK_NOTABLE | (pk_is_absorbed(event) ? PK_MARK_ABSORBED : 0);
+	else if (pk_collects(batch->job) && pk_may_collect(batch->job, event))
+		flags |= PK_MARK_NOTABLE;
+	if (phase == 'P' || !pk_event_has(event, PK_PID) || event->len > UINT16_MAX)
+		flags |= PK_MARK_UNUSUAL;
+	return flags;
+}
+
+/* The caller says where the event is and then counts the mark. */
+static inline int mark_event(struct pk_batch *batch, const struct pk_json_event *event, char phase,
+			     int64_t duration, struct pk_mark *mark)
+{
+	struct pk_activity activity = { 1, PK_NO_INTERVAL };
+	struct pk_cached_lane lane;
+	int r;
+
+	*mark = (struct pk_mark){ .len = (uint32_t)event->len,
+				  .flags = flags_for(batch, event, phase) & 0xff };
+	if (pk_event_has(event, PK_TS) && pk_parse_microseconds(event->fields[PK_TS], &mark->ts)) {
+		mark->flags |= PK_MARK_TIMED;
+		mark_field(mark, event, PK_TS);
+		activity.time = (struct pk_interval){ mark->ts, end_after(mark->ts, duration) };
+	} else if (pk_event_has(event, PK_TS) && !(mark->flags & PK_MARK_METADATA)) {
+		return unusable(batch, "ts is not a number of microseconds within 292 years");
+	}
+	r = find_lane(batch, pk_event_get(event, PK_PID),
+		      mark->flags & PK_MARK_ABSORBED ? (struct pk_span){ 0 }
+						     : pk_event_get(event, PK_TID),
+		      &lane);
+	if (r != 0)
+		return r;
+	mark->lane = (lane.lane_plus_one - 1) & 0xffffff;
+	if (pk_event_has(event, PK_PID))
+		mark_field(mark, event, PK_PID);
+	if (!lane.tid_is_plain)
+		mark_field(mark, event, PK_TID);
+	if (!(mark->flags & PK_MARK_METADATA))
+		pk_activity_add(&batch->activity[mark->lane], activity);
+	return event->present & (BIT(PK_ID) | RARE_IDS) ? mark_ids(batch, event, phase, mark) : 0;
+}
+
+static inline bool read_duration(const struct pk_json_event *event, int64_t *duration)
+{
+	*duration = 0;
+	return !pk_event_has(event, PK_DUR) ||
+	       pk_parse_microseconds(event->fields[PK_DUR], duration);
+}
+
+/* Perfetto reads nothing past a dur that is no number. Zero takes its place, without moving any
+ * text. */
+static void clear_duration(struct pk_batch *batch, struct pk_json_event *event)
+{
+	struct pk_span *value = &event->fields[PK_DUR];
+	char *text = batch->mended.data + (value->at - batch->mended.data);
+
+	memset(text, ' ', value->len);
+	*text = '0';
+	value->len = 1;
+	batch->repairs.of[PK_MERGE_REPAIR_DURATION]++;
+}
+
+/* Keeps a copy of an event whose text in the output is not that in the source. */
+static int add_mended(struct pk_batch *batch, struct pk_span text, bool is_sample)
+{
+	size_t start = batch->mended.len;
+	struct pk_json_event event;
+	int64_t duration;
+	int r;
+
+	pk_buf_add(&batch->mended, text.at, text.len);
+	if (pk_scan_pad(&batch->mended) < 0 ||
+	    PK_GROW(batch->marks, batch->mark_capacity, batch->mark_count + 1) < 0)
+		return -ENOMEM;
+	if (*text.at != '{' ||
+	    !batch->job->tuning.scanner->event(batch->mended.data + start, NULL, &event))
+		return unusable(batch, "an object was expected");
+	if (!event.present)
+		return 0;
+	if (!read_duration(&event, &duration))
+		clear_duration(batch, &event);
+	r = mark_event(batch, &event, is_sample ? SAMPLE : pk_event_phase(&event), duration,
+		       &batch->marks[batch->mark_count]);
+	if (r != 0)
+		return r;
+	batch->marks[batch->mark_count].start = (uint32_t)start;
+	batch->marks[batch->mark_count++].flags |= PK_MARK_MENDED;
+	batch->saw_phase |= pk_event_has(&event, PK_PH);
+	return 0;
+}
+
+int pk_batch_add_sample(struct pk_batch *batch, struct pk_span sample)
+{
+	int r = add_mended(batch, sample, true);
+
+	return PK_MIN(r, 0);
+}
+
+static int add_damaged(struct pk_batch *batch, const char *text, const char *end)
+{
+	struct pk_repair *repair = &batch->repair;
+	int r = pk_repair_value(repair, text, end, 0);
+
+	batch->place = repair->at - text;
+	if (r < 0)
+		return r;
+	if (r != PK_WHOLE) {
+		batch->stop = PK_STOP_REFUSED;
+		batch->verdict = r;
+		batch->cause = repair->cause;
+		return STOPPED;
+	}
+	r = add_mended(batch, (struct pk_span){ repair->text.data, repair->text.len }, false);
+	if (r == 0)
+		pk_repair_counts_add(&batch->repairs, &repair->counts);
+	return r;
+}
+
+/* Leaves the event's length in place. */
+static inline int add_event(struct pk_batch *batch, const char *text, const char *end)
+{
+	struct pk_json_event event;
+	struct pk_mark *mark;
+	int64_t duration;
+	int r;
+
+	if (!batch->job->tuning.scanner->event(text, batch->cache, &event) ||
+	    event.len > PK_MAX_VALUE_MIB * PK_MIB)
+		return add_damaged(batch, text, end);
+	batch->place = event.len;
+	if (!event.present)
+		return 0;
+	if (!read_duration(&event, &duration))
+		return add_mended(batch, (struct pk_span){ text, event.len }, false);
+	if (batch->mark_count == batch->mark_capacity &&
+	    PK_GROW(batch->marks, batch->mark_capacity, batch->mark_count + 1) < 0)
+		return -ENOMEM;
+	mark = &batch->marks[batch->mark_count];
+	r = mark_event(batch, &event, pk_event_phase(&event), duration, mark);
+	if (r != 0)
+		return r;
+	mark->start = (uint32_t)(text - batch->text);
+	batch->mark_count++;
+	batch->saw_phase |= pk_event_has(&event, PK_PH);
+	return 0;
+}
+
+static void stop_at(struct pk_batch *batch, const char *p, const char *end)
+{
+	batch->stop = p == end ? PK_STOP_NONE : *p == ']' ? PK_STOP_BRACKET : PK_STOP_REFUSED;
+	batch->verdict = PK_BROKEN;
+	batch->cause = *p ? "an event was expected" : "a NUL byte";
+	batch->place = 0;
+}
+
+int pk_batch_scan(struct pk_batch *batch, struct pk_span text)
+{
+	const char *p = text.at, *end = p + text.len;
+	size_t commas;
+	int r = 0;
+
+	pk_batch_reset(batch);
+	if (!batch->cache && !(batch->cache = calloc(1, sizeof(*batch->cache))))
+		return -ENOMEM;
+	batch->text = text.at;
+	for (;; p += batch->place) {
+		for (commas = 0; *p == ',' || pk_is_space(*p); p++)
+			commas += *p == ',';
+		if (*p != '{') {
+			stop_at(batch, p, end);
+			break;
+		}
+		r = add_event(batch, p, end);
+		if (r != 0)
+			break;
+		if (batch->objects++)
+			batch->odd_gaps += commas != 1;
+		else
+			batch->leading_commas = commas;
+	}
+	batch->trailing_commas = commas;
+	batch->used = p - text.at;
+	return PK_MIN(r, 0);
+}
+
+void pk_batch_reset(struct pk_batch *batch)
+{
+	pk_names_free(&batch->lane_keys);
+	pk_id_pages_free(&batch->ids);
+	*batch = (struct pk_batch){
+		.job = batch->job,
+		.marks = batch->marks,
+		.mark_capacity = batch->mark_capacity,
+		.mended = batch->mended,
+		.activity = batch->activity,
+		.activity_capacity = batch->activity_capacity,
+		.repair.text = batch->repair.text,
+		.key = batch->key,
+		.cache = batch->cache,
+	};
+	batch->mended.len = 0;
+}
+
+void pk_batch_free(struct pk_batch *batch)
+{
+	pk_batch_reset(batch);
+	free(batch->marks);
+	free(batch->activity);
+	free(batch->cache);
+	pk_buf_free(&batch->mended);
+	pk_buf_free(&batch->repair.text);
+	pk_buf_free(&batch->key);
+}

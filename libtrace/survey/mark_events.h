@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/* Scans a run of events and marks them. It touches nothing shared, so threads do it side by side.
+ */
+#pragma once
+
+#include "libtrace/job.h"
+
+#define PK_LANE_CACHE_SIZE 64
+
+enum pk_batch_stop {
+	PK_STOP_NONE,	  /* the text ran out between events */
+	PK_STOP_BRACKET,  /* at ']' */
+	PK_STOP_REFUSED,  /* at something that cannot be parsed; see verdict */
+	PK_STOP_UNUSABLE, /* at valid JSON that cannot be put on a timeline */
+};
+
+/* A zeroed batch with its job set is ready, and may be used again and again. */
+struct pk_batch {
+	const struct pk_merge *job;
+	const char *text;
+
+	struct pk_mark *marks; /* their lanes are numbers in lane_keys */
+	size_t mark_count, mark_capacity;
+	struct pk_buf mended;
+	struct pk_names lane_keys;
+	struct pk_activity *activity; /* for each lane */
+	size_t activity_capacity;
+	struct pk_id_pages ids;
+	struct pk_repair_counts repairs;
+	bool saw_phase, saw_end_frame;
+
+	/* Commas before the first object and after the last, and wrong numbers of them between. */
+	size_t objects, leading_commas, trailing_commas, odd_gaps;
+
+	size_t used; /* bytes of text before the stop */
+	enum pk_batch_stop stop;
+	enum pk_verdict verdict;
+	const char *cause;
+	size_t place; /* from the stop: the fault, or the end of the unusable event */
+
+	struct pk_key_cache *cache;
+	struct pk_repair repair;
+	struct pk_buf key;
+	struct pk_cached_lane {
+		uint64_t words[4]; /* pid and tid as written, padded with zeros */
+		uint32_t lane_plus_one;
+		bool tid_is_plain;
+	} lane_cache[PK_LANE_CACHE_SIZE];
+};
+
+/* These return 0 or -ENOMEM. The text starts between events and is followed by scan padding. */
+int pk_batch_scan(struct pk_batch *batch, struct pk_span text);
+/* Adds one element of "samples", as mended text, unless it sets stop. */
+int pk_batch_add_sample(struct pk_batch *batch, struct pk_span sample);
+void pk_batch_reset(struct pk_batch *batch);
+void pk_batch_free(struct pk_batch *batch);
+
+/* Where an event that starts at ts ends. A dur that is absent or negative counts as 0. */
+int64_t pk_event_end(const struct pk_json_event *event, int64_t ts);

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: MIT */
+/* Surveys one source, and decides whether it is a trace, a damaged one, or something else. */
+#include "libtrace/survey/one_source.h"
+
+#include "common/dir.h"
+#include "common/text.h"
+#include "libtrace/input/sniff.h"
+#include "libtrace/model/losses.h"
+
+int pk_survey_progress(struct pk_survey *survey, struct pk_error *err)
+{
+	uint64_t done = PK_MAX(survey->reader.stream.stored_offset, survey->reported);
+	uint64_t amount = done - survey->reported;
+
+	survey->reported = done;
+	return pk_job_advance(survey->job, "reading", amount, err);
+}
+
+int pk_survey_confirm(struct pk_survey *survey, struct pk_error *err)
+{
+	survey->is_trace = true;
+	return pk_losses_check(survey->job, survey->source, err);
+}
+
+int pk_survey_lose(struct pk_survey *survey, uint64_t events, struct pk_error *err)
+{
+	int r = pk_loss_add_fault(survey->source, &survey->reader, events, err);
+
+	survey->doubts++;
+	return r == 0 && survey->is_trace ? pk_losses_check(survey->job, survey->source, err) : r;
+}
+
+static int finish_trace(struct pk_survey *survey, struct pk_error *err)
+{
+	struct pk_spool *spool = &survey->job->spool;
+	struct pk_source *source = survey->source;
+	int r;
+
+	source->content = PK_CONTENT_TRACE;
+	pk_repair_counts_add(&source->repairs, &survey->reader.repairs);
+	if (source->frames.size || source->frames.tail.len)
+		pk_buf_puts(&source->frames.tail, "}");
+	r = pk_spooled_finish(&source->frames, spool, err);
+	if (r == 0)
+		r = pk_spooled_finish(&source->collectives, spool, err);
+	source->is_merge = source->trace_count > 0;
+	if (r < 0 || source->is_merge)
+		return r;
+	if (!pk_source_add_trace(source, strdup(source->path)))
+		return pk_fail_nomem(err);
+	source->traces->info.rank = PK_MAX(survey->rank, -1);
+	source->traces->metadata = survey->metadata;
+	survey->metadata = (struct pk_spooled){ 0 };
+	return pk_spooled_finish(&source->traces->metadata, spool, err);
+}
+
+static bool has_trace_name(const struct pk_source *source)
+{
+	return strcasestr(pk_path_base(source->path), ".json");
+}
+
+/*
+ * A file with no events may be what a crashed rank left, which must not be skipped quietly, or any
+ * other file of the folder. Content cannot tell the two apart, so here the name has a say.
+ */
+static int judge_eventless(struct pk_survey *survey, enum pk_look look, struct pk_error *err)
+{
+	struct pk_source *source = survey->source;
+	bool expected = source->named || has_trace_name(source);
+	bool unreadable = source->loss_count && source->losses->code != -EBADMSG &&
+			  source->losses->code != -E2BIG;
+	const char *void_cause = look == PK_LOOKS_EMPTY ? "the file is empty"
+				 : look == PK_LOOKS_ZEROED
+					 ? "the file has zero bytes in place of its text"
+					 : NULL;
+
+	if (void_cause && expected && !source->loss_count) {
+		survey->reader.fault =
+			(struct pk_fault){ void_cause, -EBADMSG, .is_truncated = true };
+		if (pk_loss_add_fault(source, &survey->reader, 0, err) < 0)
+			return -ENOMEM;
+	}
+	if (source->loss_count && !pk_survey_gave_up(survey) &&
+	    (unreadable || source->named || (expected && source->is_truncated))) {
+		source->content = PK_CONTENT_LOST;
+		return 0;
+	}
+	pk_losses_clear(source);
+	source->content = look == PK_LOOKS_TEXT ? PK_CONTENT_TEXT : PK_CONTENT_OTHER;
+	return 0;
+}
+
+/* Returns the look of what follows the byte-order mark and white space, and moves to it. */
+static int sniff(struct pk_survey *survey, struct pk_error *err)
+{
+	struct pk_reader *reader = &survey->reader;
+	const char **description = &survey->source->looks_like;
+	enum pk_look look = pk_sniff(pk_reader_rest(reader), description);
+	int r;
+
+	if (look != PK_LOOKS_JSON && look != PK_LOOKS_EMPTY)
+		return (int)look;
+	reader->at = pk_bom_length(reader->window.data, reader->window.len);
+	r = pk_reader_peek(reader, err);
+	if (r < 0)
+		return r;
+	return (int)(look == PK_LOOKS_JSON ? look : pk_sniff(pk_reader_rest(reader), description));
+}
+
+static int read_source(struct pk_survey *survey, struct pk_error *err)
+{
+	struct pk_source *source = survey->source;
+	int look = sniff(survey, err), r = PK_MIN(look, 0);
+
+	if (look == PK_LOOKS_JSON)
+		r = pk_survey_document(survey, err);
+	if (r < 0 || source->content == PK_CONTENT_ROCPROFV3)
+		return r;
+	/* Only the user can say that "[]" is meant as a trace. */
+	survey->is_trace |= look == PK_LOOKS_JSON && survey->form == PK_FORM_ARRAY &&
+			    source->named && !survey->doubts;
+	r = pk_loss_add_damage(source, &survey->reader.stream, err);
+	if (r == 0)
+		r = survey->is_trace ? finish_trace(survey, err)
+				     : judge_eventless(survey, look, err);
+	return r < 0 ? r : pk_losses_check(survey->job, source, err);
+}
+
+int pk_survey_source(struct pk_merge *job, struct pk_source *source, unsigned threads,
+		     struct pk_error *err)
+{
+	struct pk_survey survey = { job, source, threads, .batch.job = job, .rank = -1 };
+	int r = pk_reader_open(&survey.reader, job, &source->store, err);
+
+	if (r == 0)
+		r = read_source(&survey, err);
+	if (r == 0)
+		r = pk_survey_progress(&survey, err);
+	pk_reader_close(&survey.reader);
+	pk_batch_free(&survey.batch);
+	pk_spooled_free(&survey.metadata);
+	return r;
+}
