@@ -14,7 +14,8 @@ endif
 tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 test_environment = PK_BUILD_DIR='$(abs_top_builddir)' PK_SOURCE_DIR='$(abs_top_srcdir)' \
 	PK_EMULATOR='$(EMULATOR)' PYTHONPATH='$(abs_top_srcdir)/tests/support' \
-	PYTHONDONTWRITEBYTECODE=1
+	PK_COMPILER='$(CC) $(CFLAGS) $(LDFLAGS) $(profkit_LDFLAGS) -pthread' \
+	PK_LIBRARIES='$(profkit_LDADD) $(LIBS)' PYTHONDONTWRITEBYTECODE=1
 AM_TESTS_ENVIRONMENT = export $(test_environment);
 TEST_EXTENSIONS = .py
 LOG_DRIVER = $(tap_driver)
@@ -64,6 +65,10 @@ EXTRA_DIST += $(command_tests) $(reference_tests) $(release_tests) $(benchmarks)
 CLEANFILES += $(EXTRA_PROGRAMS) reference-suite.log release-suite.log \
 	$(reference_tests:.py=.log) $(reference_tests:.py=.trs) \
 	$(release_tests:.py=.log) $(release_tests:.py=.trs)
+
+# What each release promised, against today's headers and libraries.
+command_tests += tests/compat/test_compat.py
+EXTRA_DIST += tests/compat/ca74041
 
 library_tests += tests/common/test-common
 tests_common_test_common_SOURCES = tests/common/test_common.c $(test_support_sources) \
