@@ -31,6 +31,26 @@ class EventsTest(CommandTest):
                          "BR_INST_RETIRED.ALL_BRANCHES event=0xc4 config=0xc4 pmu=cpu_atom\n"
                          "BR_INST_RETIRED.ALL_BRANCHES event=0xc4 config=0xc4 pmu=cpu_core\n")
 
+    def test_each_attribute_of_an_event_s_use_makes_it_amended(self):
+        old = {"EventName": "A.B", "EventCode": "0x10", "BriefDescription": "Text"}
+        self.write("old.json", json.dumps([old]))
+        for key in ("Counter", "Data_LA", "Deprecated", "Errata", "PEBS", "SampleAfterValue",
+                    "ScaleUnit"):
+            self.write("new.json", json.dumps([{**old, key: "1"}]))
+            findings = json.loads(self.events("diff", "--json", "old.json", "new.json").out)
+            self.assertEqual([(finding["kind"], finding["detail"]) for finding in findings],
+                             [("amended", f"{key} none -> 1")])
+
+    def test_each_known_msr_has_its_term(self):
+        terms = {"0x1a6": "offcore_rsp", "0x1a7": "offcore_rsp", "0x3e0": "offcore_rsp",
+                 "0x3e3": "offcore_rsp", "0x3f6": "ldlat", "0x3f7": "frontend"}
+        self.write("core.json", json.dumps([
+            {"EventName": f"E.{msr}", "EventCode": "0x10", "MSRIndex": msr, "MSRValue": "0x4"}
+            for msr in terms]))
+        listed = json.loads(self.events("list", "--json", "core.json").out)
+        self.assertEqual([event["event"] for event in listed],
+                         [f"event=0x10,{term}=0x4" for term in terms.values()])
+
     def test_diff_shows_what_mending_changes(self):
         self.events("tree", TREE, "--outdir", "plain", "--platform", "demo", "-j", "2")
         mended = self.events("tree", TREE, "-o", "mended", "--fix-encodings", "--mapfile-header")

@@ -40,6 +40,22 @@ class Info(CommandTest):
                                                       ["complete", "./PROF_1/device_0"],
                                                       ["interrupted", "./PROF_2/device_0"]])
 
+    def test_an_offset_that_moved_over_1_ms_either_way_is_a_warning(self):
+        for shift_us, severity in ((1000, "note"), (1001, "warning"),
+                                   (-1000, "note"), (-1001, "warning")):
+            self.write("PROF_1/device_0/end_info.0",
+                       json.dumps({"collectionTimeEnd": str(1767225602500000 + shift_us),
+                                   "clockMonotonicRaw": "5002499000000"}))
+            folder, = json.loads(self.info("check", "--json", "PROF_1/device_0").out)
+            self.assertEqual([finding["severity"] for finding in folder["findings"]
+                              if finding["kind"] == "offset-shift"], [severity])
+
+    def test_only_the_first_section_of_a_start_log_counts(self):
+        os.remove("PROF_1/device_0/host_start.log.0.done")
+        with open("PROF_1/device_0/host_start.log.0", "a") as log:
+            log.write("[Device1]\nclock_monotonic_raw: 7\ncntvct: 8\n")
+        self.assertEqual(self.info("get", "PROF_1", "anchor_monotonic_ns").out, "5000000000000\n")
+
     def test_json_has_typed_facts_and_the_manual_has_every_key(self):
         device, host = json.loads(self.info("--json", "PROF_1").out)
         self.assertEqual((device["unix_offset_ns"], device["net_cards"][0]["speed"]),

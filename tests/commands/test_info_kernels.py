@@ -40,6 +40,11 @@ class Kernels(CommandTest):
         self.assertEqual([(row["log"], row["tid"], row["SQ_WAVES"]) for row in rows[2:4]],
                          [(str(RESULTS), "4242", ""), (str(GOLDEN), "", "1024.000000")])
 
+    def test_equal_totals_keep_the_order_in_which_their_names_appeared(self):
+        log = HEADER + "0,m,1,2\n1,z,3,4\n2,long,5,9\n3,a,10,11\n"
+        totals = json.loads(self.kernels("--stats", "--json", "-", stdin=log).out)
+        self.assertEqual([total["kernel_name"] for total in totals], ["long", "m", "z", "a"])
+
     def test_a_repeated_counter_is_not_lost(self):
         log = 'dispatch[0], kernel-name("k")\n  A (1)\n  A (2)\n  A (18446744073709551615)\n'
         records = json.loads(self.kernels("--json", "-", stdin=log * 2).out)

@@ -77,6 +77,12 @@ class Forms(JoinTest):
         self.assertIn("warning: d/gap.slice_1", self.join("d", "gap", "--force").err)
         self.assertEqual(self.join("d", "gap", "--force", "-q").err, "")
 
+    def test_a_name_that_matches_only_a_part_of_a_number_gets_a_warning(self):
+        self.stream("run/hwts.12.data", "bytes")
+        for name, is_doubtful in (("hwts.1", True), ("2.data", True), ("12.data", False)):
+            messages = self.join("run", name, "-o", "-").err
+            self.assertEqual("may not be the stream meant" in messages, is_doubtful, name)
+
     def test_a_whole_run_lists_the_paths_that_would_work(self):
         self.stream("run/host/data/h", "A", "B")
         self.assertIn("  host/data/h\n", self.join("run", "h", status=1).err)
@@ -166,6 +172,11 @@ class Archives(JoinTest):
             result = self.join("bad", "h", "-o", "-", status=1)
             self.assertRegex(result.err, "checksum|CRC")
             self.assertEqual(result.out, "")
+
+    def test_a_zipped_slice_with_two_members_of_its_name_is_refused(self):
+        self.write("run/s.slice_0.zip", zipped({"a/s.slice_0": "one", "b/s.slice_0": "two"}))
+        self.assertIn("does not hold exactly one s.slice_0",
+                      self.join("run", "s", "--unzip", "-o", "-", status=1).err)
 
     def test_an_encrypted_zip_is_refused(self):
         packed = bytearray(zipped({"h.slice_0": "twelve bytes and more"}))

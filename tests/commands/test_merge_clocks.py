@@ -18,6 +18,19 @@ class Offsets(MergeTest):
         self.assertEqual(merged.offsets, [-20000, 1500000, 40])
         self.assertEqual([merged.absolute_ns(e) for e in merged.events], [80000, 1600000, 100040])
 
+    def test_an_offset_adds_to_the_alignment_and_to_another_offset(self):
+        merged = self.merge(self.trace("a.json", [event(ts=0)]),
+                            self.trace("b.json", [event(ts=1000)]), "--align", "start",
+                            "--offset", "b=5us", "--offset", "b=1ns")
+        self.assertEqual(merged.offsets, [0, -994999])
+
+    def test_a_gap_gets_a_warning_unless_another_input_spans_it(self):
+        self.trace("a.json", [span("a", 10, 10)])
+        self.trace("b.json", [span("b", 50, 10)])
+        self.trace("long.json", [span("long", 0, 100)])
+        self.assertIn("do not overlap", self.merge("a.json", "b.json").messages)
+        self.assertNotIn("do not overlap", self.merge("a.json", "b.json", "long.json").messages)
+
     def test_starts_coincide(self):
         merged = self.merge(self.trace("a.json", [event(ts=9), event(ts=7)]),
                             self.trace("b.json", [event(ts=1000)]), "--align", "start")
@@ -57,6 +70,29 @@ class Collectives(MergeTest):
         self.assertEqual([entry["alignment"] for entry in report["inputs"][1:]],
                          [{"matches": 5, "spread_ns": 0, "late_ns": 3000000},
                           {"matches": 5, "spread_ns": 2000, "late_ns": 0}])
+
+    def test_a_straggler_is_late_by_more_than_three_times_the_spread(self):
+        for late, straggler in ((290, None), (310, "rank 1")):
+            other = collectives(late=late, jitter=(0, 100, -100, 100, -100))
+            self.merge(*self.inputs(collectives(), other), "--report", "report.json")
+            report = load("report.json")
+            self.assertEqual(report["inputs"][1]["alignment"]["spread_ns"], 100000)
+            self.assertEqual(report.get("straggler"), straggler)
+
+    def test_the_offset_of_an_even_number_of_matches_lies_between_the_middle_two(self):
+        merged = self.merge(*self.inputs(collectives(count=4),
+                                         collectives(700, count=4, jitter=(0, 10, 20, 90))))
+        self.assertEqual(merged.offsets, [0, -715000])
+
+    def test_hccl_s_operations_count_only_in_its_own_lanes(self):
+        name = "hcom_allReduce__606_0_1"
+        for process in ("HCCL", "Communication"):
+            lanes = [metadata("process_name", 1, name=process),
+                     metadata("process_name", 2, name="Ascend Hardware")]
+            merged = self.merge(*self.inputs(
+                lanes + collectives(name=name) + collectives(name=name, pid=2),
+                lanes + collectives(70, name=name) + collectives(400, name=name, pid=2)))
+            self.assertEqual(merged.offsets, [0, -70000])
 
     def test_each_library_s_collectives_are_known(self):
         for name in ("ncclDevKernel_Generic_1(ncclDevComm*)", "gloo:all_gather",

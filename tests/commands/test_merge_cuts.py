@@ -30,6 +30,36 @@ class Windows(MergeTest):
         self.assertEqual([(e["ph"], merged.absolute_ns(e) // 1000) for e in merged.events],
                          [("E", 900), ("B", 10), ("b", 40), ("e", 150)])
 
+    def test_an_end_closes_the_begin_of_its_name_and_not_the_innermost(self):
+        for begin, end in ("BE", "be"):
+            merged = self.cut([event(begin, 10, name="early", id=1),
+                               event(begin, 20, name="late", id=1),
+                               event(end, 30, name="early", id=1),
+                               event(end, 150, name="late", id=1)])
+            self.assertEqual(merged.names, ["late", "late"])
+
+    def test_a_local_async_id_pairs_only_within_its_process(self):
+        local = {"id2": {"local": 1}}
+        merged = self.cut([event("b", 10, pid=1, **local), event("b", 20, pid=2, **local),
+                           event("e", 30, pid=1, **local), event("e", 150, pid=2, **local)])
+        self.assertEqual([merged.absolute_ns(e) for e in merged.events], [20000, 150000])
+
+    def test_an_arrow_and_its_slices_at_one_time_may_come_in_any_order(self):
+        slices = [span("launch", 110, 5), span("kernel", 110, 5, tid=20)]
+        start, finish = arrow(1, 110, 110)
+        to_next = {key: value for key, value in finish.items() if key != "bp"}
+        for end in (finish, to_next):
+            for events in (slices + [start, end], slices + [end, start], [end, start] + slices):
+                with self.subTest(events=events):
+                    self.assertEqual(sorted(self.cut(events).column("ph")), ["X", "X", "f", "s"])
+
+    def test_an_arrow_written_before_its_slice_also_needs_the_previous_one(self):
+        # Old releases of Perfetto bind such an end to the slice that started before.
+        launch, ends = [span("launch", 110, 5)], arrow(1, 110, 120)
+        others = [span("previous", 10, 5), span("kernel", 120, 5, tid=20)]
+        self.assertIn("arrow", self.cut(others + launch + ends).names)
+        self.assertNotIn("arrow", self.cut(others + ends + launch).names)
+
     def test_an_arrow_stays_only_with_both_its_slices(self):
         merged = self.cut([span("launch 1", 110, 5), span("kernel 1", 120, 5, tid=20),
                            span("launch 2", 130, 5), span("kernel 2", 300, 5, tid=20),
@@ -57,6 +87,11 @@ class Windows(MergeTest):
                            *arrow(1, 190, 250), *arrow(2, 210, 260)], "--step", 1)
         self.assertEqual(merged.names, ["ProfilerStep#1", "launch 1", "kernel 1", "arrow", "arrow"])
         self.assertIn("ProfilerStep#3", self.refusal("in.json", "--step", 3))
+
+    def test_a_step_is_the_host_s_and_not_its_copy_on_the_gpu(self):
+        merged = self.cut([span("ProfilerStep#1", 90, 5, tid=20, cat="gpu_user_annotation"),
+                           span("ProfilerStep#1", 100, 100), span("op", 150, 5)], "--step", 1)
+        self.assertEqual(merged.names, ["ProfilerStep#1", "op"])
 
     def test_an_empty_cut_says_where_the_events_are(self):
         self.assertIn("runs from 0 to 60.0 us", self.cut([span("a", 50, 10)]).messages)

@@ -120,6 +120,13 @@ class Losses(MergeTest):
         packed = gzip.compress(self.tar(), 0).replace(b'"ts": 9', b'"ts": 8')
         self.assertRegex(self.refusal(self.write("run.tgz", packed)), "run.tgz: .*gzip")
 
+    def test_a_tar_gz_is_read_past_its_last_member_to_the_checksum(self):
+        # A large blocking factor pads a tar with zeros, which the tar reader never asks for.
+        packed = gzip.compress(self.tar() + bytes(4 << 20), 0)
+        self.assertEqual(self.merge(self.write("run.tgz", packed)).labels, ["a", "b"])
+        for damaged in (packed.replace(b'"ts": 9', b'"ts": 8'), packed[:-8]):
+            self.assertRegex(self.refusal(self.write("run.tgz", damaged)), "run.tgz: .*gzip")
+
     def test_a_trace_of_zero_bytes_in_a_folder_is_a_loss(self):
         self.write("run/0.json", around(FIRST))
         self.write("run/weights", bytes(4096))

@@ -48,6 +48,23 @@ class Rocprofv3(MergeTest):
         self.assertEqual((merged.absolute_ns(kernel), kernel["dur"]), (T0 + 500, Decimal("0.401")))
         self.assertEqual(merged.processes[kernel["pid"]], "r: GPU 2")
 
+    def test_two_processes_with_the_same_correlation_ids_have_arrows_of_their_own(self):
+        processes = [json.loads(results())["rocprofiler-sdk-tool"][0] for _ in range(2)]
+        processes[1]["metadata"]["pid"] = 78
+        merged = self.merge(self.write("r.json", json.dumps({"rocprofiler-sdk-tool": processes})))
+        starts, ends = ([e["id"] for e in merged.events if e["ph"] == ph] for ph in "sf")
+        self.assertEqual(len(set(starts)), 4)
+        self.assertCountEqual(starts, ends)
+
+    def test_a_copy_is_shown_under_the_gpu_in_either_direction(self):
+        for source, target in ((41, 42), (42, 41)):
+            document = json.loads(results())
+            copy, = document["rocprofiler-sdk-tool"][0]["buffer_records"]["memory_copy"]
+            copy.update(src_agent_id={"handle": source}, dst_agent_id={"handle": target})
+            merged = self.merge(self.write("r.json", json.dumps(document)))
+            self.assertEqual([merged.processes[e["pid"]] for e in merged.events
+                              if e.get("cat") == "memory_copy"], ["r: GPU 2"])
+
     def test_a_cut_file_fails_or_is_salvaged(self):
         self.write("r.json", results()[:results().index('"marker_api"')])
         self.assertIn("cut short", self.refusal("r.json"))
