@@ -7,6 +7,7 @@ common_sources = \
 	common/names.c common/names.h \
 	common/options.c common/options.h \
 	common/output.c common/output.h \
+	common/output_set.c common/output_set.h \
 	common/put_digits.h \
 	common/span.h \
 	common/text.c common/text.h \

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "common/dir.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/error.h"
+#include "common/io.h"
 #include "common/text.h"
 
 static int is_child(const struct dirent *entry)
@@ -42,4 +45,25 @@ PK_SHARED const char *pk_path_base(const char *path)
 	const char *slash = strrchr(path, '/');
 
 	return slash ? slash + 1 : path;
+}
+
+static bool stat_parent(const char *path, struct stat *st)
+{
+	char parent[PATH_MAX + 1]; /* one that is cut short is too long for stat() */
+
+	snprintf(parent, sizeof(parent), "%.*s.", (int)(pk_path_base(path) - path), path);
+	return stat(parent, st) == 0;
+}
+
+PK_SHARED bool pk_same_folder(const char *a, const char *b)
+{
+	struct stat a_parent, b_parent;
+
+	return stat_parent(a, &a_parent) && stat_parent(b, &b_parent) &&
+	       pk_same_file(&a_parent, &b_parent);
+}
+
+PK_SHARED bool pk_same_path(const char *a, const char *b)
+{
+	return strcmp(pk_path_base(a), pk_path_base(b)) == 0 && pk_same_folder(a, b);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <dirent.h>
+#include <stdbool.h>
 
 #include <profkit/base.h>
 
@@ -19,3 +20,6 @@ void pk_dir_free(struct pk_dir *dir);
 char *pk_path_join(const char *dir, const char *name);
 /* What follows the last slash. */
 const char *pk_path_base(const char *path);
+/* Whether two paths lead into one folder, and to one name in it. Neither file need exist. */
+bool pk_same_folder(const char *a, const char *b);
+bool pk_same_path(const char *a, const char *b);

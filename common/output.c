@@ -66,6 +66,18 @@ PK_SHARED bool pk_output_stat(const char *path, struct stat *st)
 	return (strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, st) : stat(path, st)) == 0;
 }
 
+PK_SHARED bool pk_output_replaces(const char *path, const struct stat *files, size_t count)
+{
+	struct stat st;
+
+	if (!pk_output_stat(path, &st) || !S_ISREG(st.st_mode))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if (pk_same_file(&st, &files[i]))
+			return true;
+	return false;
+}
+
 PK_SHARED int pk_output_open(struct pk_output *out, const char *path, struct pk_error *err)
 {
 	bool to_stdout = strcmp(path, "-") == 0;

@@ -22,6 +22,8 @@ struct pk_output {
 
 /* Whether there is a file at path already, or behind standard output if path is "-". */
 bool pk_output_stat(const char *path, struct stat *st);
+/* Whether writing path would change one of these files. Devices and pipes do not count. */
+bool pk_output_replaces(const char *path, const struct stat *files, size_t count);
 int pk_output_open(struct pk_output *out, const char *path, struct pk_error *err);
 int pk_output_write(struct pk_output *out, const void *bytes, size_t len, struct pk_error *err);
 /* Ends writing. With several outputs, close them all before committing any. */

@@ -13,7 +13,6 @@ libperfevents_a_SOURCES = \
 	libperfevents/convert/mapfile.c libperfevents/convert/mapfile.h \
 	libperfevents/convert/model.c \
 	libperfevents/convert/print.c libperfevents/convert/print.h \
-	libperfevents/convert/stage.c libperfevents/convert/stage.h \
 	libperfevents/convert/tree.c \
 	libperfevents/lookup/check.c \
 	libperfevents/lookup/diff.c \

@@ -5,13 +5,6 @@
 
 #include "libslices/storage.h"
 
-struct batch {
-	struct pk_slices *set;
-	struct stream *streams;
-	struct target *targets;
-	size_t count;
-};
-
 static bool is_written(const struct target *target)
 {
 	return target->path && !target->is_slice;
@@ -35,8 +28,7 @@ static int guard(const struct batch *batch, struct pk_error *err)
 	return r;
 }
 
-/* Each file is closed before the next is opened, so that any number fit the limit on open files. */
-static int stage(const struct batch *batch, struct pk_error *err)
+static int stage(struct batch *batch, struct pk_error *err)
 {
 	struct copier copier = { 0 };
 	int r = 0;
@@ -44,16 +36,15 @@ static int stage(const struct batch *batch, struct pk_error *err)
 	for (size_t i = 0; i < batch->count; i++)
 		copier.total += batch->streams[i].info.bytes;
 	for (size_t i = 0; r == 0 && i < batch->count; i++) {
-		struct target *target = &batch->targets[i];
+		struct pk_output *out;
 
-		if (!is_written(target))
+		if (!is_written(&batch->targets[i]))
 			continue;
-		r = pk_output_open(&target->out, target->path, err);
+		r = pk_output_set_open(&batch->outputs, batch->targets[i].path, &out, err);
 		if (r == 0)
-			r = pk_slices_copy(&copier, batch->set, &batch->streams[i], &target->out,
-					   err);
+			r = pk_slices_copy(&copier, batch->set, &batch->streams[i], out, err);
 		if (r == 0)
-			r = pk_output_close(&target->out, err);
+			r = pk_output_close(out, err);
 	}
 	free(copier.buffer);
 	return r;
@@ -73,37 +64,35 @@ static int write_log(const struct batch *batch, struct pk_error *err)
 	return r;
 }
 
-static int commit(struct stream *stream, struct target *target, struct pk_error *err)
+static void publish(struct stream *stream, struct target *target)
 {
-	int r = is_written(target) ? pk_output_commit(&target->out, err) : 0;
-
-	if (r < 0 || !target->path)
-		return r;
 	free((char *)stream->info.result);
 	stream->info.result = target->path;
 	target->path = NULL;
-	return 0;
 }
 
-int pk_slices_write_batch(struct pk_slices *set, struct stream *streams, struct target *targets,
-			  size_t count, struct pk_error *err)
+int pk_slices_write_batch(struct batch *batch, struct pk_error *err)
 {
-	const struct batch batch = { set, streams, targets, count };
-	int r = guard(&batch, err);
+	int r = guard(batch, err);
 
 	if (r == 0)
-		r = pk_slices_fetch(set, streams, count, err);
+		r = pk_slices_fetch(batch->set, batch->streams, batch->count, err);
 	if (r == 0)
-		r = stage(&batch, err);
+		r = stage(batch, err);
 	/* Before the renames: a log that cannot be written must leave the previous results. */
-	if (r == 0 && set->log)
-		r = write_log(&batch, err);
-	for (size_t i = 0; i < count; i++) {
-		if (r == 0)
-			r = commit(&streams[i], &targets[i], err);
-		pk_output_discard(&targets[i].out);
-		free(targets[i].path);
-		targets[i].path = NULL;
-	}
+	if (r == 0 && batch->set->log)
+		r = write_log(batch, err);
+	if (r == 0)
+		r = pk_output_set_commit(&batch->outputs, err);
+	for (size_t i = 0; r == 0 && i < batch->count; i++)
+		if (batch->targets[i].path)
+			publish(&batch->streams[i], &batch->targets[i]);
 	return r;
+}
+
+void pk_slices_end_batch(struct batch *batch)
+{
+	pk_output_set_free(&batch->outputs);
+	for (size_t i = 0; i < batch->count; i++)
+		free(batch->targets[i].path);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/buf.h"
-#include "common/output.h"
+#include "common/output_set.h"
 #include "libslices/set.h"
 
 /* commit.c: writing the results of one call, so that none appears before all are whole. */
@@ -11,12 +11,20 @@
 struct target {
 	char *path;    /* NULL leaves the stream out; on success it becomes the stream's result */
 	bool is_slice; /* path is the stream's only slice, so nothing is written */
-	struct pk_output out;
 };
 
-/* Writes verified streams, each to its target, and logs them. Releases the targets' contents. */
-int pk_slices_write_batch(struct pk_slices *set, struct stream *streams, struct target *targets,
-			  size_t count, struct pk_error *err);
+struct batch {
+	struct pk_slices *set;
+	struct stream *streams; /* verified */
+	struct target *targets; /* one for each stream */
+	size_t count;
+	struct pk_output_set outputs;
+};
+
+/* Writes each stream to its target, and logs them. */
+int pk_slices_write_batch(struct batch *batch, struct pk_error *err);
+/* Frees the targets' paths, and removes the files and folders of a batch that failed. */
+void pk_slices_end_batch(struct batch *batch);
 
 /* guard.c: keeping a join's result and its log off the inputs, and off each other. */
 

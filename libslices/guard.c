@@ -1,29 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "libslices/commit.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/dir.h"
 #include "common/io.h"
 #include "common/output.h"
-
-static bool stat_parent(const char *path, struct stat *st)
-{
-	struct location parent;
-
-	snprintf(parent.text, sizeof(parent.text), "%.*s.", (int)(pk_path_base(path) - path), path);
-	return stat(parent.text, st) == 0;
-}
-
-static bool share_folder(const char *a, const char *b)
-{
-	struct stat a_parent, b_parent;
-
-	return stat_parent(a, &a_parent) && stat_parent(b, &b_parent) &&
-	       pk_same_file(&a_parent, &b_parent);
-}
 
 static bool is_piece_of(const struct stream *stream, const struct stat *st)
 {
@@ -57,7 +40,7 @@ static bool is_named_like_input(const struct pk_slices *set, const char *path)
 	    name.kind == PIECE_STRAY)
 		return false;
 	for (size_t i = 0; i < set->stream_count; i++)
-		if (share_folder(path, pk_slices_locate(set, &set->streams[i], "").text))
+		if (pk_same_folder(path, pk_slices_locate(set, &set->streams[i], "").text))
 			return true;
 	return false;
 }
@@ -84,7 +67,7 @@ static bool is_same_output(const char *a, const char *b)
 
 	if (pk_output_stat(a, &a_st) && pk_output_stat(b, &b_st))
 		return pk_same_file(&a_st, &b_st);
-	return strcmp(pk_path_base(a), pk_path_base(b)) == 0 && share_folder(a, b);
+	return pk_same_path(a, b);
 }
 
 int pk_slices_guard_log(const struct pk_slices *set, const char *output, struct pk_error *err)

@@ -32,6 +32,7 @@ static struct target default_target(const struct pk_slices *set, const struct st
 int pk_slices_join(struct pk_slices *set, size_t index, const char *output, struct pk_error *err)
 {
 	struct target target = { 0 };
+	struct batch batch = { .set = set, .targets = &target, .count = 1 };
 	int r;
 
 	if (output && !*output)
@@ -46,7 +47,8 @@ int pk_slices_join(struct pk_slices *set, size_t index, const char *output, stru
 		target.path = strdup(output);
 	else
 		target = default_target(set, &set->streams[index]);
-	if (!target.path)
-		return pk_fail_nomem(err);
-	return pk_slices_write_batch(set, &set->streams[index], &target, 1, err);
+	batch.streams = &set->streams[index];
+	r = target.path ? pk_slices_write_batch(&batch, err) : pk_fail_nomem(err);
+	pk_slices_end_batch(&batch);
+	return r;
 }

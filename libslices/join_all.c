@@ -1,22 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 /* Joining every stream into a tree of folders. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "common/buf.h"
+#include "common/dir.h"
 #include "common/text.h"
 #include "libslices/commit.h"
 #include "libslices/verify.h"
 
-struct tree {
-	const char *top;
-	struct target *targets;
-	struct pk_names made; /* the folders that a failure must remove again */
-};
-
-static int plan_stream(struct pk_slices *set, size_t index, struct tree *tree, struct pk_error *err)
+static int plan_stream(struct batch *batch, size_t index, const char *top, struct pk_error *err)
 {
+	struct pk_slices *set = batch->set;
 	const struct stream *stream = &set->streams[index];
 	const char *path = stream->info.path;
 	int r;
@@ -25,7 +20,7 @@ static int plan_stream(struct pk_slices *set, size_t index, struct tree *tree, s
 		return pk_fail(
 			err, -EINVAL,
 			"%s: a name with '..' could lead out of %s; join that stream by its name",
-			pk_slices_locate(set, stream, "").text, tree->top);
+			pk_slices_locate(set, stream, "").text, top);
 	r = pk_slices_inspect(set, index, err);
 	if (r == 0)
 		r = pk_slices_raise_problems(set, stream, err);
@@ -36,78 +31,56 @@ static int plan_stream(struct pk_slices *set, size_t index, struct tree *tree, s
 			pk_slices_locate(set, stream, "").text);
 		return 0;
 	}
-	tree->targets[index].path = pk_format("%s%s%s" JOIN_SUFFIX, tree->top,
-					      pk_ends_with(tree->top, "/") ? "" : "/", path);
-	return tree->targets[index].path ? 0 : pk_fail_nomem(err);
+	batch->targets[index].path =
+		pk_format("%s%s%s" JOIN_SUFFIX, top, pk_ends_with(top, "/") ? "" : "/", path);
+	return batch->targets[index].path ? 0 : pk_fail_nomem(err);
 }
 
-static int refuse_link(const struct tree *tree, const char *path, struct pk_error *err)
+static int refuse_links(const char *top, const char *path, struct pk_error *err)
 {
-	struct stat st;
+	for (size_t len = strlen(top); path[len];) {
+		struct location part;
+		struct stat st;
 
-	if (strlen(path) > strlen(tree->top) && lstat(path, &st) == 0 && S_ISLNK(st.st_mode))
-		return pk_fail(err, -EINVAL, "%s is a link and could lead out of %s; remove it",
-			       path, tree->top);
+		len += 1 + strcspn(path + len + 1, "/");
+		snprintf(part.text, sizeof(part.text), "%.*s", (int)len, path);
+		if (lstat(part.text, &st) == 0 && S_ISLNK(st.st_mode))
+			return pk_fail(err, -EINVAL,
+				       "%s is a link and could lead out of %s; remove it",
+				       part.text, top);
+	}
 	return 0;
 }
 
-static int make_folder(struct tree *tree, const char *path, struct pk_error *err)
+static int make_way(struct batch *batch, const char *top, const char *path, struct pk_error *err)
 {
-	if (mkdir(path, 0777) < 0)
-		return errno == EEXIST ? refuse_link(tree, path, err)
-				       : pk_fail_errno(err, "cannot make the folder %s", path);
-	if (pk_names_add(&tree->made, path, strlen(path)) >= 0)
-		return 0;
-	rmdir(path);
-	return pk_fail_nomem(err);
-}
+	int r = refuse_links(top, path, err);
 
-static int make_way(struct tree *tree, char *path, struct pk_error *err)
-{
-	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		int r;
-
-		*slash = '\0';
-		r = make_folder(tree, path, err);
-		*slash = '/';
-		if (r < 0)
-			return r;
-	}
-	return refuse_link(tree, path, err);
-}
-
-static int fill_tree(struct pk_slices *set, struct tree *tree, struct pk_error *err)
-{
-	int r = 0;
-
-	for (size_t i = 0; r == 0 && i < set->stream_count; i++)
-		r = plan_stream(set, i, tree, err);
-	for (size_t i = 0; r == 0 && i < set->stream_count; i++)
-		if (tree->targets[i].path)
-			r = make_way(tree, tree->targets[i].path, err);
-	if (r < 0)
-		return r;
-	return pk_slices_write_batch(set, set->streams, tree->targets, set->stream_count, err);
+	return r < 0 ? r
+		     : pk_output_set_folder(&batch->outputs, path, pk_path_base(path) - path - 1,
+					    err);
 }
 
 int pk_slices_join_all(struct pk_slices *set, const char *outdir, struct pk_error *err)
 {
-	struct tree tree = { .top = outdir };
-	int r;
+	struct batch batch = { .set = set, .streams = set->streams, .count = set->stream_count };
+	int r = 0;
 
 	if (!outdir || !*outdir || strcmp(outdir, "-") == 0)
 		return pk_fail(err, -EINVAL, "joining every stream needs a folder as its output");
-	if (!set->stream_count)
+	if (!batch.count)
 		return pk_slices_fail_empty(set, err);
-	tree.targets = calloc(set->stream_count, sizeof(*tree.targets));
-	if (!tree.targets)
+	batch.targets = calloc(batch.count, sizeof(*batch.targets));
+	if (!batch.targets)
 		return pk_fail_nomem(err);
-	r = fill_tree(set, &tree, err);
-	for (size_t i = tree.made.count; r < 0 && i > 0; i--)
-		rmdir(pk_names_get(&tree.made, i - 1, NULL));
-	for (size_t i = 0; i < set->stream_count; i++)
-		free(tree.targets[i].path);
-	free(tree.targets);
-	pk_names_free(&tree.made);
+	for (size_t i = 0; r == 0 && i < batch.count; i++)
+		r = plan_stream(&batch, i, outdir, err);
+	for (size_t i = 0; r == 0 && i < batch.count; i++)
+		if (batch.targets[i].path)
+			r = make_way(&batch, outdir, batch.targets[i].path, err);
+	if (r == 0)
+		r = pk_slices_write_batch(&batch, err);
+	pk_slices_end_batch(&batch);
+	free(batch.targets);
 	return r;
 }

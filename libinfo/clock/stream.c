@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* Converts a stream: a value on each line, or one column of a CSV. */
-#include "common/io.h"
 #include "common/output.h"
 #include "libinfo/clock/clock.h"
 #include "libinfo/csv.h"
@@ -250,17 +249,12 @@ static int convert_column(struct stream *stream, const char *name, struct pk_err
 static int refuse_input(const struct pk_clock *clock, int fd, const char *output,
 			struct pk_error *err)
 {
-	bool to_stdout = strcmp(output, "-") == 0, is_input;
-	struct stat in, out;
+	struct stat in;
 
-	if (!pk_output_stat(output, &out) || !S_ISREG(out.st_mode))
-		return 0;
-	is_input = fstat(fd, &in) == 0 && pk_same_file(&in, &out);
-	for (size_t i = 0; i < clock->source_count; i++)
-		is_input |= pk_same_file(&clock->sources[i], &out);
-	if (is_input)
+	if ((fstat(fd, &in) == 0 && pk_output_replaces(output, &in, 1)) ||
+	    pk_output_replaces(output, clock->sources, clock->source_count))
 		return pk_fail(err, -EINVAL, "%s is also an input; write to another file",
-			       to_stdout ? "standard output" : output);
+			       strcmp(output, "-") == 0 ? "standard output" : output);
 	return 0;
 }
 

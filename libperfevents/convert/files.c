@@ -21,7 +21,7 @@ static int add_input(struct pk_ev_job *job, struct pk_ev_pool *pool, const struc
 	if (r == 0 && !file.events.count)
 		pk_warn(rules.hooks, "%s: holds no events", input->path);
 	if (r == 0)
-		r = pk_ev_stage_protect(&job->stage, input->path, err);
+		r = pk_ev_job_protect(job, input->path, err);
 	if (r == 0)
 		r = pk_ev_apply_classic(&rules, &file.events, err);
 	for (size_t i = 0; r == 0 && i < file.events.count; i++) {

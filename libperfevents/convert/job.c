@@ -23,17 +23,17 @@ int pk_ev_job_start(struct pk_ev_job *job, const char *outdir, const struct pk_e
 static int commit(struct pk_ev_job *job, struct pk_events_summary *summary, struct pk_error *err)
 {
 	const struct pk_ev_settings *settings = &job->settings;
-	int r = pk_progress(&settings->hooks, "writing", 0, job->stage.file_count, err);
+	int r = pk_progress(&settings->hooks, "writing", 0, job->outputs.count, err);
 
 	if (r == 0)
-		r = pk_ev_stage_folder(&job->stage, job->outdir, err);
+		r = pk_output_set_folder(&job->outputs, job->outdir, strlen(job->outdir), err);
 	if (r == 0)
-		r = pk_ev_stage_commit(&job->stage, err);
+		r = pk_output_set_commit(&job->outputs, err);
 	if (r == 0 && !settings->fix)
 		pk_ev_tally_warn(&job->tally, &settings->hooks);
 	*summary = (struct pk_events_summary){
 		.platforms = job->platforms,
-		.files = job->stage.file_count,
+		.files = job->outputs.count,
 		.events = job->tally.events,
 		.misencoded = settings->fix ? 0 : job->tally.defective,
 		.mended = settings->fix ? job->tally.defective : 0,
@@ -55,7 +55,8 @@ int pk_ev_job_finish(struct pk_ev_job *job, int result, struct pk_events_summary
 	}
 	if (out)
 		*out = summary;
-	pk_ev_stage_free(&job->stage);
+	pk_output_set_free(&job->outputs);
+	free(job->inputs);
 	pthread_mutex_destroy(&job->lock);
 	return result;
 }
@@ -63,6 +64,32 @@ int pk_ev_job_finish(struct pk_ev_job *job, int result, struct pk_events_summary
 void pk_events_summary_free(struct pk_events_summary *summary)
 {
 	free(summary);
+}
+
+int pk_ev_job_protect(struct pk_ev_job *job, const char *input, struct pk_error *err)
+{
+	if (PK_GROW(job->inputs, job->input_capacity, job->input_count + 1) < 0)
+		return pk_fail_nomem(err);
+	if (stat(input, &job->inputs[job->input_count]) == 0)
+		job->input_count++;
+	return 0;
+}
+
+static int write_file(struct pk_ev_job *job, const char *path, const struct pk_buf *text,
+		      struct pk_error *err)
+{
+	struct pk_output *file;
+	int r;
+
+	if (pk_output_replaces(path, job->inputs, job->input_count))
+		return pk_fail(
+			err, -EEXIST,
+			"%s is an input and would be overwritten; choose another output folder",
+			path);
+	r = text->failed ? pk_fail_nomem(err) : pk_output_set_open(&job->outputs, path, &file, err);
+	if (r == 0)
+		r = pk_output_write(file, text->data, text->len, err);
+	return r < 0 ? r : pk_output_close(file, err);
 }
 
 int pk_ev_job_write(struct pk_ev_job *job, const char *folder, const char *name,
@@ -73,9 +100,9 @@ int pk_ev_job_write(struct pk_ev_job *job, const char *folder, const char *name,
 	int r;
 
 	pthread_mutex_lock(&job->lock);
-	r = path ? pk_ev_stage_folder(&job->stage, dir, err) : pk_fail_nomem(err);
+	r = path ? pk_output_set_folder(&job->outputs, dir, strlen(dir), err) : pk_fail_nomem(err);
 	if (r == 0)
-		r = pk_ev_stage_file(&job->stage, path, text, err);
+		r = write_file(job, path, text, err);
 	pthread_mutex_unlock(&job->lock);
 	free(path);
 	free(dir);

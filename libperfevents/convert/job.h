@@ -2,8 +2,8 @@
 /* What all conversions share: from their options to the commit of their files. */
 #pragma once
 
+#include "common/output_set.h"
 #include "libperfevents/convert/mapfile.h"
-#include "libperfevents/convert/stage.h"
 #include "libperfevents/rules/defects.h"
 #include "libperfevents/settings.h"
 
@@ -12,7 +12,9 @@ struct pk_ev_job {
 	const char *outdir;
 	size_t platforms;
 	pthread_mutex_t lock; /* for the callbacks, and for what follows */
-	struct pk_ev_stage stage;
+	struct stat *inputs;
+	size_t input_count, input_capacity;
+	struct pk_output_set outputs;
 	struct pk_ev_tally tally;
 };
 
@@ -22,6 +24,9 @@ int pk_ev_job_start(struct pk_ev_job *job, const char *outdir, const struct pk_e
 /* Commits the files if result is 0 and removes them otherwise. Returns the final result. */
 int pk_ev_job_finish(struct pk_ev_job *job, int result, struct pk_events_summary **out,
 		     struct pk_error *err);
+
+/* No output may replace this file. It need not exist. */
+int pk_ev_job_protect(struct pk_ev_job *job, const char *input, struct pk_error *err);
 
 /* Threads may call these two at once. folder lies in outdir, or is "". */
 int pk_ev_job_write(struct pk_ev_job *job, const char *folder, const char *name,

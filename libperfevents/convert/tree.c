@@ -28,7 +28,7 @@ static int read_mapfile(struct tree *tree, struct pk_error *err)
 		r = pk_ev_mapfile_parse(&tree->map, text.data, text.len, path,
 					&tree->job.settings.hooks, err);
 	if (r == 0)
-		r = pk_ev_stage_protect(&tree->job.stage, path, err);
+		r = pk_ev_job_protect(&tree->job, path, err);
 	pk_buf_free(&text);
 	free(path);
 	return r;
@@ -45,7 +45,7 @@ static int protect_inputs(struct tree *tree, const struct pk_ev_platform *platfo
 		if (!platform->files[role])
 			continue;
 		path = pk_path_join(tree->perfmon, platform->files[role]);
-		r = path ? pk_ev_stage_protect(&tree->job.stage, path, err) : pk_fail_nomem(err);
+		r = path ? pk_ev_job_protect(&tree->job, path, err) : pk_fail_nomem(err);
 		free(path);
 	}
 	return r;
