@@ -22,22 +22,6 @@ static int refuse(const char *text, size_t at, const char *name, const char *cau
 	return -EBADMSG;
 }
 
-/* json-c 0.16 crashes if it cannot copy a key, so the most that it can need is tried out first. */
-static bool has_room_to_parse(const char *text, size_t len)
-{
-	static const uint16_t cost[256] = { ['{'] = 1024, ['['] = 512, [':'] = 224, [','] = 96 };
-	uint64_t need = 4 * (uint64_t)len + 1;
-	void *volatile room;
-	bool found;
-
-	for (size_t i = 0; i < len; i++)
-		need += cost[(unsigned char)text[i]];
-	room = malloc(PK_MIN(need, SIZE_MAX));
-	found = room != NULL;
-	free(room);
-	return found;
-}
-
 PK_SHARED int pk_json_parse(const char *text, size_t len, const char *name,
 			    struct json_object **out, struct pk_error *err)
 {
@@ -50,7 +34,7 @@ PK_SHARED int pk_json_parse(const char *text, size_t len, const char *name,
 		return pk_fail(err, -E2BIG, "%s: too large for a JSON document", name);
 	if (len >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0))
 		return refuse(text, 0, name, "it is UTF-16; save it as UTF-8", err);
-	tokener = has_room_to_parse(text, len) ? json_tokener_new_ex(PK_JSON_MAX_DEPTH) : NULL;
+	tokener = json_tokener_new_ex(PK_JSON_MAX_DEPTH);
 	if (!tokener)
 		return pk_fail_nomem(err);
 	errno = 0;

@@ -62,7 +62,7 @@ void free(void *block)
 	real_free(block);
 }
 
-/* json-c 0.16 does not survive a failure in here, so profkit checks for room before it calls. */
+/* json-c 0.16 does not survive a failure in here, as docs/embedding.md says, so none is made. */
 void *json_tokener_parse_ex(void *tokener, const char *text, int len)
 {
 	void *document;

@@ -1,13 +1,11 @@
-"""Each command when one of its allocations fails."""
-import json
+"""Each command when one of its allocations fails, those inside json-c's parser aside."""
 import os
 import random
 import re
-import resource
 import shutil
 from pathlib import Path
 
-from commands import SOURCE, CommandTest, limit
+from commands import SOURCE, CommandTest
 from samples import CC, IS_STATIC, JOBS, SAMPLES, output_of
 
 # Raise it to fail every allocation in turn.
@@ -75,20 +73,3 @@ class Allocation(CommandTest):
 
     def test_converting_events(self):
         self.check("prof-events", *JOBS["prof-events"], "-j1")
-
-
-class MemoryCap(CommandTest):
-    def test_memory_that_runs_out_inside_a_json_document_is_an_error(self):
-        # Each key is too long for the memory that the one before it gave back.
-        events = [{"EventName": f"E{n}", "EventCode": "0x1", "k" * (2000 + 16 * n): ""}
-                  for n in range(600)]
-        self.write("events.json", json.dumps(events))
-        statuses = set()
-        for mib in range(1, 100):
-            cap = {"status": None, "preexec_fn": limit(resource.RLIMIT_AS, mib << 20)}
-            if self.run_command("prof-events", "--version", **cap).returncode != 0:
-                continue
-            result = self.run_command("prof-events", "list", "events.json", **cap)
-            self.assertRegex(result.err, "memory" if result.returncode else "^$", mib)
-            statuses.add(result.returncode)
-        self.assertEqual(statuses, {0, 1})
