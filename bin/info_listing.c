@@ -162,12 +162,6 @@ static void add_cells(struct listing *listing, const struct pk_kernel *kernel)
 		add_counter(listing, counter[0], counter[1]);
 }
 
-int listing_spool_failed(struct pk_error *err)
-{
-	return pk_fail_errno(err, "cannot use a temporary file in %s (set TMPDIR)",
-			     pk_scratch_dir());
-}
-
 int listing_add(struct listing *listing, const struct pk_kernel *kernel, struct pk_error *err)
 {
 	struct pk_buf *row = &listing->row;
@@ -187,6 +181,6 @@ int listing_add(struct listing *listing, const struct pk_kernel *kernel, struct 
 			       kernel->log, kernel->line, MAX_COLUMNS);
 	if (fwrite(&row->len, sizeof(row->len), 1, listing->spool) != 1 ||
 	    fwrite(row->data, row->len, 1, listing->spool) != 1)
-		return listing_spool_failed(err);
+		return pk_spool_failed(err);
 	return 0;
 }

@@ -8,6 +8,7 @@
 #include "bin/info.h"
 #include "common/error.h"
 #include "common/names.h"
+#include "common/spool.h"
 
 /* One long label must not pad every row to its length. */
 #define MAX_WIDTH 100
@@ -46,11 +47,10 @@ static inline const char *heading_of(const struct listing *listing, size_t colum
 	return pk_names_get(&listing->headings, column, NULL);
 }
 
-/* These three are library-style: they return 0 or a negative errno. */
+/* These two are library-style: they return 0 or a negative errno. */
 int listing_open(enum info_format format, bool name_logs, struct listing **out,
 		 struct pk_error *err);
 int listing_add(struct listing *listing, const struct pk_kernel *kernel, struct pk_error *err);
-int listing_spool_failed(struct pk_error *err);
 /* Returns a status. */
 int listing_print(struct listing *listing);
 void listing_free(struct listing *listing);

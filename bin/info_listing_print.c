@@ -97,7 +97,7 @@ static int print_rows(struct listing *listing, struct pk_error *err)
 			return -ECANCELED;
 		if (fread(&row->len, sizeof(row->len), 1, listing->spool) != 1 ||
 		    row->len >= row->capacity || fread(row->data, row->len, 1, listing->spool) != 1)
-			return listing_spool_failed(err);
+			return pk_spool_failed(err);
 		print_row(listing, i == 0);
 	}
 	return 0;
@@ -108,7 +108,7 @@ int listing_print(struct listing *listing)
 	struct pk_error err;
 
 	if (fflush(listing->spool) != 0 || fseek(listing->spool, 0, SEEK_SET) != 0) {
-		listing_spool_failed(&err);
+		pk_spool_failed(&err);
 		return cli_fail(&err);
 	}
 	if (listing->format == INFO_JSON)

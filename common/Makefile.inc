@@ -10,8 +10,10 @@ common_sources = \
 	common/output_set.c common/output_set.h \
 	common/put_digits.h \
 	common/span.h \
+	common/spool.c common/spool.h \
 	common/text.c common/text.h \
 	common/shared.h common/version.c
 common_json_sources = common/json.c common/json.h
-common_archive_sources = common/archive.c common/archive.h
+common_archive_sources = common/archive.c common/archive.h common/gzip.c common/gzip.h \
+	common/inflate.c common/inflate.h
 common_thread_sources = common/parallel.c common/parallel.h

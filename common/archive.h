@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading tar and zip files, through libarchive. */
+/* Reading tar, tar.gz and zip files, through libarchive. */
 #pragma once
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <sys/types.h>
 
-#include <profkit/base.h>
+#include "common/gzip.h"
 
 #define PK_ARCHIVE_MAX_MEMBERS 1000000
 
@@ -26,10 +26,14 @@ struct pk_archive {
 	struct archive_entry *entry; /* the current member; both are lent until the next */
 	const char *member;
 	struct pk_archive_data data;
+	struct pk_archive_feed *feed; /* of a tar.gz */
 };
 
 /* Reads from fd, which stays the caller's. A file that is no archive gives -EBADMSG. */
 int pk_archive_open(struct pk_archive *archive, int fd, const char *name, struct pk_error *err);
+/* Reads the gzip file that fetch gives. Only a walk to the last member compares every checksum. */
+int pk_archive_open_gzip(struct pk_archive *archive, pk_read_fn *fetch, void *context,
+			 const char *name, struct pk_error *err);
 /* Reads what feed gives. This is the way for a tar.gz, as libarchive ignores gzip's checksum. */
 int pk_archive_open_fed(struct pk_archive *archive, archive_read_callback *feed, void *context,
 			const char *name, struct pk_error *err);
@@ -37,6 +41,6 @@ int pk_archive_open_fed(struct pk_archive *archive, archive_read_callback *feed,
 int pk_archive_next(struct pk_archive *archive, struct pk_error *err);
 /* Reads up to len bytes of the current member. Returns their number, or 0 at its end. */
 ssize_t pk_archive_read(struct pk_archive *archive, void *bytes, size_t len, struct pk_error *err);
-/* Describes the last failure of archive->reader, for those who call libarchive themselves. */
-int pk_archive_failure(const struct pk_archive *archive, struct pk_error *err);
+/* Whether the current member has bytes of its own. A hard link's are in another member. */
+bool pk_archive_is_regular(const struct pk_archive *archive);
 void pk_archive_close(struct pk_archive *archive);

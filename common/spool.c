@@ -25,7 +25,7 @@ PK_SHARED void pk_spool_close(struct pk_spool *spool)
 PK_SHARED int pk_spool_past_limit(const struct pk_spool *spool, struct pk_error *err)
 {
 	return pk_fail(err, -E2BIG,
-		       "the merge needs more than the limit of %" PRIu64
+		       "the job needs more than the limit of %" PRIu64
 		       " bytes of temporary space; unpack archives first, or raise --max-temp",
 		       spool->limit);
 }
@@ -36,10 +36,17 @@ PK_SHARED int pk_spool_failed(struct pk_error *err)
 			     pk_scratch_dir());
 }
 
+PK_SHARED int pk_spool_admit(const struct pk_spool *spool, uint64_t extra, struct pk_error *err)
+{
+	return extra > spool->limit - spool->size ? pk_spool_past_limit(spool, err) : 0;
+}
+
 static int reserve(struct pk_spool *spool, size_t len, uint64_t *offset, struct pk_error *err)
 {
-	if (len > spool->limit - spool->size)
-		return pk_spool_past_limit(spool, err);
+	int r = pk_spool_admit(spool, len, err);
+
+	if (r < 0)
+		return r;
 	if (spool->fd < 0) {
 		int fd = pk_scratch_open(err);
 
@@ -74,6 +81,27 @@ PK_SHARED int pk_spool_read(const struct pk_spool *spool, void *bytes, size_t le
 		return 0;
 	errno = n < 0 ? (int)-n : EIO;
 	return pk_spool_failed(err);
+}
+
+PK_SHARED int pk_spool_extract(const struct pk_spool *spool, uint64_t offset, uint64_t size,
+			       struct pk_error *err)
+{
+	int r = pk_spool_admit(spool, size, err);
+	int fd = r < 0 ? r : pk_scratch_open(err);
+	char bytes[32768];
+
+	for (uint64_t done = 0; fd >= 0 && done < size; done += sizeof(bytes)) {
+		size_t len = PK_MIN(sizeof(bytes), size - done);
+
+		r = pk_spool_read(spool, bytes, len, offset + done, err);
+		if (r == 0 && pk_write_all(fd, bytes, len) < 0)
+			r = pk_spool_failed(err);
+		if (r < 0) {
+			close(fd);
+			return r;
+		}
+	}
+	return fd;
 }
 
 static int flush(struct pk_spooled *text, struct pk_spool *spool, struct pk_error *err)

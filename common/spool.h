@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The merge's one temporary file, which all threads append to. It has no name. */
+/* A job's one temporary file, which all threads append to. It has no name. */
 #pragma once
 
 #include <pthread.h>
@@ -21,6 +21,11 @@ int pk_spool_write(struct pk_spool *spool, const void *bytes, size_t len, uint64
 		   struct pk_error *err);
 int pk_spool_read(const struct pk_spool *spool, void *bytes, size_t len, uint64_t offset,
 		  struct pk_error *err);
+/* Refuses, with -E2BIG, extra bytes that would pass the limit. */
+int pk_spool_admit(const struct pk_spool *spool, uint64_t extra, struct pk_error *err);
+/* Returns the descriptor of another nameless file, which holds just those bytes. */
+int pk_spool_extract(const struct pk_spool *spool, uint64_t offset, uint64_t size,
+		     struct pk_error *err);
 /* The two refusals of any temporary file. The second describes errno. */
 int pk_spool_past_limit(const struct pk_spool *spool, struct pk_error *err);
 int pk_spool_failed(struct pk_error *err);

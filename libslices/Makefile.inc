@@ -9,7 +9,6 @@ libslices_a_SOURCES = \
 	libslices/find.c \
 	libslices/folder_slices.c \
 	libslices/guard.c \
-	libslices/gzip_sum.c libslices/gzip_sum.h \
 	libslices/join.c \
 	libslices/join_all.c \
 	libslices/log.c \
@@ -18,7 +17,6 @@ libslices_a_SOURCES = \
 	libslices/reader.c libslices/reader.h \
 	libslices/select.c \
 	libslices/set.c libslices/set.h \
-	libslices/spool.c libslices/spool.h \
 	libslices/storage.h \
 	libslices/unpack.c libslices/unpack.h \
 	libslices/verify.c libslices/verify.h \
@@ -38,7 +36,7 @@ tests_slices_test_slices_SOURCES = \
 	tests/slices/test_report.c \
 	tests/slices/test_verify.c \
 	$(test_support_sources)
-tests_slices_test_slices_LDADD = libslices.a $(LIBARCHIVE_LIBS) $(CUNIT_LIBS)
+tests_slices_test_slices_LDADD = libslices.a $(LIBARCHIVE_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS) $(CUNIT_LIBS)
 command_tests += tests/commands/test_join.py
 reference_tests += tests/reference/test_join.py
 benchmarks += tests/bench/bench_join.py

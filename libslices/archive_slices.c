@@ -9,7 +9,7 @@ static int spool_piece(struct pk_slices *set, struct unpack *unpack, const struc
 		       struct piece *piece, struct pk_error *err)
 {
 	struct extent extent;
-	int r = pk_slices_spool_member(&set->spool, unpack, member, &extent, err);
+	int r = pk_slices_unpack_to_spool(unpack, member, &set->spool, &extent, err);
 
 	if (r < 0)
 		return r;
@@ -123,7 +123,7 @@ static int fetch_member(void *context, struct unpack *unpack, const struct membe
 static int fetch_wanted(struct fetch *fetch, struct pk_error *err)
 {
 	struct pk_slices *set = fetch->set;
-	int r = pk_slices_spool_admit(&set->spool, fetch->bytes, set->root, err);
+	int r = pk_spool_admit(&set->spool, fetch->bytes, err);
 
 	if (r < 0)
 		return r;

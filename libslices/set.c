@@ -111,10 +111,9 @@ static int load(struct pk_slices *set, const char *path, const struct pk_slices_
 		.flags = opts->flags,
 		.log = opts->log ? strdup(opts->log) : NULL,
 		.hooks = *hooks,
-		.spool = { .fd = -1,
-			   .limit = opts->max_temp_bytes ? opts->max_temp_bytes
-							 : DEFAULT_MAX_TEMP_BYTES },
 	};
+	pk_spool_init(&set->spool,
+		      opts->max_temp_bytes ? opts->max_temp_bytes : DEFAULT_MAX_TEMP_BYTES);
 	if (!set->root || (opts->log && !set->log))
 		return pk_fail_nomem(err);
 	r = pk_slices_open_root(path, &set->archive_fd, err);
@@ -174,7 +173,7 @@ void pk_slices_free(struct pk_slices *set)
 	}
 	if (pk_slices_is_archive(set))
 		close(set->archive_fd);
-	pk_slices_spool_close(&set->spool);
+	pk_spool_close(&set->spool);
 	pk_names_free(&set->paths);
 	free(set->streams);
 	free(set->pieces);

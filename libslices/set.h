@@ -12,7 +12,7 @@
 #include "common/names.h"
 #include "libslices/done.h"
 #include "libslices/name.h"
-#include "libslices/spool.h"
+#include "libslices/unpack.h"
 
 /* One file that bears a slice's number. A folder's are measured late, an archive's at once. */
 struct piece {
@@ -46,7 +46,7 @@ struct pk_slices {
 	unsigned flags;
 	char *log;
 	struct pk_hooks hooks;
-	struct spool spool;
+	struct pk_spool spool;
 	struct pk_names paths;
 	struct piece *pieces;
 	size_t piece_count;

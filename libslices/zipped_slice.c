@@ -11,7 +11,7 @@
 
 /* The slice is the member that has its name or else the only member, if that is no other piece. */
 struct search {
-	struct spool *spool;
+	struct pk_spool *spool;
 	const char *slice_name;
 	size_t files;
 	size_t namesakes;
@@ -45,7 +45,7 @@ static int spool_member(void *context, struct unpack *unpack, const struct membe
 
 	if (member->place != search->place)
 		return 0;
-	return pk_slices_spool_member(search->spool, unpack, member, &search->extent, err);
+	return pk_slices_unpack_to_spool(unpack, member, search->spool, &search->extent, err);
 }
 
 static int spool_slice(struct search *search, int fd, const char *zip, const struct pk_hooks *hooks,
@@ -64,11 +64,10 @@ static int spool_slice(struct search *search, int fd, const char *zip, const str
 static int open_zip(const struct pk_slices *set, const struct piece *piece, const char *zip,
 		    struct pk_error *err)
 {
-	const struct extent extent = { piece->spool_offset, piece->size };
 	int fd;
 
 	if (piece->spooled)
-		return pk_slices_spool_extract(&set->spool, extent, zip, err);
+		return pk_spool_extract(&set->spool, piece->spool_offset, piece->size, err);
 	fd = open(zip, O_RDONLY | O_CLOEXEC);
 	return fd < 0 ? pk_fail_errno(err, "%s", zip) : fd;
 }

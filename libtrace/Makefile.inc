@@ -5,7 +5,6 @@ libtrace_a_SOURCES = \
 	libtrace/merge.c \
 	libtrace/merge_options.c \
 	libtrace/report.c \
-	common/inflate.c common/inflate.h common/spool.c common/spool.h \
 	common/duration.c common/duration.h \
 	$(common_sources) $(common_json_sources) $(common_archive_sources) \
 	$(common_thread_sources)

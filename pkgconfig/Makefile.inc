@@ -8,7 +8,7 @@ info_requires = json-c
 perfevents_description = Intel event JSON for Linux perf
 perfevents_requires = json-c
 slices_description = Verify and join log slices
-slices_requires = libarchive
+slices_requires = libarchive zlib $(ISAL_MODULE)
 
 pkgconfig_DATA = profkit-trace.pc profkit-info.pc profkit-perfevents.pc profkit-slices.pc
 pc_name = $(@:profkit-%.pc=%)

@@ -2,23 +2,16 @@
 #include "libtrace/io/stream.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/error.h"
 #include "common/io.h"
 
-#define PACKED_SIZE ((size_t)64 * 1024)
+#define SKIP_SIZE ((size_t)64 * 1024)
 
 uint64_t pk_store_size(const struct pk_store *store)
 {
 	return store->is_file ? (uint64_t)store->file.st_size : store->copy.size;
-}
-
-bool pk_is_gzip(const void *bytes, size_t len)
-{
-	return len >= 2 && memcmp(bytes, "\x1f\x8b", 2) == 0;
 }
 
 static void end_damaged(struct pk_stream *stream, const char *damage, int cause)
@@ -30,8 +23,9 @@ static void end_damaged(struct pk_stream *stream, const char *damage, int cause)
 	}
 }
 
-static ssize_t read_stored(struct pk_stream *stream, void *to, size_t len, struct pk_error *err)
+static ssize_t read_stored(void *context, void *to, size_t len, struct pk_error *err)
 {
+	struct pk_stream *stream = context;
 	const struct pk_store *store = stream->store;
 	ssize_t n = (ssize_t)PK_MIN(len, pk_store_size(store) - stream->stored_offset);
 
@@ -69,66 +63,17 @@ int pk_stream_open(struct pk_stream *stream, const struct pk_store *store,
 	stream->stored_offset = 0;
 	if (n < 0 || !pk_is_gzip(magic, n))
 		return (int)PK_MIN(n, 0);
-	stream->inflater = pk_inflater_new();
-	stream->packed = malloc(PACKED_SIZE);
-	return stream->inflater && stream->packed ? 0 : pk_fail_nomem(err);
-}
-
-/* Returns whether packed bytes are at hand, or an error. */
-static int fetch_packed(struct pk_stream *stream, struct pk_error *err)
-{
-	struct pk_inflate_io *io = &stream->io;
-
-	for (;;) {
-		ssize_t n;
-
-		/* Tapes and some archivers pad the last member with zeros. */
-		for (; stream->between_members && io->in_len && !*io->in; io->in++)
-			io->in_len--;
-		if (io->in_len)
-			return 1;
-		n = read_stored(stream, stream->packed, PACKED_SIZE, err);
-		if (n <= 0)
-			return (int)n;
-		io->in = stream->packed;
-		io->in_len = n;
-	}
-}
-
-static int inflate_some(struct pk_stream *stream, struct pk_error *err)
-{
-	int has_input = fetch_packed(stream, err);
-	size_t room = stream->io.out_len;
-	enum pk_inflate_result result;
-
-	if (has_input < 0)
-		return has_input;
-	if (!has_input && stream->between_members) {
-		stream->ended = true;
-		return 0;
-	}
-	result = pk_inflate_step(stream->inflater, &stream->io);
-	stream->between_members = result == PK_INFLATE_MEMBER_END;
-	if (result == PK_INFLATE_NO_MEMORY)
-		return pk_fail_nomem(err);
-	if (result == PK_INFLATE_CORRUPT)
-		end_damaged(stream, "the gzip data is corrupt", 0);
-	else if (result == PK_INFLATE_GOING && !has_input && stream->io.out_len == room)
-		end_damaged(stream, "the gzip file is cut short", 0);
-	return 0;
+	stream->inflater = pk_gzip_new();
+	return stream->inflater ? 0 : pk_fail_nomem(err);
 }
 
 static ssize_t read_inflated(struct pk_stream *stream, char *to, size_t len, struct pk_error *err)
 {
-	stream->io.out = (unsigned char *)to;
-	stream->io.out_len = len;
-	while (stream->io.out_len && !stream->ended) {
-		int r = inflate_some(stream, err);
+	ssize_t n = pk_gzip_read(stream->inflater, read_stored, stream, to, len, err);
 
-		if (r < 0)
-			return r;
-	}
-	return (ssize_t)(len - stream->io.out_len);
+	if (stream->inflater->damage)
+		end_damaged(stream, stream->inflater->damage, 0);
+	return n;
 }
 
 int pk_stream_read(struct pk_stream *stream, struct pk_buf *buf, size_t len, struct pk_error *err)
@@ -176,7 +121,7 @@ int pk_stream_reread(struct pk_stream *stream, struct pk_buf *buf, uint64_t offs
 	if (!stream->inflater)
 		stream->offset = stream->stored_offset = offset;
 	while (r == 0 && stream->offset < offset && !stream->ended) {
-		r = pk_stream_read(stream, buf, PK_MIN(offset - stream->offset, PACKED_SIZE), err);
+		r = pk_stream_read(stream, buf, PK_MIN(offset - stream->offset, SKIP_SIZE), err);
 		buf->len = held;
 	}
 	if (r == 0)
@@ -190,7 +135,6 @@ void pk_stream_close(struct pk_stream *stream)
 {
 	if (stream->store && stream->fd >= 0)
 		close(stream->fd);
-	pk_inflater_free(stream->inflater);
-	free(stream->packed);
+	pk_gzip_free(stream->inflater);
 	*stream = (struct pk_stream){ 0 };
 }

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <sys/types.h>
 
-#include "common/inflate.h"
+#include "common/gzip.h"
 #include "common/spool.h"
 
 /* How much to move at a time where text is only copied. */
@@ -32,15 +32,10 @@ struct pk_stream {
 	bool ended;
 	const char *damage;
 	int damage_errno;
-
-	struct pk_inflater *inflater; /* NULL for plain text */
-	unsigned char *packed;
-	struct pk_inflate_io io;
-	bool between_members;
+	struct pk_gzip *inflater; /* NULL for plain text */
 };
 
 uint64_t pk_store_size(const struct pk_store *store);
-bool pk_is_gzip(const void *bytes, size_t len);
 
 /* Close the stream whether or not this succeeds. A zeroed stream may be closed. */
 int pk_stream_open(struct pk_stream *stream, const struct pk_store *store,

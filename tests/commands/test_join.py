@@ -170,13 +170,38 @@ class Archives(JoinTest):
                       zipped({"h.slice_0": "payload"})):
             self.write("bad", whole.replace(b"payload", b"paYload"))
             result = self.join("bad", "h", "-o", "-", status=1)
-            self.assertRegex(result.err, "checksum|CRC")
+            self.assertRegex(result.err, "gzip data is corrupt|CRC")
             self.assertEqual(result.out, "")
 
     def test_a_zipped_slice_with_two_members_of_its_name_is_refused(self):
         self.write("run/s.slice_0.zip", zipped({"a/s.slice_0": "one", "b/s.slice_0": "two"}))
         self.assertIn("does not hold exactly one s.slice_0",
                       self.join("run", "s", "--unzip", "-o", "-", status=1).err)
+
+    def test_a_tar_gz_of_two_members_is_joined_and_both_checksums_count(self):
+        self.stream("d/h", "first", "second")
+        with tarfile.open("d.tar", "w") as archive:
+            archive.add("d")
+        tar = Path("d.tar").read_bytes()
+        middle = tar.index(b"second") - 1
+        packed = gzip.compress(tar[:middle], 0) + gzip.compress(tar[middle:], 0)
+        for after in (b"", bytes(700), b"\n", b"a signature that follows the archive"):
+            self.write("d.tgz", packed + after)
+            self.assertEqual(self.join("d.tgz", "h", "-o", "-").out, "firstsecond")
+        for word in (b"first", b"second"):
+            self.write("d.tgz", packed.replace(word, word.upper()))
+            result = self.join("d.tgz", "h", "-o", "-", status=1)
+            self.assertIn("the gzip data is corrupt", result.err)
+            self.assertEqual(result.out, "")
+
+    def test_two_tar_gz_files_end_to_end_are_not_taken_for_the_first(self):
+        self.stream("d/h", "first", "second")
+        for number in (0, 1):
+            with tarfile.open(f"{number}.tgz", "w:gz") as archive:
+                archive.add(f"d/h.slice_{number}")
+        self.write("both.tgz", Path("0.tgz").read_bytes() + Path("1.tgz").read_bytes())
+        result = self.join("both.tgz", "h", "-o", "-", status=1)
+        self.assertIn("another archive follows the first", result.err)
 
     def test_an_encrypted_zip_is_refused(self):
         packed = bytearray(zipped({"h.slice_0": "twelve bytes and more"}))

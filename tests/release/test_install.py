@@ -121,10 +121,11 @@ class ForeignPrograms(CommandTest):
 
     def test_each_library_links_alone_with_just_its_own_dependencies(self):
         uses = {"trace": {"json-c", "archive", "z"}, "info": {"json-c"}, "perfevents": {"json-c"},
-                "slices": {"archive"}}
+                "slices": {"archive", "z"}}
         for name, sample in EXAMPLES.items():
             linked = {flag[2:] for flag in flags(name) if flag.startswith("-l")}
-            self.assertEqual(linked - ({"isal"} if name == "trace" else set()), {name, *uses[name]})
+            optional = {"isal"} if "z" in uses[name] else set()
+            self.assertEqual(linked - optional, {name, *uses[name]})
             output_of(*CC, example(name), "-Wl,--whole-archive", f"-l{name}",
                       "-Wl,--no-whole-archive", *flags(name), "-o", name)
             self.assertTrue(output_of(f"./{name}", sample))
