@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "bin/info_listing.h"
-#include "bin/info_reports.h"
 #include "bin/print.h"
 
 /* A terminal has no room for register counts and the like. */

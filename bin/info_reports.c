@@ -8,19 +8,6 @@
 #include "bin/print.h"
 #include "common/json.h"
 
-void print_csv_text(const char *text)
-{
-	char first = text[strspn(text, "'")];
-
-	fputs(first && strchr("=+-@", first) ? "\"'" : "\"", stdout);
-	for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {
-		print_text_part(stdout, text, (size_t)(quote - text));
-		fputs("\"\"", stdout);
-	}
-	print_text(stdout, text);
-	putchar('"');
-}
-
 /* The fewest digits that give the number back, which is how rocprof prints it. */
 static struct short_text format_percent(double percent)
 {

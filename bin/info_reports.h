@@ -7,5 +7,3 @@
 int print_kernel_stats(struct pk_kernel_stats *stats, enum info_format format);
 int print_kernel_diff(const struct pk_kernel_diff *diff,
 		      const struct pk_kernel_diff_summary *summary, enum info_format format);
-/* A quoted CSV cell that a spreadsheet will not run and a terminal will not obey. */
-void print_csv_text(const char *text);

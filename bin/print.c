@@ -41,6 +41,19 @@ void print_text(FILE *stream, const char *text)
 	print_text_part(stream, text, strlen(text));
 }
 
+void print_csv_text(const char *text)
+{
+	char first = text[strspn(text, "'")];
+
+	fputs(first && strchr("=+-@", first) ? "\"'" : "\"", stdout);
+	for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {
+		print_text_part(stdout, text, (size_t)(quote - text));
+		fputs("\"\"", stdout);
+	}
+	print_text(stdout, text);
+	putchar('"');
+}
+
 static size_t printed_width(const char *text)
 {
 	size_t width = 0;

@@ -14,6 +14,8 @@ struct json_object;
 void print_text(FILE *stream, const char *text);
 /* The same for the first len bytes of a string, which end between two characters. */
 void print_text_part(FILE *stream, const char *text, size_t len);
+/* A quoted CSV cell that a spreadsheet will not run and a terminal will not obey. */
+void print_csv_text(const char *text);
 
 /* Prints the document and releases it. failed is the flag of pk_json_set(). Returns a status. */
 int print_json(struct json_object *document, bool failed);

@@ -1,6 +1,8 @@
 # Each archive lists the groups that it uses, so that it needs no dependency beyond its own.
 common_sources = \
 	common/buf.c common/buf.h \
+	common/csv.c common/csv.h \
+	common/digits.h \
 	common/dir.c common/dir.h \
 	common/error.c common/error.h \
 	common/io.c common/io.h \

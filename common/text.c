@@ -95,6 +95,34 @@ PK_SHARED void pk_buf_add_escaped(struct pk_buf *buf, const char *text)
 	pk_buf_add_escaped_bytes(buf, text, strlen(text));
 }
 
+/* Adds the first character as UTF-16 code units, and returns how many bytes it took. */
+static size_t add_code_units(struct pk_buf *buf, const char *text)
+{
+	size_t len = pk_utf8_length(text, strnlen(text, 4));
+	unsigned code = len > 1 ? (unsigned char)*text & (0x7fU >> len) : (unsigned char)*text;
+
+	for (size_t i = 1; i < len; i++)
+		code = code << 6 | (text[i] & 0x3f);
+	if (code > 0xffff)
+		pk_buf_printf(buf, "\\u%04x\\u%04x", 0xd800 + ((code - 0x10000) >> 10),
+			      0xdc00 + (code & 0x3ff));
+	else
+		pk_buf_printf(buf, "\\u%04x", code);
+	return PK_MAX(len, 1);
+}
+
+PK_SHARED void pk_buf_add_escaped_ascii(struct pk_buf *buf, const char *text)
+{
+	while (*text) {
+		size_t run = 0;
+
+		while (text[run] && (unsigned char)text[run] < 0x7f)
+			run++;
+		pk_buf_add_escaped_bytes(buf, text, run);
+		text += run ? run : add_code_units(buf, text);
+	}
+}
+
 PK_SHARED bool pk_starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;

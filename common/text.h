@@ -17,6 +17,8 @@ void pk_buf_add_utf8(struct pk_buf *buf, const char *text, size_t len);
 /* The same, as it stands between the quotes of a JSON string. */
 void pk_buf_add_escaped_bytes(struct pk_buf *buf, const char *text, size_t len);
 void pk_buf_add_escaped(struct pk_buf *buf, const char *text);
+/* Also escapes all that is not printable ASCII, as Python's json module does. */
+void pk_buf_add_escaped_ascii(struct pk_buf *buf, const char *text);
 
 bool pk_starts_with(const char *text, const char *prefix);
 bool pk_ends_with(const char *text, const char *suffix);

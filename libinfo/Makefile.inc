@@ -1,11 +1,9 @@
 pkglib_LIBRARIES += libinfo.a
 pkginclude_HEADERS += include/profkit/info.h
 libinfo_a_SOURCES = \
-	libinfo/csv.c libinfo/csv.h \
-	libinfo/digits.h \
 	libinfo/fraction.c libinfo/fraction.h \
 	libinfo/lines.c libinfo/lines.h \
-	libinfo/slice.h \
+	libinfo/numbers.h \
 	libinfo/clock/apply.c \
 	libinfo/clock/clock.h \
 	libinfo/clock/formula.c \

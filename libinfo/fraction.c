@@ -1,40 +1,40 @@
 /* SPDX-License-Identifier: MIT */
 #include "libinfo/fraction.h"
 
-#include "common/put_digits.h"
-#include "libinfo/digits.h"
+#include "common/digits.h"
+#include "libinfo/numbers.h"
 
-static bool add_decimals(struct slice digits, unsigned shift, struct decimal *number)
+static bool add_decimals(struct pk_span digits, unsigned shift, struct decimal *number)
 {
-	if (slice_digits(digits) != digits.len)
+	if (pk_span_digits(digits) != digits.len)
 		return false;
-	while (digits.len && digits.text[digits.len - 1] == '0')
+	while (digits.len && digits.at[digits.len - 1] == '0')
 		digits.len--;
 	if (digits.len > PK_INFO_MAX_DECIMALS)
 		return false;
 	for (size_t i = 0; i < shift; i++)
-		number->whole = number->whole * 10 + (i < digits.len ? digits.text[i] - '0' : 0);
+		number->whole = number->whole * 10 + (i < digits.len ? digits.at[i] - '0' : 0);
 	for (size_t i = shift; i < digits.len; i++) {
-		number->fraction = number->fraction * 10 + (unsigned)(digits.text[i] - '0');
+		number->fraction = number->fraction * 10 + (unsigned)(digits.at[i] - '0');
 		number->scale *= 10;
 	}
 	return true;
 }
 
-bool pk_info_decimal_parse(struct slice text, char point, unsigned shift, struct decimal *number)
+bool pk_info_decimal_parse(struct pk_span text, char point, unsigned shift, struct decimal *number)
 {
-	bool negative = slice_starts(text, "-");
-	struct slice decimals = { text.text, 0 };
+	bool negative = pk_span_starts_like(text, "-");
+	struct pk_span decimals = { text.at, 0 };
 	uint64_t whole;
 
-	text = slice_from(text, negative || slice_starts(text, "+"));
-	if (!slice_to_u64(text, &whole)) {
-		size_t digits = slice_digits(text);
+	text = pk_span_from(text, negative || pk_span_starts_like(text, "+"));
+	if (!read_u64(text, &whole)) {
+		size_t digits = pk_span_digits(text);
 
-		if (!point || digits + 1 >= text.len || text.text[digits] != point ||
-		    !slice_to_u64((struct slice){ text.text, digits }, &whole))
+		if (!point || digits + 1 >= text.len || text.at[digits] != point ||
+		    !read_u64((struct pk_span){ text.at, digits }, &whole))
 			return false;
-		decimals = slice_from(text, digits + 1);
+		decimals = pk_span_from(text, digits + 1);
 	}
 	*number = (struct decimal){ whole, 0, 1 };
 	if ((decimals.len || shift) && !add_decimals(decimals, shift, number))

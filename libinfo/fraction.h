@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "libinfo/slice.h"
+#include "common/span.h"
 
 typedef __int128 int128;
 typedef unsigned __int128 uint128;
@@ -24,7 +24,7 @@ struct decimal {
  * Reads [+-]DIGITS[point DIGITS] and multiplies it by 10^shift, which is at most 10^9. The digits
  * before the point must fit 64 bits. If point is 0, none is allowed.
  */
-bool pk_info_decimal_parse(struct slice text, char point, unsigned shift, struct decimal *number);
+bool pk_info_decimal_parse(struct pk_span text, char point, unsigned shift, struct decimal *number);
 /* Writes value, or value / 1000 with three decimals unless point is 0. Returns the end; no NUL. */
 char *pk_info_decimal_format(char *to, int64_t value, char point);
 /* The same for each value, and a newline after it. Each needs PK_INFO_NUMBER_SIZE bytes of room. */

@@ -105,16 +105,17 @@ static inline size_t find_byte(const struct pk_info_lines *lines, size_t *known,
 
 static int check_first_line(struct pk_info_lines *lines, struct pk_error *err)
 {
-	size_t bom = pk_bom_length(lines->line.text, lines->line.len);
+	size_t bom = pk_bom_length(lines->line.at, lines->line.len);
 
-	if (slice_starts(lines->line, "\xff\xfe") || slice_starts(lines->line, "\xfe\xff"))
+	if (pk_span_starts_like(lines->line, "\xff\xfe") ||
+	    pk_span_starts_like(lines->line, "\xfe\xff"))
 		return pk_fail(err, -EILSEQ, "%s: it is UTF-16; save it as UTF-8", lines->name);
-	if (slice_starts(lines->line, "\x1f\x8b"))
+	if (pk_span_starts_like(lines->line, "\x1f\x8b"))
 		return pk_fail(err, -EILSEQ, "%s: it is compressed; pipe it through zcat",
 			       lines->name);
 	lines->had_bom = bom;
 	lines->start += bom;
-	lines->line = slice_from(lines->line, bom);
+	lines->line = pk_span_from(lines->line, bom);
 	return 1;
 }
 
@@ -122,7 +123,7 @@ static int take_line(struct pk_info_lines *lines, size_t end, struct pk_error *e
 {
 	size_t left = lines->buf.len - end;
 
-	lines->line = (struct slice){ lines->buf.data + lines->start, end - lines->start };
+	lines->line = (struct pk_span){ lines->buf.data + lines->start, end - lines->start };
 	if (!left && end == lines->next)
 		return 0;
 	lines->ending_len = left > 1 && end == lines->cr && end + 1 == lines->lf ? 2 : left > 0;

@@ -4,7 +4,7 @@
 
 #include "common/buf.h"
 #include "common/error.h"
-#include "libinfo/slice.h"
+#include "common/span.h"
 
 #define PK_INFO_MAX_LINE (1 << 20)
 /* How long a wait for another process may keep the progress callback from cancelling it. */
@@ -12,7 +12,7 @@
 
 struct pk_info_lines {
 	/* The current line, lent until the next. Its ending follows it in memory. */
-	struct slice line;
+	struct pk_span line;
 	size_t ending_len;
 	uint64_t number;
 	bool had_bom;
@@ -47,9 +47,9 @@ static inline void pk_info_lines_unread(struct pk_info_lines *lines)
 }
 
 /* What has been read beyond the current line. */
-static inline struct slice pk_info_lines_ahead(const struct pk_info_lines *lines)
+static inline struct pk_span pk_info_lines_ahead(const struct pk_info_lines *lines)
 {
-	return (struct slice){ lines->buf.data + lines->next, lines->buf.len - lines->next };
+	return (struct pk_span){ lines->buf.data + lines->next, lines->buf.len - lines->next };
 }
 
 /* Passes over count whole lines of that text, which end at end. */

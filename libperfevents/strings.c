@@ -17,7 +17,7 @@ bool pk_ev_is_one_of(const char *text, const char *const *list)
 const char *pk_ev_after_any_case(const char *text, const char *prefix)
 {
 	for (; *prefix; text++, prefix++)
-		if (pk_ev_lower_char(*text) != pk_ev_lower_char(*prefix))
+		if (pk_to_lower(*text) != pk_to_lower(*prefix))
 			return NULL;
 	return text;
 }
@@ -83,7 +83,7 @@ static char ascii_char(char c)
 
 const char *pk_ev_lower(struct pk_ev_pool *pool, const char *text)
 {
-	return translate(pool, text, pk_ev_lower_char);
+	return translate(pool, text, pk_to_lower);
 }
 
 const char *pk_ev_upper(struct pk_ev_pool *pool, const char *text)
@@ -173,7 +173,7 @@ bool pk_ev_parse_number(const char *text, unsigned base, uint64_t *value)
 		base = 16;
 	}
 	*value = 0;
-	for (start = text; (digit = memchr(digits, pk_ev_lower_char(*text), base)); text++)
+	for (start = text; (digit = memchr(digits, pk_to_lower(*text), base)); text++)
 		if (__builtin_mul_overflow(*value, base, value) ||
 		    __builtin_add_overflow(*value, digit - digits, value))
 			return false;

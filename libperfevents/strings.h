@@ -2,16 +2,10 @@
 /* The text operations that the rules are written in. Letter case is ASCII's, in any locale. */
 #pragma once
 
-#include <string.h>
-
+#include "common/span.h"
 #include "libperfevents/pool.h"
 
 #define PK_EV_DIGITS "0123456789"
-
-static inline char pk_ev_lower_char(char c)
-{
-	return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c;
-}
 
 /* These three accept a NULL text, for an absent value. A list ends with NULL. */
 static inline bool pk_ev_is(const char *text, const char *word)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "libperfevents/table.h"
 
-#include "common/error.h"
+#include "common/csv.h"
 #include "common/text.h"
 #include "libperfevents/strings.h"
 
@@ -13,67 +13,56 @@ struct row {
 	size_t count;
 };
 
-/* The length of the line end that starts the text, or 0. */
-static size_t line_end(const char *text)
+/* Splits the row at csv->at and moves past it. It has several lines if a quoted cell does. */
+static int split_row(struct pk_ev_csv *csv, struct pk_csv_row *split, struct pk_error *err)
 {
-	return *text == '\r' ? 1 + (text[1] == '\n') : *text == '\n';
-}
+	const char *end = csv->at;
 
-/* Moves past a quoted text and adds what it stands for. False if the quote is never closed. */
-static bool read_quoted(struct pk_ev_csv *csv, struct pk_buf *cell)
-{
-	for (csv->at++; *csv->at;) {
-		size_t end = line_end(csv->at);
+	for (csv->line = csv->next_line;;) {
+		int r;
 
-		if (*csv->at == '"' && *++csv->at != '"')
-			return true;
-		pk_buf_add(cell, end ? "\n" : csv->at, 1);
-		csv->at += end ? end : 1;
-		csv->next_line += end != 0;
+		end = strchrnul(end, '\n');
+		r = pk_csv_split(split, pk_span_between(csv->at, end), csv->separator, err);
+		if (r == -ENOMEM) {
+			csv->pool->failed = true;
+			return r;
+		}
+		if (r < 0 || split->count > PK_EV_MAX_COLUMNS)
+			return pk_fail_line(err, -E2BIG, csv->line,
+					    "%s: line %llu: more than the limit of %d columns",
+					    csv->name, (unsigned long long)csv->line,
+					    PK_EV_MAX_COLUMNS);
+		if (!split->open_quote)
+			break;
+		end = pk_csv_closing_quote(pk_span_between(end, csv->end), csv->separator,
+					   split->style);
+		if (!end)
+			return pk_ev_csv_refuse(csv, err, "a quote is never closed");
 	}
-	return false;
-}
-
-static int read_cell(struct pk_ev_csv *csv, const char **out, struct pk_error *err)
-{
-	const char stops[] = { csv->separator, '\r', '\n', '\0' };
-	struct pk_buf cell = { 0 };
-	bool is_closed = *csv->at != '"' || read_quoted(csv, &cell);
-	size_t rest = strcspn(csv->at, stops);
-	int r = is_closed ? 0 : pk_ev_csv_refuse(csv, err, "a quote is never closed");
-
-	pk_buf_add(&cell, csv->at, rest);
-	csv->at += rest;
-	csv->pool->failed |= cell.failed;
-	*out = cell.len ? pk_ev_copy(csv->pool, cell.data, cell.len) : "";
-	pk_buf_free(&cell);
-	return pk_ev_pool_result(csv->pool, r, err);
+	for (end += end < csv->end; csv->at < end; csv->at++)
+		csv->next_line += *csv->at == '\n';
+	return 0;
 }
 
 /* Reads one row, less the blank cells at its end. */
 static int read_row(struct pk_ev_csv *csv, struct row *row, struct pk_error *err)
 {
-	csv->line = csv->next_line;
-	row->count = 0;
-	for (size_t i = 0; i < PK_EV_MAX_COLUMNS; i++) {
-		int r = read_cell(csv, &row->cells[i], err);
+	struct pk_csv_row split = { .style = csv->is_spaced ? PK_CSV_SPACED : PK_CSV_EXACT };
+	struct pk_buf cell = { 0 };
+	int r = split_row(csv, &split, err);
 
-		if (r < 0)
-			return r;
+	row->count = 0;
+	for (size_t i = 0; r == 0 && i < split.count; i++) {
+		cell.len = 0;
+		pk_csv_copy(&split.cells[i], &cell);
+		row->cells[i] = cell.len ? pk_ev_copy(csv->pool, cell.data, cell.len) : "";
 		if (*pk_ev_trim(csv->pool, row->cells[i]))
 			row->count = i + 1;
-		if (*csv->at != csv->separator) {
-			csv->at += line_end(csv->at);
-			csv->next_line++;
-			return 0;
-		}
-		csv->at++;
-		if (csv->is_spaced)
-			csv->at += strspn(csv->at, " ");
 	}
-	return pk_fail_line(err, -E2BIG, csv->line,
-			    "%s: line %llu: more than the limit of %d columns", csv->name,
-			    (unsigned long long)csv->line, PK_EV_MAX_COLUMNS);
+	csv->pool->failed |= cell.failed;
+	pk_buf_free(&cell);
+	pk_csv_free(&split);
+	return pk_ev_pool_result(csv->pool, r, err);
 }
 
 static bool take_as_header(struct pk_ev_csv *csv, const struct row *row)
@@ -106,11 +95,15 @@ int pk_ev_csv_open(struct pk_ev_csv *csv, struct pk_ev_pool *pool,
 		   const struct pk_ev_csv_format *format, const char *text, size_t len,
 		   const char *name, struct pk_error *err)
 {
+	const char *lines = pk_ev_replace(
+		pool, pk_ev_replace(pool, text + pk_bom_length(text, len), "\r\n", "\n"), "\r",
+		"\n");
 	const struct pk_ev_csv start = {
 		.pool = pool,
 		.format = format,
 		.name = name,
-		.at = text + pk_bom_length(text, len),
+		.at = lines,
+		.end = lines + strlen(lines),
 		.separator = ',',
 		.next_line = 1,
 		.width = format->column_count,

@@ -16,7 +16,7 @@ struct pk_ev_csv {
 	struct pk_ev_pool *pool;
 	const struct pk_ev_csv_format *format;
 	const char *name; /* for messages */
-	const char *at;
+	const char *at, *end;
 	char separator;
 	bool is_spaced; /* the header has a space after its separators, so the rows do too */
 	uint64_t line;	/* where the last row started */

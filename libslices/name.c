@@ -7,6 +7,7 @@
 
 #include "common/dir.h"
 #include "common/error.h"
+#include "common/span.h"
 #include "common/text.h"
 
 /* Where the digits of the last .slice_N start, or NULL. */
@@ -16,7 +17,7 @@ static const char *last_number(const char *name)
 
 	while ((name = strstr(name, SLICE_MARK))) {
 		name += strlen(SLICE_MARK);
-		if (*name >= '0' && *name <= '9')
+		if (pk_is_digit(*name))
 			found = name;
 	}
 	return found;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/span.h"
 #include "common/text.h"
 #include "libslices/set.h"
 
@@ -98,19 +99,14 @@ static struct listing list_streams(const struct query *query, int rank)
 	return list;
 }
 
-static bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
 /* True if the text is found only as device 1 is in device 10, or aging in unaging. */
 static bool is_false_friend(const char *whole, const char *text)
 {
 	size_t len = strlen(text);
 
 	for (const char *at = strstr(whole, text); at; at = strstr(at + 1, text)) {
-		bool cuts_number = (is_digit(text[len - 1]) && is_digit(at[len])) ||
-				   (is_digit(*text) && at > whole && is_digit(at[-1]));
+		bool cuts_number = (pk_is_digit(text[len - 1]) && pk_is_digit(at[len])) ||
+				   (pk_is_digit(*text) && at > whole && pk_is_digit(at[-1]));
 		bool cuts_unaging = at - whole >= 2 && pk_starts_with(at - 2, "unaging");
 
 		if (!cuts_number && !cuts_unaging)

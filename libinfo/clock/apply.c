@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "libinfo/digits.h"
+#include "libinfo/numbers.h"
 
 #define OUT_OF_RANGE \
 	"is out of range: a count is never negative, and a result lies within 2^63 ns or ticks"
@@ -47,37 +47,37 @@ int pk_clock_convert(const struct pk_clock *clock, const int64_t *values, int64_
 	return 0;
 }
 
-static int refuse_text(const struct pk_clock *clock, struct slice text, struct pk_error *err)
+static int refuse_text(const struct pk_clock *clock, struct pk_span text, struct pk_error *err)
 {
-	if (slice_is_scientific(text))
+	if (is_scientific(text))
 		return pk_fail(
 			err, -EBADMSG,
 			"'%.*s' has an exponent, so a spreadsheet may have rounded it; give all its digits",
-			QUOTED(text));
-	if (text.len && slice_digits(text) == text.len)
-		return pk_fail(err, -ERANGE, "%.*s " OUT_OF_RANGE, QUOTED(text));
-	return pk_fail(err, -EBADMSG, "'%.*s' is not %s", QUOTED(text),
+			PK_QUOTED(text));
+	if (text.len && pk_span_digits(text) == text.len)
+		return pk_fail(err, -ERANGE, "%.*s " OUT_OF_RANGE, PK_QUOTED(text));
+	return pk_fail(err, -EBADMSG, "'%.*s' is not %s", PK_QUOTED(text),
 		       clock->from.is_count ? "a count: a whole number in plain digits"
 					    : "a time: plain digits, with up to 18 decimals");
 }
 
 /* Reads the lines that are like the first: as many digits, and the same ending. */
-static size_t read_batch(struct slice text, uint64_t values[PK_CLOCK_BATCH], size_t *width)
+static size_t read_batch(struct pk_span text, uint64_t values[PK_CLOCK_BATCH], size_t *width)
 {
-	size_t digits = slice_digits(text), count = 0;
-	bool crlf = digits < text.len && text.text[digits] == '\r';
-	const char *line = text.text;
+	size_t digits = pk_span_digits(text), count = 0;
+	bool crlf = digits < text.len && text.at[digits] == '\r';
+	const char *line = text.at;
 
 	*width = digits + crlf + 1;
 	for (; count < PK_CLOCK_BATCH && (count + 1) * *width <= text.len; count++, line += *width)
 		if (line[digits] != (crlf ? '\r' : '\n') || line[*width - 1] != '\n' ||
-		    !slice_to_u64((struct slice){ line, digits }, &values[count]))
+		    !read_u64((struct pk_span){ line, digits }, &values[count]))
 			break;
 	return count;
 }
 
 /* Each step is a long chain of arithmetic. In its own loop, the CPU overlaps several values. */
-size_t pk_clock_convert_batch(const struct pk_clock *clock, struct slice *text, char **to)
+size_t pk_clock_convert_batch(const struct pk_clock *clock, struct pk_span *text, char **to)
 {
 	uint64_t values[PK_CLOCK_BATCH], unit = clock->from.in_us ? 1000 : 1;
 	int64_t results[PK_CLOCK_BATCH];
@@ -89,13 +89,13 @@ size_t pk_clock_convert_batch(const struct pk_clock *clock, struct slice *text, 
 		if (!apply(clock, &value, &results[count]))
 			break;
 	}
-	*text = slice_from(*text, count * width);
+	*text = pk_span_from(*text, count * width);
 	*to = pk_info_decimal_format_lines(*to, results, count, clock->to.in_us ? '.' : '\0');
 	return count;
 }
 
-int pk_clock_convert_slice(const struct pk_clock *clock, struct slice text, char point, char **to,
-			   struct pk_error *err)
+int pk_clock_convert_span(const struct pk_clock *clock, struct pk_span text, char point, char **to,
+			  struct pk_error *err)
 {
 	struct decimal value;
 	int64_t result;
@@ -105,7 +105,7 @@ int pk_clock_convert_slice(const struct pk_clock *clock, struct slice text, char
 				   clock->from.in_us ? 3 : 0, &value))
 		return refuse_text(clock, text, err);
 	if (!apply(clock, &value, &result))
-		return pk_fail(err, -ERANGE, "%.*s " OUT_OF_RANGE, QUOTED(text));
+		return pk_fail(err, -ERANGE, "%.*s " OUT_OF_RANGE, PK_QUOTED(text));
 	*to = pk_info_decimal_format(*to, result, clock->to.in_us ? point : '\0');
 	return 0;
 }
@@ -113,7 +113,7 @@ int pk_clock_convert_slice(const struct pk_clock *clock, struct slice text, char
 int pk_clock_convert_text(const struct pk_clock *clock, const char *text,
 			  char result[PK_CLOCK_TEXT_SIZE], struct pk_error *err)
 {
-	int r = pk_clock_convert_slice(clock, slice_trim(slice_of(text)), '.', &result, err);
+	int r = pk_clock_convert_span(clock, pk_span_trim(pk_span_of(text)), '.', &result, err);
 
 	*result = '\0';
 	return r;

@@ -37,11 +37,11 @@ struct pk_clock {
  * Converts up to PK_CLOCK_BATCH lines from the start of *text to lines at *to, advances both, and
  * returns their number. It stops at a line that is no whole number in range, or has another width.
  */
-size_t pk_clock_convert_batch(const struct pk_clock *clock, struct slice *text, char **to);
+size_t pk_clock_convert_batch(const struct pk_clock *clock, struct pk_span *text, char **to);
 
 /*
  * Writes up to PK_INFO_NUMBER_SIZE bytes and no NUL at *to, and advances it. point is the decimal
  * mark on both sides. The message names no place.
  */
-int pk_clock_convert_slice(const struct pk_clock *clock, struct slice text, char point, char **to,
-			   struct pk_error *err);
+int pk_clock_convert_span(const struct pk_clock *clock, struct pk_span text, char point, char **to,
+			  struct pk_error *err);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Converts a stream: a value on each line, or one column of a CSV. */
+#include "common/csv.h"
 #include "common/output.h"
 #include "libinfo/clock/clock.h"
-#include "libinfo/csv.h"
 #include "libinfo/lines.h"
 
 /* A wrong column name must not hold back an endless stream for ever. */
@@ -15,7 +15,7 @@ struct stream {
 	struct pk_output output;
 	struct pk_buf pending;
 	/* For a CSV. */
-	struct pk_info_row row;
+	struct pk_csv_row row;
 	char separator;
 	size_t column;
 	size_t width;
@@ -38,7 +38,7 @@ static int blame(const struct stream *stream, uint64_t line, int r, struct pk_er
 }
 
 /* Adds the result, and leaves room for one more byte. */
-static inline int add_result(struct stream *stream, struct slice value, char point,
+static inline int add_result(struct stream *stream, struct pk_span value, char point,
 			     struct pk_error *err)
 {
 	struct pk_buf *pending = &stream->pending;
@@ -49,7 +49,7 @@ static inline int add_result(struct stream *stream, struct slice value, char poi
 	    !pk_buf_reserve(pending, PK_INFO_NUMBER_SIZE))
 		return pk_fail_nomem(err);
 	to = pending->data + pending->len;
-	r = pk_clock_convert_slice(stream->clock, value, point, &to, err);
+	r = pk_clock_convert_span(stream->clock, value, point, &to, err);
 	pending->len = (size_t)(to - pending->data);
 	return r;
 }
@@ -60,14 +60,14 @@ static int convert_batches(struct stream *stream, struct pk_error *err)
 	size_t count;
 
 	do {
-		struct slice text = pk_info_lines_ahead(&stream->lines);
+		struct pk_span text = pk_info_lines_ahead(&stream->lines);
 		char *to = pk_buf_reserve(&stream->pending, PK_CLOCK_BATCH * PK_INFO_NUMBER_SIZE);
 
 		if (!to)
 			return pk_fail_nomem(err);
 		count = pk_clock_convert_batch(stream->clock, &text, &to);
 		stream->pending.len = (size_t)(to - stream->pending.data);
-		pk_info_lines_skip(&stream->lines, count, text.text);
+		pk_info_lines_skip(&stream->lines, count, text.at);
 	} while (count == PK_CLOCK_BATCH);
 	return 0;
 }
@@ -79,7 +79,7 @@ static int convert_lines(struct stream *stream, struct pk_error *err)
 
 	lines->before_read = flush;
 	while ((r = pk_info_lines_next(lines, err)) > 0) {
-		struct slice value = slice_trim(lines->line);
+		struct pk_span value = pk_span_trim(lines->line);
 
 		if (!value.len)
 			continue;
@@ -100,7 +100,7 @@ static void copy_rest(struct stream *stream, const char *from)
 	const struct pk_info_lines *lines = &stream->lines;
 
 	pk_buf_add(&stream->pending, from,
-		   (size_t)(slice_end(lines->line) - from) + lines->ending_len);
+		   (size_t)(pk_span_end(lines->line) - from) + lines->ending_len);
 }
 
 /* Counts the headings that match, and notes the last. */
@@ -109,10 +109,10 @@ static size_t match_heading(struct stream *stream, const char *name, bool any_ca
 	size_t matches = 0;
 
 	for (size_t i = 0; i < stream->row.count; i++) {
-		struct slice heading = slice_trim(stream->row.cells[i].value);
+		struct pk_span heading = pk_span_trim(stream->row.cells[i].value);
 
-		if (slice_is(heading, name) &&
-		    (any_case || !memcmp(heading.text, name, heading.len))) {
+		if (pk_span_is_like(heading, name) &&
+		    (any_case || !memcmp(heading.at, name, heading.len))) {
 			stream->column = i;
 			matches++;
 		}
@@ -123,8 +123,8 @@ static size_t match_heading(struct stream *stream, const char *name, bool any_ca
 /* Returns 1 if the current line has the heading, else 0. */
 static int read_header(struct stream *stream, const char *name, struct pk_error *err)
 {
-	for (const char *separator = PK_INFO_SEPARATORS; *separator; separator++) {
-		int r = pk_info_row_split(&stream->row, stream->lines.line, *separator, err);
+	for (const char *separator = PK_CSV_SEPARATORS; *separator; separator++) {
+		int r = pk_csv_split(&stream->row, stream->lines.line, *separator, err);
 		size_t matches;
 
 		if (r < 0)
@@ -157,7 +157,7 @@ static int copy_through_header(struct stream *stream, const char *name, struct p
 			break;
 		if (lines->number == 1 && lines->had_bom)
 			pk_buf_puts(&stream->pending, "\xef\xbb\xbf");
-		copy_rest(stream, lines->line.text);
+		copy_rest(stream, lines->line.at);
 		r = blame(stream, lines->number, read_header(stream, name, err), err);
 	}
 	if (r == 0)
@@ -175,8 +175,8 @@ static int extend_through_quote(struct stream *stream, struct pk_error *err)
 		size_t searched = lines->line.len;
 		int r = pk_info_lines_extend(lines, err);
 
-		if (r <= 0 ||
-		    pk_info_closes_quote(slice_from(lines->line, searched), stream->separator))
+		if (r <= 0 || pk_csv_closing_quote(pk_span_from(lines->line, searched),
+						   stream->separator, PK_CSV_LOOSE))
 			return r;
 	}
 }
@@ -186,7 +186,7 @@ static int read_row(struct stream *stream, struct pk_error *err)
 	uint64_t first = stream->lines.number;
 
 	for (int broken_cells = 0;; broken_cells++) {
-		int r = pk_info_row_split(&stream->row, stream->lines.line, stream->separator, err);
+		int r = pk_csv_split(&stream->row, stream->lines.line, stream->separator, err);
 
 		if (r < 0 || !stream->row.open_quote)
 			return blame(stream, first, r, err);
@@ -207,10 +207,10 @@ static int read_row(struct stream *stream, struct pk_error *err)
 
 static int convert_row(struct stream *stream, struct pk_error *err)
 {
-	const struct pk_info_row *row = &stream->row;
-	const char *line = stream->lines.line.text;
-	size_t filled = pk_info_row_width(row);
-	struct slice value = { line, 0 };
+	const struct pk_csv_row *row = &stream->row;
+	const char *line = stream->lines.line.at;
+	size_t filled = pk_csv_width(row);
+	struct pk_span value = { line, 0 };
 	int r = 0;
 
 	/* A stray separator would move another column's number into ours. */
@@ -218,13 +218,13 @@ static int convert_row(struct stream *stream, struct pk_error *err)
 		return pk_fail(err, -EBADMSG, "the row has %zu columns, but the header has %zu",
 			       row->count, stream->width);
 	if (filled)
-		value = slice_trim(row->cells[stream->column].value);
+		value = pk_span_trim(row->cells[stream->column].value);
 	if (value.len) {
-		bool comma = stream->separator == ';' && memchr(value.text, ',', value.len);
+		bool comma = stream->separator == ';' && memchr(value.at, ',', value.len);
 
-		pk_buf_add(&stream->pending, line, (size_t)(value.text - line));
+		pk_buf_add(&stream->pending, line, (size_t)(value.at - line));
 		r = add_result(stream, value, comma ? ',' : '.', err);
-		line = slice_end(value);
+		line = pk_span_end(value);
 	}
 	copy_rest(stream, line);
 	return r;
@@ -278,7 +278,7 @@ int pk_clock_convert_stream(const struct pk_clock *clock, int fd, const char *na
 		r = pk_output_commit(&stream.output, err);
 	pk_output_discard(&stream.output);
 	pk_info_lines_free(&stream.lines);
-	pk_info_row_free(&stream.row);
+	pk_csv_free(&stream.row);
 	pk_buf_free(&stream.pending);
 	return r;
 }

@@ -7,25 +7,25 @@ void pk_kernel_csv_free(struct pk_kernel_csv *csv)
 {
 	pk_buf_free(&csv->header);
 	pk_buf_free(&csv->dispatch);
-	pk_info_row_free(&csv->row);
+	pk_csv_free(&csv->row);
 	free(csv->columns);
 }
 
-static bool mentions_kernel(struct slice line)
+static bool mentions_kernel(struct pk_span line)
 {
 	for (size_t at = 0; at < line.len; at++)
-		if (slice_starts(slice_from(line, at), "kernel"))
+		if (pk_span_starts_like(pk_span_from(line, at), "kernel"))
 			return true;
 	return false;
 }
 
 /* A name column alone is not enough: v3 lists kernel symbols under one too. */
-static int check_header(const struct pk_info_row *row, struct pk_error *err)
+static int check_header(const struct pk_csv_row *row, struct pk_error *err)
 {
 	const uint64_t signs = FIELD_BIT(PK_KERNEL_DISPATCH_ID) | FIELD_BIT(PK_KERNEL_GPU) |
 			       FIELD_BIT(PK_KERNEL_START);
 	const uint64_t vital = FIELD_BIT(ROLE_NAME) | BOTH_TIMES;
-	const struct slice *repeated = NULL;
+	const struct pk_span *repeated = NULL;
 	uint64_t seen = 0;
 
 	for (size_t i = 0; i < row->count; i++) {
@@ -40,29 +40,29 @@ static int check_header(const struct pk_info_row *row, struct pk_error *err)
 	if (repeated)
 		return pk_fail(err, -EBADMSG,
 			       "the column '%.*s' repeats an earlier one; remove one",
-			       QUOTED(*repeated));
+			       PK_QUOTED(*repeated));
 	return 1;
 }
 
-static int take_header(struct pk_kernel_csv *csv, struct slice line, char separator,
+static int take_header(struct pk_kernel_csv *csv, struct pk_span line, char separator,
 		       struct pk_error *err)
 {
-	size_t count = pk_info_row_width(&csv->row);
+	size_t count = pk_csv_width(&csv->row);
 
 	csv->header.len = 0;
-	pk_buf_add(&csv->header, line.text, line.len);
+	pk_buf_add(&csv->header, line.at, line.len);
 	if (csv->header.failed || PK_GROW(csv->columns, csv->columns_capacity, count) < 0)
 		return pk_fail_nomem(err);
 	memset(csv->column_of, 0, sizeof(csv->column_of));
 	for (size_t i = 0; i < count; i++) {
-		struct slice heading = slice_trim(csv->row.cells[i].value);
+		struct pk_span heading = pk_span_trim(csv->row.cells[i].value);
 		int role = pk_kernel_role(heading);
 
 		if (role < ROLE_IGNORED && csv->column_of[role])
 			role = ROLE_IGNORED;
 		if (role < ROLE_IGNORED)
 			csv->column_of[role] = i + 1;
-		heading.text = csv->header.data + (heading.text - line.text);
+		heading.at = csv->header.data + (heading.at - line.at);
 		csv->columns[i] = (struct pk_kernel_column){ role, heading };
 	}
 	csv->column_count = count;
@@ -70,12 +70,12 @@ static int take_header(struct pk_kernel_csv *csv, struct slice line, char separa
 	return 1;
 }
 
-int pk_kernel_csv_read_header(struct pk_kernel_csv *csv, struct slice line, struct pk_error *err)
+int pk_kernel_csv_read_header(struct pk_kernel_csv *csv, struct pk_span line, struct pk_error *err)
 {
 	if (!mentions_kernel(line))
 		return 0;
-	for (const char *separator = PK_INFO_SEPARATORS; *separator; separator++) {
-		int r = pk_info_row_split(&csv->row, line, *separator, err);
+	for (const char *separator = PK_CSV_SEPARATORS; *separator; separator++) {
+		int r = pk_csv_split(&csv->row, line, *separator, err);
 
 		if (r == 0)
 			r = check_header(&csv->row, err);
@@ -85,34 +85,34 @@ int pk_kernel_csv_read_header(struct pk_kernel_csv *csv, struct slice line, stru
 	return 0;
 }
 
-static struct slice cell_of(const struct pk_kernel_csv *csv, int role)
+static struct pk_span cell_of(const struct pk_kernel_csv *csv, int role)
 {
 	size_t column = csv->column_of[role];
 
-	return column ? slice_trim(csv->row.cells[column - 1].value) : slice_of("");
+	return column ? pk_span_trim(csv->row.cells[column - 1].value) : pk_span_of("");
 }
 
 /* A row that was cut in its first cell still starts with a number or a quote. */
-static bool is_note(const struct pk_info_row *row)
+static bool is_note(const struct pk_csv_row *row)
 {
-	const struct pk_info_cell *first = &row->cells[0];
+	const struct pk_csv_cell *first = &row->cells[0];
 
-	return row->count == 1 && !first->quoted && !slice_digits(first->value) &&
-	       !slice_starts(first->value, "KERNEL_");
+	return row->count == 1 && !first->quoted && !pk_span_digits(first->value) &&
+	       !pk_span_starts_like(first->value, "KERNEL_");
 }
 
 /* Returns 1 if the line has the header's shape, or 0 if it is blank or a note. */
-static int split_row(struct pk_kernel_csv *csv, struct slice line, struct pk_error *err)
+static int split_row(struct pk_kernel_csv *csv, struct pk_span line, struct pk_error *err)
 {
-	const struct pk_info_row *row = &csv->row;
-	int r = pk_info_row_split(&csv->row, line, csv->separator, err);
+	const struct pk_csv_row *row = &csv->row;
+	int r = pk_csv_split(&csv->row, line, csv->separator, err);
 	size_t width;
 
 	if (r < 0)
 		return r;
 	if (row->open_quote)
 		return pk_fail(err, -EBADMSG, "the row is cut or damaged: a quote is not closed");
-	width = pk_info_row_width(row);
+	width = pk_csv_width(row);
 	if (!width || is_note(row))
 		return 0;
 	if (row->count < csv->column_count || width > csv->column_count)
@@ -134,9 +134,9 @@ static void add_identity(const struct pk_kernel_csv *csv, struct pk_buf *to)
 				     PK_KERNEL_GPU,	    PK_KERNEL_START,	      ROLE_NAME };
 
 	for (size_t i = 0; i < PK_COUNT(roles); i++) {
-		struct slice cell = cell_of(csv, roles[i]);
+		struct pk_span cell = cell_of(csv, roles[i]);
 
-		pk_buf_add(to, cell.text, cell.len);
+		pk_buf_add(to, cell.at, cell.len);
 		pk_buf_add(to, "\n", 1);
 	}
 }
@@ -149,13 +149,13 @@ static int read_cells(struct pk_kernel_csv *csv, struct pk_kernel_record *record
 	record->decimal_comma = csv->separator != ',';
 	for (size_t i = 0; r >= 0 && i < csv->column_count; i++) {
 		const struct pk_kernel_column *column = &csv->columns[i];
-		const struct pk_info_cell *cell = &csv->row.cells[i];
+		const struct pk_csv_cell *cell = &csv->row.cells[i];
 
 		if (column->role <= ROLE_NAME)
 			r = pk_kernel_record_set(record, column->role, cell, err);
 		else if (column->role == ROLE_COUNTER)
 			r = pk_kernel_record_add_counter(record, column->heading,
-							 slice_trim(cell->value), err);
+							 pk_span_trim(cell->value), err);
 	}
 	if (r >= 0 && pk_kernel_csv_has_counter_rows(csv)) {
 		csv->dispatch.len = 0;
@@ -167,13 +167,14 @@ static int read_cells(struct pk_kernel_csv *csv, struct pk_kernel_record *record
 
 static bool is_other_kind(const struct pk_kernel_csv *csv)
 {
-	struct slice kind = cell_of(csv, ROLE_KIND);
+	struct pk_span kind = cell_of(csv, ROLE_KIND);
 
-	return kind.len && !slice_is(kind, "KERNEL_DISPATCH") && !slice_is(kind, "Kind");
+	return kind.len && !pk_span_is_like(kind, "KERNEL_DISPATCH") &&
+	       !pk_span_is_like(kind, "Kind");
 }
 
 int pk_kernel_csv_read(struct pk_kernel_csv *csv, struct pk_kernel_record *record,
-		       struct slice line, struct pk_error *err)
+		       struct pk_span line, struct pk_error *err)
 {
 	int r = split_row(csv, line, err), header;
 
@@ -187,7 +188,7 @@ int pk_kernel_csv_read(struct pk_kernel_csv *csv, struct pk_kernel_record *recor
 }
 
 int pk_kernel_csv_read_counter(struct pk_kernel_csv *csv, struct pk_kernel_record *record,
-			       struct slice line, struct pk_error *err)
+			       struct pk_span line, struct pk_error *err)
 {
 	struct pk_buf *both = &csv->dispatch;
 	size_t len = both->len;
@@ -195,7 +196,7 @@ int pk_kernel_csv_read_counter(struct pk_kernel_csv *csv, struct pk_kernel_recor
 	bool same;
 
 	if (r == 0)
-		return pk_info_row_width(&csv->row) == 0;
+		return pk_csv_width(&csv->row) == 0;
 	if (r < 0)
 		return r == -EBADMSG ? 0 : r;
 	add_identity(csv, both);

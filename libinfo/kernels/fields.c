@@ -51,7 +51,7 @@ static const struct {
 	[ROLE_IGNORED] = { .keys = " sig fbar dispatchns completens durationns guid xccindex log unnamed0 " },
 };
 
-int pk_kernel_role(struct slice key)
+int pk_kernel_role(struct pk_span key)
 {
 	char word[32] = " ";
 	size_t len = 1;
@@ -59,8 +59,8 @@ int pk_kernel_role(struct slice key)
 	for (size_t i = 0; i < key.len; i++) {
 		if (len + 2 == sizeof(word))
 			return ROLE_COUNTER;
-		if (is_letter(key.text[i]) || is_digit(key.text[i]))
-			word[len++] = to_lower(key.text[i]);
+		if (pk_is_letter(key.at[i]) || pk_is_digit(key.at[i]))
+			word[len++] = pk_to_lower(key.at[i]);
 	}
 	if (len == 1)
 		return ROLE_IGNORED;

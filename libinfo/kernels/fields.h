@@ -4,7 +4,7 @@
 
 #include <profkit/info.h>
 
-#include "libinfo/slice.h"
+#include "common/span.h"
 
 /* What a key or heading means: an enum pk_kernel_field, or one of these. */
 enum {
@@ -21,6 +21,6 @@ enum {
 #define BOTH_TIMES (FIELD_BIT(PK_KERNEL_START) | FIELD_BIT(PK_KERNEL_END))
 
 /* Only the letters and digits of the key count, in any case. */
-int pk_kernel_role(struct slice key);
+int pk_kernel_role(struct pk_span key);
 /* field is any but PK_KERNEL_GPU. */
 void pk_kernel_set(struct pk_kernel *kernel, int field, uint64_t value);

@@ -178,7 +178,7 @@ static int read_counter_lines(struct pk_kernels *log, bool csv, struct pk_error 
 /* Returns 1 if a record starts in the current line, and reads it to its end; else 0. */
 static int read_record(struct pk_kernels *log, struct pk_error *err)
 {
-	struct slice line = log->lines.line;
+	struct pk_span line = log->lines.line;
 	uint64_t number = log->lines.number;
 	bool csv = log->csv.separator, more_lines;
 	int r = 0;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "libinfo/digits.h"
+#include "libinfo/numbers.h"
 
 /* A double holds every integer up to here. */
 #define EXACT_IN_DOUBLE (UINT64_C(1) << 53)
@@ -23,91 +23,91 @@ void pk_kernel_record_free(struct pk_kernel_record *record)
 	free(record->counters);
 }
 
-static bool is_missing(struct slice value)
+static bool is_missing(struct pk_span value)
 {
-	return !value.len || slice_is(value, "None") || slice_is(value, "N/A") ||
-	       slice_is(value, "NaN");
+	return !value.len || pk_span_is_like(value, "None") || pk_span_is_like(value, "N/A") ||
+	       pk_span_is_like(value, "NaN");
 }
 
-static bool read_hex(struct slice text, uint64_t *value)
+static bool read_hex(struct pk_span text, uint64_t *value)
 {
-	if (text.len < 3 || text.len > 18 || !slice_starts(text, "0x"))
+	if (text.len < 3 || text.len > 18 || !pk_span_starts_like(text, "0x"))
 		return false;
 	*value = 0;
 	for (size_t i = 2; i < text.len; i++) {
-		char c = to_lower(text.text[i]);
+		char c = pk_to_lower(text.at[i]);
 
-		if (!is_digit(c) && (c < 'a' || c > 'f'))
+		if (!pk_is_digit(c) && (c < 'a' || c > 'f'))
 			return false;
-		*value = *value << 4 | (unsigned)(is_digit(c) ? c - '0' : c - 'a' + 10);
+		*value = *value << 4 | (unsigned)(pk_is_digit(c) ? c - '0' : c - 'a' + 10);
 	}
 	return true;
 }
 
 /* "12.0" is what a data frame makes of a column with a gap. "12.000" may be twelve thousand. */
-static bool read_whole_float(struct slice text, uint64_t *value)
+static bool read_whole_float(struct pk_span text, uint64_t *value)
 {
-	size_t digits = slice_digits(text);
-	struct slice rest = slice_from(text, digits);
+	size_t digits = pk_span_digits(text);
+	struct pk_span rest = pk_span_from(text, digits);
 
-	return (slice_is(rest, ".0") || slice_is(rest, ",0") || slice_is(rest, ".00") ||
-		slice_is(rest, ",00")) &&
-	       pk_parse_u64(text.text, digits, value);
+	return (pk_span_is_like(rest, ".0") || pk_span_is_like(rest, ",0") ||
+		pk_span_is_like(rest, ".00") || pk_span_is_like(rest, ",00")) &&
+	       pk_parse_u64(text.at, digits, value);
 }
 
-static int set_unusual_number(struct pk_kernel_record *record, int field, struct slice text,
+static int set_unusual_number(struct pk_kernel_record *record, int field, struct pk_span text,
 			      struct pk_error *err)
 {
 	uint64_t value;
 	bool was_float = read_whole_float(text, &value);
 
 	if (was_float ? value <= EXACT_IN_DOUBLE
-		      : read_hex(text, &value) || slice_to_u64(text, &value)) {
+		      : read_hex(text, &value) || read_u64(text, &value)) {
 		pk_kernel_set(&record->kernel, field, value);
-	} else if (was_float || slice_is_scientific(text)) {
+	} else if (was_float || is_scientific(text)) {
 		record->kernel.rounded |= FIELD_BIT(field);
 		snprintf(record->rounded_example, sizeof(record->rounded_example), "%.*s",
-			 QUOTED(text));
+			 PK_QUOTED(text));
 	} else if (!is_missing(text)) {
 		return pk_fail(err, -EBADMSG, "%s is '%.*s', not a plain whole number below 2^64",
-			       pk_kernel_field_name(field), QUOTED(text));
+			       pk_kernel_field_name(field), PK_QUOTED(text));
 	}
 	return 0;
 }
 
 /* prof-info's own CSV puts an apostrophe before text that a spreadsheet would run. */
-static bool has_formula_guard(struct slice text)
+static bool has_formula_guard(struct pk_span text)
 {
 	size_t at = 0;
 
-	while (at < text.len && text.text[at] == '\'')
+	while (at < text.len && text.at[at] == '\'')
 		at++;
-	return at && at < text.len && text.text[at] && strchr("=+-@", text.text[at]);
+	return at && at < text.len && text.at[at] && strchr("=+-@", text.at[at]);
 }
 
-static int set_text(struct pk_buf *to, struct pk_info_cell cell, struct pk_error *err)
+static int set_text(struct pk_buf *to, struct pk_csv_cell cell, struct pk_error *err)
 {
-	if (memchr(cell.value.text, '\0', cell.value.len))
+	if (memchr(cell.value.at, '\0', cell.value.len))
 		return pk_fail(err, -EBADMSG, "the record holds a NUL byte");
-	cell.value = slice_trim(cell.value);
+	cell.value = pk_span_trim(cell.value);
 	if (cell.quoted && has_formula_guard(cell.value))
-		cell.value = slice_from(cell.value, 1);
+		cell.value = pk_span_from(cell.value, 1);
 	to->len = 0;
-	pk_info_cell_copy(&cell, to);
+	pk_csv_copy(&cell, to);
 	return to->failed ? pk_fail_nomem(err) : 0;
 }
 
 /* The label 2.0, from a data frame, is the GPU 2. */
-static int set_gpu(struct pk_kernel_record *record, struct pk_info_cell cell, struct pk_error *err)
+static int set_gpu(struct pk_kernel_record *record, struct pk_csv_cell cell, struct pk_error *err)
 {
 	uint64_t number;
 
 	if (read_whole_float(cell.value, &number))
-		cell.value.len = slice_digits(cell.value);
+		cell.value.len = pk_span_digits(cell.value);
 	return is_missing(cell.value) ? 0 : set_text(&record->gpu, cell, err);
 }
 
-int pk_kernel_record_set(struct pk_kernel_record *record, int role, const struct pk_info_cell *cell,
+int pk_kernel_record_set(struct pk_kernel_record *record, int role, const struct pk_csv_cell *cell,
 			 struct pk_error *err)
 {
 	uint64_t value;
@@ -116,52 +116,54 @@ int pk_kernel_record_set(struct pk_kernel_record *record, int role, const struct
 		return set_text(&record->name, *cell, err);
 	if (role == PK_KERNEL_GPU)
 		return set_gpu(record, *cell, err);
-	if (!slice_to_u64(cell->value, &value))
-		return set_unusual_number(record, role, slice_trim(cell->value), err);
+	if (!read_u64(cell->value, &value))
+		return set_unusual_number(record, role, pk_span_trim(cell->value), err);
 	pk_kernel_set(&record->kernel, role, value);
 	return 0;
 }
 
 /* JSON's grammar, so that a value can stand in any output as it is. */
-static bool is_number(struct slice text, bool decimal_comma)
+static bool is_number(struct pk_span text, bool decimal_comma)
 {
 	size_t digits;
 
-	text = slice_from(text, slice_starts(text, "-"));
-	digits = slice_digits(text);
-	if (!digits || (digits > 1 && text.text[0] == '0'))
+	text = pk_span_from(text, pk_span_starts_like(text, "-"));
+	digits = pk_span_digits(text);
+	if (!digits || (digits > 1 && text.at[0] == '0'))
 		return false;
-	text = slice_from(text, digits);
-	if (slice_starts(text, ".") || (decimal_comma && slice_starts(text, ","))) {
-		digits = slice_digits(slice_from(text, 1));
+	text = pk_span_from(text, digits);
+	if (pk_span_starts_like(text, ".") || (decimal_comma && pk_span_starts_like(text, ","))) {
+		digits = pk_span_digits(pk_span_from(text, 1));
 		if (!digits)
 			return false;
-		text = slice_from(text, digits + 1);
+		text = pk_span_from(text, digits + 1);
 	}
-	if (!slice_starts(text, "e"))
+	if (!pk_span_starts_like(text, "e"))
 		return !text.len;
-	text = slice_from(text, slice_starts(text, "e+") || slice_starts(text, "e-") ? 2 : 1);
-	return text.len && slice_digits(text) == text.len;
+	text = pk_span_from(
+		text, pk_span_starts_like(text, "e+") || pk_span_starts_like(text, "e-") ? 2 : 1);
+	return text.len && pk_span_digits(text) == text.len;
 }
 
-static void note_odd_counter(struct pk_kernel_record *record, struct slice name, struct slice value)
+static void note_odd_counter(struct pk_kernel_record *record, struct pk_span name,
+			     struct pk_span value)
 {
 	if (record->odd_counter_line || !name.len || is_missing(value))
 		return;
-	snprintf(record->odd_counter, sizeof(record->odd_counter), "%.*s is '%.*s'", QUOTED(name),
-		 QUOTED(value));
+	snprintf(record->odd_counter, sizeof(record->odd_counter), "%.*s is '%.*s'",
+		 PK_QUOTED(name), PK_QUOTED(value));
 	record->odd_counter_line = record->kernel.line;
 }
 
-int pk_kernel_record_add_counter(struct pk_kernel_record *record, struct slice name,
-				 struct slice value, struct pk_error *err)
+int pk_kernel_record_add_counter(struct pk_kernel_record *record, struct pk_span name,
+				 struct pk_span value, struct pk_error *err)
 {
 	struct pk_buf *text = &record->counter_text;
 	size_t len = name.len + value.len + 2;
 	char *to;
 
 	if (!name.len || !is_number(value, record->decimal_comma) ||
-	    memchr(name.text, '\0', name.len)) {
+	    memchr(name.at, '\0', name.len)) {
 		note_odd_counter(record, name, value);
 		return 0;
 	}
@@ -172,10 +174,10 @@ int pk_kernel_record_add_counter(struct pk_kernel_record *record, struct slice n
 	to = pk_buf_reserve(text, len);
 	if (!to)
 		return pk_fail_nomem(err);
-	to = mempcpy(to, name.text, name.len);
+	to = mempcpy(to, name.at, name.len);
 	*to++ = '\0';
 	for (size_t i = 0; i < value.len; i++)
-		*to++ = value.text[i] == ',' ? '.' : value.text[i];
+		*to++ = value.at[i] == ',' ? '.' : value.at[i];
 	*to = '\0';
 	text->len += len;
 	record->kernel.counter_count++;

@@ -2,7 +2,7 @@
 /* Builds one dispatch from the values that a dialect's parser finds. Messages name no place. */
 #pragma once
 
-#include "libinfo/csv.h"
+#include "common/csv.h"
 #include "libinfo/kernels/fields.h"
 
 #define PK_KERNEL_MAX_COUNTER_BYTES (4 << 20)
@@ -24,11 +24,11 @@ struct pk_kernel_record {
 
 void pk_kernel_record_begin(struct pk_kernel_record *record, const char *log, uint64_t line);
 /* role is a field or ROLE_NAME. An empty value, or "None", leaves the field out. */
-int pk_kernel_record_set(struct pk_kernel_record *record, int role, const struct pk_info_cell *cell,
+int pk_kernel_record_set(struct pk_kernel_record *record, int role, const struct pk_csv_cell *cell,
 			 struct pk_error *err);
 /* Returns 1, or 0 if the value is no number, which makes it no counter. */
-int pk_kernel_record_add_counter(struct pk_kernel_record *record, struct slice name,
-				 struct slice value, struct pk_error *err);
+int pk_kernel_record_add_counter(struct pk_kernel_record *record, struct pk_span name,
+				 struct pk_span value, struct pk_error *err);
 /* Completes record->kernel. Returns 1. */
 int pk_kernel_record_finish(struct pk_kernel_record *record, struct pk_error *err);
 void pk_kernel_record_free(struct pk_kernel_record *record);

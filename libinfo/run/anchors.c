@@ -9,8 +9,8 @@ bool pk_run_parse_rate(const char *mhz, int64_t *rate)
 {
 	struct decimal number;
 
-	if (!pk_info_decimal_parse(slice_trim(slice_of(mhz)), '.', 9, &number) || number.fraction ||
-	    number.whole < MIN_RATE || number.whole > MAX_RATE)
+	if (!pk_info_decimal_parse(pk_span_trim(pk_span_of(mhz)), '.', 9, &number) ||
+	    number.fraction || number.whole < MIN_RATE || number.whole > MAX_RATE)
 		return false;
 	*rate = (int64_t)number.whole;
 	return true;
@@ -28,9 +28,9 @@ int pk_run_device_rate(struct pk_run *run, const char *key, int64_t *rate, struc
 /* Whether the text is a positive number of some form, even one that is no usable rate. */
 static bool claims_a_rate(const char *text)
 {
-	struct slice trimmed = slice_trim(slice_of(text));
+	struct pk_span trimmed = pk_span_trim(pk_span_of(text));
 
-	return slice_digits(trimmed) && strpbrk(text, "123456789");
+	return pk_span_digits(trimmed) && strpbrk(text, "123456789");
 }
 
 int pk_run_host_rate(struct pk_run *run, int64_t *rate, struct pk_error *err)

@@ -52,12 +52,12 @@ static int device_list(struct pk_run *run, const char *source, struct pk_error *
 
 	for (const char *at = run->text.data; r == 0 && *at; at += *at == ',') {
 		size_t len = strcspn(at, ",");
-		struct slice id = slice_trim((struct slice){ at, len });
+		struct pk_span id = pk_span_trim((struct pk_span){ at, len });
 
-		if (slice_digits(id) != id.len)
+		if (pk_span_digits(id) != id.len)
 			r = pk_run_refuse_value(run, source, "a list of device ids", err);
 		else if (id.len)
-			pk_buf_printf(&list, "%s%.*s", list.len ? "," : "", (int)id.len, id.text);
+			pk_buf_printf(&list, "%s%.*s", list.len ? "," : "", (int)id.len, id.at);
 		at += len;
 	}
 	if (r == 0 && list.failed)
@@ -93,15 +93,15 @@ static int version_part(struct pk_run *run, const char *source, bool minor, stru
 {
 	int r = pk_run_read_text(run, source, err);
 	uint64_t first, second;
-	struct slice rest;
+	struct pk_span rest;
 	size_t digits;
 
 	if (r < 0)
 		return r;
-	rest = slice_of(run->text.data);
-	digits = slice_digits(rest);
-	if (!pk_parse_u64(rest.text, digits, &first) || rest.text[digits] != '.' ||
-	    !pk_parse_u64(rest.text + digits + 1, slice_digits(slice_from(rest, digits + 1)),
+	rest = pk_span_of(run->text.data);
+	digits = pk_span_digits(rest);
+	if (!pk_parse_u64(rest.at, digits, &first) || rest.at[digits] != '.' ||
+	    !pk_parse_u64(rest.at + digits + 1, pk_span_digits(pk_span_from(rest, digits + 1)),
 			  &second))
 		return pk_run_refuse_value(run, source, "a version such as 9.0.0", err);
 	return pk_run_give_integer(run, minor ? second : first, err);

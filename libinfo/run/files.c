@@ -53,13 +53,13 @@ static int read_regular_file(const char *path, size_t limit, struct pk_buf *text
 	return pk_read_file(path, limit, text, err);
 }
 
-static bool parse_done(struct slice text, uint64_t *size)
+static bool parse_done(struct pk_span text, uint64_t *size)
 {
-	text = slice_from(text, pk_bom_length(text.text, text.len));
-	if (!slice_starts(text, "filesize:"))
+	text = pk_span_from(text, pk_bom_length(text.at, text.len));
+	if (!pk_span_starts_like(text, "filesize:"))
 		return false;
-	text = slice_trim(slice_from(text, strlen("filesize:")));
-	return pk_parse_u64(text.text, slice_digits(text), size);
+	text = pk_span_trim(pk_span_from(text, strlen("filesize:")));
+	return pk_parse_u64(text.at, pk_span_digits(text), size);
 }
 
 int pk_run_done_size(const char *path, uint64_t *size, struct pk_error *err)
@@ -68,7 +68,7 @@ int pk_run_done_size(const char *path, uint64_t *size, struct pk_error *err)
 	struct pk_buf text = { 0 };
 	int r = done ? read_regular_file(done, MAX_DONE_FILE, &text, err) : pk_fail_nomem(err);
 
-	if (r == 0 && !parse_done((struct slice){ text.data, text.len }, size))
+	if (r == 0 && !parse_done((struct pk_span){ text.data, text.len }, size))
 		r = pk_fail(err, -EBADMSG, "%s: it states no filesize", done);
 	pk_buf_free(&text);
 	free(done);
@@ -84,9 +84,9 @@ static int refuse_cut(struct pk_run_file *file, size_t size, uint64_t stated)
 }
 
 /* A document that parses is whole, whatever an editor did to its size. */
-static int read_json(struct pk_run_file *file, struct slice text)
+static int read_json(struct pk_run_file *file, struct pk_span text)
 {
-	int r = pk_json_parse(text.text, text.len, file->path, &file->json, &file->failure);
+	int r = pk_json_parse(text.at, text.len, file->path, &file->json, &file->failure);
 	uint64_t stated = 0;
 
 	if (r == -EBADMSG && pk_run_done_size(file->path, &stated, NULL) == 0 && text.len < stated)
@@ -97,9 +97,9 @@ static int read_json(struct pk_run_file *file, struct slice text)
 }
 
 /* A log that was cut inside a number still parses, so here the size decides. */
-static int read_log(struct pk_run_file *file, struct slice text)
+static int read_log(struct pk_run_file *file, struct pk_span text)
 {
-	bool ends_line = text.len && text.text[text.len - 1] == '\n';
+	bool ends_line = text.len && text.at[text.len - 1] == '\n';
 	size_t written = pk_run_log_written_size(text);
 	uint64_t stated = 0;
 	int r = pk_run_done_size(file->path, &stated, NULL);
@@ -123,7 +123,7 @@ static int read_contents(struct pk_run_file *file, enum run_file_kind kind)
 {
 	struct pk_buf buf = { 0 };
 	int r = read_regular_file(file->path, PK_RUN_MAX_FILE, &buf, &file->failure);
-	struct slice text = { buf.data, buf.len };
+	struct pk_span text = { buf.data, buf.len };
 
 	if (r == 0)
 		r = kind < FILE_HOST_LOG ? read_json(file, text) : read_log(file, text);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/error.h"
-#include "libinfo/slice.h"
+#include "common/span.h"
 
 enum start_log_key {
 	LOG_MONOTONIC,
@@ -19,7 +19,7 @@ struct pk_start_log {
 
 const char *pk_run_log_key(enum start_log_key key);
 /* Reads "key: value" lines up to the second [section]. name is for messages. */
-int pk_run_log_parse(struct slice text, const char *name, struct pk_start_log *log,
+int pk_run_log_parse(struct pk_span text, const char *name, struct pk_start_log *log,
 		     struct pk_error *err);
 /* The size that the text had when msprof wrote it, with LF endings and no byte-order mark. */
-size_t pk_run_log_written_size(struct slice text);
+size_t pk_run_log_written_size(struct pk_span text);

@@ -17,10 +17,10 @@ static const struct root {
 
 static const struct root *root_of(const char *key)
 {
-	struct slice name = { key, strcspn(key, ".") };
+	struct pk_span name = { key, strcspn(key, ".") };
 
 	for (size_t i = 0; i < PK_COUNT(roots); i++)
-		if (slice_is(name, roots[i].name))
+		if (pk_span_is_like(name, roots[i].name))
 			return &roots[i];
 	return NULL;
 }
@@ -114,12 +114,12 @@ int pk_run_read_integer(struct pk_run *run, const char *key, int64_t *value, str
 {
 	int r = pk_run_read_text(run, key, err);
 	struct decimal number;
-	struct slice text;
+	struct pk_span text;
 
 	if (r < 0)
 		return r;
-	text = slice_trim(slice_of(run->text.data));
-	if (!text.len || slice_is(text, "NA"))
+	text = pk_span_trim(pk_span_of(run->text.data));
+	if (!text.len || pk_span_is_like(text, "NA"))
 		return refuse_missing(run, key, err);
 	if (!pk_info_decimal_parse(text, '.', 0, &number) || number.fraction ||
 	    !fits_int64(number.whole))

@@ -5,44 +5,10 @@
 
 #include "common/text.h"
 
-static bool is_plain(unsigned char c)
-{
-	return c >= ' ' && c < 0x7f && c != '"' && c != '\\';
-}
-
-/* Adds the escape for the character that starts the text, and returns the character's length. */
-static size_t print_escape(struct pk_buf *out, const char *text)
-{
-	static const char named[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
-	const char *name = strchr(named, *text);
-	size_t len = pk_utf8_length(text, strnlen(text, 4));
-	unsigned code = len > 1 ? (unsigned char)*text & (0x7fU >> len) : (unsigned char)*text;
-
-	for (size_t i = 1; i < len; i++)
-		code = code << 6 | (text[i] & 0x3f);
-	if (name)
-		pk_buf_printf(out, "\\%c", letters[name - named]);
-	else if (code > 0xffff)
-		pk_buf_printf(out, "\\u%04x\\u%04x", 0xd800 + ((code - 0x10000) >> 10),
-			      0xdc00 + (code & 0x3ff));
-	else
-		pk_buf_printf(out, "\\u%04x", code);
-	return PK_MAX(len, 1);
-}
-
 static void print_string(struct pk_buf *out, const char *text)
 {
 	pk_buf_puts(out, "\"");
-	while (*text) {
-		size_t run = 0;
-
-		while (is_plain(text[run]))
-			run++;
-		pk_buf_add(out, text, run);
-		text += run;
-		if (*text)
-			text += print_escape(out, text);
-	}
+	pk_buf_add_escaped_ascii(out, text);
 	pk_buf_puts(out, "\"");
 }
 

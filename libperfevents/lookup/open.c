@@ -53,7 +53,7 @@ static enum pk_ev_vendor find_vendor(const struct pk_ev_file *file)
 		const struct pk_ev_record *event = file->events.items[i];
 		char first = *pk_ev_name(event);
 
-		if (first != pk_ev_lower_char(first) || pk_ev_get(event, "Counter") ||
+		if (first != pk_to_lower(first) || pk_ev_get(event, "Counter") ||
 		    pk_ev_get(event, "SampleAfterValue"))
 			return PK_EV_INTEL;
 	}

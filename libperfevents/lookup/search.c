@@ -28,7 +28,7 @@ static bool copy_lower(char *to, size_t size, const char *text)
 	size_t len = strlen(text);
 
 	for (size_t i = 0; len < size && i <= len; i++)
-		to[i] = pk_ev_lower_char(text[i]);
+		to[i] = pk_to_lower(text[i]);
 	return len < size;
 }
 

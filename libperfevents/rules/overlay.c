@@ -94,7 +94,7 @@ static const char *percentage_name(struct pk_ev_pool *pool, const char *name)
 		    name[5] == '_')
 			name += strlen("UNC_P_");
 		else
-			*end++ = pk_ev_lower_char(*name++);
+			*end++ = pk_to_lower(*name++);
 	}
 	return result;
 }

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 {
-	struct slice text = { (const char *)data, len };
+	struct pk_span text = { (const char *)data, len };
 	struct pk_start_log log, again;
 	struct pk_error err;
 	char clean[256];
@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 		if (log.has[key])
 			len += snprintf(clean + len, sizeof(clean) - len, "%s: %" PRIu64 "\n",
 					pk_run_log_key(key), log.values[key]);
-	if (pk_run_log_parse((struct slice){ clean, len }, "log", &again, &err) < 0)
+	if (pk_run_log_parse((struct pk_span){ clean, len }, "log", &again, &err) < 0)
 		abort();
 	for (int key = 0; key < LOG_KEYS; key++)
 		if (again.has[key] != log.has[key] || again.values[key] != log.values[key])
