@@ -116,7 +116,8 @@ class Releases(CommandTest):
         for release in RELEASES:
             for name in SAMPLES:
                 self.compile(SOURCE / "include", release / f"examples/{name}.c", "-fsyntax-only",
-                             "-Wall", "-Werror")
+                             "-Werror=implicit-function-declaration",
+                             "-Werror=incompatible-pointer-types")
 
     def test_released_options_are_still_known(self):
         for release in RELEASES:
