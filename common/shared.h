@@ -12,3 +12,6 @@
 #define PK_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PK_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PK_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* For qsort(): -1, 0 or 1. */
+#define PK_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -1,8 +1,7 @@
 pkglib_LIBRARIES += libtrace.a
 pkginclude_HEADERS += include/profkit/trace.h
 libtrace_a_SOURCES = \
-	libtrace/job.h \
-	libtrace/merge.c \
+	libtrace/merge.c libtrace/merge.h \
 	libtrace/merge_options.c \
 	libtrace/report.c \
 	common/duration.c common/duration.h \
@@ -11,6 +10,7 @@ libtrace_a_SOURCES = \
 libtrace_a_SOURCES += \
 	libtrace/io/bounds.h \
 	libtrace/io/deflate.c libtrace/io/deflate.h \
+	libtrace/io/env.h \
 	libtrace/io/pipeline.c libtrace/io/pipeline.h \
 	libtrace/io/sink.c libtrace/io/sink.h \
 	libtrace/io/sorter.c libtrace/io/sorter.h \
@@ -31,14 +31,19 @@ libtrace_a_SOURCES += \
 	libtrace/model/ids.c libtrace/model/ids.h \
 	libtrace/model/losses.c libtrace/model/losses.h \
 	libtrace/model/marks.c libtrace/model/marks.h \
+	libtrace/model/phase.h \
 	libtrace/model/record.c libtrace/model/record.h \
-	libtrace/model/source.c libtrace/model/source.h
+	libtrace/model/source.c libtrace/model/source.h \
+	libtrace/model/times.h
 libtrace_a_SOURCES += \
-	libtrace/input/discover.c libtrace/input/discover.h \
+	libtrace/input/discover.c \
 	libtrace/input/dispatch_log.c \
 	libtrace/input/emit.c libtrace/input/emit.h \
+	libtrace/input/formats.c \
+	libtrace/input/input.h \
 	libtrace/input/rocprofv3.c libtrace/input/rocprofv3.h \
 	libtrace/input/rocprofv3_tables.c \
+	libtrace/input/search.h \
 	libtrace/input/sniff.c libtrace/input/sniff.h \
 	libtrace/input/unpack.c
 libtrace_a_SOURCES += \
@@ -48,30 +53,35 @@ libtrace_a_SOURCES += \
 	libtrace/survey/commit.c \
 	libtrace/survey/document.c \
 	libtrace/survey/mark_events.c libtrace/survey/mark_events.h \
-	libtrace/survey/one_source.c libtrace/survey/one_source.h \
+	libtrace/survey/pass.c libtrace/survey/pass.h \
 	libtrace/survey/resync.c \
-	libtrace/survey/survey.c \
+	libtrace/survey/survey.c libtrace/survey/survey.h \
 	libtrace/survey/top_level.c
 libtrace_a_SOURCES += \
-	libtrace/plan/admit.c libtrace/plan/admit.h \
+	libtrace/plan/admit.c \
 	libtrace/plan/align.c \
 	libtrace/plan/align_collectives.c \
+	libtrace/plan/decisions.h \
 	libtrace/plan/kept.h \
 	libtrace/plan/labels.c \
+	libtrace/plan/lane_names.c \
 	libtrace/plan/numbering.c \
 	libtrace/plan/order.c \
+	libtrace/plan/plan.c libtrace/plan/plan.h \
 	libtrace/plan/rank_list.c libtrace/plan/rank_list.h
 libtrace_a_SOURCES += \
 	libtrace/lanes/arrows.c \
 	libtrace/lanes/by_lane.c \
 	libtrace/lanes/categories.c libtrace/lanes/categories.h \
 	libtrace/lanes/cut.c libtrace/lanes/cut.h \
+	libtrace/lanes/lanes.h \
 	libtrace/lanes/pairs.c
 libtrace_a_SOURCES += \
 	libtrace/output/json_copy.c libtrace/output/json_copy.h \
 	libtrace/output/json_edit.c \
 	libtrace/output/json_lanes.c \
 	libtrace/output/json_top_level.c \
+	libtrace/output/json_trace.h \
 	libtrace/output/write.c libtrace/output/write.h
 
 command_names += prof-merge

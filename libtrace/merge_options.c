@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /* Refuses options that are wrong in themselves, before any input is read, and fills in defaults. */
-#include "common/options.h"
-
 #include <stdlib.h>
 
 #include "common/dir.h"
 #include "common/io.h"
+#include "common/options.h"
 #include "common/parallel.h"
 #include "libtrace/io/bounds.h"
-#include "libtrace/job.h"
+#include "libtrace/json/number.h"
+#include "libtrace/merge.h"
 #include "libtrace/plan/rank_list.h"
 
 #define KNOWN_FLAGS (2 * PK_MERGE_ROCM_SCRIPT - 1)
@@ -43,38 +43,37 @@ static const char *objection_to_names(const struct pk_merge_opts *opts)
 	return NULL;
 }
 
-static const char *objection(const struct pk_merge *job)
+static const char *objection(const struct pk_env *env)
 {
-	const struct pk_merge_opts *opts = &job->opts;
+	const struct pk_merge_opts *opts = &env->opts;
 
 	if ((opts->flags & ~KNOWN_FLAGS) || (unsigned)opts->align > PK_MERGE_ALIGN_EVENT)
 		return "a flag or alignment is unknown to this release of libtrace";
 	if (opts->level < 0 || opts->level > MOST_LEVEL)
 		return "--level goes from 1 to " PK_TEXT(MOST_LEVEL);
-	if ((opts->from_ns && !pk_job_has(job, PK_MERGE_FROM)) ||
-	    (opts->to_ns && !pk_job_has(job, PK_MERGE_TO)) ||
-	    (opts->step && !pk_job_has(job, PK_MERGE_STEP)))
+	if ((opts->from_ns && !pk_env_has(env, PK_MERGE_FROM)) ||
+	    (opts->to_ns && !pk_env_has(env, PK_MERGE_TO)) ||
+	    (opts->step && !pk_env_has(env, PK_MERGE_STEP)))
 		return "from_ns, to_ns and step need PK_MERGE_FROM, PK_MERGE_TO and PK_MERGE_STEP";
 	if (opts->align_event && opts->align != PK_MERGE_ALIGN_EVENT)
 		return "align_event needs PK_MERGE_ALIGN_EVENT";
-	if (pk_job_has(job, PK_MERGE_STEP) && pk_job_has(job, PK_MERGE_FROM | PK_MERGE_TO))
+	if (pk_env_has(env, PK_MERGE_STEP) && pk_env_has(env, PK_MERGE_FROM | PK_MERGE_TO))
 		return "--step chooses the time itself, so it does not go with --from or --to";
-	if (pk_job_has(job, PK_MERGE_FROM) && pk_job_has(job, PK_MERGE_TO) &&
+	if (pk_env_has(env, PK_MERGE_FROM) && pk_env_has(env, PK_MERGE_TO) &&
 	    opts->from_ns > opts->to_ns)
 		return "--from is later than --to";
 	if (opts->ranks && pk_ranks_hold(opts->ranks, 0) < 0)
 		return "--ranks takes a list such as 0-3,8";
-	if (opts->report && is_same_target(opts->report, job->output))
+	if (opts->report && is_same_target(opts->report, env->output))
 		return "the report and the output need different names";
 	return objection_to_names(opts);
 }
 
-int pk_job_take_options(struct pk_merge *job, const struct pk_merge_opts *given,
-			struct pk_error *err)
+int pk_take_options(struct pk_env *env, const struct pk_merge_opts *given, struct pk_error *err)
 {
-	struct pk_merge_opts *opts = &job->opts;
+	struct pk_merge_opts *opts = &env->opts;
 	int r = pk_options_copy(opts, sizeof(*opts), given, err);
-	const char *problem = r < 0 ? NULL : objection(job);
+	const char *problem = r < 0 ? NULL : objection(env);
 
 	if (problem)
 		return pk_fail(err, -EINVAL, "%s", problem);
@@ -83,4 +82,27 @@ int pk_job_take_options(struct pk_merge *job, const struct pk_merge_opts *given,
 	if (!opts->max_temp_bytes)
 		opts->max_temp_bytes = PK_DEFAULT_MAX_TEMP;
 	return r;
+}
+
+int pk_merge_parse_time(const char *text, int64_t *ns, struct pk_error *err)
+{
+	static const struct {
+		const char *name;
+		int scale;
+	} units[] = { { "ns", 0 }, { "us", 3 }, { "\xc2\xb5s", 3 },
+		      { "ms", 6 }, { "s", 9 },	{ "", 0 } };
+	size_t unit = 0;
+	struct pk_span number;
+
+	while (!pk_ends_with(text, units[unit].name))
+		unit++;
+	number = (struct pk_span){ text, strlen(text) - strlen(units[unit].name) };
+	while (number.len && text[number.len - 1] == ' ')
+		number.len--;
+	/* Only zero means the same in every unit. */
+	if (!pk_parse_decimal(number, units[unit].scale, ns) ||
+	    (!*units[unit].name && strcmp(text, "0") != 0))
+		return pk_fail(err, -EINVAL, "'%s' is not a time such as 1.5ms, -20us, 3s or 40ns",
+			       text);
+	return 0;
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "common/json.h"
-#include "libtrace/job.h"
+#include "libtrace/merge.h"
 
 #define REPORT_VERSION 1
 
@@ -51,16 +51,16 @@ static void set_counts(struct node node, uint64_t written, uint64_t filtered, ui
 	set_number(node, "events_lost", (int64_t)lost);
 }
 
-static void add_damage(const struct pk_merge *job, size_t index, struct node input)
+static void add_damage(const struct pk_trace *trace, struct node input)
 {
-	const struct pk_source *source = job->traces[index]->source;
+	const struct pk_source *source = trace->source;
 	struct node repairs = set(input, "repairs", json_object_new_object());
 	struct node losses = set(input, "losses", json_object_new_array());
 
 	for (unsigned kind = 0; kind < PK_REPAIR_KINDS; kind++)
 		set_number(repairs, pk_merge_repair_name(kind),
-			   (int64_t)pk_merge_get_repairs(job, index, kind));
-	for (size_t i = 0; job->traces[index] == source->traces && i < source->loss_count; i++) {
+			   (int64_t)pk_trace_repairs(trace, kind));
+	for (size_t i = 0; trace == source->traces && i < source->loss_count; i++) {
 		const struct pk_loss *loss = &source->losses[i];
 		struct node entry = append_object(losses);
 
@@ -72,14 +72,15 @@ static void add_damage(const struct pk_merge *job, size_t index, struct node inp
 	}
 }
 
-static void add_pid_map(const struct pk_merge *job, const struct pk_trace *trace, struct node input)
+static void add_pid_map(const struct pk_plan *plan, const struct pk_trace_plan *trace,
+			struct node input)
 {
 	struct node map = set(input, "pid_map", json_object_new_object());
 
 	for (size_t i = 0; i < trace->process_count; i++) {
-		const struct pk_process *process = job->processes[trace->first_process + i];
-		const char *key = pk_process_key(process);
-		char *old = pk_unescape((struct pk_span){ key, strlen(key) });
+		const struct pk_process_plan *process = plan->processes[trace->first_process + i];
+		const char *key = process->found->key;
+		char *old = pk_unescape(pk_span_of(key));
 
 		if (old)
 			set_number(map, strcmp(key, PK_ABSENT_KEY) == 0 ? "(none)" : old,
@@ -89,9 +90,9 @@ static void add_pid_map(const struct pk_merge *job, const struct pk_trace *trace
 	}
 }
 
-static void add_input(const struct pk_merge *job, size_t index, struct node input)
+static void add_input(const struct pk_plan *plan, size_t index, struct node input)
 {
-	const struct pk_merge_input *info = &job->traces[index]->info;
+	const struct pk_merge_input *info = &plan->traces[index]->info;
 
 	set(input, "path", pk_json_text(info->path));
 	set(input, "label", pk_json_text(info->label));
@@ -99,8 +100,8 @@ static void add_input(const struct pk_merge *job, size_t index, struct node inpu
 	set(input, "included", json_object_new_boolean(info->included));
 	set_number(input, "offset_ns", info->offset_ns);
 	set_counts(input, info->events_written, info->events_filtered, info->events_lost);
-	add_damage(job, index, input);
-	add_pid_map(job, job->traces[index], input);
+	add_damage(plan->traces[index]->found, input);
+	add_pid_map(plan, plan->traces[index], input);
 	if (info->matches) {
 		struct node evidence = set(input, "alignment", json_object_new_object());
 
@@ -110,14 +111,14 @@ static void add_input(const struct pk_merge *job, size_t index, struct node inpu
 	}
 }
 
-static void add_summary(const struct pk_merge *job, struct node report)
+static void add_summary(const struct pk_plan *plan, const struct pk_merge_summary *summary,
+			struct node report)
 {
 	static const char *const alignments[] = { "clock", "start", "collectives", "event" };
-	const struct pk_merge_summary *summary = &job->summary;
 
 	set_number(report, "version", REPORT_VERSION);
-	set(report, "output", pk_json_text(job->output));
-	set(report, "align", pk_json_text(alignments[job->opts.align]));
+	set(report, "output", pk_json_text(plan->env->output));
+	set(report, "align", pk_json_text(alignments[plan->env->opts.align]));
 	set_number(report, "base_ns", summary->base_ns);
 	set_number(report, "span_ns", summary->span_ns);
 	set_counts(report, summary->events_written, summary->events_filtered, summary->events_lost);
@@ -127,20 +128,21 @@ static void add_summary(const struct pk_merge *job, struct node report)
 		set_null(report, "straggler");
 }
 
-int pk_job_report(const struct pk_merge *job, struct pk_output *output, struct pk_error *err)
+int pk_report(const struct pk_plan *plan, const struct pk_merge_summary *summary,
+	      struct pk_output *output, struct pk_error *err)
 {
 	struct pk_buf text = { 0 };
 	struct node report = { json_object_new_object(), &text.failed }, inputs, skipped;
 	int r;
 
-	add_summary(job, report);
+	add_summary(plan, summary, report);
 	inputs = set(report, "inputs", json_object_new_array());
-	for (size_t i = 0; i < job->trace_count; i++)
-		add_input(job, i, append_object(inputs));
+	for (size_t i = 0; i < plan->trace_count; i++)
+		add_input(plan, i, append_object(inputs));
 	skipped = set(report, "skipped", json_object_new_array());
-	for (size_t i = 0; i < job->source_count; i++)
-		if (job->sources[i]->content == PK_CONTENT_OTHER)
-			pk_json_append(skipped.object, pk_json_text(job->sources[i]->path),
+	for (size_t i = 0; i < plan->source_count; i++)
+		if (plan->sources[i].is_skipped)
+			pk_json_append(skipped.object, pk_json_text(plan->sources[i].found->path),
 				       &text.failed);
 	pk_buf_add_json(&text, report.object, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
 	pk_buf_puts(&text, "\n");

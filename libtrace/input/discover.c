@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /* Turns the paths that the user gave into sources: files, folders and pipes. */
-#include "libtrace/input/discover.h"
-
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "common/dir.h"
 #include "common/io.h"
+#include "common/output.h"
 #include "common/text.h"
-#include "libtrace/input/sniff.h"
+#include "libtrace/input/search.h"
 #include "libtrace/model/losses.h"
 #include "libtrace/model/record.h"
 
@@ -19,57 +18,17 @@ struct ancestor {
 	const struct ancestor *parent;
 };
 
-static int add_path(struct pk_merge *job, const char *path, const struct ancestor *parent,
+static int add_path(const struct pk_search *search, const char *path, const struct ancestor *parent,
 		    struct pk_error *err);
 
-struct pk_source *pk_job_add_source(struct pk_merge *job, char *path, bool named)
-{
-	struct pk_source *source = path ? calloc(1, sizeof(*source)) : NULL;
-
-	if (!source || pk_grow(&job->sources, &job->source_capacity, job->source_count + 1,
-			       sizeof(struct pk_source *)) < 0) {
-		free(source);
-		free(path);
-		return NULL;
-	}
-	source->store.name = source->path = path;
-	source->named = named;
-	return job->sources[job->source_count++] = source;
-}
-
-void pk_source_set_other(struct pk_source *source, const char *looks_like)
-{
-	source->content = PK_CONTENT_OTHER;
-	source->looks_like = looks_like;
-}
-
-int pk_job_lose_path(struct pk_merge *job, const char *path, struct pk_error *err)
-{
-	struct pk_source *source =
-		err->code == -ENOMEM ? NULL : pk_job_add_source(job, strdup(path), true);
-
-	return source ? pk_lose_source(job, source, err) : pk_fail_nomem(err);
-}
-
-int pk_job_read_head(struct pk_merge *job, const struct pk_store *store, struct pk_buf *head,
+static int copy_pipe(const struct pk_env *env, struct pk_source *source, int fd,
 		     struct pk_error *err)
-{
-	struct pk_stream stream;
-	int r = pk_stream_open(&stream, store, &job->spool, err);
-
-	if (r == 0)
-		r = pk_stream_read(&stream, head, PK_SNIFF_SIZE, err);
-	pk_stream_close(&stream);
-	return r;
-}
-
-static int copy_pipe(struct pk_merge *job, struct pk_source *source, int fd, struct pk_error *err)
 {
 	struct pk_spooled *copy = &source->store.copy;
 
 	for (;;) {
 		char *to = pk_buf_reserve(&copy->tail, PK_COPY_SIZE);
-		int r = to ? pk_job_advance(job, "reading", 0, err) : pk_fail_nomem(err);
+		int r = to ? pk_env_advance(env, "reading", 0, err) : pk_fail_nomem(err);
 		ssize_t n;
 
 		if (r < 0)
@@ -77,20 +36,20 @@ static int copy_pipe(struct pk_merge *job, struct pk_source *source, int fd, str
 		/* Not pk_read_full(): after a signal the progress callback must be asked. */
 		n = read(fd, to, PK_COPY_SIZE);
 		if (n == 0)
-			return pk_spooled_finish(copy, &job->spool, err);
+			return pk_spooled_finish(copy, env->spool, err);
 		if (n < 0 && errno != EINTR)
 			return pk_fail_errno(err, "%s", source->path);
 		copy->tail.len += PK_MAX(n, 0);
-		r = pk_spooled_spill(copy, &job->spool, err);
+		r = pk_spooled_spill(copy, env->spool, err);
 		if (r < 0)
 			return r;
 	}
 }
 
-static int add_pipe(struct pk_merge *job, const char *path, struct pk_error *err)
+static int add_pipe(const struct pk_search *search, const char *path, struct pk_error *err)
 {
 	bool is_stdin = strcmp(path, "-") == 0;
-	struct pk_source *source = pk_job_add_source(job, strdup(path), true);
+	struct pk_source *source = pk_sources_add(search->sources, strdup(path), true);
 	int fd, r;
 
 	if (!source)
@@ -98,10 +57,10 @@ static int add_pipe(struct pk_merge *job, const char *path, struct pk_error *err
 	fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return pk_fail_errno(err, "%s", path);
-	r = copy_pipe(job, source, fd, err);
+	r = copy_pipe(search->env, source, fd, err);
 	if (!is_stdin)
 		close(fd);
-	return r < 0 ? r : pk_job_expand_archive(job, source, err);
+	return r < 0 ? r : pk_expand_archive(search, source, err);
 }
 
 static bool names_file(const char *path, const struct stat *file)
@@ -112,9 +71,9 @@ static bool names_file(const char *path, const struct stat *file)
 	       pk_same_file(&st, file);
 }
 
-static bool is_an_output(const struct pk_merge *job, const struct stat *file)
+static bool is_an_output(const struct pk_env *env, const struct stat *file)
 {
-	return names_file(job->output, file) || names_file(job->opts.report, file);
+	return names_file(env->output, file) || names_file(env->opts.report, file);
 }
 
 int pk_refuse_to_replace(const char *input, struct pk_error *err)
@@ -124,10 +83,10 @@ int pk_refuse_to_replace(const char *input, struct pk_error *err)
 }
 
 /* The first bytes show an earlier merge, which saves its survey. Anything else gets one. */
-static int note_output(struct pk_merge *job, struct pk_source *source, struct pk_error *err)
+static int note_output(const struct pk_env *env, struct pk_source *source, struct pk_error *err)
 {
 	struct pk_buf buf = { 0 };
-	int r = pk_job_read_head(job, &source->store, &buf, err);
+	int r = pk_read_head(env, &source->store, &buf, err);
 	struct pk_span head = { buf.data, buf.len };
 	enum pk_look look = r < 0 ? PK_LOOKS_EMPTY : pk_sniff(head, &source->looks_like);
 
@@ -137,15 +96,15 @@ static int note_output(struct pk_merge *job, struct pk_source *source, struct pk
 		source->content = PK_CONTENT_OTHER;
 	pk_buf_free(&buf);
 	if (look == PK_LOOKS_ARCHIVE ||
-	    (source->is_merge && names_file(job->opts.report, &source->store.file)))
+	    (source->is_merge && names_file(env->opts.report, &source->store.file)))
 		return pk_refuse_to_replace(source->path, err);
 	return r;
 }
 
-static int add_file(struct pk_merge *job, const char *path, const struct stat *file, bool named,
-		    struct pk_error *err)
+static int add_file(const struct pk_search *search, const char *path, const struct stat *file,
+		    bool named, struct pk_error *err)
 {
-	struct pk_source *source = pk_job_add_source(job, strdup(path), named);
+	struct pk_source *source = pk_sources_add(search->sources, strdup(path), named);
 
 	if (!source)
 		return pk_fail_nomem(err);
@@ -158,23 +117,23 @@ static int add_file(struct pk_merge *job, const char *path, const struct stat *f
 	source->store.is_file = true;
 	source->store.file = *file;
 	if (named)
-		return pk_job_expand_archive(job, source, err);
-	return is_an_output(job, file) ? note_output(job, source, err) : 0;
+		return pk_expand_archive(search, source, err);
+	return is_an_output(search->env, file) ? note_output(search->env, source, err) : 0;
 }
 
-static int add_folder(struct pk_merge *job, const char *path, const struct ancestor *self,
+static int add_folder(const struct pk_search *search, const char *path, const struct ancestor *self,
 		      struct pk_error *err)
 {
 	struct pk_dir dir;
 	int r = pk_dir_read(&dir, path, err);
 
 	if (r < 0)
-		return pk_job_lose_path(job, path, err);
-	r = pk_job_advance(job, "searching", 0, err);
+		return pk_lose_path(search->env, search->sources, path, err);
+	r = pk_env_advance(search->env, "searching", 0, err);
 	for (size_t i = 0; r == 0 && i < dir.count; i++) {
 		char *child = pk_path_join(path, dir.entries[i]->d_name);
 
-		r = child ? add_path(job, child, self, err) : pk_fail_nomem(err);
+		r = child ? add_path(search, child, self, err) : pk_fail_nomem(err);
 		free(child);
 	}
 	pk_dir_free(&dir);
@@ -188,7 +147,7 @@ static bool is_ancestor(const struct stat *folder, const struct ancestor *ancest
 	return ancestor;
 }
 
-static int add_path(struct pk_merge *job, const char *path, const struct ancestor *parent,
+static int add_path(const struct pk_search *search, const char *path, const struct ancestor *parent,
 		    struct pk_error *err)
 {
 	bool is_stdin = !parent && strcmp(path, "-") == 0;
@@ -197,18 +156,19 @@ static int add_path(struct pk_merge *job, const char *path, const struct ancesto
 	if ((is_stdin ? fstat(STDIN_FILENO, &st) : stat(path, &st)) < 0) {
 		pk_error_set_errno(err, "%s", path);
 		if (!parent || lstat(path, &st) < 0)
-			return pk_job_lose_path(job, path, err);
+			return pk_lose_path(search->env, search->sources, path, err);
 	}
-	if (!parent && is_an_output(job, &st))
+	if (!parent && is_an_output(search->env, &st))
 		return pk_refuse_to_replace(path, err);
 	if (S_ISDIR(st.st_mode) && !is_stdin && !is_ancestor(&st, parent))
-		return add_folder(job, path, &(struct ancestor){ &st, parent }, err);
+		return add_folder(search, path, &(struct ancestor){ &st, parent }, err);
 	if (is_stdin || (!parent && !S_ISREG(st.st_mode)))
-		return add_pipe(job, path, err);
-	return add_file(job, path, &st, !parent, err);
+		return add_pipe(search, path, err);
+	return add_file(search, path, &st, !parent, err);
 }
 
-int pk_job_discover(struct pk_merge *job, const char *path, struct pk_error *err)
+int pk_discover(const struct pk_env *env, const char *path, struct pk_sources *sources,
+		struct pk_error *err)
 {
-	return add_path(job, path, NULL, err);
+	return add_path(&(struct pk_search){ env, sources }, path, NULL, err);
 }

@@ -11,25 +11,18 @@
 #include "common/text.h"
 #include "libtrace/model/losses.h"
 
+#define TOP_KEY "rocprofiler-sdk-tool"
 /* Correlation ids start anew in each process. */
 #define IDS_PER_PROCESS 1000000000000ULL
 
 struct conversion {
-	struct pk_merge_import import;
+	struct pk_emitter *emitter;
 	struct pk_reader ahead, behind;
 	struct pk_v3_tables tables;
 	uint64_t process_number;
-	struct pk_buf args, metadata;
+	struct pk_buf metadata;
 	char process[64], thread[64], name[64];
 };
-
-static void add_arg(struct pk_buf *args, const char *key, struct pk_span value)
-{
-	if (!value.at)
-		return;
-	pk_buf_printf(args, ",\"%s\":", key);
-	pk_buf_add(args, value.at, value.len);
-}
 
 static const char *agent_name(struct conversion *c, uint64_t handle)
 {
@@ -53,33 +46,35 @@ static const char *lane_name(struct conversion *c, const char *kind, uint64_t nu
 	return c->thread;
 }
 
-static void describe_dispatch(struct conversion *c, struct pk_span record, struct pk_slice *slice)
+static void describe_dispatch(struct conversion *c, struct pk_span record,
+			      struct pk_new_event *slice)
 {
 	static const char *const copied[] = { "dispatch_id", "grid_size", "workgroup_size",
 					      "private_segment_size", "group_segment_size" };
 	struct pk_span info = pk_span_member(record, "dispatch_info");
 	uint64_t kernel = pk_v3_number(info, "kernel_id", NULL);
 
-	slice->category = "kernel";
-	slice->process = agent_name(c, pk_v3_number(info, "agent_id", "handle"));
-	slice->thread = lane_name(c, "queue", pk_v3_number(info, "queue_id", "handle"));
-	slice->name = pk_v3_text(&c->tables, PK_V3_KERNELS, kernel, 0);
+	slice->category = pk_span_of("kernel");
+	slice->process = pk_span_of(agent_name(c, pk_v3_number(info, "agent_id", "handle")));
+	slice->thread = pk_span_of(lane_name(c, "queue", pk_v3_number(info, "queue_id", "handle")));
+	slice->name = pk_span_of(pk_v3_text(&c->tables, PK_V3_KERNELS, kernel, 0));
 	snprintf(c->name, sizeof(c->name), "kernel %" PRIu64, kernel);
 	for (size_t i = 0; i < PK_COUNT(copied); i++)
-		add_arg(&c->args, copied[i], pk_span_member(info, copied[i]));
+		pk_emit_arg_json(c->emitter, copied[i], pk_span_member(info, copied[i]));
 }
 
-static void name_by_operation(struct conversion *c, struct pk_span record, struct pk_slice *slice)
+static void name_by_operation(struct conversion *c, struct pk_span record,
+			      struct pk_new_event *slice)
 {
 	uint64_t operation = pk_v3_number(record, "operation", NULL);
 
-	slice->name = pk_v3_text(&c->tables, PK_V3_OPERATIONS, pk_v3_number(record, "kind", NULL),
-				 operation);
+	slice->name = pk_span_of(pk_v3_text(&c->tables, PK_V3_OPERATIONS,
+					    pk_v3_number(record, "kind", NULL), operation));
 	snprintf(c->name, sizeof(c->name), "operation %" PRIu64, operation);
 }
 
 /* A copy is shown under the GPU that it writes to, or else the one that it reads from. */
-static void describe_copy(struct conversion *c, struct pk_span record, struct pk_slice *slice)
+static void describe_copy(struct conversion *c, struct pk_span record, struct pk_new_event *slice)
 {
 	uint64_t from = pk_v3_number(record, "src_agent_id", "handle");
 	uint64_t to = pk_v3_number(record, "dst_agent_id", "handle");
@@ -87,18 +82,18 @@ static void describe_copy(struct conversion *c, struct pk_span record, struct pk
 
 	snprintf(c->thread, sizeof(c->thread), "copies %s %.40s", inward ? "from" : "to",
 		 agent_name(c, inward ? from : to));
-	slice->thread = c->thread;
-	slice->process = agent_name(c, inward ? to : from);
+	slice->thread = pk_span_of(c->thread);
+	slice->process = pk_span_of(agent_name(c, inward ? to : from));
 	name_by_operation(c, record, slice);
-	add_arg(&c->args, "bytes", pk_span_member(record, "bytes"));
+	pk_emit_arg_json(c->emitter, "bytes", pk_span_member(record, "bytes"));
 }
 
-static void describe_call(struct conversion *c, struct pk_span record, struct pk_slice *slice)
+static void describe_call(struct conversion *c, struct pk_span record, struct pk_new_event *slice)
 {
 	snprintf(c->process, sizeof(c->process), "CPU (pid %" PRIu64 ")", c->tables.pid);
 	snprintf(c->thread, sizeof(c->thread), "%" PRIu64, pk_v3_number(record, "thread_id", NULL));
-	slice->process = c->process;
-	slice->thread = c->thread;
+	slice->process = pk_span_of(c->process);
+	slice->thread = pk_span_of(c->thread);
 	name_by_operation(c, record, slice);
 }
 
@@ -109,15 +104,15 @@ static int lose_record(struct conversion *c, struct pk_span record, const char *
 	int r;
 
 	c->behind.fault = (struct pk_fault){ cause, -EBADMSG, start, start, false };
-	r = pk_loss_add_fault(c->import.source, &c->behind, 1, err);
-	return r < 0 ? r : pk_losses_check(c->import.job, c->import.source, err);
+	r = pk_loss_add_fault(c->emitter->source, &c->behind, 1, err);
+	return r < 0 ? r : pk_losses_check(c->emitter->env, c->emitter->source, err);
 }
 
 static int convert_record(void *context, size_t array, struct pk_span record, struct pk_error *err)
 {
 	struct conversion *c = context;
 	uint64_t id = pk_v3_number(record, "correlation_id", "internal");
-	struct pk_slice slice = { .category = pk_v3_array_name(array) };
+	struct pk_new_event slice = { 'X', .category = pk_span_of(pk_v3_array_name(array)) };
 	bool is_api = array >= PK_V3_FIRST_API;
 	int r;
 
@@ -126,8 +121,7 @@ static int convert_record(void *context, size_t array, struct pk_span record, st
 		return lose_record(c, record, "the record has no times", err);
 	if (pk_slice_defect(&slice))
 		return lose_record(c, record, pk_slice_defect(&slice), err);
-	c->args.len = 0;
-	pk_buf_printf(&c->args, "\"correlation_id\":%" PRIu64, id);
+	pk_emit_arg_number(c->emitter, "correlation_id", id);
 	if (array == PK_V3_DISPATCHES)
 		describe_dispatch(c, record, &slice);
 	else if (array == PK_V3_COPIES)
@@ -135,14 +129,14 @@ static int convert_record(void *context, size_t array, struct pk_span record, st
 	else
 		describe_call(c, record, &slice);
 	if (array == PK_V3_MARKER_CALLS && pk_v3_text(&c->tables, PK_V3_MARKERS, id, 0))
-		slice.name = pk_v3_text(&c->tables, PK_V3_MARKERS, id, 0);
-	if (!slice.name)
-		slice.name = c->name;
-	r = pk_convert_slice(&c->import, &slice, &c->args, err);
-	if (array != PK_V3_MARKER_CALLS &&
+		slice.name = pk_span_of(pk_v3_text(&c->tables, PK_V3_MARKERS, id, 0));
+	if (!slice.name.at)
+		slice.name = pk_span_of(c->name);
+	r = pk_emit_event(c->emitter, &slice, err);
+	if (r == 0 && array != PK_V3_MARKER_CALLS &&
 	    pk_v3_set_has(&c->tables, is_api ? PK_V3_LAUNCHED : PK_V3_CALLED, id))
-		pk_convert_flow(&c->import, &slice, is_api ? 's' : 'f',
-				c->process_number * IDS_PER_PROCESS + id);
+		r = pk_emit_launch(c->emitter, &slice, is_api ? 's' : 'f',
+				   c->process_number * IDS_PER_PROCESS + id, err);
 	return r;
 }
 
@@ -179,7 +173,7 @@ static int enter_processes(struct pk_reader *reader, struct pk_error *err)
 	reader->at = pk_bom_length(reader->window.data, reader->window.len);
 	r = pk_reader_enter(reader, '{', err);
 	while (r == 0 && (r = pk_reader_next(reader, '}', err)) > 0 &&
-	       !pk_span_is(pk_reader_key(reader), "rocprofiler-sdk-tool"))
+	       !pk_span_is(pk_reader_key(reader), TOP_KEY))
 		r = pk_reader_skip(reader, 0, err);
 	return r < 0 ? r : pk_reader_enter(reader, '[', err);
 }
@@ -197,9 +191,9 @@ static int read_to_end(struct pk_reader *reader, struct pk_error *err)
 	return r;
 }
 
-static int convert(struct conversion *c, struct pk_error *err)
+static int convert_all(struct conversion *c, struct pk_error *err)
 {
-	struct pk_source *source = c->import.source;
+	struct pk_source *source = c->emitter->source;
 	int r = enter_processes(&c->behind, err);
 
 	if (r == 0)
@@ -213,32 +207,26 @@ static int convert(struct conversion *c, struct pk_error *err)
 	if (r == 0)
 		r = pk_loss_add_damage(source, &c->behind.stream, err);
 	pk_repair_counts_add(&source->repairs, &c->behind.repairs);
-	return r < 0 ? r : pk_losses_check(c->import.job, source, err);
+	return r < 0 ? r : pk_losses_check(c->emitter->env, source, err);
 }
 
-int pk_convert_rocprofv3(struct pk_merge *job, struct pk_source *source, struct pk_error *err)
+static int convert(struct pk_emitter *emitter, struct pk_error *err)
 {
-	struct conversion c = { 0 };
-	struct pk_buf members = { 0 };
-	int r = pk_reader_open(&c.ahead, job, &source->store, err);
+	struct conversion c = { .emitter = emitter };
+	int r = pk_reader_open(&c.ahead, emitter->env, &emitter->source->store, err);
 
-	pk_convert_start(&c.import, job, source);
 	if (r == 0)
-		r = pk_reader_open(&c.behind, job, &source->store, err);
+		r = pk_reader_open(&c.behind, emitter->env, &emitter->source->store, err);
 	if (r == 0)
-		r = convert(&c, err);
+		r = convert_all(&c, err);
+	if (r == 0 && c.metadata.failed)
+		r = pk_fail_nomem(err);
+	pk_emit_member(emitter, "metadata", (struct pk_span){ c.metadata.data, c.metadata.len });
 	pk_reader_close(&c.ahead);
 	pk_reader_close(&c.behind);
-	pk_buf_puts(&members, "");
-	add_arg(&members, "metadata", (struct pk_span){ c.metadata.data, c.metadata.len });
-	if (r == 0)
-		r = members.failed || c.metadata.failed
-			    ? pk_fail_nomem(err)
-			    : pk_convert_finish(&c.import, members.data, err);
-	pk_spooled_free(&c.import.trace);
 	pk_v3_tables_free(&c.tables);
-	pk_buf_free(&c.args);
 	pk_buf_free(&c.metadata);
-	pk_buf_free(&members);
-	return r;
+	return r < 0 ? r : 1;
 }
+
+const struct pk_input_format pk_rocprofv3_format = { .json_key = TOP_KEY, .convert = convert };

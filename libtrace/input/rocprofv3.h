@@ -42,7 +42,7 @@ int pk_v3_read_records(struct pk_reader *reader, pk_v3_record_fn use, void *cont
 /* Reads one process's object. metadata gets the value of its "metadata". */
 int pk_v3_read_tables(struct pk_v3_tables *tables, struct pk_reader *reader,
 		      struct pk_buf *metadata, struct pk_error *err);
-/* The escaped text, or NULL. */
+/* The text, or NULL. */
 const char *pk_v3_text(const struct pk_v3_tables *tables, enum pk_v3_table table, uint64_t first,
 		       uint64_t second);
 bool pk_v3_set_has(const struct pk_v3_tables *tables, enum pk_v3_table set, uint64_t id);

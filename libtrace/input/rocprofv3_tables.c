@@ -64,10 +64,13 @@ static int set_text(struct pk_v3_tables *tables, enum pk_v3_table table, uint64_
 	struct pk_span text = pk_unquoted(string);
 	uint64_t *value;
 	ssize_t number;
+	char *plain;
 
 	if (!text.len || !pk_span_opens_with(string, '"'))
 		return 0;
-	number = pk_names_add(&tables->texts, text.at, text.len);
+	plain = pk_unescape(text);
+	number = plain ? pk_names_add(&tables->texts, plain, strlen(plain)) : -ENOMEM;
+	free(plain);
 	value = number < 0 ? NULL : find_or_add(tables, table, first, second);
 	if (!value)
 		return -ENOMEM;

@@ -75,7 +75,7 @@ enum pk_look pk_sniff(struct pk_span head, const char **description)
 	}
 	*description = "zero bytes";
 	if (head.len && !*head.at &&
-	    memcmp(head.at, head.at + 1, PK_MIN(head.len, PK_SNIFF_SIZE) - 1) == 0)
+	    memcmp(head.at, head.at + 1, PK_MIN(head.len, PK_HEAD_SIZE) - 1) == 0)
 		return PK_LOOKS_ZEROED;
 	*description = "an empty file";
 	if (first == head.len)
@@ -91,4 +91,16 @@ enum pk_look pk_sniff(struct pk_span head, const char **description)
 		       : head.at[first] == '[' ? "a log, or JSON without trace events"
 					       : "plain text";
 	return PK_LOOKS_TEXT;
+}
+
+int pk_read_head(const struct pk_env *env, const struct pk_store *store, struct pk_buf *head,
+		 struct pk_error *err)
+{
+	struct pk_stream stream;
+	int r = pk_stream_open(&stream, store, env->spool, err);
+
+	if (r == 0)
+		r = pk_stream_read(&stream, head, PK_HEAD_SIZE, err);
+	pk_stream_close(&stream);
+	return r;
 }

@@ -2,10 +2,7 @@
 /* Tells what a file is from its first bytes. */
 #pragma once
 
-#include "libtrace/json/value.h"
-
-/* Enough for every test here. */
-#define PK_SNIFF_SIZE 512
+#include "libtrace/json/reader.h"
 
 enum pk_look {
 	PK_LOOKS_EMPTY, /* nothing but white space, as far as was seen */
@@ -19,3 +16,7 @@ enum pk_look {
 
 /* *description completes "it looks like". */
 enum pk_look pk_sniff(struct pk_span head, const char **description);
+
+/* The first bytes of the text, unpacked if need be. */
+int pk_read_head(const struct pk_env *env, const struct pk_store *store, struct pk_buf *head,
+		 struct pk_error *err);

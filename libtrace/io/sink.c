@@ -8,19 +8,19 @@
 
 static int put(struct pk_sink *sink, const void *bytes, size_t len, struct pk_error *err)
 {
-	sink->job->summary.file_bytes += len;
+	sink->file_bytes += len;
 	return pk_output_write(sink->output, bytes, len, err);
 }
 
-int pk_sink_open(struct pk_sink *sink, struct pk_merge *job, struct pk_output *output,
+int pk_sink_open(struct pk_sink *sink, const struct pk_env *env, struct pk_output *output,
 		 struct pk_error *err)
 {
 	/* Deflate, no name and no time, so that equal merges are equal files; made on Unix. */
 	static const unsigned char header[10] = { 0x1f, 0x8b, 8, [9] = 3 };
 
-	*sink = (struct pk_sink){ .job = job, .output = output };
-	sink->is_gzip = pk_job_has(job, PK_MERGE_GZIP) || pk_ends_with(job->output, ".gz") ||
-			pk_ends_with(job->output, ".GZ");
+	*sink = (struct pk_sink){ .env = env, .output = output };
+	sink->is_gzip = pk_env_has(env, PK_MERGE_GZIP) || pk_ends_with(env->output, ".gz") ||
+			pk_ends_with(env->output, ".GZ");
 	return sink->is_gzip ? put(sink, header, sizeof(header), err) : 0;
 }
 
@@ -34,7 +34,7 @@ int pk_sink_pack(struct pk_sink *sink, struct pk_sink_piece *piece, unsigned wor
 	if (!sink->is_gzip || !piece->text.len)
 		return 0;
 	if (!*deflater)
-		*deflater = pk_deflater_new(sink->job->opts.level);
+		*deflater = pk_deflater_new(sink->env->opts.level);
 	if (!*deflater ||
 	    pk_deflate_piece(*deflater, &piece->text, &piece->packed, &piece->crc) < 0)
 		return pk_fail_nomem(err);
@@ -46,7 +46,7 @@ int pk_sink_write(struct pk_sink *sink, struct pk_sink_piece *piece, struct pk_e
 	size_t len = piece->text.len;
 
 	piece->text.len = 0;
-	sink->job->summary.json_bytes += len;
+	sink->text_bytes += len;
 	if (!sink->is_gzip || !len)
 		return put(sink, piece->text.data, len, err);
 	sink->crc = (uint32_t)crc32_combine(sink->crc, piece->crc, (z_off_t)len);
@@ -55,7 +55,7 @@ int pk_sink_write(struct pk_sink *sink, struct pk_sink_piece *piece, struct pk_e
 
 int pk_sink_flush(struct pk_sink *sink, struct pk_error *err)
 {
-	int r = pk_job_advance(sink->job, "writing", 0, err);
+	int r = pk_env_advance(sink->env, "writing", 0, err);
 
 	if (r == 0)
 		r = pk_sink_pack(sink, &sink->own, 0, err);
@@ -64,7 +64,7 @@ int pk_sink_flush(struct pk_sink *sink, struct pk_error *err)
 
 int pk_sink_spill(struct pk_sink *sink, struct pk_error *err)
 {
-	return sink->own.text.len >= sink->job->tuning.chunk_size ? pk_sink_flush(sink, err) : 0;
+	return sink->own.text.len >= sink->env->tuning.chunk_size ? pk_sink_flush(sink, err) : 0;
 }
 
 int pk_sink_finish(struct pk_sink *sink, struct pk_error *err)
@@ -76,7 +76,7 @@ int pk_sink_finish(struct pk_sink *sink, struct pk_error *err)
 	if (r < 0 || !sink->is_gzip)
 		return r;
 	trailer[0] = htole32(sink->crc);
-	trailer[1] = htole32((uint32_t)sink->job->summary.json_bytes);
+	trailer[1] = htole32((uint32_t)sink->text_bytes);
 	r = put(sink, empty_final_block, sizeof(empty_final_block), err);
 	return r < 0 ? r : put(sink, trailer, sizeof(trailer), err);
 }

@@ -2,9 +2,10 @@
 /* The output's text, plain or as one gzip member whose pieces threads compress side by side. */
 #pragma once
 
+#include "common/output.h"
 #include "common/parallel.h"
 #include "libtrace/io/deflate.h"
-#include "libtrace/job.h"
+#include "libtrace/io/env.h"
 
 /* A zeroed piece is empty. */
 struct pk_sink_piece {
@@ -13,16 +14,17 @@ struct pk_sink_piece {
 };
 
 struct pk_sink {
-	struct pk_merge *job;
+	const struct pk_env *env;
 	struct pk_output *output;
 	bool is_gzip;
 	uint32_t crc;
+	uint64_t text_bytes, file_bytes;
 	struct pk_deflater *deflaters[PK_MAX_THREADS]; /* for each worker, once it needs one */
 	struct pk_sink_piece own;		       /* for what one thread writes alone */
 };
 
 /* Free the sink whether or not this succeeds. */
-int pk_sink_open(struct pk_sink *sink, struct pk_merge *job, struct pk_output *output,
+int pk_sink_open(struct pk_sink *sink, const struct pk_env *env, struct pk_output *output,
 		 struct pk_error *err);
 /* Any worker may pack a piece. Packed pieces are written one at a time, which empties them. */
 int pk_sink_pack(struct pk_sink *sink, struct pk_sink_piece *piece, unsigned worker,

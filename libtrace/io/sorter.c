@@ -34,7 +34,7 @@ static int end_run(struct pk_sorter *sorter, struct pk_error *err)
 	run->count = sorter->count;
 	sorter->count = 0;
 	qsort(sorter->items, run->count, sizeof(*sorter->items), compare);
-	return pk_spool_write(&sorter->job->spool, sorter->items,
+	return pk_spool_write(sorter->env->spool, sorter->items,
 			      run->count * sizeof(*sorter->items), &run->offset, err);
 }
 
@@ -43,7 +43,7 @@ int pk_sorter_add(struct pk_sorter *sorter, const struct pk_item *item, struct p
 	if (PK_GROW(sorter->items, sorter->capacity, sorter->count + 1) < 0)
 		return pk_fail_nomem(err);
 	sorter->items[sorter->count++] = *item;
-	if (sorter->count * sizeof(*item) < CHUNKS_PER_RUN * sorter->job->tuning.chunk_size)
+	if (sorter->count * sizeof(*item) < CHUNKS_PER_RUN * sorter->env->tuning.chunk_size)
 		return 0;
 	return end_run(sorter, err);
 }
@@ -53,13 +53,13 @@ static int fetch(struct pk_sorter *sorter, struct pk_sorted_run *run, struct pk_
 {
 	size_t count = PK_MIN(sorter->capacity / sorter->run_count, run->count - run->fetched);
 	uint64_t offset = run->offset + run->fetched * sizeof(*run->buffer);
-	int r = pk_job_advance(sorter->job, "cutting", 0, err);
+	int r = pk_env_advance(sorter->env, "cutting", 0, err);
 
 	run->next = run->buffer;
 	run->end = run->buffer + count;
 	run->fetched += count;
 	return r < 0 ? r
-		     : pk_spool_read(&sorter->job->spool, run->buffer, count * sizeof(*run->buffer),
+		     : pk_spool_read(sorter->env->spool, run->buffer, count * sizeof(*run->buffer),
 				     offset, err);
 }
 
@@ -122,5 +122,5 @@ void pk_sorter_free(struct pk_sorter *sorter)
 	free(sorter->items);
 	free(sorter->runs);
 	free(sorter->heap);
-	*sorter = (struct pk_sorter){ .job = sorter->job };
+	*sorter = (struct pk_sorter){ .env = sorter->env };
 }

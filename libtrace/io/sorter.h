@@ -2,7 +2,7 @@
 /* Sorts any number of items in bounded memory, through the spool. */
 #pragma once
 
-#include "libtrace/job.h"
+#include "libtrace/io/env.h"
 
 /* Ordered by key, time, precedence and mark. The other fields are the user's. */
 struct pk_item {
@@ -17,9 +17,9 @@ struct pk_item {
 	uint16_t flags;
 };
 
-/* A zeroed sorter with its job set is empty. */
+/* A zeroed sorter with its env set is empty. */
 struct pk_sorter {
-	struct pk_merge *job;
+	const struct pk_env *env;
 	struct pk_item *items; /* the run being gathered; later, room to read the runs into */
 	size_t count, capacity;
 	struct pk_sorted_run *runs;

@@ -5,7 +5,8 @@
 
 #include "common/io.h"
 
-static int copy_text(struct pk_merge *job, struct pk_stream *stream, int fd, struct pk_error *err)
+static int copy_text(const struct pk_env *env, struct pk_stream *stream, int fd,
+		     struct pk_error *err)
 {
 	struct pk_buf text = { 0 };
 	int r = 0;
@@ -13,12 +14,12 @@ static int copy_text(struct pk_merge *job, struct pk_stream *stream, int fd, str
 	while (r == 0 && !stream->ended) {
 		text.len = 0;
 		r = pk_stream_read(stream, &text, PK_COPY_SIZE, err);
-		if (r == 0 && stream->offset > job->spool.limit - job->spool.size)
-			r = pk_spool_past_limit(&job->spool, err);
+		if (r == 0 && stream->offset > env->spool->limit - env->spool->size)
+			r = pk_spool_past_limit(env->spool, err);
 		if (r == 0 && pk_pwrite_all(fd, text.data, text.len, stream->offset - text.len) < 0)
 			r = pk_spool_failed(err);
 		if (r == 0)
-			r = pk_progress(&job->hooks, "unpacking", 0, 0, err);
+			r = pk_progress(&env->hooks, "unpacking", 0, 0, err);
 	}
 	pk_buf_free(&text);
 	if (r == 0 && stream->damage)
@@ -26,17 +27,17 @@ static int copy_text(struct pk_merge *job, struct pk_stream *stream, int fd, str
 	return r;
 }
 
-int pk_store_open_fd(struct pk_merge *job, const struct pk_store *store, struct pk_error *err)
+int pk_store_open_fd(const struct pk_env *env, const struct pk_store *store, struct pk_error *err)
 {
 	struct pk_stream stream;
-	int r = pk_stream_open(&stream, store, &job->spool, err), fd = -1;
+	int r = pk_stream_open(&stream, store, env->spool, err), fd = -1;
 
 	if (r == 0 && stream.fd >= 0 && !stream.inflater) {
 		fd = stream.fd;
 		stream.fd = -1;
 	} else if (r == 0) {
 		fd = pk_scratch_open(err);
-		r = fd < 0 ? fd : copy_text(job, &stream, fd, err);
+		r = fd < 0 ? fd : copy_text(env, &stream, fd, err);
 	}
 	pk_stream_close(&stream);
 	if (r < 0 && fd >= 0)

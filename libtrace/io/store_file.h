@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "libtrace/job.h"
+#include "libtrace/io/env.h"
+#include "libtrace/io/stream.h"
 
 /*
  * For readers that need a file: returns a descriptor, which the caller closes, of one that holds
  * the store's text.
  */
-int pk_store_open_fd(struct pk_merge *job, const struct pk_store *store, struct pk_error *err);
+int pk_store_open_fd(const struct pk_env *env, const struct pk_store *store, struct pk_error *err);

@@ -1,11 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/json/number.h"
 
-#include <profkit/trace.h>
-
-#include "common/error.h"
-#include "common/text.h"
-
 /* Far beyond any exponent that leaves a value other than 0 in range. */
 #define HUGE_EXPONENT 1000000000
 
@@ -87,27 +82,4 @@ bool pk_parse_decimal(struct pk_span text, int scale, int64_t *value)
 		return false;
 	*value = number.negative ? -sum : sum;
 	return true;
-}
-
-int pk_merge_parse_time(const char *text, int64_t *ns, struct pk_error *err)
-{
-	static const struct {
-		const char *name;
-		int scale;
-	} units[] = { { "ns", 0 }, { "us", 3 }, { "\xc2\xb5s", 3 },
-		      { "ms", 6 }, { "s", 9 },	{ "", 0 } };
-	size_t unit = 0;
-	struct pk_span number;
-
-	while (!pk_ends_with(text, units[unit].name))
-		unit++;
-	number = (struct pk_span){ text, strlen(text) - strlen(units[unit].name) };
-	while (number.len && text[number.len - 1] == ' ')
-		number.len--;
-	/* Only zero means the same in every unit. */
-	if (!pk_parse_decimal(number, units[unit].scale, ns) ||
-	    (!*units[unit].name && strcmp(text, "0") != 0))
-		return pk_fail(err, -EINVAL, "'%s' is not a time such as 1.5ms, -20us, 3s or 40ns",
-			       text);
-	return 0;
 }

@@ -1,21 +1,20 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/json/reader.h"
 
-#include "libtrace/input/sniff.h"
 #include "libtrace/io/bounds.h"
 
 /* Small, because what the window holds is scanned by one thread alone. */
 #define FILL_SIZE ((size_t)32 * 1024)
 
-int pk_reader_open(struct pk_reader *reader, struct pk_merge *job, const struct pk_store *store,
+int pk_reader_open(struct pk_reader *reader, const struct pk_env *env, const struct pk_store *store,
 		   struct pk_error *err)
 {
 	int r;
 
-	*reader = (struct pk_reader){ .tuning = &job->tuning };
-	r = pk_stream_open(&reader->stream, store, &job->spool, err);
+	*reader = (struct pk_reader){ .tuning = &env->tuning };
+	r = pk_stream_open(&reader->stream, store, env->spool, err);
 	if (r == 0)
-		r = pk_stream_read(&reader->stream, &reader->window, PK_SNIFF_SIZE, err);
+		r = pk_stream_read(&reader->stream, &reader->window, PK_HEAD_SIZE, err);
 	if (r == 0 && pk_scan_pad(&reader->window) < 0)
 		r = pk_fail_nomem(err);
 	return r;

@@ -7,9 +7,13 @@
  */
 #pragma once
 
-#include "libtrace/job.h"
+#include "libtrace/io/env.h"
+#include "libtrace/io/stream.h"
+#include "libtrace/json/repair.h"
 
 #define PK_END_OF_TEXT 256
+/* What the window holds once it is opened: enough to tell what a file is. */
+#define PK_HEAD_SIZE 512
 
 struct pk_fault {
 	const char *cause; /* NULL if there is none */
@@ -33,7 +37,7 @@ struct pk_reader {
 };
 
 /* Close the reader whether or not this succeeds. */
-int pk_reader_open(struct pk_reader *reader, struct pk_merge *job, const struct pk_store *store,
+int pk_reader_open(struct pk_reader *reader, const struct pk_env *env, const struct pk_store *store,
 		   struct pk_error *err);
 void pk_reader_close(struct pk_reader *reader);
 

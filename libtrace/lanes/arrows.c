@@ -124,7 +124,7 @@ static int bind_around(struct binding *binding, const struct pk_item *end, struc
 
 static int bind_by_id(struct binding *binding, const struct pk_item *end, struct pk_error *err)
 {
-	struct pk_source *source = binding->cut->source;
+	struct pk_source_plan *source = binding->cut->source;
 
 	if (!binding->following && pk_is_kept(source, end->mark))
 		pk_set_keep_state(source, end->mark, PK_KEPT_UNBOUND);
@@ -198,7 +198,7 @@ static int judge(void *context, const struct pk_item *end, struct pk_error *err)
 
 static int sweep_arrows(struct pk_cut *cut, bool following, struct pk_error *err)
 {
-	struct binding binding = { .cut = cut, .following = following, .by_arrow.job = cut->job };
+	struct binding binding = { .cut = cut, .following = following, .by_arrow.env = cut->env };
 	struct chain chain = { .cut = cut };
 	int r = pk_sorter_sweep(&cut->by_lane, visit_lane, &binding, err);
 

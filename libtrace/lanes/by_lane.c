@@ -2,7 +2,6 @@
 #include "libtrace/lanes/categories.h"
 #include "libtrace/lanes/cut.h"
 #include "libtrace/model/marks.h"
-#include "libtrace/survey/mark_events.h"
 
 /* Keeps hashed keys apart from the numbers of lanes, and the two kinds of arrow id apart. */
 #define ASYNC_KEY (1ULL << 63)
@@ -28,7 +27,7 @@ static uint64_t async_key(const struct pk_cut *cut, const struct pk_json_event *
 		id = pk_span_member(id2, "global");
 	if (!id.at) {
 		id = pk_span_member(id2, "local");
-		scope = 1 + cut->source->lanes[lane].process;
+		scope = 1 + cut->source->found->lanes[lane].process;
 	}
 	return pk_span_hash(pk_span_hash(scope, pk_event_get(event, PK_CAT)), id) | ASYNC_KEY;
 }
@@ -38,9 +37,9 @@ static void describe_pair(const struct pk_cut *cut, const struct pk_json_event *
 {
 	struct pk_span name = pk_unquoted(pk_event_get(event, PK_NAME));
 
-	item->kind = strchr("BbS", phase) ? PK_CUT_BEGIN : PK_CUT_END;
+	item->kind = pk_phase_is(phase, PK_PHASE_BEGIN) ? PK_CUT_BEGIN : PK_CUT_END;
 	item->tag = name.len ? pk_span_hash(0, name) : 0;
-	if (phase != 'B' && phase != 'E')
+	if (pk_phase_is(phase, PK_PHASE_ASYNC))
 		item->key = async_key(cut, event, item->lane);
 }
 
@@ -72,7 +71,7 @@ static int add_bind_id(struct pk_cut *cut, const struct pk_json_event *event, st
 void pk_cut_count(const struct pk_cut *cut, const struct pk_item *item)
 {
 	if (pk_is_kept(cut->source, item->mark))
-		pk_activity_add(&pk_process_trace(pk_lane_process(cut->source, item->lane))->kept,
+		pk_activity_add(&pk_lane_trace(cut->source, item->lane)->kept,
 				(struct pk_activity){ 1, { item->time, item->end } });
 }
 
@@ -87,12 +86,12 @@ static int sift_event(struct pk_cut *cut, const struct pk_json_event *event,
 				.lane = mark->lane,
 				.precedence = AS_SLICES };
 	char phase = pk_event_phase(event);
-	bool is_pair = timed && phase && strchr("BEbeSF", phase);
-	bool is_arrow = timed && pk_phase_is_flow(phase);
-	bool is_slice = timed && phase && strchr("XiIR", phase);
+	bool is_pair = timed && pk_phase_is(phase, PK_PHASE_BEGIN | PK_PHASE_END);
+	bool is_arrow = timed && pk_phase_is(phase, PK_PHASE_FLOW);
+	bool is_slice = timed && pk_phase_is(phase, PK_PHASE_SLICE);
 	int r;
 
-	if (pk_has_dropped_category(cut->job, event, &cut->categories_met))
+	if (pk_has_dropped_category(cut->env, event, &cut->categories_met))
 		pk_set_keep_state(cut->source, number, PK_BANNED);
 	else if (!timed ||
 		 (!is_pair && !is_arrow && pk_in_window(cut, item.lane, item.time, item.end)))
@@ -114,19 +113,19 @@ static int sift_event(struct pk_cut *cut, const struct pk_json_event *event,
 static int sift_block(struct pk_cut *cut, const struct pk_block *block,
 		      struct pk_marked_text marked, struct pk_error *err)
 {
-	struct pk_source *source = cut->source;
+	struct pk_source_plan *source = cut->source;
 	struct pk_json_event event;
 	int r = 0;
 
 	for (size_t i = 0; r == 0 && i < block->mark_count; i++) {
 		const struct pk_mark *mark = &marked.marks[i];
 
-		if (!pk_process_trace(pk_lane_process(source, mark->lane))->info.included)
+		if (!pk_lane_trace(source, mark->lane)->info.included)
 			continue;
 		if (mark->flags & PK_MARK_METADATA)
 			pk_set_keep_state(source, block->first_mark + i, PK_KEPT);
-		else if ((r = pk_rescan(cut->job, source, pk_marked_event(marked, mark), mark,
-					&event, err)) == 0)
+		else if ((r = pk_rescan(cut->env, source->found, pk_marked_event(marked, mark),
+					mark, &event, err)) == 0)
 			r = sift_event(cut, &event, mark, block->first_mark + i, err);
 	}
 	return r;
@@ -134,17 +133,17 @@ static int sift_block(struct pk_cut *cut, const struct pk_block *block,
 
 int pk_cut_sift(struct pk_cut *cut, struct pk_error *err)
 {
-	struct pk_block_cursor cursor = { cut->job, &cut->source, 1,
+	struct pk_block_cursor cursor = { cut->env, &cut->source->found, 1,
 					  .kinds = PK_EVENT_BLOCKS | PK_SAMPLE_BLOCKS };
-	struct pk_chunk load = { 0 };
+	struct pk_chunk chunk = { 0 };
 	int r = 0;
 
-	while (r == 0 && (r = pk_blocks_next(&cursor, &load, "cutting", err)) > 0) {
+	while (r == 0 && (r = pk_blocks_next(&cursor, &chunk, "cutting", err)) > 0) {
 		r = 0;
-		for (size_t i = 0; r == 0 && i < load.count; i++)
-			r = sift_block(cut, load.blocks[i].block, pk_chunk_get(&load, i), err);
+		for (size_t i = 0; r == 0 && i < chunk.count; i++)
+			r = sift_block(cut, chunk.blocks[i].block, pk_chunk_get(&chunk, i), err);
 	}
-	pk_chunk_free(&load);
+	pk_chunk_free(&chunk);
 	pk_block_cursor_close(&cursor);
 	return r;
 }

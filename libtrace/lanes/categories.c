@@ -18,13 +18,6 @@ static bool take_item(struct pk_span *rest, struct pk_span *item)
 	return true;
 }
 
-static struct pk_span dropped_list(const struct pk_merge *job)
-{
-	const char *list = job->opts.drop_categories;
-
-	return (struct pk_span){ list, list ? strlen(list) : 0 };
-}
-
 /* An event's cat may be a list too. */
 static bool list_holds(struct pk_span list, struct pk_span word)
 {
@@ -34,10 +27,10 @@ static bool list_holds(struct pk_span list, struct pk_span word)
 	return false;
 }
 
-bool pk_has_dropped_category(const struct pk_merge *job, const struct pk_json_event *event,
+bool pk_has_dropped_category(const struct pk_env *env, const struct pk_json_event *event,
 			     uint64_t *met)
 {
-	struct pk_span rest = dropped_list(job), category;
+	struct pk_span rest = pk_span_of(env->opts.drop_categories), category;
 	bool found = false;
 
 	for (uint64_t bit = 1; take_item(&rest, &category); bit <<= 1) {
@@ -49,12 +42,12 @@ bool pk_has_dropped_category(const struct pk_merge *job, const struct pk_json_ev
 	return found;
 }
 
-void pk_warn_of_unmet_categories(const struct pk_merge *job, uint64_t met)
+void pk_warn_of_unmet_categories(const struct pk_env *env, uint64_t met)
 {
-	struct pk_span rest = dropped_list(job), category;
+	struct pk_span rest = pk_span_of(env->opts.drop_categories), category;
 
 	for (uint64_t bit = 1; bit && take_item(&rest, &category); bit <<= 1)
 		if (!(met & bit))
-			pk_warn(&job->hooks, "--drop-cat: no event has the category '%.*s'",
+			pk_warn(&env->hooks, "--drop-cat: no event has the category '%.*s'",
 				(int)category.len, category.at);
 }

@@ -2,9 +2,9 @@
 /* The list of categories to drop. A mask has a bit for each of its first 64. */
 #pragma once
 
-#include "libtrace/job.h"
+#include "libtrace/model/source.h"
 
 /* Adds the event's categories that are on the list to *met. */
-bool pk_has_dropped_category(const struct pk_merge *job, const struct pk_json_event *event,
+bool pk_has_dropped_category(const struct pk_env *env, const struct pk_json_event *event,
 			     uint64_t *met);
-void pk_warn_of_unmet_categories(const struct pk_merge *job, uint64_t met);
+void pk_warn_of_unmet_categories(const struct pk_env *env, uint64_t met);

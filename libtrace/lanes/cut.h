@@ -26,8 +26,8 @@ enum {
 };
 
 struct pk_cut {
-	struct pk_merge *job;
-	struct pk_source *source;
+	const struct pk_env *env;
+	struct pk_source_plan *source;
 	struct pk_sorter by_lane;
 	uint64_t categories_met;
 };
@@ -35,19 +35,19 @@ struct pk_cut {
 /* A slice that only touches the window is outside, but an instant on its edge is inside. */
 static inline bool pk_in_window(const struct pk_cut *cut, uint32_t lane, int64_t start, int64_t end)
 {
-	struct pk_interval window = pk_process_trace(pk_lane_process(cut->source, lane))->window;
+	struct pk_interval window = pk_lane_trace(cut->source, lane)->window;
 
 	return start == end ? start >= window.start && start <= window.end
 			    : start < window.end && end > window.start;
 }
 
-/* cut_sift.c: judges each event by itself, and fills by_lane. */
+/* by_lane.c: judges each event by itself, and fills by_lane. */
 int pk_cut_sift(struct pk_cut *cut, struct pk_error *err);
 /* Counts an event towards what its trace keeps, if it is kept. */
 void pk_cut_count(const struct pk_cut *cut, const struct pk_item *item);
-/* cut_pairs.c: keeps or drops each begin together with its end. */
+/* pairs.c: keeps or drops each begin together with its end. */
 int pk_cut_pairs(struct pk_cut *cut, struct pk_error *err);
-/* cut_arrows.c: keeps the slices that arrows from inside the window lead to. */
+/* arrows.c: keeps the slices that arrows from inside the window lead to. */
 int pk_cut_follow_arrows(struct pk_cut *cut, struct pk_error *err);
 /* Keeps the arrows that will join the same slices as before. The slices must be settled. */
 int pk_cut_judge_arrows(struct pk_cut *cut, struct pk_error *err);

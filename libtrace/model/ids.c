@@ -17,7 +17,7 @@ struct split_id {
 
 size_t pk_event_ids(const struct pk_json_event *event, struct pk_span ids[PK_MAX_EVENT_IDS])
 {
-	bool global = pk_phase_has_global_id(pk_event_phase(event));
+	bool global = pk_phase_is(pk_event_phase(event), PK_PHASE_GLOBAL_ID);
 	const struct pk_span candidates[PK_MAX_EVENT_IDS] = {
 		global ? pk_event_get(event, PK_ID) : (struct pk_span){ 0 },
 		pk_span_member(pk_event_get(event, PK_ID2), "global"),
@@ -89,16 +89,16 @@ int pk_id_pages_merge(struct pk_id_pages *into, const struct pk_id_pages *from)
 	return 0;
 }
 
-uint64_t pk_id_remap(const struct pk_id_pages *pages, struct pk_span id)
+uint64_t pk_id_remap(const struct pk_id_pages *pages, uint64_t first, struct pk_span id)
 {
 	struct split_id parts;
 	ssize_t other;
 
 	if (is_plain(pk_unquoted(id), &parts.place))
-		return pages->first * PK_EIGHT_DIGITS + parts.place;
+		return first * PK_EIGHT_DIGITS + parts.place;
 	split(pk_unquoted(id), &parts);
 	other = pk_names_find(&pages->others, parts.page.at, parts.page.len);
-	return other < 0 ? 0 : (pages->first + 1 + other) * PK_EIGHT_DIGITS + parts.place;
+	return other < 0 ? 0 : (first + 1 + other) * PK_EIGHT_DIGITS + parts.place;
 }
 
 void pk_id_pages_free(struct pk_id_pages *pages)

@@ -10,43 +10,15 @@
 
 #include "common/names.h"
 #include "libtrace/json/scan.h"
+#include "libtrace/model/phase.h"
 
 /* A zeroed set is empty. */
 struct pk_id_pages {
-	uint64_t first;		/* the number of the plain page: that of the integers below 10^8 */
-	struct pk_names others; /* numbered after it */
+	struct pk_names others; /* than the plain page: that of the integers below 10^8 */
 };
 
 /* Perfetto numbers s/t/f flows from 0 in the space of bind_id, so these go far above. */
 #define PK_BIND_ID_BASE (1ULL << 52)
-
-static inline bool pk_phase_is_flow(char phase)
-{
-	return phase == 's' || phase == 't' || phase == 'f';
-}
-
-/* Counter and V8 profile ids are already scoped by their pid. */
-static inline bool pk_phase_has_global_id(char phase)
-{
-	switch (phase) {
-	case 's':
-	case 't':
-	case 'f':
-	case 'b':
-	case 'n':
-	case 'e':
-	case 'S':
-	case 'T':
-	case 'p':
-	case 'F':
-	case 'N':
-	case 'O':
-	case 'D':
-		return true;
-	default:
-		return false;
-	}
-}
 
 /* Fills ids with those of the event that need remapping, and returns their number. */
 #define PK_MAX_EVENT_IDS 5
@@ -55,6 +27,6 @@ size_t pk_event_ids(const struct pk_json_event *event, struct pk_span ids[PK_MAX
 /* Both return 0 or -ENOMEM. An id's text must be followed by scan padding. */
 int pk_id_pages_add(struct pk_id_pages *pages, struct pk_span id);
 int pk_id_pages_merge(struct pk_id_pages *into, const struct pk_id_pages *from);
-/* The id in the output, or 0 if its page was never added. */
-uint64_t pk_id_remap(const struct pk_id_pages *pages, struct pk_span id);
+/* The id in the output, where the plain page has the number first; 0 if it was never added. */
+uint64_t pk_id_remap(const struct pk_id_pages *pages, uint64_t first, struct pk_span id);
 void pk_id_pages_free(struct pk_id_pages *pages);

@@ -74,16 +74,15 @@ static void describe(const struct pk_loss *loss, const char *advice, struct pk_e
 	pk_error_set(err, loss->code, loss->line, loss->offset, "%s; %s", loss->message, advice);
 }
 
-int pk_losses_check(const struct pk_merge *job, const struct pk_source *source,
-		    struct pk_error *err)
+int pk_losses_check(const struct pk_env *env, const struct pk_source *source, struct pk_error *err)
 {
-	if (!source->loss_count || pk_job_has(job, PK_MERGE_SALVAGE))
+	if (!source->loss_count || pk_env_has(env, PK_MERGE_SALVAGE))
 		return 0;
 	describe(source->losses, "--salvage keeps all that can be read", err);
 	return source->losses->code;
 }
 
-static void warn_of_repairs(const struct pk_merge *job, const struct pk_source *source)
+static void warn_of_repairs(const struct pk_env *env, const struct pk_source *source)
 {
 	char list[PK_REPAIR_KINDS * 48];
 	size_t len = 0;
@@ -94,29 +93,38 @@ static void warn_of_repairs(const struct pk_merge *job, const struct pk_source *
 					len ? ", " : "", pk_merge_repair_name(kind),
 					source->repairs.of[kind]);
 	if (len)
-		pk_warn(&job->hooks, "%s: repaired invalid JSON: %s", source->path, list);
+		pk_warn(&env->hooks, "%s: repaired invalid JSON: %s", source->path, list);
 }
 
-void pk_losses_warn(const struct pk_merge *job, const struct pk_source *source)
+void pk_losses_warn(const struct pk_env *env, const struct pk_source *source)
 {
-	warn_of_repairs(job, source);
+	warn_of_repairs(env, source);
 	for (size_t i = 0; i < PK_MIN(source->loss_count, MOST_WARNINGS); i++) {
 		struct pk_error what;
 
 		describe(&source->losses[i],
 			 source->losses[i].events ? "the event is lost" : "data is lost", &what);
-		pk_warn_error(&job->hooks, &what);
+		pk_warn_error(&env->hooks, &what);
 	}
 	if (source->loss_count > MOST_WARNINGS)
-		pk_warn(&job->hooks, "%s: %zu more losses; --report lists them all", source->path,
+		pk_warn(&env->hooks, "%s: %zu more losses; --report lists them all", source->path,
 			source->loss_count - MOST_WARNINGS);
 }
 
-int pk_lose_source(const struct pk_merge *job, struct pk_source *source, struct pk_error *err)
+int pk_lose_source(const struct pk_env *env, struct pk_source *source, struct pk_error *err)
 {
 	const struct pk_loss loss = { err->code, err->offset, err->line, 0, strdup(err->message) };
 	int r = pk_loss_add(source, &loss, err);
 
 	source->content = PK_CONTENT_LOST;
-	return r < 0 ? r : pk_losses_check(job, source, err);
+	return r < 0 ? r : pk_losses_check(env, source, err);
+}
+
+int pk_lose_path(const struct pk_env *env, struct pk_sources *sources, const char *path,
+		 struct pk_error *err)
+{
+	struct pk_source *source =
+		err->code == -ENOMEM ? NULL : pk_sources_add(sources, strdup(path), true);
+
+	return source ? pk_lose_source(env, source, err) : pk_fail_nomem(err);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libtrace/json/reader.h"
+#include "libtrace/model/source.h"
 
 /* These only record the loss. They return 0 or -ENOMEM. The first takes loss->message, even NULL.
  */
@@ -15,9 +16,11 @@ int pk_loss_add_damage(struct pk_source *source, struct pk_stream *stream, struc
 void pk_losses_clear(struct pk_source *source);
 
 /* Fails with the source's first loss, unless it has none or the merge salvages. */
-int pk_losses_check(const struct pk_merge *job, const struct pk_source *source,
-		    struct pk_error *err);
+int pk_losses_check(const struct pk_env *env, const struct pk_source *source, struct pk_error *err);
 /* Records the failure that err holds as the loss of the whole source, and checks as above. */
-int pk_lose_source(const struct pk_merge *job, struct pk_source *source, struct pk_error *err);
+int pk_lose_source(const struct pk_env *env, struct pk_source *source, struct pk_error *err);
+/* The same for a path that has no source yet. */
+int pk_lose_path(const struct pk_env *env, struct pk_sources *sources, const char *path,
+		 struct pk_error *err);
 /* Tells the user what was mended and lost. */
-void pk_losses_warn(const struct pk_merge *job, const struct pk_source *source);
+void pk_losses_warn(const struct pk_env *env, const struct pk_source *source);

@@ -1,8 +1,29 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads surveyed events back, a chunk's worth of blocks at a time, with their marks. */
+/* The mark that each surveyed event leaves, and reading events back with them, a chunk at a time.
+ */
 #pragma once
 
-#include "libtrace/job.h"
+#include "libtrace/model/source.h"
+
+/* Where one event is and what a merge changes in it, so that it need not be scanned twice. */
+#define PK_MARKED_FIELDS (PK_ID + 1)
+struct pk_mark {
+	int64_t ts;
+	uint32_t start, len;
+	uint32_t lane : 24;
+	uint32_t flags : 8;
+	uint16_t field_at[PK_MARKED_FIELDS];
+	uint8_t field_len[PK_MARKED_FIELDS]; /* 0 leaves the field alone */
+};
+
+enum {
+	PK_MARK_MENDED = 1,    /* start is in the block's mended text */
+	PK_MARK_UNUSUAL = 2,   /* the marked fields do not tell it all, so scan it again */
+	PK_MARK_TIMED = 4,     /* ts is valid */
+	PK_MARK_METADATA = 8,  /* not on the timeline */
+	PK_MARK_ABSORBED = 16, /* the output's own process names and order replace it */
+	PK_MARK_NOTABLE = 32,
+};
 
 /* A zeroed pk_chunk is empty, and may be filled again and again. */
 struct pk_chunk {
@@ -17,8 +38,8 @@ struct pk_chunk {
 
 /* Set the first four fields and zero the rest. */
 struct pk_block_cursor {
-	struct pk_merge *job;
-	struct pk_source *const *sources;
+	const struct pk_env *env;
+	const struct pk_source *const *sources;
 	size_t source_count;
 	enum {
 		PK_EVENT_BLOCKS = 1,
@@ -29,12 +50,10 @@ struct pk_block_cursor {
 };
 
 /* Returns 1, or 0 if no block is left. stage is for the progress callback. */
-int pk_blocks_next(struct pk_block_cursor *cursor, struct pk_chunk *load, const char *stage,
+int pk_blocks_next(struct pk_block_cursor *cursor, struct pk_chunk *chunk, const char *stage,
 		   struct pk_error *err);
 void pk_block_cursor_close(struct pk_block_cursor *cursor);
-void pk_chunk_free(struct pk_chunk *load);
-/* Starts the job's progress anew, for one pass over the written sources. */
-void pk_blocks_start_progress(struct pk_merge *job);
+void pk_chunk_free(struct pk_chunk *chunk);
 
 /* One loaded block. */
 struct pk_marked_text {
@@ -42,12 +61,13 @@ struct pk_marked_text {
 	const char *text, *mended;
 };
 
-static inline struct pk_marked_text pk_chunk_get(const struct pk_chunk *load, size_t i)
+static inline struct pk_marked_text pk_chunk_get(const struct pk_chunk *chunk, size_t i)
 {
-	const struct pk_loaded_block *loaded = &load->blocks[i];
-	const struct pk_mark *marks = (const struct pk_mark *)(load->index.data + loaded->index_at);
+	const struct pk_loaded_block *loaded = &chunk->blocks[i];
+	const struct pk_mark *marks =
+		(const struct pk_mark *)(chunk->index.data + loaded->index_at);
 
-	return (struct pk_marked_text){ marks, load->text.data + loaded->text_at,
+	return (struct pk_marked_text){ marks, chunk->text.data + loaded->text_at,
 					(const char *)(marks + loaded->block->mark_count) };
 }
 
@@ -57,5 +77,8 @@ static inline const char *pk_marked_event(struct pk_marked_text block, const str
 }
 
 /* Scans a marked event again. It fails only if the file has changed. */
-int pk_rescan(const struct pk_merge *job, const struct pk_source *source, const char *text,
+int pk_rescan(const struct pk_env *env, const struct pk_source *source, const char *text,
 	      const struct pk_mark *mark, struct pk_json_event *event, struct pk_error *err);
+
+/* Where an event that starts at ts ends. A dur that is absent or negative counts as 0. */
+int64_t pk_event_end(const struct pk_json_event *event, int64_t ts);

@@ -5,14 +5,25 @@
  */
 #pragma once
 
-#include "libtrace/io/sink.h"
 #include "libtrace/json/reader.h"
+#include "libtrace/model/source.h"
 
 /* How every merged trace begins. */
 #define PK_OUTPUT_HEAD "{\"displayTimeUnit\":\"ns\",\"baseTimeNanoseconds\":"
 
-/* Writes the member, after a comma. */
-int pk_record_write(struct pk_sink *sink, struct pk_error *err);
+/* What a merge did to one trace. */
+struct pk_record_entry {
+	const struct pk_trace *trace;
+	const struct pk_merge_input *info;
+	bool label_given;
+	struct pk_span pids; /* with commas between */
+};
+
+/* The member is written after a comma: its start, each entry, and its end. */
+void pk_record_start(struct pk_buf *text);
+int pk_record_add(const struct pk_env *env, struct pk_buf *text,
+		  const struct pk_record_entry *entry, bool is_first, struct pk_error *err);
+void pk_record_end(struct pk_buf *text);
 /* Reads the member's value, and gives the source the traces that it lists. */
-int pk_record_read(struct pk_merge *job, struct pk_source *source, struct pk_reader *reader,
+int pk_record_read(const struct pk_env *env, struct pk_source *source, struct pk_reader *reader,
 		   struct pk_error *err);

@@ -29,13 +29,6 @@ const char *pk_lane_tid_key(const struct pk_source *source, size_t lane)
 	return key + strlen(key) + 1;
 }
 
-const char *pk_process_key(const struct pk_process *process)
-{
-	const struct pk_source *source = process->source;
-
-	return pk_names_get(&source->process_keys, process - source->processes, NULL);
-}
-
 bool pk_is_plain_number(struct pk_span text, uint64_t most, uint64_t *number)
 {
 	return pk_parse_u64(text.at, text.len, number) && *number <= most &&
@@ -51,8 +44,7 @@ ssize_t pk_source_process(struct pk_source *source, const char *key, size_t len)
 		return -ENOMEM;
 	number = pk_names_add(&source->process_keys, key, len);
 	if (number == (ssize_t)count)
-		source->processes[number] = (struct pk_process){ .source = source,
-								 .trace_number = SIZE_MAX,
+		source->processes[number] = (struct pk_process){ .trace_number = SIZE_MAX,
 								 .sort_index = INT64_MAX,
 								 .anchor = PK_NO_INTERVAL,
 								 .step = PK_NO_INTERVAL };
@@ -80,31 +72,49 @@ struct pk_trace *pk_source_add_trace(struct pk_source *source, char *path)
 		return NULL;
 	}
 	source->traces[source->trace_count] = (struct pk_trace){
-		.info = { .path = path, .rank = -1, .spread_ns = -1 },
 		.source = source,
+		.path = path,
+		.rank = -1,
 		.seen = PK_NO_ACTIVITY,
-		.kept = PK_NO_ACTIVITY,
 		.anchor = PK_NO_INTERVAL,
 		.step = PK_NO_INTERVAL,
 	};
 	return &source->traces[source->trace_count++];
 }
 
-void pk_extent_add(struct pk_extent *extent, const struct pk_trace *trace, struct pk_interval time)
+static void keep_earlier(struct pk_interval *kept, struct pk_interval other)
 {
-	pk_wide start = pk_shared_time(trace, time.start), end = pk_shared_time(trace, time.end);
+	if (other.start < kept->start)
+		*kept = other;
+}
 
-	if (!pk_interval_exists(time))
-		return;
-	extent->start = extent->exists ? PK_MIN(extent->start, start) : start;
-	extent->end = extent->exists ? PK_MAX(extent->end, end) : end;
-	extent->exists = true;
+int pk_source_complete(struct pk_source *source)
+{
+	/* A process that an earlier merge's record does not list, as in a truncated file. */
+	size_t stray = source->is_merge ? source->trace_count : 0;
+
+	for (size_t i = 0; i < source->process_keys.count; i++) {
+		struct pk_process *process = &source->processes[i];
+
+		process->key = pk_names_get(&source->process_keys, i, NULL);
+		process->trace_number = PK_MIN(process->trace_number, stray);
+		if (process->trace_number == source->trace_count &&
+		    !pk_source_add_trace(source, strdup(source->path)))
+			return -ENOMEM;
+		keep_earlier(&source->traces[process->trace_number].anchor, process->anchor);
+		keep_earlier(&source->traces[process->trace_number].step, process->step);
+	}
+	for (size_t i = 0; i < source->lane_keys.count; i++) {
+		const struct pk_process *process = &source->processes[source->lanes[i].process];
+
+		pk_activity_add(&source->traces[process->trace_number].seen, source->lanes[i].seen);
+	}
+	return 0;
 }
 
 static void free_trace(struct pk_trace *trace)
 {
-	free((char *)trace->info.path);
-	free((char *)trace->info.label);
+	free(trace->path);
 	free(trace->old_label);
 	pk_spooled_free(&trace->metadata);
 }
@@ -121,7 +131,6 @@ void pk_source_free(struct pk_source *source)
 		free(source->losses[i].message);
 	pk_names_free(&source->process_keys);
 	pk_names_free(&source->lane_keys);
-	pk_names_free(&source->tids);
 	pk_id_pages_free(&source->ids);
 	pk_spooled_free(&source->store.copy);
 	pk_spooled_free(&source->frames);
@@ -130,8 +139,35 @@ void pk_source_free(struct pk_source *source)
 	free(source->processes);
 	free(source->lanes);
 	free(source->blocks);
-	free(source->kept);
 	free(source->losses);
 	free(source->path);
 	free(source);
+}
+
+struct pk_source *pk_sources_add(struct pk_sources *sources, char *path, bool named)
+{
+	struct pk_source *source = path ? calloc(1, sizeof(*source)) : NULL;
+
+	if (!source || pk_grow(&sources->list, &sources->capacity, sources->count + 1,
+			       sizeof(struct pk_source *)) < 0) {
+		free(source);
+		free(path);
+		return NULL;
+	}
+	source->store.name = source->path = path;
+	source->named = named;
+	return sources->list[sources->count++] = source;
+}
+
+void pk_sources_free(struct pk_sources *sources)
+{
+	for (size_t i = 0; i < sources->count; i++)
+		pk_source_free(sources->list[i]);
+	free(sources->list);
+}
+
+void pk_source_set_other(struct pk_source *source, const char *looks_like)
+{
+	source->content = PK_CONTENT_OTHER;
+	source->looks_like = looks_like;
 }

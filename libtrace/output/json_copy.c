@@ -12,8 +12,8 @@
 
 /* An event while it is rewritten. */
 struct event {
-	const struct pk_source *source;
-	const struct pk_process *process;
+	const struct pk_source_plan *source;
+	const struct pk_process_plan *process;
 	int64_t shift;
 	const struct pk_mark *mark;
 	const char *text;
@@ -68,7 +68,7 @@ __attribute__((always_inline)) static inline char *put_field(char *to, struct ev
 	if (field == PK_TID)
 		return pk_put_integer(to, event->source->lanes[mark->lane].tid);
 	if (field == PK_ID)
-		return pk_put_integer(to, pk_id_remap(&event->source->ids, old));
+		return pk_put_integer(to, pk_new_id(event->source, old));
 	memcpy(to, event->process->pid_text, sizeof(event->process->pid_text));
 	return to + event->process->pid_len;
 }
@@ -90,13 +90,11 @@ static inline char *put_fields(char *to, struct event *event)
 	return to;
 }
 
-static inline char *put_event(char *to, const struct pk_source *source, const char *text,
+static inline char *put_event(char *to, const struct pk_source_plan *source, const char *text,
 			      const struct pk_mark *mark)
 {
-	const struct pk_process *process = pk_lane_process(source, mark->lane);
-	struct event event = {
-		source, process, pk_process_trace(process)->shift, mark, text, text
-	};
+	const struct pk_process_plan *process = source->lanes[mark->lane].process;
+	struct event event = { source, process, process->trace->shift, mark, text, text };
 
 	*to++ = ',';
 	*to++ = '\n';
@@ -104,11 +102,11 @@ static inline char *put_event(char *to, const struct pk_source *source, const ch
 	return copy(to, event.rest, text + mark->len - event.rest);
 }
 
-static int rewrite_block(const struct pk_merge *job, const struct pk_loaded_block *loaded,
+static int rewrite_block(const struct pk_plan *plan, const struct pk_loaded_block *loaded,
 			 struct pk_marked_text block, struct pk_buf *out, struct pk_error *err)
 {
-	const struct pk_source *source = loaded->source;
-	bool edits_all = pk_job_has(job, PK_MERGE_STRIP_ARGS);
+	const struct pk_source_plan *source = pk_plan_of(plan, loaded->source);
+	bool edits_all = pk_env_has(plan->env, PK_MERGE_STRIP_ARGS);
 
 	for (size_t i = 0; i < loaded->block->mark_count; i++) {
 		const struct pk_mark *mark = &block.marks[i];
@@ -116,10 +114,10 @@ static int rewrite_block(const struct pk_merge *job, const struct pk_loaded_bloc
 		enum pk_keep_state state = pk_keep_state_of(source, loaded->block->first_mark + i);
 
 		if (state == PK_DROPPED || state == PK_BANNED || (mark->flags & PK_MARK_ABSORBED) ||
-		    !pk_process_trace(pk_lane_process(source, mark->lane))->info.included)
+		    !pk_lane_trace(source, mark->lane)->info.included)
 			continue;
 		if (edits_all || (mark->flags & PK_MARK_UNUSUAL)) {
-			int r = pk_edit_event(job, source, text, mark, state == PK_KEPT_UNBOUND,
+			int r = pk_edit_event(plan, source, text, mark, state == PK_KEPT_UNBOUND,
 					      out, err);
 
 			if (r < 0)
@@ -132,12 +130,12 @@ static int rewrite_block(const struct pk_merge *job, const struct pk_loaded_bloc
 	return out->failed ? pk_fail_nomem(err) : 0;
 }
 
-int pk_copy_chunk(const struct pk_merge *job, const struct pk_chunk *load, struct pk_buf *out,
+int pk_copy_chunk(const struct pk_plan *plan, const struct pk_chunk *chunk, struct pk_buf *out,
 		  struct pk_error *err)
 {
 	int r = 0;
 
-	for (size_t i = 0; r == 0 && i < load->count; i++)
-		r = rewrite_block(job, &load->blocks[i], pk_chunk_get(load, i), out, err);
+	for (size_t i = 0; r == 0 && i < chunk->count; i++)
+		r = rewrite_block(plan, &chunk->blocks[i], pk_chunk_get(chunk, i), out, err);
 	return r;
 }

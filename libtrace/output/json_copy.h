@@ -3,15 +3,16 @@
 #pragma once
 
 #include "libtrace/model/marks.h"
+#include "libtrace/plan/plan.h"
 
-/* rewrite.c: appends each kept event of the load, after a comma and a line break. */
-int pk_copy_chunk(const struct pk_merge *job, const struct pk_chunk *load, struct pk_buf *out,
+/* json_copy.c: appends each kept event of the chunk, after a comma and a line break. */
+int pk_copy_chunk(const struct pk_plan *plan, const struct pk_chunk *chunk, struct pk_buf *out,
 		  struct pk_error *err);
 
-/* edit.c: the general way, which scans the event again. */
-int pk_edit_event(const struct pk_merge *job, const struct pk_source *source, const char *text,
+/* json_edit.c: the general way, which scans the event again. */
+int pk_edit_event(const struct pk_plan *plan, const struct pk_source_plan *source, const char *text,
 		  const struct pk_mark *mark, bool unbind, struct pk_buf *out,
 		  struct pk_error *err);
 /* Appends one member of stackFrames, with new ids. */
-void pk_edit_frame(const struct pk_source *source, struct pk_span key, struct pk_span frame,
+void pk_edit_frame(const struct pk_source_plan *source, struct pk_span key, struct pk_span frame,
 		   struct pk_buf *out);

@@ -84,10 +84,10 @@ static void apply(const struct edits *edits, struct pk_span text, struct pk_buf 
 	pk_buf_add(out, done, text.at + text.len - done);
 }
 
-static void edit_lane(struct edits *edits, const struct pk_source *source,
+static void edit_lane(struct edits *edits, const struct pk_source_plan *source,
 		      const struct pk_json_event *event, const struct pk_mark *mark)
 {
-	const struct pk_process *process = pk_lane_process(source, mark->lane);
+	const struct pk_process_plan *process = source->lanes[mark->lane].process;
 
 	if (pk_event_has(event, PK_PID)) {
 		set_integer(edits, event->fields[PK_PID], process->pid, false);
@@ -119,21 +119,19 @@ static void edit_times(struct edits *edits, int64_t shift, const struct pk_json_
 		set_time(edits, start_text, pk_narrow((pk_wide)start + shift));
 }
 
-static void edit_ids(struct edits *edits, const struct pk_source *source,
+static void edit_ids(struct edits *edits, const struct pk_source_plan *source,
 		     const struct pk_json_event *event, bool unbind)
 {
 	const char *bind_id = pk_event_get(event, PK_BIND_ID).at;
-	const char *flow_id =
-		pk_phase_is_flow(pk_event_phase(event)) ? pk_event_get(event, PK_ID).at : NULL;
+	const char *flow_id = pk_phase_is(pk_event_phase(event), PK_PHASE_FLOW)
+				      ? pk_event_get(event, PK_ID).at
+				      : NULL;
 	struct pk_span ids[PK_MAX_EVENT_IDS];
 
 	for (size_t count = pk_event_ids(event, ids); count--;) {
 		struct pk_span id = ids[count];
-		uint64_t number = pk_id_remap(&source->ids, id);
+		uint64_t number = pk_new_id(source, id);
 
-		if (source->keeps_frame_ids && (id.at == pk_event_get(event, PK_SF).at ||
-						id.at == pk_event_get(event, PK_ESF).at))
-			continue;
 		if (id.at != bind_id)
 			set_integer(edits, id, number, id.at != flow_id && *id.at == '"');
 		else if (unbind)
@@ -143,45 +141,35 @@ static void edit_ids(struct edits *edits, const struct pk_source *source,
 	}
 }
 
-/* The args of these are what the event is for. */
-static bool needs_args(char phase)
-{
-	return phase == 'M' || phase == 'C' || phase == 'P' || phase == 'O';
-}
-
-int pk_edit_event(const struct pk_merge *job, const struct pk_source *source, const char *text,
+int pk_edit_event(const struct pk_plan *plan, const struct pk_source_plan *source, const char *text,
 		  const struct pk_mark *mark, bool unbind, struct pk_buf *out, struct pk_error *err)
 {
 	struct pk_json_event event;
 	struct edits edits;
-	int r = pk_rescan(job, source, text, mark, &event, err);
+	int r = pk_rescan(plan->env, source->found, text, mark, &event, err);
 
 	if (r < 0)
 		return r;
 	edits.count = 0;
 	edit_lane(&edits, source, &event, mark);
-	edit_times(&edits, pk_process_trace(pk_lane_process(source, mark->lane))->shift, &event,
-		   mark);
+	edit_times(&edits, pk_lane_trace(source, mark->lane)->shift, &event, mark);
 	edit_ids(&edits, source, &event, unbind);
-	if (pk_job_has(job, PK_MERGE_STRIP_ARGS) && pk_event_has(&event, PK_ARGS) &&
-	    !needs_args(pk_event_phase(&event)))
+	if (pk_env_has(plan->env, PK_MERGE_STRIP_ARGS) && pk_event_has(&event, PK_ARGS) &&
+	    !pk_phase_is(pk_event_phase(&event), PK_PHASE_NEEDS_ARGS))
 		add_edit(&edits, event.fields[PK_ARGS]);
 	pk_buf_puts(out, ",\n");
 	apply(&edits, (struct pk_span){ text, event.len }, out);
 	return 0;
 }
 
-void pk_edit_frame(const struct pk_source *source, struct pk_span key, struct pk_span frame,
+void pk_edit_frame(const struct pk_source_plan *source, struct pk_span key, struct pk_span frame,
 		   struct pk_buf *out)
 {
 	struct pk_span parent = pk_span_member(frame, "parent");
 	struct edits edits = { .count = 0 };
 
-	if (source->keeps_frame_ids)
-		pk_buf_printf(out, "%.*s:", (int)key.len, key.at);
-	else
-		pk_buf_printf(out, "\"%llu\":", (unsigned long long)pk_id_remap(&source->ids, key));
-	if (!source->keeps_frame_ids && parent.at && *parent.at != 'n')
-		set_integer(&edits, parent, pk_id_remap(&source->ids, parent), *parent.at == '"');
+	pk_buf_printf(out, "\"%llu\":", (unsigned long long)pk_new_id(source, key));
+	if (parent.at && *parent.at != 'n')
+		set_integer(&edits, parent, pk_new_id(source, parent), *parent.at == '"');
 	apply(&edits, frame, out);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* VizTracer's viewer and the users of ROCm's script look for some metadata at the top level. */
-#include "libtrace/output/write.h"
+#include "libtrace/output/json_trace.h"
 
 struct key_union {
 	struct pk_names keys;
@@ -53,15 +53,15 @@ static void note_other_data(struct top_level *top, const char *stem, struct pk_s
 		add_member(&top->other_data, walk.key, stem, walk.value);
 }
 
-static int gather(const struct pk_merge *job, const struct pk_trace *trace, struct top_level *top,
-		  struct pk_buf *text, struct pk_error *err)
+static int gather(const struct pk_plan *plan, const struct pk_trace_plan *trace,
+		  struct top_level *top, struct pk_buf *text, struct pk_error *err)
 {
 	struct pk_walk walk;
 	int r;
 
 	text->len = 0;
 	pk_buf_puts(text, "{");
-	r = pk_spooled_append_to(&trace->metadata, &job->spool, text, err);
+	r = pk_spooled_append_to(&trace->found->metadata, plan->env->spool, text, err);
 	pk_buf_puts(text, "}");
 	if (r < 0 || text->failed)
 		return r < 0 ? r : pk_fail_nomem(err);
@@ -109,15 +109,14 @@ static void free_union(struct key_union *all)
 	pk_buf_free(&all->members);
 }
 
-int pk_write_top_level(struct pk_sink *sink, struct pk_error *err)
+int pk_write_top_level(const struct pk_plan *plan, struct pk_sink *sink, struct pk_error *err)
 {
-	const struct pk_merge *job = sink->job;
-	struct top_level top = { .has_other_data = pk_job_has(job, PK_MERGE_ROCM_SCRIPT) };
+	struct top_level top = { .has_other_data = pk_env_has(plan->env, PK_MERGE_ROCM_SCRIPT) };
 	struct pk_buf text = { 0 };
 	int r = 0;
 
-	for (size_t i = 0; r == 0 && i < job->included_count; i++)
-		r = gather(job, job->traces[i], &top, &text, err);
+	for (size_t i = 0; r == 0 && i < plan->included_count; i++)
+		r = gather(plan, plan->traces[i], &top, &text, err);
 	add_top_level(&sink->own.text, &top);
 	pk_buf_free(&text);
 	free_union(&top.files);

@@ -8,13 +8,15 @@
 #include "libtrace/io/pipeline.h"
 #include "libtrace/model/record.h"
 #include "libtrace/output/json_copy.h"
+#include "libtrace/output/json_trace.h"
 
 struct slot {
-	struct pk_chunk load;
+	struct pk_chunk chunk;
 	struct pk_sink_piece piece;
 };
 
 struct run {
+	const struct pk_plan *plan;
 	struct pk_sink *sink;
 	struct pk_block_cursor cursor;
 	struct slot *slots;
@@ -24,14 +26,14 @@ static int take(void *context, size_t slot, struct pk_error *err)
 {
 	struct run *run = context;
 
-	return pk_blocks_next(&run->cursor, &run->slots[slot].load, "writing", err);
+	return pk_blocks_next(&run->cursor, &run->slots[slot].chunk, "writing", err);
 }
 
 static int process(void *context, size_t slot, unsigned worker, struct pk_error *err)
 {
 	struct run *run = context;
 	struct pk_sink_piece *piece = &run->slots[slot].piece;
-	int r = pk_copy_chunk(run->sink->job, &run->slots[slot].load, &piece->text, err);
+	int r = pk_copy_chunk(run->plan, &run->slots[slot].chunk, &piece->text, err);
 
 	return r < 0 ? r : pk_sink_pack(run->sink, piece, worker, err);
 }
@@ -43,19 +45,19 @@ static int commit(void *context, size_t slot, struct pk_error *err)
 	return pk_sink_write(run->sink, &run->slots[slot].piece, err);
 }
 
-static struct pk_block_cursor cursor_over(struct pk_merge *job, unsigned kinds)
+static struct pk_block_cursor cursor_over(const struct pk_plan *plan, unsigned kinds)
 {
-	return (struct pk_block_cursor){ job, job->written_sources, job->written_source_count,
+	return (struct pk_block_cursor){ plan->env, plan->written, plan->written_count,
 					 .kinds = kinds };
 }
 
 /* Each event brings a comma. Its process's name has always gone before it. */
-static int write_events(struct pk_sink *sink, struct pk_error *err)
+static int write_events(const struct pk_plan *plan, struct pk_sink *sink, struct pk_error *err)
 {
 	static const struct pk_pipeline stages = { take, process, commit };
-	unsigned threads = sink->job->opts.threads;
+	unsigned threads = plan->env->opts.threads;
 	size_t slots = pk_pipeline_slots(threads);
-	struct run run = { sink, cursor_over(sink->job, PK_EVENT_BLOCKS),
+	struct run run = { plan, sink, cursor_over(plan, PK_EVENT_BLOCKS),
 			   calloc(slots, sizeof(*run.slots)) };
 	int r;
 
@@ -65,7 +67,7 @@ static int write_events(struct pk_sink *sink, struct pk_error *err)
 	if (r == 0)
 		r = pk_pipeline_run(&stages, &run, threads, err);
 	for (size_t i = 0; i < slots; i++) {
-		pk_chunk_free(&run.slots[i].load);
+		pk_chunk_free(&run.slots[i].chunk);
 		pk_sink_piece_free(&run.slots[i].piece);
 	}
 	free(run.slots);
@@ -74,17 +76,17 @@ static int write_events(struct pk_sink *sink, struct pk_error *err)
 	return r;
 }
 
-static int write_samples(struct pk_sink *sink, struct pk_error *err)
+static int write_samples(const struct pk_plan *plan, struct pk_sink *sink, struct pk_error *err)
 {
-	struct pk_block_cursor cursor = cursor_over(sink->job, PK_SAMPLE_BLOCKS);
+	struct pk_block_cursor cursor = cursor_over(plan, PK_SAMPLE_BLOCKS);
 	struct pk_buf *text = &sink->own.text, samples = { 0 };
-	struct pk_chunk load = { 0 };
+	struct pk_chunk chunk = { 0 };
 	bool started = false;
 	int r = 0;
 
-	while (r == 0 && (r = pk_blocks_next(&cursor, &load, "writing", err)) > 0) {
+	while (r == 0 && (r = pk_blocks_next(&cursor, &chunk, "writing", err)) > 0) {
 		samples.len = 0;
-		r = pk_copy_chunk(sink->job, &load, &samples, err);
+		r = pk_copy_chunk(plan, &chunk, &samples, err);
 		if (r < 0 || !samples.len)
 			continue;
 		pk_buf_puts(text, started ? "," : ",\n\"samples\":[");
@@ -94,25 +96,26 @@ static int write_samples(struct pk_sink *sink, struct pk_error *err)
 	}
 	pk_buf_puts(text, started ? "\n]" : "");
 	pk_buf_free(&samples);
-	pk_chunk_free(&load);
+	pk_chunk_free(&chunk);
 	pk_block_cursor_close(&cursor);
 	return r;
 }
 
-static int write_frames_of(struct pk_sink *sink, const struct pk_source *source, bool *started,
-			   struct pk_error *err)
+static int write_frames_of(const struct pk_plan *plan, struct pk_sink *sink,
+			   const struct pk_source *source, bool *started, struct pk_error *err)
 {
 	const struct pk_store store = { .name = source->path, .copy = source->frames };
 	struct pk_reader reader;
 	struct pk_span frame;
-	int r = pk_reader_open(&reader, sink->job, &store, err);
+	int r = pk_reader_open(&reader, plan->env, &store, err);
 
 	if (r == 0)
 		r = pk_reader_enter(&reader, '{', err);
 	while (r == 0 && (r = pk_reader_next(&reader, '}', err)) > 0 &&
 	       (r = pk_reader_value(&reader, 0, &frame, err)) == 0) {
 		pk_buf_puts(&sink->own.text, *started ? ",\n" : ",\n\"stackFrames\":{\n");
-		pk_edit_frame(source, pk_reader_key(&reader), frame, &sink->own.text);
+		pk_edit_frame(pk_plan_of(plan, source), pk_reader_key(&reader), frame,
+			      &sink->own.text);
 		*started = true;
 		r = pk_sink_spill(sink, err);
 	}
@@ -122,36 +125,64 @@ static int write_frames_of(struct pk_sink *sink, const struct pk_source *source,
 	return r;
 }
 
-static int write_frames(struct pk_sink *sink, struct pk_error *err)
+static int write_frames(const struct pk_plan *plan, struct pk_sink *sink, struct pk_error *err)
 {
-	const struct pk_merge *job = sink->job;
 	bool started = false;
 	int r = 0;
 
-	for (size_t i = 0; r == 0 && i < job->written_source_count; i++)
-		if (job->written_sources[i]->frames.size)
-			r = write_frames_of(sink, job->written_sources[i], &started, err);
+	for (size_t i = 0; r == 0 && i < plan->written_count; i++)
+		if (plan->written[i]->frames.size)
+			r = write_frames_of(plan, sink, plan->written[i], &started, err);
 	pk_buf_puts(&sink->own.text, started ? "\n}" : "");
 	return r;
 }
 
-int pk_job_write(struct pk_merge *job, struct pk_output *output, struct pk_error *err)
+static int write_record(const struct pk_plan *plan, struct pk_sink *sink, struct pk_error *err)
 {
-	static int (*const sections[])(struct pk_sink *, struct pk_error *) = {
+	struct pk_buf pids = { 0 };
+	int r = 0;
+
+	pk_record_start(&sink->own.text);
+	for (size_t i = 0; r == 0 && i < plan->included_count; i++) {
+		const struct pk_trace_plan *trace = plan->traces[i];
+		struct pk_record_entry entry = { trace->found, &trace->info,
+						 .label_given = trace->label_given };
+
+		pids.len = 0;
+		for (size_t k = 0; k < trace->process_count; k++)
+			pk_buf_printf(&pids, "%s%s", k ? "," : "",
+				      plan->processes[trace->first_process + k]->pid_text);
+		entry.pids = (struct pk_span){ pids.data, pids.len };
+		r = pids.failed ? pk_fail_nomem(err)
+				: pk_record_add(plan->env, &sink->own.text, &entry, i == 0, err);
+		if (r == 0)
+			r = pk_sink_spill(sink, err);
+	}
+	pk_record_end(&sink->own.text);
+	pk_buf_free(&pids);
+	return r;
+}
+
+int pk_write(const struct pk_plan *plan, struct pk_output *output, struct pk_written *written,
+	     struct pk_error *err)
+{
+	static int (*const sections[])(const struct pk_plan *, struct pk_sink *,
+				       struct pk_error *) = {
 		pk_write_lane_names, write_events,	 write_samples,
-		write_frames,	     pk_write_top_level, pk_record_write,
+		write_frames,	     pk_write_top_level, write_record,
 	};
 	struct pk_sink sink;
-	int r = pk_sink_open(&sink, job, output, err);
+	int r = pk_sink_open(&sink, plan->env, output, err);
 
-	pk_blocks_start_progress(job);
+	pk_plan_restart_progress(plan);
 	pk_buf_printf(&sink.own.text, PK_OUTPUT_HEAD "%" PRId64 ",\"traceEvents\":[",
-		      job->summary.base_ns);
+		      plan->base_ns);
 	for (size_t i = 0; r == 0 && i < PK_COUNT(sections); i++)
-		r = sections[i](&sink, err);
+		r = sections[i](plan, &sink, err);
 	pk_buf_puts(&sink.own.text, "}\n");
 	if (r == 0)
 		r = pk_sink_finish(&sink, err);
+	*written = (struct pk_written){ sink.text_bytes, sink.file_bytes };
 	pk_sink_free(&sink);
 	return r;
 }

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* The sections of the output, which write.c puts together. */
+/* The second pass: it writes the merged trace as the plan says. */
 #pragma once
 
-#include "libtrace/io/sink.h"
+#include "common/output.h"
+#include "libtrace/plan/plan.h"
 
-/* lane_names.c: the events that name and order processes and lanes, with commas between. */
-int pk_write_lane_names(struct pk_sink *sink, struct pk_error *err);
-/* hoist.c: the inputs' metadata that viewers want at the top level, each member after a comma. */
-int pk_write_top_level(struct pk_sink *sink, struct pk_error *err);
+struct pk_written {
+	uint64_t json_bytes, file_bytes;
+};
+
+int pk_write(const struct pk_plan *plan, struct pk_output *output, struct pk_written *written,
+	     struct pk_error *err);

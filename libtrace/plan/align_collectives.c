@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #include "common/duration.h"
-#include "libtrace/job.h"
+#include "libtrace/plan/decisions.h"
 #include "libtrace/survey/collectives.h"
 
 /* Ends differ by this much on a busy node even when the clocks agree. */
@@ -24,7 +24,7 @@ struct reference {
 };
 
 struct series {
-	const struct pk_trace *owner;
+	const struct pk_trace_plan *owner;
 	struct reference *references;
 	size_t count;
 	bool numbered;
@@ -37,7 +37,7 @@ struct run {
 };
 
 struct skew {
-	struct pk_merge *job;
+	struct pk_plan *plan;
 	struct pk_names keys;
 	struct series *series;
 	size_t series_capacity;
@@ -71,7 +71,7 @@ static int load(struct skew *skew, const struct pk_source *source, struct pk_err
 	int r;
 
 	skew->loaded.len = 0;
-	r = pk_spooled_append_to(&source->collectives, &skew->job->spool, &skew->loaded, err);
+	r = pk_spooled_append_to(&source->collectives, skew->plan->env->spool, &skew->loaded, err);
 	if (r < 0)
 		return r;
 	all = (struct pk_collective *)skew->loaded.data;
@@ -85,15 +85,15 @@ static int load(struct skew *skew, const struct pk_source *source, struct pk_err
 	qsort(all, count, sizeof(*all), by_trace_and_series);
 	skew->loaded.len = count * sizeof(*all);
 	skew->source = source;
-	return pk_job_advance(skew->job, "aligning", 0, err);
+	return pk_env_advance(skew->plan->env, "aligning", 0, err);
 }
 
-static int find_collectives(struct skew *skew, const struct pk_trace *trace, struct run *run,
+static int find_collectives(struct skew *skew, const struct pk_trace_plan *trace, struct run *run,
 			    struct pk_error *err)
 {
-	size_t number = trace - trace->source->traces;
+	size_t number = trace->found - trace->found->source->traces;
 	const struct pk_collective *end;
-	int r = skew->source == trace->source ? 0 : load(skew, trace->source, err);
+	int r = skew->source == trace->found->source ? 0 : load(skew, trace->found->source, err);
 
 	if (r < 0)
 		return r;
@@ -126,7 +126,7 @@ static struct series *find_series(const struct skew *skew, struct run run)
 	return number < 0 ? NULL : &skew->series[number];
 }
 
-static int add_series(struct skew *skew, const struct pk_trace *trace, struct run run)
+static int add_series(struct skew *skew, const struct pk_trace_plan *trace, struct run run)
 {
 	struct reference *references = calloc(run.count, sizeof(*references));
 	size_t number = skew->keys.count;
@@ -145,7 +145,7 @@ static int add_series(struct skew *skew, const struct pk_trace *trace, struct ru
 	return 0;
 }
 
-static int adopt_series(struct skew *skew, const struct pk_trace *trace, struct run rest,
+static int adopt_series(struct skew *skew, const struct pk_trace_plan *trace, struct run rest,
 			struct pk_error *err)
 {
 	for (struct run run; next_series(&rest, &run);)
@@ -154,7 +154,7 @@ static int adopt_series(struct skew *skew, const struct pk_trace *trace, struct 
 	return 0;
 }
 
-static void use_match(struct skew *skew, const struct pk_trace *trace, struct pk_interval time,
+static void use_match(struct skew *skew, const struct pk_trace_plan *trace, struct pk_interval time,
 		      struct reference *reference, enum purpose purpose)
 {
 	pk_wide start = pk_shared_time(trace, time.start);
@@ -167,21 +167,21 @@ static void use_match(struct skew *skew, const struct pk_trace *trace, struct pk
 }
 
 /* What a cut file has left need not be its first calls, so those cannot be matched in order. */
-static int refuse_counts(const struct series *series, const struct pk_trace *trace, size_t count,
-			 struct pk_error *err)
+static int refuse_counts(const struct series *series, const struct pk_trace_plan *trace,
+			 size_t count, struct pk_error *err)
 {
-	const struct pk_trace *shorter = count < series->count ? trace : series->owner;
+	const struct pk_trace_plan *shorter = count < series->count ? trace : series->owner;
 
 	return pk_fail(err, -ENODATA,
 		       "%s: cannot be aligned: the counts of matching collectives disagree "
 		       "(%zu here, %zu in %s); %s, or use --offset",
 		       trace->info.path, count, series->count, series->owner->info.path,
-		       shorter->source->is_truncated
+		       shorter->found->source->is_truncated
 			       ? "the file with fewer is cut short, so leave it out"
 			       : "record the same steps");
 }
 
-static int match_series(struct skew *skew, const struct pk_trace *trace, struct run run,
+static int match_series(struct skew *skew, const struct pk_trace_plan *trace, struct run run,
 			enum purpose purpose, struct pk_error *err)
 {
 	const struct series *series = find_series(skew, run);
@@ -206,7 +206,7 @@ static int match_series(struct skew *skew, const struct pk_trace *trace, struct 
 }
 
 /* Fills skew->values, and leaves the trace's collectives in *all. */
-static int match(struct skew *skew, const struct pk_trace *trace, enum purpose purpose,
+static int match(struct skew *skew, const struct pk_trace_plan *trace, enum purpose purpose,
 		 struct run *all, struct pk_error *err)
 {
 	int r = find_collectives(skew, trace, all, err);
@@ -239,9 +239,9 @@ static pk_wide magnitude(pk_wide value)
 	return value < 0 ? -value : value;
 }
 
-static int accept_offset(struct skew *skew, struct pk_trace *trace, struct pk_error *err)
+static int accept_offset(struct skew *skew, struct pk_trace_plan *trace, struct pk_error *err)
 {
-	const struct pk_hooks *hooks = &skew->job->hooks;
+	const struct pk_hooks *hooks = &skew->plan->env->hooks;
 	pk_wide offset = median(skew);
 	int64_t spread;
 
@@ -268,9 +268,9 @@ static int accept_offset(struct skew *skew, struct pk_trace *trace, struct pk_er
 }
 
 /* A trace is placed once it has matches. Returns 1 if this call placed it. */
-static int try_to_place(struct skew *skew, struct pk_trace *trace, struct pk_error *err)
+static int try_to_place(struct skew *skew, struct pk_trace_plan *trace, struct pk_error *err)
 {
-	bool is_first = trace == skew->job->traces[0];
+	bool is_first = trace == skew->plan->traces[0];
 	struct run all;
 	int r = match(skew, trace, FIND_OFFSET, &all, err);
 
@@ -287,7 +287,8 @@ static int try_to_place(struct skew *skew, struct pk_trace *trace, struct pk_err
 	return r < 0 ? r : trace->info.matches > 0;
 }
 
-static int explain_unplaced(struct skew *skew, const struct pk_trace *trace, struct pk_error *err)
+static int explain_unplaced(struct skew *skew, const struct pk_trace_plan *trace,
+			    struct pk_error *err)
 {
 	struct run all, rest, run;
 	int r = find_collectives(skew, trace, &all, err);
@@ -305,66 +306,66 @@ static int explain_unplaced(struct skew *skew, const struct pk_trace *trace, str
 
 static int place_all(struct skew *skew, struct pk_error *err)
 {
-	struct pk_merge *job = skew->job;
+	struct pk_plan *plan = skew->plan;
 
 	for (int placed = 1; placed;) {
 		placed = 0;
-		for (size_t i = 0; i < job->included_count; i++) {
-			int r = job->traces[i]->info.matches
+		for (size_t i = 0; i < plan->included_count; i++) {
+			int r = plan->traces[i]->info.matches
 					? 0
-					: try_to_place(skew, job->traces[i], err);
+					: try_to_place(skew, plan->traces[i], err);
 
 			if (r < 0)
 				return r;
 			placed += r;
 		}
 	}
-	for (size_t i = 0; i < job->included_count; i++)
-		if (!job->traces[i]->info.matches)
-			return explain_unplaced(skew, job->traces[i], err);
+	for (size_t i = 0; i < plan->included_count; i++)
+		if (!plan->traces[i]->info.matches)
+			return explain_unplaced(skew, plan->traces[i], err);
 	return 0;
 }
 
 static int measure_lateness(struct skew *skew, struct pk_error *err)
 {
-	struct pk_merge *job = skew->job;
+	struct pk_plan *plan = skew->plan;
 	struct run all;
 	int r = 0;
 
-	for (size_t i = 0; r == 0 && i < job->included_count; i++)
-		r = match(skew, job->traces[i], FIND_EARLIEST, &all, err);
-	for (size_t i = 0; r == 0 && i < job->included_count; i++) {
-		r = match(skew, job->traces[i], FIND_LATENESS, &all, err);
-		job->traces[i]->info.late_ns = pk_narrow(median(skew));
+	for (size_t i = 0; r == 0 && i < plan->included_count; i++)
+		r = match(skew, plan->traces[i], FIND_EARLIEST, &all, err);
+	for (size_t i = 0; r == 0 && i < plan->included_count; i++) {
+		r = match(skew, plan->traces[i], FIND_LATENESS, &all, err);
+		plan->traces[i]->info.late_ns = pk_narrow(median(skew));
 	}
 	return r;
 }
 
-static void name_straggler(struct pk_merge *job)
+static void name_straggler(struct pk_plan *plan)
 {
-	const struct pk_merge_input *latest = &job->traces[0]->info;
+	const struct pk_merge_input *latest = &plan->traces[0]->info;
 	int64_t noise = 0;
 
-	for (size_t i = 0; i < job->included_count; i++) {
-		const struct pk_merge_input *input = &job->traces[i]->info;
+	for (size_t i = 0; i < plan->included_count; i++) {
+		const struct pk_merge_input *input = &plan->traces[i]->info;
 
 		noise = PK_MAX(noise, input->spread_ns);
 		if (input->late_ns > latest->late_ns)
 			latest = input;
 	}
 	if (latest->late_ns / STRAGGLER_MARGIN > noise)
-		job->summary.straggler = latest;
+		plan->straggler = latest;
 }
 
-int pk_job_align_collectives(struct pk_merge *job, struct pk_error *err)
+int pk_plan_align_collectives(struct pk_plan *plan, struct pk_error *err)
 {
-	struct skew skew = { .job = job };
+	struct skew skew = { .plan = plan };
 	int r = place_all(&skew, err);
 
 	if (r == 0)
 		r = measure_lateness(&skew, err);
 	if (r == 0)
-		name_straggler(job);
+		name_straggler(plan);
 	for (size_t i = 0; i < skew.keys.count; i++)
 		free(skew.series[i].references);
 	free(skew.series);

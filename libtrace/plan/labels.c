@@ -6,14 +6,14 @@
 
 #include "common/dir.h"
 #include "common/text.h"
-#include "libtrace/job.h"
+#include "libtrace/plan/decisions.h"
 
 static bool ends_component(char c)
 {
 	return c == '/' || c == ':';
 }
 
-static const char *path_of(const struct pk_trace *trace)
+static const char *path_of(const struct pk_trace_plan *trace)
 {
 	return strcmp(trace->info.path, "-") == 0 ? "stdin" : trace->info.path;
 }
@@ -57,7 +57,7 @@ static size_t shared_tail(const struct pk_span *paths, size_t count, size_t head
 }
 
 /* Takes label, even NULL. A label that the user gave stays. */
-static int set_label(struct pk_trace *trace, char *label)
+static int set_label(struct pk_trace_plan *trace, char *label)
 {
 	if (!label)
 		return -ENOMEM;
@@ -68,7 +68,7 @@ static int set_label(struct pk_trace *trace, char *label)
 }
 
 /* Returns the number of distinct labels, or -ENOMEM. */
-static ssize_t label_by_paths(struct pk_trace **traces, size_t count, bool keep_extensions)
+static ssize_t label_by_paths(struct pk_trace_plan **traces, size_t count, bool keep_extensions)
 {
 	struct pk_span *paths = calloc(count, sizeof(*paths));
 	struct pk_names distinct = { 0 };
@@ -98,7 +98,7 @@ static ssize_t label_by_paths(struct pk_trace **traces, size_t count, bool keep_
 	return r;
 }
 
-static int label_by_ranks(struct pk_trace **traces, size_t count)
+static int label_by_ranks(struct pk_trace_plan **traces, size_t count)
 {
 	int width = snprintf(NULL, 0, "%" PRId64, traces[count - 1]->info.rank), r = 0;
 
@@ -109,7 +109,7 @@ static int label_by_ranks(struct pk_trace **traces, size_t count)
 }
 
 /* The script's STEM: the path as typed, less its extension. */
-static int label_by_stems(struct pk_trace **traces, size_t count)
+static int label_by_stems(struct pk_trace_plan **traces, size_t count)
 {
 	int r = 0;
 
@@ -125,7 +125,7 @@ static int label_by_stems(struct pk_trace **traces, size_t count)
 }
 
 /* The second "a" becomes "a #2". */
-static int number_repeats(struct pk_trace **traces, size_t count)
+static int number_repeats(struct pk_trace_plan **traces, size_t count)
 {
 	size_t *uses = calloc(count, sizeof(*uses));
 	struct pk_names distinct = { 0 };
@@ -146,7 +146,7 @@ static int number_repeats(struct pk_trace **traces, size_t count)
 }
 
 /* Extensions stay only where they tell inputs apart. */
-static int label_by_shortest_paths(struct pk_trace **traces, size_t count)
+static int label_by_shortest_paths(struct pk_trace_plan **traces, size_t count)
 {
 	ssize_t with = label_by_paths(traces, count, true);
 	ssize_t without = with < 0 ? with : label_by_paths(traces, count, false);
@@ -156,18 +156,18 @@ static int label_by_shortest_paths(struct pk_trace **traces, size_t count)
 	return (int)PK_MIN(without, 0);
 }
 
-int pk_job_label(struct pk_merge *job, bool by_rank, struct pk_error *err)
+int pk_plan_label(struct pk_plan *plan, bool by_rank, struct pk_error *err)
 {
-	size_t count = job->included_count;
+	size_t count = plan->included_count;
 	int r;
 
 	if (!count)
 		return 0;
-	if (pk_job_has(job, PK_MERGE_ROCM_SCRIPT))
-		r = label_by_stems(job->traces, count);
+	if (pk_env_has(plan->env, PK_MERGE_ROCM_SCRIPT))
+		r = label_by_stems(plan->traces, count);
 	else if (by_rank)
-		r = label_by_ranks(job->traces, count);
+		r = label_by_ranks(plan->traces, count);
 	else
-		r = label_by_shortest_paths(job->traces, count);
-	return r < 0 || number_repeats(job->traces, count) < 0 ? pk_fail_nomem(err) : 0;
+		r = label_by_shortest_paths(plan->traces, count);
+	return r < 0 || number_repeats(plan->traces, count) < 0 ? pk_fail_nomem(err) : 0;
 }

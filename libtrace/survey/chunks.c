@@ -11,7 +11,7 @@
 
 #include "libtrace/io/bounds.h"
 #include "libtrace/io/pipeline.h"
-#include "libtrace/survey/one_source.h"
+#include "libtrace/survey/pass.h"
 
 struct chunk {
 	struct pk_buf text;
@@ -73,7 +73,7 @@ static int take(void *context, size_t slot, struct pk_error *err)
 		return 0;
 	text->len = 0;
 	pk_buf_add(text, run->carry.data, run->carry.len);
-	r = pk_stream_read(stream, text, run->survey->job->tuning.chunk_size, err);
+	r = pk_stream_read(stream, text, run->survey->env->tuning.chunk_size, err);
 	if (r < 0)
 		return r;
 	if (pk_scan_pad(text) < 0)
@@ -147,7 +147,7 @@ static int scan_chunks(struct pk_survey *survey, struct pk_error *err)
 	if (!run.chunks)
 		return pk_fail_nomem(err);
 	for (size_t i = 0; i < slots; i++)
-		run.chunks[i].batch.job = survey->job;
+		run.chunks[i].batch.env = survey->env;
 	pk_buf_add(&run.carry, rest.at, rest.len);
 	reader->window.len = reader->at;
 	r = run.carry.failed ? pk_fail_nomem(err)

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "libtrace/survey/collectives.h"
-#include "libtrace/survey/mark_events.h"
 
 #define STEP_PREFIX "ProfilerStep#"
 
@@ -15,34 +14,39 @@ bool pk_is_absorbed(const struct pk_json_event *event)
 	return pk_span_is(name, "process_name") || pk_span_is(name, "process_sort_index");
 }
 
-static bool is_the_step(const struct pk_merge *job, const struct pk_json_event *event)
+static bool is_the_step(const struct pk_env *env, const struct pk_json_event *event)
 {
 	struct pk_span name = pk_unquoted(pk_event_get(event, PK_NAME));
 	size_t skip = strlen(STEP_PREFIX);
 	uint64_t number;
 
 	/* Kineto repeats the step's name on the GPU, for as long as its kernels run. */
-	return pk_job_has(job, PK_MERGE_STEP) && pk_span_has_prefix(name, STEP_PREFIX) &&
+	return pk_env_has(env, PK_MERGE_STEP) && pk_span_has_prefix(name, STEP_PREFIX) &&
 	       pk_span_u64((struct pk_span){ name.at + skip, name.len - skip }, &number) &&
-	       number == job->opts.step && pk_event_phase(event) == 'X' &&
+	       number == env->opts.step && pk_event_phase(event) == 'X' &&
 	       !pk_span_is(pk_event_get(event, PK_CAT), "gpu_user_annotation");
 }
 
-static bool has_anchor_name(const struct pk_merge *job, const struct pk_json_event *event)
+static bool has_anchor_name(const struct pk_env *env, const struct pk_json_event *event)
 {
-	return pk_span_is(pk_event_get(event, PK_NAME), job->opts.align_event);
+	return pk_span_is(pk_event_get(event, PK_NAME), env->opts.align_event);
 }
 
-bool pk_may_collect(const struct pk_merge *job, const struct pk_json_event *event)
+bool pk_may_collect(const struct pk_env *env, const struct pk_json_event *event)
 {
 	char phase = pk_event_phase(event);
 
-	if (job->opts.align == PK_MERGE_ALIGN_EVENT &&
-	    (phase == 'B' || phase == 'E' || has_anchor_name(job, event)))
+	if (env->opts.align == PK_MERGE_ALIGN_EVENT &&
+	    (phase == 'B' || phase == 'E' || has_anchor_name(env, event)))
 		return true;
-	if (job->opts.align == PK_MERGE_ALIGN_COLLECTIVES && pk_is_collective(event))
+	if (env->opts.align == PK_MERGE_ALIGN_COLLECTIVES && pk_is_collective(event))
 		return true;
-	return is_the_step(job, event);
+	return is_the_step(env, event);
+}
+
+static struct pk_process *process_of(struct pk_source *source, size_t lane)
+{
+	return &source->processes[source->lanes[lane].process];
 }
 
 static int keep_text(char **text, struct pk_span value)
@@ -59,7 +63,7 @@ static int keep_text(char **text, struct pk_span value)
 static int note_metadata(struct pk_source *source, size_t lane, const struct pk_json_event *event)
 {
 	struct pk_span name = pk_event_get(event, PK_NAME), args = pk_event_get(event, PK_ARGS);
-	struct pk_process *process = pk_lane_process(source, lane);
+	struct pk_process *process = process_of(source, lane);
 
 	if (pk_span_is(name, "process_name")) {
 		/* rocprof puts the order here, outside args. */
@@ -84,10 +88,10 @@ static void keep_earlier(struct pk_interval *kept, int64_t start, int64_t end)
 }
 
 /* An E event need not repeat its name, so it is found by counting. */
-static void note_anchor(const struct pk_merge *job, struct pk_source *source,
+static void note_anchor(const struct pk_env *env, struct pk_source *source,
 			const struct pk_mark *mark, const struct pk_json_event *event)
 {
-	struct pk_interval *anchor = &pk_lane_process(source, mark->lane)->anchor;
+	struct pk_interval *anchor = &process_of(source, mark->lane)->anchor;
 	struct pk_lane *lane = &source->lanes[mark->lane];
 	char phase = pk_event_phase(event);
 
@@ -97,29 +101,29 @@ static void note_anchor(const struct pk_merge *job, struct pk_source *source,
 		if (lane->anchor_depth && --lane->anchor_depth == 0)
 			keep_earlier(anchor, lane->anchor_start,
 				     PK_MAX(mark->ts, lane->anchor_start));
-	} else if (!has_anchor_name(job, event)) {
+	} else if (!has_anchor_name(env, event)) {
 		return;
 	} else if (phase == 'B') {
 		lane->anchor_start = mark->ts;
 		lane->anchor_depth = 1;
-	} else if (strchr("XiIReF", phase)) {
+	} else if (pk_phase_is(phase, PK_PHASE_SLICE | PK_PHASE_END)) {
 		keep_earlier(anchor, mark->ts, pk_event_end(event, mark->ts));
 	}
 }
 
-int pk_collect(const struct pk_merge *job, struct pk_source *source, const struct pk_mark *mark,
+int pk_collect(const struct pk_env *env, struct pk_source *source, const struct pk_mark *mark,
 	       const struct pk_json_event *event)
 {
 	if (pk_event_phase(event) == 'M')
 		return note_metadata(source, mark->lane, event);
 	if ((mark->flags & (PK_MARK_TIMED | PK_MARK_METADATA)) != PK_MARK_TIMED)
 		return 0;
-	if (is_the_step(job, event))
-		keep_earlier(&pk_lane_process(source, mark->lane)->step, mark->ts,
+	if (is_the_step(env, event))
+		keep_earlier(&process_of(source, mark->lane)->step, mark->ts,
 			     pk_event_end(event, mark->ts));
-	if (job->opts.align == PK_MERGE_ALIGN_EVENT)
-		note_anchor(job, source, mark, event);
-	if (job->opts.align == PK_MERGE_ALIGN_COLLECTIVES && pk_is_collective(event))
+	if (env->opts.align == PK_MERGE_ALIGN_EVENT)
+		note_anchor(env, source, mark, event);
+	if (env->opts.align == PK_MERGE_ALIGN_COLLECTIVES && pk_is_collective(event))
 		pk_note_collective(source, mark, event);
 	return 0;
 }

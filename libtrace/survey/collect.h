@@ -2,17 +2,17 @@
 /* The few events that the plan needs to know of: names, the step, the anchor and collectives. */
 #pragma once
 
-#include "libtrace/job.h"
+#include "libtrace/model/marks.h"
 
-static inline bool pk_collects(const struct pk_merge *job)
+static inline bool pk_collects(const struct pk_env *env)
 {
-	return job->opts.align >= PK_MERGE_ALIGN_COLLECTIVES || pk_job_has(job, PK_MERGE_STEP);
+	return env->opts.align >= PK_MERGE_ALIGN_COLLECTIVES || pk_env_has(env, PK_MERGE_STEP);
 }
 
 /* Whether a metadata event names or orders a process. */
 bool pk_is_absorbed(const struct pk_json_event *event);
 /* A quick test that any thread may make. */
-bool pk_may_collect(const struct pk_merge *job, const struct pk_json_event *event);
+bool pk_may_collect(const struct pk_env *env, const struct pk_json_event *event);
 /* Learns from a notable event. They must come in the source's order. Returns 0 or -ENOMEM. */
-int pk_collect(const struct pk_merge *job, struct pk_source *source, const struct pk_mark *mark,
+int pk_collect(const struct pk_env *env, struct pk_source *source, const struct pk_mark *mark,
 	       const struct pk_json_event *event);

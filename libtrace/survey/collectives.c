@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/survey/collectives.h"
 
-#include "libtrace/survey/mark_events.h"
-
 enum library {
 	NOT_A_COLLECTIVE,
 	NCCL,

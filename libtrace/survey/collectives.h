@@ -2,7 +2,7 @@
 /* Recognises the events in which ranks wait for each other. */
 #pragma once
 
-#include "libtrace/model/source.h"
+#include "libtrace/model/marks.h"
 
 struct pk_collective {
 	uint64_t series; /* a hash of library, operation and group */

@@ -4,7 +4,7 @@
 
 #include "libtrace/io/bounds.h"
 #include "libtrace/survey/collect.h"
-#include "libtrace/survey/one_source.h"
+#include "libtrace/survey/pass.h"
 
 static int adopt_lanes(struct pk_source *source, struct pk_batch *batch, struct pk_error *err)
 {
@@ -35,7 +35,7 @@ static int adopt_lanes(struct pk_source *source, struct pk_batch *batch, struct 
 static int collect_notable(struct pk_survey *survey, const struct pk_batch *batch,
 			   struct pk_error *err)
 {
-	struct pk_merge *job = survey->job;
+	const struct pk_env *env = survey->env;
 
 	for (size_t i = 0; i < batch->mark_count; i++) {
 		const struct pk_mark *mark = &batch->marks[i];
@@ -43,11 +43,11 @@ static int collect_notable(struct pk_survey *survey, const struct pk_batch *batc
 		struct pk_json_event event;
 
 		if ((mark->flags & PK_MARK_NOTABLE) &&
-		    job->tuning.scanner->event(text + mark->start, NULL, &event) &&
-		    pk_collect(job, survey->source, mark, &event) < 0)
+		    env->tuning.scanner->event(text + mark->start, NULL, &event) &&
+		    pk_collect(env, survey->source, mark, &event) < 0)
 			return pk_fail_nomem(err);
 	}
-	return pk_spooled_spill(&survey->source->collectives, &job->spool, err);
+	return pk_spooled_spill(&survey->source->collectives, env->spool, err);
 }
 
 static int add_block(struct pk_survey *survey, struct pk_batch *batch, struct pk_block *block,
@@ -64,7 +64,7 @@ static int add_block(struct pk_survey *survey, struct pk_batch *batch, struct pk
 	/* One write keeps the two together in the spool. */
 	if (batch->mended.len)
 		memcpy(batch->marks + batch->mark_count, batch->mended.data, batch->mended.len);
-	r = pk_spool_write(&survey->job->spool, batch->marks, marks_size + batch->mended.len,
+	r = pk_spool_write(survey->env->spool, batch->marks, marks_size + batch->mended.len,
 			   &block->index_offset, err);
 	if (r < 0)
 		return r;
@@ -103,7 +103,6 @@ int pk_survey_commit(struct pk_survey *survey, struct pk_batch *batch, uint64_t 
 	survey->doubts += holds_samples ? 0 : batch->mark_count;
 	if (r < 0 || !batch->mark_count)
 		return r;
-	source->has_end_frames |= batch->saw_end_frame;
 	pk_repair_counts_add(&source->repairs, &batch->repairs);
 	if (pk_id_pages_merge(&source->ids, &batch->ids) < 0)
 		return pk_fail_nomem(err);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Follows a document's outer shape, whichever it is, and carries on past faults. */
 #include "common/text.h"
-#include "libtrace/survey/one_source.h"
+#include "libtrace/survey/pass.h"
 
 /* What seemed a document is an event, so read it again as one. */
 static int restart_as_lines(struct pk_survey *survey, struct pk_error *err)
@@ -11,7 +11,7 @@ static int restart_as_lines(struct pk_survey *survey, struct pk_error *err)
 
 	pk_spooled_free(&survey->metadata);
 	pk_reader_close(reader);
-	r = pk_reader_open(reader, survey->job, &survey->source->store, err);
+	r = pk_reader_open(reader, survey->env, &survey->source->store, err);
 	if (r < 0)
 		return r;
 	reader->at = pk_bom_length(reader->window.data, reader->window.len);
@@ -35,8 +35,9 @@ static int read_member(struct pk_survey *survey, struct pk_error *err)
 		return r < 0 ? r : PK_AT_END;
 	if (pk_span_is(key, "ph") && may_be_lines(survey))
 		return restart_as_lines(survey, err);
-	if (pk_span_is(key, "rocprofiler-sdk-tool") && !survey->is_trace) {
-		survey->source->content = PK_CONTENT_ROCPROFV3;
+	if (!survey->is_trace && pk_format_of_key(key)) {
+		survey->source->format = pk_format_of_key(key);
+		survey->source->content = PK_CONTENT_FOREIGN;
 		return PK_FINISHED;
 	}
 	if (!pk_span_is(key, "traceEvents")) {

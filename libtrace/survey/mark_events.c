@@ -22,22 +22,6 @@ static int unusable(struct pk_batch *batch, const char *cause)
 	return STOPPED;
 }
 
-static int64_t end_after(int64_t ts, int64_t duration)
-{
-	int64_t end;
-
-	return __builtin_add_overflow(ts, PK_MAX(duration, 0), &end) ? INT64_MAX : end;
-}
-
-int64_t pk_event_end(const struct pk_json_event *event, int64_t ts)
-{
-	int64_t duration = 0;
-
-	if (pk_event_has(event, PK_DUR))
-		pk_parse_microseconds(event->fields[PK_DUR], &duration);
-	return end_after(ts, duration);
-}
-
 /* Loads a value of up to 16 bytes, and zeros after it. */
 static inline void load_short(uint64_t words[2], struct pk_span value)
 {
@@ -116,11 +100,11 @@ static int mark_ids(struct pk_batch *batch, const struct pk_json_event *event, c
 	struct pk_span ids[PK_MAX_EVENT_IDS];
 
 	if (!(event->present & RARE_IDS)) {
-		if (!pk_phase_has_global_id(phase))
+		if (!pk_phase_is(phase, PK_PHASE_GLOBAL_ID))
 			return 0;
 		mark_field(mark, event, PK_ID);
 		/* Perfetto reads a quoted flow id as hexadecimal. Other ids keep their quotes. */
-		if (!pk_phase_is_flow(phase) && *event->fields[PK_ID].at == '"' &&
+		if (!pk_phase_is(phase, PK_PHASE_FLOW) && *event->fields[PK_ID].at == '"' &&
 		    event->fields[PK_ID].len > 2) {
 			mark->field_at[PK_ID]++;
 			mark->field_len[PK_ID] -= 2;
@@ -128,7 +112,6 @@ static int mark_ids(struct pk_batch *batch, const struct pk_json_event *event, c
 		return pk_id_pages_add(&batch->ids, event->fields[PK_ID]);
 	}
 	mark->flags |= PK_MARK_UNUSUAL;
-	batch->saw_end_frame |= pk_event_has(event, PK_ESF);
 	for (size_t count = pk_event_ids(event, ids); count--;)
 		if (pk_id_pages_add(&batch->ids, ids[count]) < 0)
 			return -ENOMEM;
@@ -144,7 +127,7 @@ static unsigned flags_for(const struct pk_batch *batch, const struct pk_json_eve
 		flags = PK_MARK_METADATA | PK_MARK_UNUSUAL;
 	if (phase == 'M')
 		flags |= PK_MARK_NOTABLE | (pk_is_absorbed(event) ? PK_MARK_ABSORBED : 0);
-	else if (pk_collects(batch->job) && pk_may_collect(batch->job, event))
+	else if (pk_collects(batch->env) && pk_may_collect(batch->env, event))
 		flags |= PK_MARK_NOTABLE;
 	if (phase == 'P' || !pk_event_has(event, PK_PID) || event->len > UINT16_MAX)
 		flags |= PK_MARK_UNUSUAL;
@@ -164,7 +147,7 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 	if (pk_event_has(event, PK_TS) && pk_parse_microseconds(event->fields[PK_TS], &mark->ts)) {
 		mark->flags |= PK_MARK_TIMED;
 		mark_field(mark, event, PK_TS);
-		activity.time = (struct pk_interval){ mark->ts, end_after(mark->ts, duration) };
+		activity.time = (struct pk_interval){ mark->ts, pk_end_after(mark->ts, duration) };
 	} else if (pk_event_has(event, PK_TS) && !(mark->flags & PK_MARK_METADATA)) {
 		return unusable(batch, "ts is not a number of microseconds within 292 years");
 	}
@@ -217,7 +200,7 @@ static int add_mended(struct pk_batch *batch, struct pk_span text, bool is_sampl
 	    PK_GROW(batch->marks, batch->mark_capacity, batch->mark_count + 1) < 0)
 		return -ENOMEM;
 	if (*text.at != '{' ||
-	    !batch->job->tuning.scanner->event(batch->mended.data + start, NULL, &event))
+	    !batch->env->tuning.scanner->event(batch->mended.data + start, NULL, &event))
 		return unusable(batch, "an object was expected");
 	if (!event.present)
 		return 0;
@@ -268,7 +251,7 @@ static inline int add_event(struct pk_batch *batch, const char *text, const char
 	int64_t duration;
 	int r;
 
-	if (!batch->job->tuning.scanner->event(text, batch->cache, &event) ||
+	if (!batch->env->tuning.scanner->event(text, batch->cache, &event) ||
 	    event.len > PK_MAX_VALUE_MIB * PK_MIB)
 		return add_damaged(batch, text, end);
 	batch->place = event.len;
@@ -332,7 +315,7 @@ void pk_batch_reset(struct pk_batch *batch)
 	pk_names_free(&batch->lane_keys);
 	pk_id_pages_free(&batch->ids);
 	*batch = (struct pk_batch){
-		.job = batch->job,
+		.env = batch->env,
 		.marks = batch->marks,
 		.mark_capacity = batch->mark_capacity,
 		.mended = batch->mended,

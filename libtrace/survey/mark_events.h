@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "libtrace/job.h"
+#include "libtrace/model/marks.h"
 
 #define PK_LANE_CACHE_SIZE 64
 
@@ -14,9 +14,9 @@ enum pk_batch_stop {
 	PK_STOP_UNUSABLE, /* at valid JSON that cannot be put on a timeline */
 };
 
-/* A zeroed batch with its job set is ready, and may be used again and again. */
+/* A zeroed batch with its env set is ready, and may be used again and again. */
 struct pk_batch {
-	const struct pk_merge *job;
+	const struct pk_env *env;
 	const char *text;
 
 	struct pk_mark *marks; /* their lanes are numbers in lane_keys */
@@ -27,7 +27,7 @@ struct pk_batch {
 	size_t activity_capacity;
 	struct pk_id_pages ids;
 	struct pk_repair_counts repairs;
-	bool saw_phase, saw_end_frame;
+	bool saw_phase;
 
 	/* Commas before the first object and after the last, and wrong numbers of them between. */
 	size_t objects, leading_commas, trailing_commas, odd_gaps;
@@ -54,6 +54,3 @@ int pk_batch_scan(struct pk_batch *batch, struct pk_span text);
 int pk_batch_add_sample(struct pk_batch *batch, struct pk_span sample);
 void pk_batch_reset(struct pk_batch *batch);
 void pk_batch_free(struct pk_batch *batch);
-
-/* Where an event that starts at ts ends. A dur that is absent or negative counts as 0. */
-int64_t pk_event_end(const struct pk_json_event *event, int64_t ts);

@@ -4,7 +4,7 @@
  * event, or a top-level key that producers write. A wrong find only leads to another fault.
  */
 #include "common/text.h"
-#include "libtrace/survey/one_source.h"
+#include "libtrace/survey/pass.h"
 
 /* Room to see a whole key and its colon. */
 #define LOOKAHEAD 64

@@ -3,7 +3,7 @@
 #include "libtrace/io/bounds.h"
 #include "libtrace/json/number.h"
 #include "libtrace/model/record.h"
-#include "libtrace/survey/one_source.h"
+#include "libtrace/survey/pass.h"
 
 #define SAMPLES_PER_BLOCK 4096
 
@@ -57,7 +57,7 @@ static int read_metadata(struct pk_survey *survey, struct pk_error *err)
 	if (pk_span_is(key, "distributedInfo"))
 		pk_span_i64(pk_span_member(value, "rank"), &survey->rank);
 	survey->source->has_system_events |= pk_span_is(key, "systemTraceEvents") && value.len > 2;
-	if (pk_job_has(survey->job, PK_MERGE_STRIP_METADATA))
+	if (pk_env_has(survey->env, PK_MERGE_STRIP_METADATA))
 		return 0;
 	if (size + key.len + value.len > PK_MAX_METADATA_MIB * PK_MIB)
 		return pk_reader_refusal(&survey->reader, PK_PAST_LIMIT,
@@ -66,7 +66,7 @@ static int read_metadata(struct pk_survey *survey, struct pk_error *err)
 					 0);
 	pk_buf_printf(&metadata->tail, "%s%s:", size ? "," : "", key.at);
 	pk_buf_add(&metadata->tail, value.at, value.len);
-	return pk_spooled_spill(metadata, &survey->job->spool, err);
+	return pk_spooled_spill(metadata, survey->env->spool, err);
 }
 
 static int commit_samples(struct pk_survey *survey, struct pk_error *err)
@@ -119,19 +119,17 @@ static int read_frame(struct pk_survey *survey, struct pk_error *err)
 	struct pk_source *source = survey->source;
 	struct pk_span key = pk_reader_key(&survey->reader), frame, parent;
 	struct pk_buf *tail = &source->frames.tail;
-	uint64_t number;
 	int r = pk_reader_value(&survey->reader, 0, &frame, err);
 
 	if (r < 0)
 		return r;
 	parent = pk_span_member(frame, "parent");
-	source->has_large_frame_ids |= pk_span_u64(key, &number) && number >= PK_EIGHT_DIGITS;
 	if (pk_id_pages_add(&source->ids, key) < 0 ||
 	    (parent.at && pk_id_pages_add(&source->ids, parent) < 0))
 		return pk_fail_nomem(err);
 	pk_buf_printf(tail, "%c%s:", source->frames.size + tail->len ? ',' : '{', key.at);
 	pk_buf_add(tail, frame.at, frame.len);
-	return pk_spooled_spill(&source->frames, &survey->job->spool, err);
+	return pk_spooled_spill(&source->frames, survey->env->spool, err);
 }
 
 static int read_frames(struct pk_survey *survey, struct pk_error *err)
@@ -155,7 +153,7 @@ int pk_survey_member(struct pk_survey *survey, struct pk_error *err)
 	if (opener == '{' && pk_span_is(key, "stackFrames"))
 		return read_frames(survey, err);
 	if (opener == '{' && pk_span_is(key, "profkit") &&
-	    !pk_job_has(survey->job, PK_MERGE_ROCM_SCRIPT))
-		return pk_record_read(survey->job, survey->source, &survey->reader, err);
+	    !pk_env_has(survey->env, PK_MERGE_ROCM_SCRIPT))
+		return pk_record_read(survey->env, survey->source, &survey->reader, err);
 	return read_metadata(survey, err);
 }

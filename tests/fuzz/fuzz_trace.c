@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/io.h"
-#include "libtrace/job.h"
+#include "libtrace/merge.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "common/json.h"
-#include "libtrace/job.h"
+#include "libtrace/merge.h"
 #include "tests/trace/generator.h"
 #include "tests/trace/suites.h"
 

@@ -2,6 +2,7 @@
 /* The first pass over one source, which several files share. */
 #pragma once
 
+#include "libtrace/input/input.h"
 #include "libtrace/json/reader.h"
 #include "libtrace/survey/mark_events.h"
 
@@ -20,7 +21,7 @@ enum pk_place {
 };
 
 struct pk_survey {
-	struct pk_merge *job;
+	const struct pk_env *env;
 	struct pk_source *source;
 	unsigned threads;
 	struct pk_reader reader;
@@ -45,8 +46,8 @@ static inline bool pk_survey_gave_up(const struct pk_survey *survey)
 	return !survey->is_trace && survey->doubts > 1000;
 }
 
-/* survey.c: surveys one source and sets its content. */
-int pk_survey_source(struct pk_merge *job, struct pk_source *source, unsigned threads,
+/* pass.c: surveys one source and sets its content. */
+int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigned threads,
 		     struct pk_error *err);
 int pk_survey_progress(struct pk_survey *survey, struct pk_error *err);
 /* Notes that the source is a trace, which makes any loss so far count. */
@@ -57,13 +58,13 @@ int pk_survey_lose(struct pk_survey *survey, uint64_t events, struct pk_error *e
 /* document.c: reads the JSON, from its first byte. */
 int pk_survey_document(struct pk_survey *survey, struct pk_error *err);
 
-/* members.c: reads the value of a top-level member other than traceEvents. */
+/* top_level.c: reads the value of a top-level member other than traceEvents. */
 int pk_survey_member(struct pk_survey *survey, struct pk_error *err);
 
-/* event_array.c: reads events up to a ']', a fault or the end. Returns 1 if it took the ']'. */
+/* chunks.c: reads events up to a ']', a fault or the end. Returns 1 if it took the ']'. */
 int pk_survey_events(struct pk_survey *survey, struct pk_error *err);
 
-/* index.c: adds what a batch found at this offset of the text to the source. */
+/* commit.c: adds what a batch found at this offset of the text to the source. */
 int pk_survey_commit(struct pk_survey *survey, struct pk_batch *batch, uint64_t offset,
 		     bool holds_samples, struct pk_error *err);
 

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Surveys one source, and decides whether it is a trace, a damaged one, or something else. */
-#include "libtrace/survey/one_source.h"
+#include "libtrace/survey/pass.h"
 
 #include "common/dir.h"
 #include "common/text.h"
-#include "libtrace/input/sniff.h"
 #include "libtrace/model/losses.h"
 
 int pk_survey_progress(struct pk_survey *survey, struct pk_error *err)
@@ -13,13 +12,13 @@ int pk_survey_progress(struct pk_survey *survey, struct pk_error *err)
 	uint64_t amount = done - survey->reported;
 
 	survey->reported = done;
-	return pk_job_advance(survey->job, "reading", amount, err);
+	return pk_env_advance(survey->env, "reading", amount, err);
 }
 
 int pk_survey_confirm(struct pk_survey *survey, struct pk_error *err)
 {
 	survey->is_trace = true;
-	return pk_losses_check(survey->job, survey->source, err);
+	return pk_losses_check(survey->env, survey->source, err);
 }
 
 int pk_survey_lose(struct pk_survey *survey, uint64_t events, struct pk_error *err)
@@ -27,12 +26,12 @@ int pk_survey_lose(struct pk_survey *survey, uint64_t events, struct pk_error *e
 	int r = pk_loss_add_fault(survey->source, &survey->reader, events, err);
 
 	survey->doubts++;
-	return r == 0 && survey->is_trace ? pk_losses_check(survey->job, survey->source, err) : r;
+	return r == 0 && survey->is_trace ? pk_losses_check(survey->env, survey->source, err) : r;
 }
 
 static int finish_trace(struct pk_survey *survey, struct pk_error *err)
 {
-	struct pk_spool *spool = &survey->job->spool;
+	struct pk_spool *spool = survey->env->spool;
 	struct pk_source *source = survey->source;
 	int r;
 
@@ -48,7 +47,7 @@ static int finish_trace(struct pk_survey *survey, struct pk_error *err)
 		return r;
 	if (!pk_source_add_trace(source, strdup(source->path)))
 		return pk_fail_nomem(err);
-	source->traces->info.rank = PK_MAX(survey->rank, -1);
+	source->traces->rank = PK_MAX(survey->rank, -1);
 	source->traces->metadata = survey->metadata;
 	survey->metadata = (struct pk_spooled){ 0 };
 	return pk_spooled_finish(&source->traces->metadata, spool, err);
@@ -86,7 +85,7 @@ static int judge_eventless(struct pk_survey *survey, enum pk_look look, struct p
 		return 0;
 	}
 	pk_losses_clear(source);
-	source->content = look == PK_LOOKS_TEXT ? PK_CONTENT_TEXT : PK_CONTENT_OTHER;
+	source->content = PK_CONTENT_OTHER;
 	return 0;
 }
 
@@ -110,11 +109,18 @@ static int sniff(struct pk_survey *survey, struct pk_error *err)
 static int read_source(struct pk_survey *survey, struct pk_error *err)
 {
 	struct pk_source *source = survey->source;
+	const struct pk_buf *window = &survey->reader.window;
+	bool is_converted = source->format;
 	int look = sniff(survey, err), r = PK_MIN(look, 0);
 
-	if (look == PK_LOOKS_JSON)
+	if (look >= 0 && !source->format)
+		source->format = pk_format_of_head(
+			survey->env, (struct pk_span){ window->data, window->len }, look);
+	if (source->format && !is_converted)
+		source->content = PK_CONTENT_FOREIGN;
+	else if (look == PK_LOOKS_JSON)
 		r = pk_survey_document(survey, err);
-	if (r < 0 || source->content == PK_CONTENT_ROCPROFV3)
+	if (r < 0 || source->content == PK_CONTENT_FOREIGN)
 		return r;
 	/* Only the user can say that "[]" is meant as a trace. */
 	survey->is_trace |= look == PK_LOOKS_JSON && survey->form == PK_FORM_ARRAY &&
@@ -123,14 +129,14 @@ static int read_source(struct pk_survey *survey, struct pk_error *err)
 	if (r == 0)
 		r = survey->is_trace ? finish_trace(survey, err)
 				     : judge_eventless(survey, look, err);
-	return r < 0 ? r : pk_losses_check(survey->job, source, err);
+	return r < 0 ? r : pk_losses_check(survey->env, source, err);
 }
 
-int pk_survey_source(struct pk_merge *job, struct pk_source *source, unsigned threads,
+int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigned threads,
 		     struct pk_error *err)
 {
-	struct pk_survey survey = { job, source, threads, .batch.job = job, .rank = -1 };
-	int r = pk_reader_open(&survey.reader, job, &source->store, err);
+	struct pk_survey survey = { env, source, threads, .batch.env = env, .rank = -1 };
+	int r = pk_reader_open(&survey.reader, env, &source->store, err);
 
 	if (r == 0)
 		r = read_source(&survey, err);

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* The formats that a merge reads, beside Chrome's JSON. */
+#include "libtrace/input/emit.h"
+#include "libtrace/model/losses.h"
+
+extern const struct pk_input_format pk_dispatch_log_format, pk_rocprofv3_format;
+
+/* The first that bids has the file. */
+static const struct pk_input_format *const formats[] = {
+	&pk_rocprofv3_format,
+	&pk_dispatch_log_format,
+};
+
+const struct pk_input_format *pk_format_of_key(struct pk_span key)
+{
+	for (size_t i = 0; i < PK_COUNT(formats); i++)
+		if (formats[i]->json_key && pk_span_is(key, formats[i]->json_key))
+			return formats[i];
+	return NULL;
+}
+
+const struct pk_input_format *pk_format_of_head(const struct pk_env *env, struct pk_span head,
+						enum pk_look look)
+{
+	for (size_t i = 0; i < PK_COUNT(formats); i++)
+		if (formats[i]->bid && formats[i]->bid(env, head, look))
+			return formats[i];
+	return NULL;
+}
+
+int pk_convert(const struct pk_env *env, struct pk_source *source, struct pk_error *err)
+{
+	struct pk_emitter emitter = { .env = env, .source = source };
+	int r = source->format->convert(&emitter, err);
+
+	source->content = r > 0 ? PK_CONTENT_UNKNOWN : PK_CONTENT_OTHER;
+	if (r > 0)
+		r = pk_emit_finish(&emitter, err);
+	else if (r == -EBADMSG && pk_losses_check(env, source, NULL) == 0)
+		r = pk_lose_source(env, source, err);
+	pk_emitter_free(&emitter);
+	return r;
+}

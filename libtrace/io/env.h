@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* What every stage of a merge may use. It holds services, and no results. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include <profkit/trace.h>
+
+#include "common/error.h"
+#include "common/spool.h"
+
+/* What only tests choose. The output does not depend on it, save for where gzip pieces end. */
+struct pk_tuning {
+	const struct pk_scanner *scanner;
+	size_t chunk_size;
+};
+
+struct pk_meter {
+	atomic_uint_least64_t done;
+	uint64_t total;
+};
+
+struct pk_env {
+	struct pk_merge_opts opts;
+	const char *output;
+	struct pk_tuning tuning;
+	struct pk_hooks hooks;
+	struct pk_spool *spool;
+	struct pk_meter *meter;
+};
+
+static inline bool pk_env_has(const struct pk_env *env, unsigned flags)
+{
+	return env->opts.flags & flags;
+}
+
+static inline void pk_env_restart_progress(const struct pk_env *env, uint64_t total)
+{
+	env->meter->done = 0;
+	env->meter->total = total;
+}
+
+static inline int pk_env_advance(const struct pk_env *env, const char *stage, uint64_t amount,
+				 struct pk_error *err)
+{
+	uint64_t done = atomic_fetch_add(&env->meter->done, amount) + amount;
+
+	return pk_progress(&env->hooks, stage, done, env->meter->total, err);
+}

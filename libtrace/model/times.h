@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* Times, and stretches of them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/shared.h"
+
+/* Wide enough for any sum of a few times. */
+__extension__ typedef __int128 pk_wide;
+
+/* The nearest time that fits. */
+static inline int64_t pk_narrow(pk_wide time)
+{
+	return (int64_t)PK_MAX(PK_MIN(time, INT64_MAX), INT64_MIN);
+}
+
+/* Times in nanoseconds on the source's own clock, unless said otherwise. */
+struct pk_interval {
+	int64_t start, end;
+};
+#define PK_NO_INTERVAL ((struct pk_interval){ INT64_MAX, INT64_MIN })
+
+static inline bool pk_interval_exists(struct pk_interval interval)
+{
+	return interval.start <= interval.end;
+}
+
+struct pk_activity {
+	uint64_t events;
+	struct pk_interval time;
+};
+#define PK_NO_ACTIVITY ((struct pk_activity){ 0, PK_NO_INTERVAL })
+
+static inline void pk_activity_add(struct pk_activity *sum, struct pk_activity more)
+{
+	sum->events += more.events;
+	sum->time.start = PK_MIN(sum->time.start, more.time.start);
+	sum->time.end = PK_MAX(sum->time.end, more.time.end);
+}
+
+static inline int64_t pk_end_after(int64_t ts, int64_t duration)
+{
+	int64_t end;
+
+	return __builtin_add_overflow(ts, PK_MAX(duration, 0), &end) ? INT64_MAX : end;
+}

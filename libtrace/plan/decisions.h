@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* The decisions of a plan, in the order in which plan.c takes them. */
+#pragma once
+
+#include "libtrace/plan/plan.h"
+
+/* admit.c: skips the sources that are no inputs, and tells what is amiss with the others. */
+int pk_plan_admit(struct pk_plan *plan, struct pk_error *err);
+/* Only a warning, since two nodes may give different traces the same path. */
+int pk_warn_of_repeated_input(const struct pk_plan *plan, struct pk_error *err);
+/* order.c: orders and chooses the traces. labels.c names them. */
+int pk_plan_order_traces(struct pk_plan *plan, struct pk_error *err);
+int pk_plan_choose_traces(struct pk_plan *plan, struct pk_error *err);
+#define PK_RANK_LABEL "rank "
+int pk_plan_label(struct pk_plan *plan, bool by_rank, struct pk_error *err);
+/* align.c: finds each trace's correction, with the help of align_collectives.c. */
+int pk_plan_align(struct pk_plan *plan, struct pk_error *err);
+int pk_plan_align_collectives(struct pk_plan *plan, struct pk_error *err);
+/* numbering.c: gives each process, lane and id page its number. */
+int pk_plan_number(struct pk_plan *plan, struct pk_error *err);

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: MIT */
+/* Sets up a plan for what the survey found, and takes the decisions in turn. */
+#include <stdlib.h>
+
+#include "libtrace/plan/decisions.h"
+
+static int start_trace(struct pk_trace_plan *trace, const struct pk_trace *found)
+{
+	const char *old_label = found->old_label;
+
+	*trace = (struct pk_trace_plan){ found, .label_given = found->label_given,
+					 .kept = found->seen };
+	trace->info = (struct pk_merge_input){
+		.path = found->path,
+		.label = old_label ? pk_unescape(pk_span_of(old_label)) : strdup(found->path),
+		.rank = found->rank,
+		.offset_ns = found->offset_ns,
+		.spread_ns = -1,
+		.included = found->source->content == PK_CONTENT_TRACE,
+	};
+	return trace->info.label ? 0 : -ENOMEM;
+}
+
+static int start_lanes(struct pk_source_plan *source)
+{
+	const struct pk_source *found = source->found;
+
+	source->processes = calloc(found->process_keys.count + 1, sizeof(*source->processes));
+	source->lanes = calloc(found->lane_keys.count + 1, sizeof(*source->lanes));
+	if (!source->processes || !source->lanes)
+		return -ENOMEM;
+	for (size_t i = 0; i < found->process_keys.count; i++) {
+		source->processes[i].found = &found->processes[i];
+		source->processes[i].trace = &source->traces[found->processes[i].trace_number];
+	}
+	for (size_t i = 0; i < found->lane_keys.count; i++)
+		source->lanes[i].process = &source->processes[found->lanes[i].process];
+	return 0;
+}
+
+static int add_traces(struct pk_plan *plan, struct pk_source_plan *source, size_t *capacity)
+{
+	const struct pk_source *found = source->found;
+
+	source->traces = calloc(found->trace_count, sizeof(*source->traces));
+	if (!source->traces ||
+	    pk_grow(&plan->traces, capacity, plan->trace_count + found->trace_count,
+		    sizeof(struct pk_trace_plan *)) < 0)
+		return -ENOMEM;
+	for (size_t i = 0; i < found->trace_count; i++) {
+		if (start_trace(&source->traces[i], &found->traces[i]) < 0)
+			return -ENOMEM;
+		source->traces[i].position = plan->trace_count;
+		plan->traces[plan->trace_count++] = &source->traces[i];
+	}
+	for (size_t i = 0; i < found->loss_count; i++)
+		source->traces->info.events_lost += found->losses[i].events;
+	return found->content == PK_CONTENT_TRACE ? start_lanes(source) : 0;
+}
+
+static int list_traces(struct pk_plan *plan, struct pk_error *err)
+{
+	size_t capacity = 0;
+
+	for (size_t i = 0; i < plan->source_count; i++)
+		if (!plan->sources[i].is_skipped &&
+		    add_traces(plan, &plan->sources[i], &capacity) < 0)
+			return pk_fail_nomem(err);
+	return plan->trace_count ? 0 : pk_fail(err, -EBADMSG, "no traces were found in the inputs");
+}
+
+/*
+ * A window's times are read off the timeline of all ranks, so then all are aligned. Otherwise a
+ * rank that is left out need not be one that can be.
+ */
+static int choose_and_align(struct pk_plan *plan, struct pk_error *err)
+{
+	bool has_window = pk_env_has(plan->env, PK_MERGE_FROM | PK_MERGE_TO);
+	int r = has_window ? 0 : pk_plan_choose_traces(plan, err);
+
+	if (r == 0)
+		r = pk_plan_align(plan, err);
+	plan->uncut = pk_plan_extent(plan);
+	return r == 0 && has_window ? pk_plan_choose_traces(plan, err) : r;
+}
+
+int pk_plan(const struct pk_env *env, const struct pk_sources *sources, struct pk_plan *plan,
+	    struct pk_error *err)
+{
+	static int (*const decisions[])(struct pk_plan *, struct pk_error *) = {
+		pk_plan_admit, list_traces, pk_plan_order_traces, choose_and_align, pk_plan_number,
+	};
+	int r = 0;
+
+	*plan = (struct pk_plan){ env,
+				  .sources = calloc(sources->count + 1, sizeof(*plan->sources)) };
+	if (!plan->sources)
+		return pk_fail_nomem(err);
+	for (; plan->source_count < sources->count; plan->source_count++)
+		plan->sources[plan->source_count].found = sources->list[plan->source_count];
+	for (size_t i = 0; r == 0 && i < PK_COUNT(decisions); i++)
+		r = decisions[i](plan, err);
+	return r;
+}
+
+void pk_plan_restart_progress(const struct pk_plan *plan)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < plan->written_count; i++)
+		total += plan->written[i]->mark_count;
+	pk_env_restart_progress(plan->env, total);
+}
+
+void pk_plan_free(struct pk_plan *plan)
+{
+	for (size_t i = 0; i < plan->trace_count; i++)
+		free((char *)plan->traces[i]->info.label);
+	for (size_t i = 0; i < plan->source_count; i++) {
+		struct pk_source_plan *source = &plan->sources[i];
+
+		pk_names_free(&source->tids);
+		free(source->traces);
+		free(source->processes);
+		free(source->lanes);
+		free(source->kept);
+	}
+	free(plan->sources);
+	free(plan->traces);
+	free(plan->processes);
+	free(plan->written);
+}

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What a merge decides, without reading the inputs. There is a plan for each source, trace, process
+ * and lane, and its field "found" is what the survey knows.
+ */
+#pragma once
+
+#include "libtrace/model/source.h"
+
+struct pk_trace_plan {
+	const struct pk_trace *found;
+	struct pk_merge_input info; /* owns label */
+	size_t position;	    /* as given or found, or by rank */
+	bool label_given;	    /* by the user, so a later merge keeps it */
+	struct pk_activity kept;
+	struct pk_interval window;	     /* what a cut keeps */
+	pk_wide correction;		     /* what this merge adds to offset_ns */
+	int64_t shift;			     /* from a ts of the source to one of the output */
+	size_t first_process, process_count; /* in the plan's list */
+};
+
+struct pk_process_plan {
+	const struct pk_process *found;
+	struct pk_trace_plan *trace;
+	uint32_t pid;
+	char pid_text[16];
+	size_t pid_len;
+};
+
+struct pk_lane_plan {
+	struct pk_process_plan *process;
+	uint32_t tid;
+	bool renumbered;
+};
+
+struct pk_source_plan {
+	const struct pk_source *found;
+	bool is_skipped, is_written;
+	struct pk_trace_plan *traces; /* these three are numbered as the source's are */
+	struct pk_process_plan *processes;
+	struct pk_lane_plan *lanes;
+	struct pk_names tids; /* the pairs of process and tid that the output has */
+	uint64_t first_id_page;
+	uint8_t *kept; /* see kept.h; NULL unless the source is cut */
+};
+
+/* A stretch of the clock that all traces share. A zeroed one is empty. */
+struct pk_extent {
+	pk_wide start, end;
+	bool exists;
+};
+
+struct pk_plan {
+	const struct pk_env *env;
+	struct pk_source_plan *sources; /* by the sources' numbers */
+	size_t source_count;
+	struct pk_trace_plan **traces;	    /* these three in the order of the timeline */
+	size_t trace_count, included_count; /* the included traces come first */
+	struct pk_process_plan **processes; /* of included traces only, as are the sources below */
+	size_t process_count;
+	const struct pk_source **written;
+	size_t written_count;
+	struct pk_extent uncut; /* of the traces that were aligned */
+	int64_t base_ns, span_ns;
+	const struct pk_merge_input *straggler;
+};
+
+/* plan.c: decides all but the cut and the origin. Free the plan whether or not this succeeds. */
+int pk_plan(const struct pk_env *env, const struct pk_sources *sources, struct pk_plan *plan,
+	    struct pk_error *err);
+void pk_plan_free(struct pk_plan *plan);
+/* Starts the progress anew, for one pass over the written sources. */
+void pk_plan_restart_progress(const struct pk_plan *plan);
+
+/* align.c: the time that the kept events cover, and the time base that gives the first ts 0. */
+void pk_extent_add(struct pk_extent *extent, const struct pk_trace_plan *trace,
+		   struct pk_interval time);
+struct pk_extent pk_plan_extent(const struct pk_plan *plan);
+int pk_plan_set_origin(struct pk_plan *plan, struct pk_error *err);
+
+/* lane_names.c: these add escaped text. The second is for a lane that lost its tid. */
+void pk_add_process_name(const struct pk_plan *plan, const struct pk_process_plan *process,
+			 struct pk_buf *text);
+void pk_add_lane_name(const struct pk_source *source, size_t lane, struct pk_buf *text);
+
+static inline struct pk_source_plan *pk_plan_of(const struct pk_plan *plan,
+						const struct pk_source *source)
+{
+	return &plan->sources[source->number];
+}
+
+static inline struct pk_trace_plan *pk_lane_trace(const struct pk_source_plan *source, size_t lane)
+{
+	return source->lanes[lane].process->trace;
+}
+
+static inline uint64_t pk_new_id(const struct pk_source_plan *source, struct pk_span id)
+{
+	return pk_id_remap(&source->found->ids, source->first_id_page, id);
+}
+
+/* A time of the trace's source, on the clock that all traces share. */
+static inline pk_wide pk_shared_time(const struct pk_trace_plan *trace, int64_t time)
+{
+	return trace->correction + trace->found->source->base_ns + time;
+}

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+/* The first pass: it validates every byte of every source, and learns what the plan needs. */
+#pragma once
+
+#include "libtrace/model/source.h"
+
+/* Afterwards each source is a trace, lost or something else, and nothing changes it again. */
+int pk_survey(const struct pk_env *env, struct pk_sources *sources, struct pk_error *err);
