@@ -102,16 +102,6 @@ PK_SHARED int pk_archive_open_gzip(struct pk_archive *archive, pk_read_fn *fetch
 	return 0;
 }
 
-PK_SHARED int pk_archive_open_fed(struct pk_archive *archive, archive_read_callback *feed,
-				  void *context, const char *name, struct pk_error *err)
-{
-	int r = prepare(archive, name, err);
-
-	if (r == 0 && archive_read_open(archive->reader, context, NULL, feed, NULL) != ARCHIVE_OK)
-		r = describe_failure(archive, err);
-	return r;
-}
-
 static int check_end(const struct pk_archive *archive, struct pk_error *err)
 {
 	struct archive *reader = archive->reader;

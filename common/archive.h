@@ -34,9 +34,6 @@ int pk_archive_open(struct pk_archive *archive, int fd, const char *name, struct
 /* Reads the gzip file that fetch gives. Only a walk to the last member compares every checksum. */
 int pk_archive_open_gzip(struct pk_archive *archive, pk_read_fn *fetch, void *context,
 			 const char *name, struct pk_error *err);
-/* Reads what feed gives. This is the way for a tar.gz, as libarchive ignores gzip's checksum. */
-int pk_archive_open_fed(struct pk_archive *archive, archive_read_callback *feed, void *context,
-			const char *name, struct pk_error *err);
 /* Moves to the next member that is not a folder. Returns 1, or 0 at the end. */
 int pk_archive_next(struct pk_archive *archive, struct pk_error *err);
 /* Reads up to len bytes of the current member. Returns their number, or 0 at its end. */

@@ -28,7 +28,7 @@ PK_SHARED const char *pk_csv_closing_quote(struct pk_span text, char separator,
 }
 
 /* Eight bytes at a time, as most cells are too short to repay a call of memchr(). */
-static const char *find_separator(const char *at, const char *end, char separator)
+static inline const char *find_separator(const char *at, const char *end, char separator)
 {
 	for (; end - at >= 8; at += 8) {
 		uint64_t word = pk_load_word(at) ^ PK_EACH_BYTE((unsigned char)separator);
@@ -44,8 +44,10 @@ static const char *find_separator(const char *at, const char *end, char separato
 }
 
 /* Returns the separator after the cell, or end; NULL if its quote stays open. */
-static const char *read_cell(struct pk_csv_cell *cell, const char *at, const char *end,
-			     char separator, enum pk_csv_style style)
+__attribute__((always_inline)) static inline const char *read_cell(struct pk_csv_cell *cell,
+								   const char *at, const char *end,
+								   char separator,
+								   enum pk_csv_style style)
 {
 	const char *start = style == PK_CSV_EXACT ? at : skip_blanks(at, end, separator), *quote;
 
@@ -62,9 +64,10 @@ static const char *read_cell(struct pk_csv_cell *cell, const char *at, const cha
 	cell->value = pk_span_between(start + 1, quote ? quote : end);
 	if (!quote)
 		return NULL;
+	if (style == PK_CSV_LOOSE)
+		return skip_blanks(quote + 1, end, separator);
 	at = find_separator(quote + 1, end, separator);
-	if (style != PK_CSV_LOOSE)
-		cell->tail_len = at - (quote + 1);
+	cell->tail_len = at - (quote + 1);
 	return at;
 }
 
@@ -76,7 +79,10 @@ PK_SHARED int pk_csv_split(struct pk_csv_row *row, struct pk_span line, char sep
 	for (size_t count = 0; count < PK_CSV_MAX_COLUMNS; at++) {
 		if (count == row->capacity && PK_GROW(row->cells, row->capacity, count + 1) < 0)
 			return pk_fail_nomem(err);
-		at = read_cell(&row->cells[count++], at, end, separator, row->style);
+		/* Dispatch logs are long, so their style gets a copy with no tests of it. */
+		at = row->style == PK_CSV_LOOSE
+			     ? read_cell(&row->cells[count++], at, end, separator, PK_CSV_LOOSE)
+			     : read_cell(&row->cells[count++], at, end, separator, row->style);
 		if (!at || at == end) {
 			row->count = count;
 			row->open_quote = !at;

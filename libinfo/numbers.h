@@ -20,7 +20,7 @@ static inline bool read_u64(struct pk_span digits, uint64_t *value)
 	for (; at + 8 <= digits.len; at += 8) {
 		uint64_t word = pk_load_word(digits.at + at);
 
-		if (pk_leading_digits(word) < 8)
+		if (pk_non_digits(word))
 			return false;
 		sum = sum * PK_EIGHT_DIGITS + pk_digits_value(word, 8);
 	}

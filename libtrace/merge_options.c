@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Refuses options that are wrong in themselves, before any input is read, and fills in defaults. */
-#include <stdlib.h>
-
 #include "common/dir.h"
-#include "common/io.h"
 #include "common/options.h"
 #include "common/parallel.h"
 #include "libtrace/io/bounds.h"
@@ -13,22 +10,6 @@
 
 #define KNOWN_FLAGS (2 * PK_MERGE_ROCM_SCRIPT - 1)
 #define MOST_LEVEL 9
-
-/* Neither file need exist yet, so their folders are compared. */
-static bool is_same_target(const char *a, const char *b)
-{
-	char *folders[] = { pk_format("%.*s.", (int)(pk_path_base(a) - a), a),
-			    pk_format("%.*s.", (int)(pk_path_base(b) - b), b) };
-	struct stat st[2];
-	bool same = strcmp(pk_path_base(a), pk_path_base(b)) == 0 &&
-		    (!folders[0] || !folders[1] ||
-		     (stat(folders[0], &st[0]) == 0 && stat(folders[1], &st[1]) == 0 &&
-		      pk_same_file(&st[0], &st[1])));
-
-	free(folders[0]);
-	free(folders[1]);
-	return same;
-}
 
 static const char *objection_to_names(const struct pk_merge_opts *opts)
 {
@@ -64,7 +45,7 @@ static const char *objection(const struct pk_env *env)
 		return "--from is later than --to";
 	if (opts->ranks && pk_ranks_hold(opts->ranks, 0) < 0)
 		return "--ranks takes a list such as 0-3,8";
-	if (opts->report && is_same_target(opts->report, env->output))
+	if (opts->report && pk_same_path(opts->report, env->output))
 		return "the report and the output need different names";
 	return objection_to_names(opts);
 }

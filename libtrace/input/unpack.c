@@ -65,8 +65,7 @@ static int add_members(const struct pk_search *search, struct pk_archive *archiv
 			search->sources, pk_format("%s:%s", archive->name, archive->member), false);
 
 		r = source ? 0 : pk_fail_nomem(err);
-		if (source && archive_entry_filetype(archive->entry) == AE_IFREG &&
-		    !archive_entry_hardlink(archive->entry))
+		if (source && pk_archive_is_regular(archive))
 			r = copy_member(search->env, archive, source, err);
 		else if (source)
 			pk_source_set_other(source, "a link or a special file");
@@ -97,42 +96,26 @@ static int unpack_plain(const struct pk_search *search, const struct pk_store *s
 struct feed {
 	const struct pk_env *env;
 	struct pk_stream *stream;
-	struct pk_buf text;
-	struct pk_error failure; /* carried past libarchive, which would reword it */
 };
 
-static la_ssize_t feed_text(struct archive *reader, void *context, const void **block)
+static ssize_t fetch_packed(void *context, void *bytes, size_t len, struct pk_error *err)
 {
-	struct feed *feed = context;
+	const struct feed *feed = context;
+	int r = pk_env_advance(feed->env, "unpacking", 0, err);
 
-	(void)reader;
-	feed->text.len = 0;
-	if (pk_env_advance(feed->env, "unpacking", 0, &feed->failure) < 0 ||
-	    pk_stream_read(feed->stream, &feed->text, PK_COPY_SIZE, &feed->failure) < 0)
-		return ARCHIVE_FATAL;
-	*block = feed->text.data;
-	return (la_ssize_t)feed->text.len;
+	return r < 0 ? r : pk_stream_read_stored(feed->stream, bytes, len, err);
 }
 
 static int unpack_gzip(const struct pk_search *search, struct pk_stream *stream,
 		       struct pk_error *err)
 {
-	struct feed feed = { .env = search->env, .stream = stream };
+	struct feed feed = { search->env, stream };
 	struct pk_archive archive;
-	const void *unwanted;
-	int r = pk_archive_open_fed(&archive, feed_text, &feed, stream->store->name, err);
+	int r = pk_archive_open_gzip(&archive, fetch_packed, &feed, stream->store->name, err);
 
 	if (r == 0)
 		r = add_members(search, &archive, err);
 	pk_archive_close(&archive);
-	/* The checksum comes last. */
-	while (r == 0 && feed_text(NULL, &feed, &unwanted) > 0)
-		continue;
-	pk_buf_free(&feed.text);
-	if (feed.failure.code) {
-		*err = feed.failure;
-		return err->code;
-	}
 	if (stream->damage && (r == 0 || r == -EBADMSG))
 		return pk_fail(err, -EBADMSG, "%s: %s", stream->store->name, stream->damage);
 	return r;

@@ -23,7 +23,7 @@ static void end_damaged(struct pk_stream *stream, const char *damage, int cause)
 	}
 }
 
-static ssize_t read_stored(void *context, void *to, size_t len, struct pk_error *err)
+ssize_t pk_stream_read_stored(void *context, void *to, size_t len, struct pk_error *err)
 {
 	struct pk_stream *stream = context;
 	const struct pk_store *store = stream->store;
@@ -59,7 +59,7 @@ int pk_stream_open(struct pk_stream *stream, const struct pk_store *store,
 		end_damaged(stream, "cannot be read", errno);
 		return 0;
 	}
-	n = read_stored(stream, magic, sizeof(magic), err);
+	n = pk_stream_read_stored(stream, magic, sizeof(magic), err);
 	stream->stored_offset = 0;
 	if (n < 0 || !pk_is_gzip(magic, n))
 		return (int)PK_MIN(n, 0);
@@ -69,7 +69,7 @@ int pk_stream_open(struct pk_stream *stream, const struct pk_store *store,
 
 static ssize_t read_inflated(struct pk_stream *stream, char *to, size_t len, struct pk_error *err)
 {
-	ssize_t n = pk_gzip_read(stream->inflater, read_stored, stream, to, len, err);
+	ssize_t n = pk_gzip_read(stream->inflater, pk_stream_read_stored, stream, to, len, err);
 
 	if (stream->inflater->damage)
 		end_damaged(stream, stream->inflater->damage, 0);
@@ -86,7 +86,7 @@ int pk_stream_read(struct pk_stream *stream, struct pk_buf *buf, size_t len, str
 	if (stream->ended)
 		return 0;
 	n = stream->inflater ? read_inflated(stream, to, len, err)
-			     : read_stored(stream, to, len, err);
+			     : pk_stream_read_stored(stream, to, len, err);
 	if (n < 0)
 		return (int)n;
 	buf->len += n;

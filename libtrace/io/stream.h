@@ -42,6 +42,8 @@ int pk_stream_open(struct pk_stream *stream, const struct pk_store *store,
 		   const struct pk_spool *spool, struct pk_error *err);
 /* Appends len bytes to buf, or fewer if the stream ends. */
 int pk_stream_read(struct pk_stream *stream, struct pk_buf *buf, size_t len, struct pk_error *err);
+/* In place of that, gives the bytes as they are stored. Its context is the stream. */
+pk_read_fn pk_stream_read_stored;
 /* Appends text that an earlier stream saw there. offset never goes back. */
 int pk_stream_reread(struct pk_stream *stream, struct pk_buf *buf, uint64_t offset, size_t len,
 		     struct pk_error *err);
