@@ -8,6 +8,7 @@
 
 #include "bin/merge.h"
 #include "common/buf.h"
+#include "common/digits.h"
 #include "common/error.h"
 
 #define FIELD_COUNT (PK_KERNEL_CORRELATION_ID + 1)
@@ -32,8 +33,7 @@ static int list_args(struct importer *importer, const struct pk_kernel *kernel)
 		if (!pk_kernel_has(kernel, field) || field == PK_KERNEL_GPU ||
 		    field == PK_KERNEL_START || field == PK_KERNEL_END)
 			continue;
-		snprintf(importer->numbers[field], sizeof(importer->numbers[field]), "%" PRIu64,
-			 pk_kernel_get(kernel, field));
+		*pk_put_u64(importer->numbers[field], pk_kernel_get(kernel, field)) = '\0';
 		importer->args[count++] = pk_kernel_field_name(field);
 		importer->args[count++] = importer->numbers[field];
 	}

@@ -30,18 +30,6 @@ PK_SHARED char *pk_buf_reserve(struct pk_buf *buf, size_t extra)
 	return buf->failed ? NULL : buf->data + buf->len;
 }
 
-PK_SHARED void pk_buf_add(struct pk_buf *buf, const void *bytes, size_t len)
-{
-	char *end = pk_buf_reserve(buf, len);
-
-	if (!end)
-		return;
-	if (len)
-		memcpy(end, bytes, len);
-	end[len] = '\0';
-	buf->len += len;
-}
-
 PK_SHARED void pk_buf_puts(struct pk_buf *buf, const char *text)
 {
 	pk_buf_add(buf, text, strlen(text));

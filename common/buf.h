@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "common/shared.h"
 
@@ -20,7 +21,20 @@ struct pk_buf {
 
 /* Returns where up to extra bytes and a NUL may be written, or NULL. The caller advances len. */
 char *pk_buf_reserve(struct pk_buf *buf, size_t extra);
-void pk_buf_add(struct pk_buf *buf, const void *bytes, size_t len);
+
+static inline void pk_buf_add(struct pk_buf *buf, const void *bytes, size_t len)
+{
+	bool has_room = !buf->failed && buf->capacity - buf->len > len;
+	char *end = has_room ? buf->data + buf->len : pk_buf_reserve(buf, len);
+
+	if (!end)
+		return;
+	if (len)
+		memcpy(end, bytes, len);
+	end[len] = '\0';
+	buf->len += len;
+}
+
 void pk_buf_puts(struct pk_buf *buf, const char *text);
 PK_PRINTF(2) void pk_buf_printf(struct pk_buf *buf, const char *format, ...);
 /* Hands the text to the caller, who frees it, and empties buf. NULL if an allocation failed. */

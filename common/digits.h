@@ -77,3 +77,12 @@ __attribute__((always_inline)) static inline char *pk_put_integer(char *to, uint
 	to = pk_put_short(to, value / PK_EIGHT_DIGITS);
 	return pk_put_digits(to, pk_spread_digits(value % PK_EIGHT_DIGITS), 0);
 }
+
+/* Any value. It touches at most 24 bytes. */
+static inline char *pk_put_u64(char *to, uint64_t value)
+{
+	if (value < PK_EIGHT_DIGITS)
+		return pk_put_short(to, value);
+	to = pk_put_integer(to, value / PK_EIGHT_DIGITS);
+	return pk_put_digits(to, pk_spread_digits(value % PK_EIGHT_DIGITS), 0);
+}

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/input/emit.h"
 
-#include <inttypes.h>
-
 #include "libtrace/json/number.h"
 
 #define HEAD "{\"traceEvents\":["
@@ -12,10 +10,7 @@ static void add_number(struct pk_buf *text, uint64_t number)
 {
 	char digits[PK_DECIMAL_ROOM];
 
-	if (number / PK_EIGHT_DIGITS < PK_EIGHT_DIGITS)
-		pk_buf_add(text, digits, pk_put_integer(digits, number) - digits);
-	else
-		pk_buf_printf(text, "%" PRIu64, number);
+	pk_buf_add(text, digits, pk_put_u64(digits, number) - digits);
 }
 
 static void add_time(struct pk_buf *text, const char *before, uint64_t ns)

@@ -3,13 +3,15 @@
 #include "libtrace/input/emit.h"
 #include "libtrace/model/losses.h"
 
-extern const struct pk_input_format pk_dispatch_log_format, pk_rocprofv3_format;
-
 /* The first that bids has the file. */
-static const struct pk_input_format *const formats[] = {
-	&pk_rocprofv3_format,
-	&pk_dispatch_log_format,
-};
+#define FORMATS(ROW)             \
+	ROW(pk_rocprofv3_format) \
+	ROW(pk_dispatch_log_format)
+
+#define DECLARE(name) extern const struct pk_input_format name;
+#define ADDRESS(name) &(name),
+FORMATS(DECLARE)
+static const struct pk_input_format *const formats[] = { FORMATS(ADDRESS) };
 
 const struct pk_input_format *pk_format_of_key(struct pk_span key)
 {
