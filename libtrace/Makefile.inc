@@ -29,6 +29,7 @@ libtrace_a_SOURCES += \
 	libtrace/json/value.c libtrace/json/value.h
 libtrace_a_SOURCES += \
 	libtrace/model/ids.c libtrace/model/ids.h \
+	libtrace/model/job_info.c libtrace/model/job_info.h \
 	libtrace/model/losses.c libtrace/model/losses.h \
 	libtrace/model/marks.c libtrace/model/marks.h \
 	libtrace/model/phase.h \

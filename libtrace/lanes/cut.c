@@ -16,11 +16,6 @@ struct cuts {
 	atomic_uint_least64_t categories_met; /* see categories.h */
 };
 
-static int64_t on_own_clock(const struct pk_trace_plan *trace, pk_wide time)
-{
-	return pk_narrow(time - pk_shared_time(trace, 0));
-}
-
 static void set_time_windows(const struct pk_plan *plan)
 {
 	pk_wide origin = plan->uncut.start;
@@ -30,9 +25,9 @@ static void set_time_windows(const struct pk_plan *plan)
 
 		trace->window = (struct pk_interval){ INT64_MIN, INT64_MAX };
 		if (pk_env_has(plan->env, PK_MERGE_FROM))
-			trace->window.start = on_own_clock(trace, origin + plan->env->opts.from_ns);
+			trace->window.start = pk_own_time(trace, origin + plan->env->opts.from_ns);
 		if (pk_env_has(plan->env, PK_MERGE_TO))
-			trace->window.end = on_own_clock(trace, origin + plan->env->opts.to_ns);
+			trace->window.end = pk_own_time(trace, origin + plan->env->opts.to_ns);
 	}
 }
 
@@ -52,8 +47,8 @@ static int set_step_windows(const struct pk_plan *plan, struct pk_error *err)
 		trace->window = trace->found->step;
 		if (pk_interval_exists(trace->found->step))
 			continue;
-		trace->window = (struct pk_interval){ on_own_clock(trace, step.start),
-						      on_own_clock(trace, step.end) };
+		trace->window = (struct pk_interval){ pk_own_time(trace, step.start),
+						      pk_own_time(trace, step.end) };
 		pk_warn(&plan->env->hooks,
 			"%s: has no ProfilerStep#%" PRIu64 ", so it is cut to the others' time",
 			trace->info.path, plan->env->opts.step);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "libtrace/io/bounds.h"
+#include "libtrace/model/job_info.h"
 
 void pk_record_start(struct pk_buf *text)
 {
@@ -24,6 +25,10 @@ int pk_record_add(const struct pk_env *env, struct pk_buf *text,
 	pk_buf_puts(text, entry->label_given ? "\",\"label_given\":true" : "\"");
 	if (info->rank >= 0)
 		pk_buf_printf(text, ",\"rank\":%" PRId64, info->rank);
+	if (entry->trace->world_size > 0)
+		pk_buf_printf(text, ",\"world_size\":%" PRId64, entry->trace->world_size);
+	if (entry->trace->group_count > 1)
+		pk_buf_printf(text, ",\"group_count\":%" PRId64, entry->trace->group_count);
 	pk_buf_printf(text, ",\"offset_ns\":%" PRId64 ",\"pids\":[", info->offset_ns);
 	pk_buf_add(text, entry->pids.at, entry->pids.len);
 	pk_buf_puts(text, "],\"metadata\":{");
@@ -86,6 +91,14 @@ static int take_member(const struct pk_env *env, struct pk_source *source, struc
 		return take_pids(source, value);
 	if (pk_span_is(key, "rank"))
 		return pk_span_i64(value, &trace->rank);
+	if (pk_span_is(key, "world_size"))
+		return pk_span_i64(value, &trace->world_size);
+	if (pk_span_is(key, "group_count"))
+		return pk_span_i64(value, &trace->group_count);
+	/* The first release kept those two in the metadata alone. */
+	if (pk_span_is(key, "metadata") && !trace->world_size && !trace->group_count &&
+	    pk_read_job_info(trace, pk_span_member(value, "distributedInfo")) < 0)
+		return -ENOMEM;
 	if (pk_span_is(key, "offset_ns"))
 		return pk_span_i64(value, &trace->offset_ns);
 	if (pk_span_is(key, "label_given"))

@@ -17,7 +17,9 @@
 struct pk_trace {
 	const struct pk_source *source;
 	char *path;
-	int64_t rank;		    /* -1 if unknown */
+	int64_t rank;	     /* -1 if unknown */
+	int64_t world_size;  /* 0 if unknown */
+	int64_t group_count; /* the different sets of ranks that it works with; 0 if unknown */
 	struct pk_spooled metadata; /* members, without the braces */
 	struct pk_activity seen;
 	struct pk_interval anchor, step; /* the event to align on, and the step to keep */

@@ -46,3 +46,15 @@ static inline int64_t pk_end_after(int64_t ts, int64_t duration)
 
 	return __builtin_add_overflow(ts, PK_MAX(duration, 0), &end) ? INT64_MAX : end;
 }
+
+/* How much faster than a trace's own clock another runs. A zeroed one is no drift. */
+struct pk_drift {
+	int64_t ppb;
+	int64_t pivot; /* the time at which it adds nothing */
+};
+#define PK_BILLION 1000000000
+
+static inline pk_wide pk_drift_at(struct pk_drift drift, pk_wide time)
+{
+	return drift.ppb ? (time - drift.pivot) * drift.ppb / PK_BILLION : 0;
+}

@@ -106,7 +106,7 @@ static int rewrite_block(const struct pk_plan *plan, const struct pk_loaded_bloc
 			 struct pk_marked_text block, struct pk_buf *out, struct pk_error *err)
 {
 	const struct pk_source_plan *source = pk_plan_of(plan, loaded->source);
-	bool edits_all = pk_env_has(plan->env, PK_MERGE_STRIP_ARGS);
+	bool edits_all = pk_env_has(plan->env, PK_MERGE_STRIP_ARGS) || source->has_drift;
 
 	for (size_t i = 0; i < loaded->block->mark_count; i++) {
 		const struct pk_mark *mark = &block.marks[i];

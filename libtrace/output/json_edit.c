@@ -3,8 +3,8 @@
 #include "libtrace/json/number.h"
 #include "libtrace/output/json_copy.h"
 
-/* pid, tid, ts, a profile's start and args, beside the ids. */
-#define MOST_EDITS (5 + PK_MAX_EVENT_IDS)
+/* pid, tid, ts, dur, a profile's start and args, beside the ids. */
+#define MOST_EDITS (6 + PK_MAX_EVENT_IDS)
 
 /* In the order of the text. */
 struct edits {
@@ -101,22 +101,28 @@ static void edit_lane(struct edits *edits, const struct pk_source_plan *source,
 		set_integer(edits, event->fields[PK_TID], source->lanes[mark->lane].tid, false);
 }
 
-static void edit_times(struct edits *edits, int64_t shift, const struct pk_json_event *event,
-		       const struct pk_mark *mark)
+static void edit_times(struct edits *edits, const struct pk_trace_plan *trace,
+		       const struct pk_json_event *event, const struct pk_mark *mark)
 {
-	int64_t ts = pk_narrow((pk_wide)mark->ts + shift), start;
+	int64_t ts = pk_output_time(trace, mark->ts), start;
 	struct pk_span start_text;
 
 	/* Metadata may be older than the origin, and Perfetto drops what has a negative time. */
 	if (mark->flags & PK_MARK_TIMED)
 		set_time(edits, event->fields[PK_TS],
 			 mark->flags & PK_MARK_METADATA ? PK_MAX(ts, 0) : ts);
+	/* Both ends move by the same rule, so slices that nest or touch still do. */
+	if (trace->drift.ppb && (mark->flags & PK_MARK_TIMED) &&
+	    pk_event_end(event, mark->ts) > mark->ts)
+		set_time(edits, event->fields[PK_DUR],
+			 pk_narrow((pk_wide)pk_output_time(trace, pk_event_end(event, mark->ts)) -
+				   ts));
 	if (pk_event_phase(event) != 'P')
 		return;
 	start_text =
 		pk_span_member(pk_span_member(pk_event_get(event, PK_ARGS), "data"), "startTime");
 	if (start_text.at && pk_parse_microseconds(start_text, &start))
-		set_time(edits, start_text, pk_narrow((pk_wide)start + shift));
+		set_time(edits, start_text, pk_output_time(trace, start));
 }
 
 static void edit_ids(struct edits *edits, const struct pk_source_plan *source,
@@ -152,7 +158,7 @@ int pk_edit_event(const struct pk_plan *plan, const struct pk_source_plan *sourc
 		return r;
 	edits.count = 0;
 	edit_lane(&edits, source, &event, mark);
-	edit_times(&edits, pk_lane_trace(source, mark->lane)->shift, &event, mark);
+	edit_times(&edits, pk_lane_trace(source, mark->lane), &event, mark);
 	edit_ids(&edits, source, &event, unbind);
 	if (pk_env_has(plan->env, PK_MERGE_STRIP_ARGS) && pk_event_has(&event, PK_ARGS) &&
 	    !pk_phase_is(pk_event_phase(&event), PK_PHASE_NEEDS_ARGS))

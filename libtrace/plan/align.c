@@ -195,13 +195,14 @@ int pk_plan_set_origin(struct pk_plan *plan, struct pk_error *err)
 
 	for (size_t i = 0; i < plan->included_count; i++) {
 		struct pk_trace_plan *trace = plan->traces[i];
-		pk_wide shift = pk_shared_time(trace, 0) - origin;
+		pk_wide shift = trace->correction + trace->found->source->base_ns - origin;
 		pk_wide offset = trace->info.offset_ns + trace->correction;
 		struct pk_interval time = trace->kept.time;
 
 		if (!fits(offset) || (pk_interval_exists(time) &&
-				      (!fits(origin) || !fits(shift) || !fits(time.start + shift) ||
-				       !fits(time.end + shift))))
+				      (!fits(origin) || !fits(shift) ||
+				       !fits(pk_shared_time(trace, time.start) - origin) ||
+				       !fits(pk_shared_time(trace, time.end) - origin))))
 			return pk_fail(
 				err, -ERANGE,
 				"%s: its times do not fit one timeline of 292 years; if they "

@@ -13,9 +13,10 @@ struct pk_trace_plan {
 	size_t position;	    /* as given or found, or by rank */
 	bool label_given;	    /* by the user, so a later merge keeps it */
 	struct pk_activity kept;
-	struct pk_interval window;	     /* what a cut keeps */
-	pk_wide correction;		     /* what this merge adds to offset_ns */
-	int64_t shift;			     /* from a ts of the source to one of the output */
+	struct pk_interval window; /* what a cut keeps */
+	pk_wide correction;	   /* what this merge adds to offset_ns */
+	struct pk_drift drift;	   /* which it adds as well */
+	int64_t shift;		   /* from a ts of the source to one of the output, drift aside */
 	size_t first_process, process_count; /* in the plan's list */
 };
 
@@ -35,7 +36,7 @@ struct pk_lane_plan {
 
 struct pk_source_plan {
 	const struct pk_source *found;
-	bool is_skipped, is_written;
+	bool is_skipped, is_written, has_drift;
 	struct pk_trace_plan *traces; /* these three are numbered as the source's are */
 	struct pk_process_plan *processes;
 	struct pk_lane_plan *lanes;
@@ -102,5 +103,21 @@ static inline uint64_t pk_new_id(const struct pk_source_plan *source, struct pk_
 /* A time of the trace's source, on the clock that all traces share. */
 static inline pk_wide pk_shared_time(const struct pk_trace_plan *trace, int64_t time)
 {
-	return trace->correction + trace->found->source->base_ns + time;
+	return trace->correction + trace->found->source->base_ns + time +
+	       pk_drift_at(trace->drift, time);
+}
+
+/* The other way, to within a nanosecond. */
+static inline int64_t pk_own_time(const struct pk_trace_plan *trace, pk_wide shared)
+{
+	pk_wide past_pivot = shared - pk_shared_time(trace, trace->drift.pivot);
+
+	return pk_narrow(trace->drift.pivot +
+			 past_pivot * PK_BILLION / (PK_BILLION + trace->drift.ppb));
+}
+
+/* A time of the trace's source as a ts of the output. The origin must be set. */
+static inline int64_t pk_output_time(const struct pk_trace_plan *trace, int64_t time)
+{
+	return pk_narrow(pk_drift_at(trace->drift, time) + time + trace->shift);
 }

@@ -47,7 +47,9 @@ static int finish_trace(struct pk_survey *survey, struct pk_error *err)
 		return r;
 	if (!pk_source_add_trace(source, strdup(source->path)))
 		return pk_fail_nomem(err);
-	source->traces->rank = PK_MAX(survey->rank, -1);
+	source->traces->rank = PK_MAX(survey->trace.rank, -1);
+	source->traces->world_size = survey->trace.world_size;
+	source->traces->group_count = survey->trace.group_count;
 	source->traces->metadata = survey->metadata;
 	survey->metadata = (struct pk_spooled){ 0 };
 	return pk_spooled_finish(&source->traces->metadata, spool, err);
@@ -135,7 +137,7 @@ static int read_source(struct pk_survey *survey, struct pk_error *err)
 int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigned threads,
 		     struct pk_error *err)
 {
-	struct pk_survey survey = { env, source, threads, .batch.env = env, .rank = -1 };
+	struct pk_survey survey = { env, source, threads, .batch.env = env, .trace.rank = -1 };
 	int r = pk_reader_open(&survey.reader, env, &source->store, err);
 
 	if (r == 0)

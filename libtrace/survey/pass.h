@@ -37,7 +37,7 @@ struct pk_survey {
 	size_t commas;
 
 	struct pk_spooled metadata;
-	int64_t rank;
+	struct pk_trace trace; /* what the top-level keys say of it */
 };
 
 /* So many objects without a ph, or faults, before the first event: this is some other JSON. */

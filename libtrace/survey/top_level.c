@@ -2,6 +2,7 @@
 /* The top-level members beside traceEvents: time bases, the rank, samples, frames and metadata. */
 #include "libtrace/io/bounds.h"
 #include "libtrace/json/number.h"
+#include "libtrace/model/job_info.h"
 #include "libtrace/model/record.h"
 #include "libtrace/survey/pass.h"
 
@@ -54,8 +55,11 @@ static int read_metadata(struct pk_survey *survey, struct pk_error *err)
 		r = note_time_base(survey, key, value);
 	if (r < 0)
 		return r;
-	if (pk_span_is(key, "distributedInfo"))
-		pk_span_i64(pk_span_member(value, "rank"), &survey->rank);
+	if (pk_span_is(key, "distributedInfo")) {
+		pk_span_i64(pk_span_member(value, "rank"), &survey->trace.rank);
+		if (pk_read_job_info(&survey->trace, value) < 0)
+			return pk_fail_nomem(err);
+	}
 	survey->source->has_system_events |= pk_span_is(key, "systemTraceEvents") && value.len > 2;
 	if (pk_env_has(survey->env, PK_MERGE_STRIP_METADATA))
 		return 0;
