@@ -15,7 +15,8 @@ libtrace_a_SOURCES += \
 	libtrace/io/sink.c libtrace/io/sink.h \
 	libtrace/io/sorter.c libtrace/io/sorter.h \
 	libtrace/io/store_file.c libtrace/io/store_file.h \
-	libtrace/io/stream.c libtrace/io/stream.h
+	libtrace/io/stream.c libtrace/io/stream.h \
+	libtrace/io/wire.c libtrace/io/wire.h
 libtrace_a_SOURCES += \
 	libtrace/json/key_cache.c libtrace/json/key_cache.h \
 	libtrace/json/number.c libtrace/json/number.h \
@@ -116,3 +117,4 @@ dist_man_MANS += docs/man/prof-merge.1
 dist_doc_DATA += docs/prof-merge.md docs/merged-trace.md docs/migrating-trace.md
 EXTRA_DIST += docs/examples/trace.c docs/samples/ranks \
 	tests/fuzz/fuzz_trace.c tests/fuzz/seeds/trace
+EXTRA_DIST += tests/fuzz/fuzz_wire.c tests/fuzz/seeds/wire
