@@ -16,6 +16,13 @@ static const char *program_name;
 static bool quiet;
 static atomic_int caught_signal;
 
+/* A command has fewer options than this. */
+#define MAX_SINGLE_OPTIONS 64
+
+static struct single_option {
+	const char *name, *value, *overridden;
+} singles[MAX_SINGLE_OPTIONS];
+
 void cli_set_name(const char *name)
 {
 	program_name = name;
@@ -109,6 +116,29 @@ int cli_common_option(int option, char **argv, const char *help)
 			return cli_usage("unknown option '-%c'", optopt);
 		return cli_usage("unknown option '%s'", argv[optind - 1]);
 	}
+}
+
+void cli_single_value(const struct option *options, int option, const char *value)
+{
+	struct single_option *single = singles;
+
+	while (options->name && options->val != option)
+		options++;
+	while (single->name && single->name != options->name &&
+	       single + 1 < singles + PK_COUNT(singles))
+		single++;
+	if (single->value && strcmp(single->value, value) != 0)
+		single->overridden = single->value;
+	single->name = options->name;
+	single->value = value;
+}
+
+void cli_warn_of_overrides(void)
+{
+	for (const struct single_option *one = singles; one < singles + PK_COUNT(singles); one++)
+		if (one->overridden)
+			cli_note("warning: --%s takes one value, so '%s' replaces '%s'", one->name,
+				 one->value, one->overridden);
 }
 
 int cli_parse_threads(const char *text, unsigned *threads)

@@ -38,6 +38,12 @@ enum {
 	{ NULL, 0, NULL, 0 }
 /* clang-format on */
 int cli_common_option(int option, char **argv, const char *help);
+/*
+ * Call it with each value of an option that can have only one. The last counts, so that a wrapper's
+ * defaults can be overridden; once -q is known, cli_warn_of_overrides() names the others.
+ */
+void cli_single_value(const struct option *options, int option, const char *value);
+void cli_warn_of_overrides(void);
 /* Read the values of -j and --max-temp. Both return CLI_CONTINUE or CLI_USAGE. */
 int cli_parse_threads(const char *text, unsigned *threads);
 int cli_parse_max_temp(const char *text, uint64_t *bytes);

@@ -5,6 +5,7 @@
 #include <profkit/trace.h>
 
 #include "bin/cli.h"
+#include "common/buf.h"
 
 /* The lists point into argv. */
 struct merge_request {
@@ -13,6 +14,7 @@ struct merge_request {
 	const char **inputs, **labels;
 	size_t input_count;
 	struct pk_merge_offset *offsets;
+	struct pk_buf categories, ranks; /* the values of each, joined by commas */
 };
 
 /* Returns a status, or CLI_CONTINUE. Free the request either way. */

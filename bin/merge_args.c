@@ -152,10 +152,23 @@ static int parse_input_list(char *list, struct merge_request *request)
 /* A second value would silently undo the first. */
 static int set_once(const char **value, const char *option)
 {
-	if (*value)
+	if (*value && strcmp(*value, optarg) != 0)
 		return cli_usage("%s may be given only once", option);
 	*value = optarg;
 	return CLI_CONTINUE;
+}
+
+static int add_to_list(struct pk_buf *list, const char **value)
+{
+	pk_buf_printf(list, "%s%s", *value ? "," : "", optarg);
+	*value = list->data;
+	return list->failed ? cli_error("out of memory") : CLI_CONTINUE;
+}
+
+static bool last_value_counts(int option)
+{
+	return option == 'j' || option == OPTION_ALIGN || option == OPTION_FROM ||
+	       option == OPTION_LEVEL || option == OPTION_MAX_TEMP || option == OPTION_TO;
 }
 
 static unsigned flag_of(int option)
@@ -185,6 +198,8 @@ static int take_option(int option, char **argv, struct merge_request *request)
 	struct pk_merge_opts *opts = &request->opts;
 
 	opts->flags |= flag_of(option);
+	if (last_value_counts(option))
+		cli_single_value(options, option, optarg);
 	switch (option) {
 	case 'j':
 		return cli_parse_threads(optarg, &opts->threads);
@@ -193,7 +208,7 @@ static int take_option(int option, char **argv, struct merge_request *request)
 	case OPTION_ALIGN:
 		return parse_align(optarg, opts);
 	case OPTION_DROP_CAT:
-		return set_once(&opts->drop_categories, "--drop-cat");
+		return add_to_list(&request->categories, &opts->drop_categories);
 	case OPTION_FROM:
 		return parse_time("--from", optarg, &opts->from_ns);
 	case OPTION_IN:
@@ -208,7 +223,7 @@ static int take_option(int option, char **argv, struct merge_request *request)
 	case OPTION_OFFSET:
 		return parse_offset(optarg, request);
 	case OPTION_RANKS:
-		return set_once(&opts->ranks, "--ranks");
+		return add_to_list(&request->ranks, &opts->ranks);
 	case OPTION_REPORT:
 		return set_once(&opts->report, "--report");
 	case OPTION_STEP:
@@ -259,6 +274,7 @@ int merge_parse(int argc, char **argv, struct merge_request *request)
 		status = take_option(option, argv, request);
 	if (status != CLI_CONTINUE)
 		return status;
+	cli_warn_of_overrides();
 	if (request->input_count && optind < argc)
 		return cli_usage("'%s' follows -in; separate its files with commas only",
 				 argv[optind]);
@@ -274,4 +290,6 @@ void merge_request_free(struct merge_request *request)
 	free(request->inputs);
 	free(request->labels);
 	free(request->offsets);
+	pk_buf_free(&request->categories);
+	pk_buf_free(&request->ranks);
 }

@@ -66,6 +66,8 @@ CLEANFILES += $(EXTRA_PROGRAMS) reference-suite.log release-suite.log \
 	$(reference_tests:.py=.log) $(reference_tests:.py=.trs) \
 	$(release_tests:.py=.log) $(release_tests:.py=.trs)
 
+command_tests += tests/commands/test_repeats.py
+
 # What each release promised, against today's headers and libraries.
 command_tests += tests/compat/test_compat.py
 EXTRA_DIST += tests/compat/ca74041
