@@ -11,7 +11,7 @@
 struct merge_request {
 	struct pk_merge_opts opts;
 	const char *output;
-	const char **inputs, **labels;
+	const char **inputs, **labels, **step_names;
 	size_t input_count;
 	struct pk_merge_offset *offsets;
 	struct pk_buf categories, ranks; /* the values of each, joined by commas */

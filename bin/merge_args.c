@@ -25,6 +25,7 @@ static const char help[] =
 	"      --from TIME          drop what ends before this time of the merge\n"
 	"      --to TIME            drop what starts after this time of the merge\n"
 	"      --step N             keep ProfilerStep#N and the device work it launched\n"
+	"      --step-name GLOB     slices with such a name mark the steps\n"
 	"      --ranks LIST         keep these ranks, such as 0-3,8\n"
 	"      --drop-cat A,B       drop the events of these categories\n"
 	"      --strip-args         drop the args of slices and instants\n"
@@ -55,6 +56,7 @@ enum {
 	OPTION_REPORT,
 	OPTION_SALVAGE,
 	OPTION_STEP,
+	OPTION_STEP_NAME,
 	OPTION_STRIP_ARGS,
 	OPTION_STRIP_METADATA,
 	OPTION_TO,
@@ -76,6 +78,7 @@ static const struct option options[] = {
 	{ "report", required_argument, NULL, OPTION_REPORT },
 	{ "salvage", no_argument, NULL, OPTION_SALVAGE },
 	{ "step", required_argument, NULL, OPTION_STEP },
+	{ "step-name", required_argument, NULL, OPTION_STEP_NAME },
 	{ "strip-args", no_argument, NULL, OPTION_STRIP_ARGS },
 	{ "strip-metadata", no_argument, NULL, OPTION_STRIP_METADATA },
 	{ "threads", required_argument, NULL, 'j' },
@@ -228,6 +231,9 @@ static int take_option(int option, char **argv, struct merge_request *request)
 		return set_once(&opts->report, "--report");
 	case OPTION_STEP:
 		return parse_step(optarg, &opts->step);
+	case OPTION_STEP_NAME:
+		request->step_names[opts->step_name_count++] = optarg;
+		return CLI_CONTINUE;
 	case OPTION_TO:
 		return parse_time("--to", optarg, &opts->to_ns);
 	default:
@@ -259,7 +265,8 @@ static bool make_lists(int argc, char **argv, struct merge_request *request)
 	request->inputs = calloc(most, sizeof(*request->inputs));
 	request->opts.labels = request->labels = calloc(most, sizeof(*request->labels));
 	request->opts.offsets = request->offsets = calloc(most, sizeof(*request->offsets));
-	return request->inputs && request->labels && request->offsets;
+	request->opts.step_names = request->step_names = calloc(most, sizeof(*request->step_names));
+	return request->step_names && request->inputs && request->labels && request->offsets;
 }
 
 int merge_parse(int argc, char **argv, struct merge_request *request)
@@ -289,6 +296,7 @@ void merge_request_free(struct merge_request *request)
 {
 	free(request->inputs);
 	free(request->labels);
+	free(request->step_names);
 	free(request->offsets);
 	pk_buf_free(&request->categories);
 	pk_buf_free(&request->ranks);

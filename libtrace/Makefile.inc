@@ -57,6 +57,8 @@ libtrace_a_SOURCES += \
 	libtrace/survey/mark_events.c libtrace/survey/mark_events.h \
 	libtrace/survey/pass.c libtrace/survey/pass.h \
 	libtrace/survey/resync.c \
+	libtrace/survey/step_lists.c \
+	libtrace/survey/step_markers.c libtrace/survey/step_markers.h \
 	libtrace/survey/survey.c libtrace/survey/survey.h \
 	libtrace/survey/top_level.c
 libtrace_a_SOURCES += \
@@ -106,7 +108,7 @@ command_tests += tests/commands/test_merge_clocks.py tests/commands/test_merge_c
 EXTRA_DIST += tests/support/traces.py tests/trace/stored/version-1.json
 reference_tests += tests/reference/test_merge.py
 
-benchmarks += tests/bench/bench_merge.py
+benchmarks += tests/bench/bench_growth.py tests/bench/bench_merge.py
 EXTRA_PROGRAMS += tests/bench/jsonc-merger
 bench_programs += tests/bench/jsonc-merger
 tests_bench_jsonc_merger_SOURCES = tests/bench/jsonc_merger.c

@@ -18,6 +18,9 @@ static const char *objection_to_names(const struct pk_merge_opts *opts)
 	for (size_t i = 0; i < opts->label_count; i++)
 		if (!opts->labels || !opts->labels[i] || !*opts->labels[i])
 			return "a label must not be empty";
+	for (size_t i = 0; i < opts->step_name_count; i++)
+		if (!opts->step_names || !opts->step_names[i] || !*opts->step_names[i])
+			return "--step-name must not be empty";
 	for (size_t i = 0; i < opts->offset_count; i++)
 		if (!opts->offsets || !opts->offsets[i].label)
 			return "an offset needs a label";

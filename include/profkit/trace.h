@@ -79,12 +79,16 @@ struct pk_merge_opts {
 	/* 0 is a value for these three, so each needs its flag as well. */
 	int64_t from_ns; /* from the earliest event of the uncut merge */
 	int64_t to_ns;
-	uint64_t step;		     /* keep ProfilerStep#step and the device work it launched */
+	uint64_t step;		     /* keep this step and the device work it launched */
 	const char *ranks;	     /* keep only these, as in "0-3,8" */
 	const char *drop_categories; /* separated by commas */
 	const char *report;	     /* path for a JSON account of the merge */
 	pk_merge_import_fn import;
 	uint64_t max_temp_bytes; /* default: 256 GiB */
+	const char *steps;	 /* keep these steps too, as in "3,5-7,slowest"; needs no flag */
+	const char *const
+		*step_names; /* globs for the slices that mark steps, in place of the known */
+	size_t step_name_count;
 };
 
 /* Metadata events are not counted. read = written + filtered + lost. */

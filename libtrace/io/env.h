@@ -34,6 +34,11 @@ static inline bool pk_env_has(const struct pk_env *env, unsigned flags)
 	return env->opts.flags & flags;
 }
 
+static inline bool pk_cuts_steps(const struct pk_env *env)
+{
+	return pk_env_has(env, PK_MERGE_STEP) || env->opts.steps;
+}
+
 static inline void pk_env_restart_progress(const struct pk_env *env, uint64_t total)
 {
 	env->meter->done = 0;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/json/value.h"
 
+#include <fnmatch.h>
+
 long pk_escaped_unit(const char *text)
 {
 	long unit = 0;
@@ -81,6 +83,26 @@ char *pk_unescape(struct pk_span text)
 	while (text.len)
 		pk_buf_add(&plain, bytes, take_unescaped(&text, bytes));
 	return pk_buf_take(&plain);
+}
+
+bool pk_span_matches(struct pk_span value, const char *glob)
+{
+	struct pk_span rest = pk_unquoted(value);
+	size_t plain = strcspn(glob, "*?[\\"), len = 0;
+	char text[4096]; /* a longer name is judged by its start */
+
+	if (!pk_span_opens_with(value, '"'))
+		return false;
+	/* Most names differ at once. */
+	while (rest.len && len + 4 < sizeof(text)) {
+		size_t at = len;
+
+		len += take_unescaped(&rest, text + at);
+		if (at < plain && text[at] != glob[at])
+			return false;
+	}
+	text[len] = '\0';
+	return strcmp(text, glob) == 0 || fnmatch(glob, text, 0) == 0;
 }
 
 bool pk_span_u64(struct pk_span value, uint64_t *number)

@@ -30,6 +30,8 @@ size_t pk_encode_utf8(char *to, long character);
 /* Whether value is a string that reads as these bytes once its escapes are undone. */
 bool pk_span_is_bytes(struct pk_span value, const char *text, size_t len);
 bool pk_span_is(struct pk_span value, const char *text);
+/* Whether value is a string that is this text, or matches it as an fnmatch(3) pattern. */
+bool pk_span_matches(struct pk_span value, const char *glob);
 /* Undoes the escapes in what stood between a string's quotes. The caller frees it. May be NULL. */
 char *pk_unescape(struct pk_span text);
 /* Reads a whole number, quoted or not. */

@@ -31,21 +31,30 @@ static void set_time_windows(const struct pk_plan *plan)
 	}
 }
 
+static struct pk_interval time_of_step(const struct pk_trace *trace, uint64_t number)
+{
+	for (size_t i = 0; i < trace->step_count; i++)
+		if ((uint64_t)trace->steps[i].number == number)
+			return trace->steps[i].time;
+	return PK_NO_INTERVAL;
+}
+
 /* An input without steps, such as a log of kernels, is cut to the time of the others' step. */
 static int set_step_windows(const struct pk_plan *plan, struct pk_error *err)
 {
 	struct pk_extent step = { 0 };
 
 	for (size_t i = 0; i < plan->included_count; i++)
-		pk_extent_add(&step, plan->traces[i], plan->traces[i]->found->step);
+		pk_extent_add(&step, plan->traces[i],
+			      time_of_step(plan->traces[i]->found, plan->env->opts.step));
 	if (!step.exists)
 		return pk_fail(err, -ENODATA, "no input has a slice named ProfilerStep#%" PRIu64,
 			       plan->env->opts.step);
 	for (size_t i = 0; i < plan->included_count; i++) {
 		struct pk_trace_plan *trace = plan->traces[i];
 
-		trace->window = trace->found->step;
-		if (pk_interval_exists(trace->found->step))
+		trace->window = time_of_step(trace->found, plan->env->opts.step);
+		if (pk_interval_exists(trace->window))
 			continue;
 		trace->window = (struct pk_interval){ pk_own_time(trace, step.start),
 						      pk_own_time(trace, step.end) };

@@ -46,8 +46,7 @@ ssize_t pk_source_process(struct pk_source *source, const char *key, size_t len)
 	if (number == (ssize_t)count)
 		source->processes[number] = (struct pk_process){ .trace_number = SIZE_MAX,
 								 .sort_index = INT64_MAX,
-								 .anchor = PK_NO_INTERVAL,
-								 .step = PK_NO_INTERVAL };
+								 .anchor = PK_NO_INTERVAL };
 	return number;
 }
 
@@ -77,7 +76,6 @@ struct pk_trace *pk_source_add_trace(struct pk_source *source, char *path)
 		.rank = -1,
 		.seen = PK_NO_ACTIVITY,
 		.anchor = PK_NO_INTERVAL,
-		.step = PK_NO_INTERVAL,
 	};
 	return &source->traces[source->trace_count++];
 }
@@ -102,7 +100,6 @@ int pk_source_complete(struct pk_source *source)
 		    !pk_source_add_trace(source, strdup(source->path)))
 			return -ENOMEM;
 		keep_earlier(&source->traces[process->trace_number].anchor, process->anchor);
-		keep_earlier(&source->traces[process->trace_number].step, process->step);
 	}
 	for (size_t i = 0; i < source->lane_keys.count; i++) {
 		const struct pk_process *process = &source->processes[source->lanes[i].process];
@@ -116,6 +113,7 @@ static void free_trace(struct pk_trace *trace)
 {
 	free(trace->path);
 	free(trace->old_label);
+	free(trace->steps);
 	pk_spooled_free(&trace->metadata);
 }
 
@@ -126,6 +124,7 @@ void pk_source_free(struct pk_source *source)
 	for (size_t i = 0; i < source->process_keys.count; i++) {
 		free(source->processes[i].name);
 		free(source->processes[i].labels);
+		free(source->processes[i].steps);
 	}
 	for (size_t i = 0; i < source->loss_count; i++)
 		free(source->losses[i].message);

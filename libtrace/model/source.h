@@ -14,6 +14,11 @@
 #include "libtrace/model/ids.h"
 #include "libtrace/model/times.h"
 
+struct pk_step {
+	int64_t number;
+	struct pk_interval time;
+};
+
 struct pk_trace {
 	const struct pk_source *source;
 	char *path;
@@ -22,7 +27,15 @@ struct pk_trace {
 	int64_t group_count; /* the different sets of ranks that it works with; 0 if unknown */
 	struct pk_spooled metadata; /* members, without the braces */
 	struct pk_activity seen;
-	struct pk_interval anchor, step; /* the event to align on, and the step to keep */
+	struct pk_interval anchor; /* the event to align on */
+
+	/*
+	 * The host's steps, sorted by time, if pk_collects(). Each covers that step of all the
+	 * trace's processes. A number comes twice if the program's counter started again.
+	 */
+	struct pk_step *steps;
+	size_t step_count;
+	bool steps_are_numbered; /* false if they were counted from 1 for lack of numbers */
 
 	/* What an earlier merge did. */
 	int64_t offset_ns;
@@ -35,7 +48,10 @@ struct pk_process {
 	char *name, *labels; /* escaped; NULL if the source gives none */
 	int64_t sort_index;
 	size_t trace_number; /* in the source */
-	struct pk_interval anchor, step;
+	struct pk_interval anchor;
+	struct pk_step *steps; /* its own, numbered as its trace's are */
+	size_t step_count, step_capacity;
+	unsigned step_kind;
 };
 
 struct pk_lane {
@@ -45,6 +61,7 @@ struct pk_lane {
 	/* While the B event to align on is open: its start, and the B events open within it. */
 	int64_t anchor_start;
 	size_t anchor_depth;
+	size_t open_step, step_depth; /* the same for a step, by its place in the process's list */
 };
 
 /* A run of events: its text in the source, and its marks and then mended text in the spool. */

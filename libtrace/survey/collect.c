@@ -4,27 +4,13 @@
 #include <stdlib.h>
 
 #include "libtrace/survey/collectives.h"
-
-#define STEP_PREFIX "ProfilerStep#"
+#include "libtrace/survey/step_markers.h"
 
 bool pk_is_absorbed(const struct pk_json_event *event)
 {
 	struct pk_span name = pk_event_get(event, PK_NAME);
 
 	return pk_span_is(name, "process_name") || pk_span_is(name, "process_sort_index");
-}
-
-static bool is_the_step(const struct pk_env *env, const struct pk_json_event *event)
-{
-	struct pk_span name = pk_unquoted(pk_event_get(event, PK_NAME));
-	size_t skip = strlen(STEP_PREFIX);
-	uint64_t number;
-
-	/* Kineto repeats the step's name on the GPU, for as long as its kernels run. */
-	return pk_env_has(env, PK_MERGE_STEP) && pk_span_has_prefix(name, STEP_PREFIX) &&
-	       pk_span_u64((struct pk_span){ name.at + skip, name.len - skip }, &number) &&
-	       number == env->opts.step && pk_event_phase(event) == 'X' &&
-	       !pk_span_is(pk_event_get(event, PK_CAT), "gpu_user_annotation");
 }
 
 static bool has_anchor_name(const struct pk_env *env, const struct pk_json_event *event)
@@ -41,7 +27,7 @@ bool pk_may_collect(const struct pk_env *env, const struct pk_json_event *event)
 		return true;
 	if (env->opts.align == PK_MERGE_ALIGN_COLLECTIVES && pk_is_collective(event))
 		return true;
-	return is_the_step(env, event);
+	return pk_may_mark_step(env, event);
 }
 
 static struct pk_process *process_of(struct pk_source *source, size_t lane)
@@ -118,9 +104,8 @@ int pk_collect(const struct pk_env *env, struct pk_source *source, const struct 
 		return note_metadata(source, mark->lane, event);
 	if ((mark->flags & (PK_MARK_TIMED | PK_MARK_METADATA)) != PK_MARK_TIMED)
 		return 0;
-	if (is_the_step(env, event))
-		keep_earlier(&process_of(source, mark->lane)->step, mark->ts,
-			     pk_event_end(event, mark->ts));
+	if (pk_note_step(env, source, mark, event) < 0)
+		return -ENOMEM;
 	if (env->opts.align == PK_MERGE_ALIGN_EVENT)
 		note_anchor(env, source, mark, event);
 	if (env->opts.align == PK_MERGE_ALIGN_COLLECTIVES && pk_is_collective(event))

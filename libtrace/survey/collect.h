@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* The few events that the plan needs to know of: names, the step, the anchor and collectives. */
+/* The few events that the plan needs to know of: names, steps, the anchor and collectives. */
 #pragma once
 
 #include "libtrace/model/marks.h"
 
 static inline bool pk_collects(const struct pk_env *env)
 {
-	return env->opts.align >= PK_MERGE_ALIGN_COLLECTIVES || pk_env_has(env, PK_MERGE_STEP);
+	return env->opts.align >= PK_MERGE_ALIGN_COLLECTIVES || pk_cuts_steps(env) ||
+	       env->opts.step_name_count;
 }
 
 /* Whether a metadata event names or orders a process. */

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Recognises the slices that mark steps, and makes each trace's list of steps from them. */
+#pragma once
+
+#include "libtrace/model/marks.h"
+
+/* A quick test that any thread may make. */
+bool pk_may_mark_step(const struct pk_env *env, const struct pk_json_event *event);
+/* Events must come in the source's order. This and the next return 0 or -ENOMEM. */
+int pk_note_step(const struct pk_env *env, struct pk_source *source, const struct pk_mark *mark,
+		 const struct pk_json_event *event);
+/* step_lists.c: sorts and numbers the steps, once each process has its trace. */
+int pk_complete_steps(struct pk_source *source);
+
+/* Where a trace has several kinds of marker, the last of these counts. */
+enum pk_step_kind {
+	PK_STEP_NONE,
+	PK_STEP_SGLANG,
+	PK_STEP_VLLM,
+	PK_STEP_MSPROF,
+	PK_STEP_ARGUMENT,
+	PK_STEP_PYTORCH,
+	PK_STEP_NAMED, /* by the user */
+};
+
+#define PK_UNNUMBERED (-1)
