@@ -2,7 +2,8 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/include \
-	$(JSON_C_CFLAGS) $(ZLIB_CFLAGS) $(LIBARCHIVE_CFLAGS) $(ISAL_CFLAGS) $(CUNIT_CFLAGS)
+	$(JSON_C_CFLAGS) $(ZLIB_CFLAGS) $(LIBARCHIVE_CFLAGS) $(ISAL_CFLAGS) $(SQLITE_CFLAGS) \
+	$(CUNIT_CFLAGS)
 # Vendors link the archives into their own shared objects.
 AM_CFLAGS = -std=c11 -pthread -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-ffile-prefix-map=$(top_srcdir)/= $(WARN_CFLAGS)

@@ -91,7 +91,18 @@ libtrace_a_SOURCES += \
 command_names += prof-merge
 profkit_SOURCES += bin/merge.c bin/merge.h bin/merge_args.c bin/merge_import.c
 
-libtrace_link = libtrace.a $(JSON_C_LIBS) $(LIBARCHIVE_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS)
+if HAVE_SQLITE
+libtrace_a_SOURCES += \
+	libtrace/input/database/connection.c libtrace/input/database/connection.h \
+	libtrace/input/database/database.h \
+	libtrace/input/database/db_files.c \
+	libtrace/input/database/kinds.c \
+	libtrace/input/database/query.c \
+	libtrace/input/database/vfs.c libtrace/input/database/vfs.h
+endif
+
+libtrace_link = libtrace.a $(JSON_C_LIBS) $(LIBARCHIVE_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS) \
+	$(SQLITE_LIBS)
 library_tests += tests/trace/test-trace
 tests_trace_test_trace_SOURCES = tests/trace/main.c tests/trace/suites.h \
 	tests/trace/generator.c tests/trace/generator.h \

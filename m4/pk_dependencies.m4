@@ -9,6 +9,7 @@ PKG_CHECK_MODULES([LIBARCHIVE], [libarchive >= 3.3])
 AC_ARG_ENABLE([static-program],
 	[AS_HELP_STRING([--enable-static-program], [link the program with no shared library])])
 PK_ISAL
+PK_SQLITE
 PK_PROGRAM_LIBS
 ])
 
@@ -37,14 +38,31 @@ AS_IF([test $have_isal = yes],
       [test "x$with_isal" != xno], [AC_MSG_WARN([no usable ISA-L: gzip will be slower])])
 ])
 
+# PK_SQLITE sets SQLITE_MODULE, SQLITE_CFLAGS and SQLITE_LIBS, all empty if SQLite is not to be used.
+AC_DEFUN([PK_SQLITE], [
+AC_ARG_WITH([sqlite],
+	[AS_HELP_STRING([--without-sqlite], [read no profiler's database, even if SQLite is there])])
+have_sqlite=no
+AS_IF([test "x$with_sqlite" != xno],
+	[PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.31], [have_sqlite=yes], [:])])
+AS_IF([test $have_sqlite = yes],
+	[AC_DEFINE([HAVE_SQLITE], [1], [Define to read databases with SQLite.])
+	 AC_SUBST([SQLITE_MODULE], [sqlite3])],
+      [test "x$with_sqlite" = xyes], [AC_MSG_ERROR([no SQLite 3.31 or later was found])],
+      [test "x$with_sqlite" != xno],
+	[AC_MSG_WARN([no SQLite 3.31 or later: prof-merge will refuse profilers' databases])])
+AM_CONDITIONAL([HAVE_SQLITE], [test $have_sqlite = yes])
+])
+
 # PK_PROGRAM_LIBS sets PROGRAM_LIBS, the end of the program's link command.
 AC_DEFUN([PK_PROGRAM_LIBS], [
 AS_IF([test "x$enable_static_program" = xyes], [
-	PROGRAM_LIBS="-static `$PKG_CONFIG --static --libs json-c libarchive zlib $ISAL_MODULE`"
+	PROGRAM_LIBS="-static `$PKG_CONFIG --static --libs json-c libarchive zlib $ISAL_MODULE \
+		$SQLITE_MODULE`"
 	PK_LINKS([-Wl,--gc-sections $PROGRAM_LIBS], [archive_read_support_format_zip], [],
 		[AC_MSG_ERROR([a static program needs the .a file of each of: $PROGRAM_LIBS])])
 ], [
-	PROGRAM_LIBS="$JSON_C_LIBS $LIBARCHIVE_LIBS $ZLIB_LIBS $ISAL_LIBS"
+	PROGRAM_LIBS="$JSON_C_LIBS $LIBARCHIVE_LIBS $ZLIB_LIBS $ISAL_LIBS $SQLITE_LIBS"
 ])
 AC_SUBST([PROGRAM_LIBS])
 ])

@@ -2,7 +2,7 @@
 pkgconfigdir = $(libdir)/pkgconfig
 
 trace_description = Merge traces into one timeline for Perfetto
-trace_requires = json-c libarchive zlib $(ISAL_MODULE)
+trace_requires = json-c libarchive zlib $(ISAL_MODULE) $(SQLITE_MODULE)
 info_description = Ascend run information and clocks, and ROCm kernel dispatches
 info_requires = json-c
 perfevents_description = Intel event JSON for Linux perf

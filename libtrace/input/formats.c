@@ -3,8 +3,15 @@
 #include "libtrace/input/emit.h"
 #include "libtrace/model/losses.h"
 
+#ifdef HAVE_SQLITE
+#define DATABASES(ROW) ROW(pk_database_format) ROW(pk_database_log_format)
+#else
+#define DATABASES(ROW)
+#endif
+
 /* The first that bids has the file. */
 #define FORMATS(ROW)             \
+	DATABASES(ROW)           \
 	ROW(pk_rocprofv3_format) \
 	ROW(pk_dispatch_log_format)
 

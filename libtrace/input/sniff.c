@@ -28,7 +28,10 @@ static const struct {
 	      "7zXZ",
 	      PK_LOOKS_BINARY, "xz data; unpack it first"),
 	MAGIC(0, "BZh", PK_LOOKS_BINARY, "bzip2 data; unpack it first"),
-	MAGIC(0, "SQLite format 3", PK_LOOKS_BINARY, "an SQLite database; export it as JSON"),
+	MAGIC(0, "SQLite format 3", PK_LOOKS_BINARY,
+	      "an SQLite database, and this build has no SQLite; rebuild it --with-sqlite"),
+	MAGIC(0, "NVIDIA Tegra Profiler Report", PK_LOOKS_BINARY,
+	      "a raw Nsight Systems report; export it with: nsys export --type sqlite FILE"),
 	MAGIC(0,
 	      "\x7f"
 	      "ELF",

@@ -22,12 +22,11 @@ static int copy_text(const struct pk_env *env, struct pk_stream *stream, int fd,
 			r = pk_progress(&env->hooks, "unpacking", 0, 0, err);
 	}
 	pk_buf_free(&text);
-	if (r == 0 && stream->damage)
-		r = pk_fail(err, -EBADMSG, "%s: %s", stream->store->name, stream->damage);
 	return r;
 }
 
-int pk_store_open_fd(const struct pk_env *env, const struct pk_store *store, struct pk_error *err)
+int pk_store_open_readable_part(const struct pk_env *env, const struct pk_store *store,
+				const char **damage, struct pk_error *err)
 {
 	struct pk_stream stream;
 	int r = pk_stream_open(&stream, store, env->spool, err), fd = -1;
@@ -39,8 +38,20 @@ int pk_store_open_fd(const struct pk_env *env, const struct pk_store *store, str
 		fd = pk_scratch_open(err);
 		r = fd < 0 ? fd : copy_text(env, &stream, fd, err);
 	}
+	*damage = stream.damage;
 	pk_stream_close(&stream);
 	if (r < 0 && fd >= 0)
 		close(fd);
 	return r < 0 ? r : fd;
+}
+
+int pk_store_open_fd(const struct pk_env *env, const struct pk_store *store, struct pk_error *err)
+{
+	const char *damage;
+	int fd = pk_store_open_readable_part(env, store, &damage, err);
+
+	if (fd < 0 || !damage)
+		return fd;
+	close(fd);
+	return pk_fail(err, -EBADMSG, "%s: %s", store->name, damage);
 }

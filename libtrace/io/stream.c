@@ -101,15 +101,18 @@ int pk_stream_changed(const struct pk_store *store, struct pk_error *err)
 		       store->name);
 }
 
-static bool is_as_found(const struct pk_stream *stream)
+bool pk_file_is_unchanged(int fd, const struct stat *found)
 {
-	const struct stat *found = &stream->store->file;
 	struct stat now;
 
-	return !stream->store->is_file ||
-	       (fstat(stream->fd, &now) == 0 && pk_same_file(&now, found) &&
-		now.st_size == found->st_size && now.st_mtim.tv_sec == found->st_mtim.tv_sec &&
-		now.st_mtim.tv_nsec == found->st_mtim.tv_nsec);
+	return fstat(fd, &now) == 0 && pk_same_file(&now, found) && now.st_size == found->st_size &&
+	       now.st_mtim.tv_sec == found->st_mtim.tv_sec &&
+	       now.st_mtim.tv_nsec == found->st_mtim.tv_nsec;
+}
+
+static bool is_as_found(const struct pk_stream *stream)
+{
+	return !stream->store->is_file || pk_file_is_unchanged(stream->fd, &stream->store->file);
 }
 
 int pk_stream_reread(struct pk_stream *stream, struct pk_buf *buf, uint64_t offset, size_t len,

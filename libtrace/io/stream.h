@@ -47,5 +47,7 @@ pk_read_fn pk_stream_read_stored;
 /* Appends text that an earlier stream saw there. offset never goes back. */
 int pk_stream_reread(struct pk_stream *stream, struct pk_buf *buf, uint64_t offset, size_t len,
 		     struct pk_error *err);
+/* Whether fd is that file still, with the same size and time of change. */
+bool pk_file_is_unchanged(int fd, const struct stat *found);
 int pk_stream_changed(const struct pk_store *store, struct pk_error *err);
 void pk_stream_close(struct pk_stream *stream);

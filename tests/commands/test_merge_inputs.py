@@ -161,7 +161,7 @@ class Refusals(MergeTest):
         for content, look in ((b"hello\n", "plain text"), (b"<html>", "HTML"),
                               (b'{"a": 1}', "JSON without trace events"),
                               (b"[1, 2]", "JSON without trace events"),
-                              (b"SQLite format 3\0", "SQLite"),
+                              (b"NVIDIA Tegra Profiler Report ", "nsys export --type sqlite"),
                               (f"[{A}]".encode("utf-16"), "UTF-16")):
             self.assertRegex(self.refusal(self.write("in", content)), f"in: not a trace: .*{look}")
 

@@ -90,12 +90,12 @@ class Commands(CommandTest):
         self.assertEqual(self.files(), [])
         self.assertEqual(list(Path("stage").rglob("profkit")), [])
 
-    def test_a_static_program_needs_no_library_and_is_under_3_mb(self):
+    def test_a_static_program_needs_no_library_and_is_under_4_mb(self):
         if not IS_STATIC:
             self.skipTest("not configured with --enable-static-program")
         output_of("strip", "-o", "stripped", moved_tree() / "bin" / installed_name("profkit"))
         self.assertNotRegex(output_of("readelf", "-ld", "stripped"), "INTERP|NEEDED")
-        self.assertLess(Path("stripped").stat().st_size, 3_000_000)
+        self.assertLess(Path("stripped").stat().st_size, 4_000_000)
 
 
 class ForeignPrograms(CommandTest):
