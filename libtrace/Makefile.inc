@@ -41,6 +41,9 @@ libtrace_a_SOURCES += \
 	libtrace/input/discover.c \
 	libtrace/input/dispatch_log.c \
 	libtrace/input/emit.c libtrace/input/emit.h \
+	libtrace/input/emit_args.c \
+	libtrace/input/emit_lanes.c libtrace/input/emit_lanes.h \
+	libtrace/input/id_set.c libtrace/input/id_set.h \
 	libtrace/input/formats.c \
 	libtrace/input/input.h \
 	libtrace/input/rocprofv3.c libtrace/input/rocprofv3.h \
@@ -127,6 +130,7 @@ tests_bench_jsonc_merger_LDADD = $(JSON_C_LIBS)
 EXTRA_DIST += tests/bench/ranks.py tests/bench/simdjson_parse.cc
 
 dist_man_MANS += docs/man/prof-merge.1
+dist_doc_DATA += docs/inputs.md
 dist_doc_DATA += docs/prof-merge.md docs/merged-trace.md docs/migrating-trace.md
 EXTRA_DIST += docs/examples/trace.c docs/samples/ranks \
 	tests/fuzz/fuzz_trace.c tests/fuzz/seeds/trace

@@ -39,23 +39,20 @@ static void add_args(struct pk_emitter *emitter, const char *const *args)
 static int add_kernel(struct pk_merge_import *import, const struct pk_merge_kernel *kernel,
 		      struct pk_error *err)
 {
-	const struct pk_new_event slice = { .phase = 'X',
-					    .process = pk_span_of(kernel->gpu),
-					    .thread = pk_span_of(kernel->queue),
-					    .category = pk_span_of("kernel"),
-					    .name = pk_span_of(kernel->name),
-					    .start_ns = kernel->start_ns,
-					    .end_ns = kernel->end_ns };
+	struct pk_new_event slice = { .category = pk_span_of("kernel"),
+				      .name = pk_span_of(kernel->name) };
+	const char *defect = pk_slice_set_times(&slice, kernel->start_ns, kernel->end_ns);
 	struct pk_error what;
 
-	if (!pk_slice_defect(&slice)) {
+	if (!defect) {
+		slice.lane = pk_emit_lane(import->emitter, pk_span_of(kernel->gpu),
+					  pk_span_of(kernel->queue), err);
 		add_args(import->emitter, kernel->args);
-		return pk_emit_event(import->emitter, &slice, err);
+		return slice.lane < 0 ? slice.lane : pk_emit_slice(import->emitter, &slice, err);
 	}
 	pk_error_set(&what, -EBADMSG, kernel->line, -1,
 		     "%s: line %llu: the dispatch cannot be used: %s",
-		     import->emitter->source->path, (unsigned long long)kernel->line,
-		     pk_slice_defect(&slice));
+		     import->emitter->source->path, (unsigned long long)kernel->line, defect);
 	return pk_merge_import_loss(import, &what, err);
 }
 

@@ -1,41 +1,129 @@
 /* SPDX-License-Identifier: MIT */
-/* Writes the events of a converted source. Text is plain UTF-8: only this file escapes it. */
+/*
+ * What a reader of another format calls to write its events, in any order. Text is plain UTF-8:
+ * only the emitter escapes it. A call that returns nothing reports its failure at a later one.
+ */
 #pragma once
 
+#include "libtrace/input/emit_lanes.h"
 #include "libtrace/input/input.h"
 
-/* A zeroed emitter with the first two fields set is ready. */
+/* A zeroed emitter with the first two fields set is ready. The others are its own. */
 struct pk_emitter {
 	const struct pk_env *env;
 	struct pk_source *source;
 	struct pk_spooled trace;
 	struct pk_buf args, members;
+	struct pk_new_lanes lanes;
+	uint32_t last_lane;
+	int64_t last_start_ns;
+	struct pk_names unshown_kinds;
+	uint64_t *unshown;
+	size_t unshown_capacity;
+	bool failed; /* for lack of memory */
 };
+
+/* Lanes. One that gets no event leaves no trace, and neither does its process. */
+
+/*
+ * Finds or adds a lane, and returns its number. A key that is a number is the pid or tid; any other
+ * is also the name, unless one is given below. Counters and async spans belong to a process, so
+ * their lane has an absent thread, { NULL }.
+ */
+int pk_emit_lane(struct pk_emitter *emitter, struct pk_span process, struct pk_span thread,
+		 struct pk_error *err);
+
+/* Spares a reader the making of keys for each record: any numbers that tell its lanes apart. */
+struct pk_lane_alias {
+	uint64_t kind, process, device, thread;
+};
+/* The lane, or -ENOENT. */
+int pk_emit_find_lane(const struct pk_emitter *emitter, const struct pk_lane_alias *alias);
+void pk_emit_alias_lane(struct pk_emitter *emitter, int lane, const struct pk_lane_alias *alias);
+
+/* These may come at any time, and the last call counts. An empty name is none. */
+void pk_emit_lane_name(struct pk_emitter *emitter, int lane, struct pk_span name);
+void pk_emit_process_name(struct pk_emitter *emitter, int lane, struct pk_span name);
+/* Lower comes first, and equals stay as they were added. The default is 0. */
+void pk_emit_lane_order(struct pk_emitter *emitter, int lane, int64_t order);
+void pk_emit_process_order(struct pk_emitter *emitter, int lane, int64_t order);
+/* None of the lane's slices is part of another, so none is drawn inside another. */
+void pk_emit_lane_is_flat(struct pk_emitter *emitter, int lane);
+/*
+ * Each rank of a file becomes a trace of its own, so two ranks' "GPU 0" need two keys. Where there
+ * are several, the processes that have none make one more trace.
+ */
+void pk_emit_process_rank(struct pk_emitter *emitter, int lane, int64_t rank);
+/* The rank of every process that is given none. */
+void pk_emit_rank(struct pk_emitter *emitter, int64_t rank);
+
+/* Events. */
 
 struct pk_new_event {
-	char phase;
-	/* A number is the pid or tid, and other text becomes the name of the process or thread. */
-	struct pk_span process, thread;
+	int lane;
 	struct pk_span category, name;
-	uint64_t start_ns, end_ns; /* the end of an X only */
-	uint64_t id;		   /* of the phases that have a global one */
+	int64_t start_ns, end_ns; /* from the time base; instants and counters need no end */
 };
 
-/* These give the next event an arg. A failure shows when the event is emitted. */
+/* These give the next event an arg. */
 void pk_emit_arg_text(struct pk_emitter *emitter, const char *key, struct pk_span text);
 void pk_emit_arg_number(struct pk_emitter *emitter, const char *key, uint64_t number);
+void pk_emit_arg_signed(struct pk_emitter *emitter, const char *key, int64_t number);
+void pk_emit_arg_double(struct pk_emitter *emitter, const char *key, double number);
+void pk_emit_arg_bool(struct pk_emitter *emitter, const char *key, bool value);
+/* The value is valid JSON, or empty for no arg. */
 void pk_emit_arg_json(struct pk_emitter *emitter, const char *key, struct pk_span value);
+/* Forgets the args of an event that will not be emitted after all. */
+void pk_emit_drop_args(struct pk_emitter *emitter);
+/* Writes the number as JSON in any locale. One that is not finite becomes a string. */
+void pk_buf_add_double(struct pk_buf *json, double number);
 
-/* Why the slice's times cannot be used, or NULL. */
+/* Both return why the times cannot be used, or NULL. Check each slice and async span with one. */
 const char *pk_slice_defect(const struct pk_new_event *slice);
-int pk_emit_event(struct pk_emitter *emitter, const struct pk_new_event *event,
+const char *pk_slice_set_times(struct pk_new_event *slice, uint64_t start_ns, uint64_t end_ns);
+
+/*
+ * A slice that would partly overlap another of its lane, or lie inside a kernel, is moved to a
+ * further lane beside it, with its arrows.
+ */
+int pk_emit_slice(struct pk_emitter *emitter, const struct pk_new_event *slice,
 		  struct pk_error *err);
-/* Adds one end of a launch's arrow at the start of the slice; phase is 's' or 'f'. */
-int pk_emit_launch(struct pk_emitter *emitter, const struct pk_new_event *slice, char phase,
-		   uint64_t id, struct pk_error *err);
+int pk_emit_instant(struct pk_emitter *emitter, const struct pk_new_event *instant,
+		    struct pk_error *err);
+/* Each arg is a series, and a finite number. */
+int pk_emit_counter(struct pk_emitter *emitter, const struct pk_new_event *sample,
+		    struct pk_error *err);
+/* Writes both ends of a span that belongs to no thread. Spans nest if they share the id. */
+int pk_emit_async(struct pk_emitter *emitter, const struct pk_new_event *span, uint64_t id,
+		  struct pk_error *err);
+
+/*
+ * Ties an arrow to the slice or instant that was emitted last; it may have several. The phase is
+ * 's' at the start, 't' on the way and 'f' at an end. The parts of one arrow share the name and the
+ * id, which is unique in the file. Ids that count upwards cost least.
+ */
+void pk_emit_flow(struct pk_emitter *emitter, char phase, const char *name, uint64_t id);
+/* The arrow from a call, 's', to its work on a device, 'f'. */
+void pk_emit_launch(struct pk_emitter *emitter, char phase, uint64_t id);
+
+/* The file as a whole. */
+
+/* The Unix time from which the events count. Without it they are taken as they are. */
+void pk_emit_time_base(struct pk_emitter *emitter, int64_t unix_ns);
 /* Adds a top-level member, whose value is JSON. */
 void pk_emit_member(struct pk_emitter *emitter, const char *key, struct pk_span value);
+/* Counts records of a kind, such as "memory allocations". One warning lists all the kinds. */
+void pk_emit_unshown(struct pk_emitter *emitter, const char *kind, uint64_t count);
+/* A warning, which follows the file's name and is given only if the file is merged. */
+PK_PRINTF(2) void pk_emit_note(struct pk_emitter *emitter, const char *format, ...);
+/*
+ * Data that cannot be read: events is how many, or 0 if nobody knows, and offset is a byte or -1.
+ * The cause follows the file's name. Fails unless the merge salvages, and then the reader goes on.
+ */
+PK_PRINTF(5)
+int pk_emit_loss(struct pk_emitter *emitter, uint64_t events, int64_t offset, struct pk_error *err,
+		 const char *format, ...);
 
-/* Puts the trace in the place of the source's bytes. */
+/* For formats.c: puts the trace in the place of the source's bytes. */
 int pk_emit_finish(struct pk_emitter *emitter, struct pk_error *err);
 void pk_emitter_free(struct pk_emitter *emitter);

@@ -55,8 +55,8 @@ static void describe_dispatch(struct conversion *c, struct pk_span record,
 	uint64_t kernel = pk_v3_number(info, "kernel_id", NULL);
 
 	slice->category = pk_span_of("kernel");
-	slice->process = pk_span_of(agent_name(c, pk_v3_number(info, "agent_id", "handle")));
-	slice->thread = pk_span_of(lane_name(c, "queue", pk_v3_number(info, "queue_id", "handle")));
+	agent_name(c, pk_v3_number(info, "agent_id", "handle"));
+	lane_name(c, "queue", pk_v3_number(info, "queue_id", "handle"));
 	slice->name = pk_span_of(pk_v3_text(&c->tables, PK_V3_KERNELS, kernel, 0));
 	snprintf(c->name, sizeof(c->name), "kernel %" PRIu64, kernel);
 	for (size_t i = 0; i < PK_COUNT(copied); i++)
@@ -82,8 +82,7 @@ static void describe_copy(struct conversion *c, struct pk_span record, struct pk
 
 	snprintf(c->thread, sizeof(c->thread), "copies %s %.40s", inward ? "from" : "to",
 		 agent_name(c, inward ? from : to));
-	slice->thread = pk_span_of(c->thread);
-	slice->process = pk_span_of(agent_name(c, inward ? to : from));
+	agent_name(c, inward ? to : from);
 	name_by_operation(c, record, slice);
 	pk_emit_arg_json(c->emitter, "bytes", pk_span_member(record, "bytes"));
 }
@@ -92,8 +91,6 @@ static void describe_call(struct conversion *c, struct pk_span record, struct pk
 {
 	snprintf(c->process, sizeof(c->process), "CPU (pid %" PRIu64 ")", c->tables.pid);
 	snprintf(c->thread, sizeof(c->thread), "%" PRIu64, pk_v3_number(record, "thread_id", NULL));
-	slice->process = pk_span_of(c->process);
-	slice->thread = pk_span_of(c->thread);
 	name_by_operation(c, record, slice);
 }
 
@@ -112,15 +109,18 @@ static int convert_record(void *context, size_t array, struct pk_span record, st
 {
 	struct conversion *c = context;
 	uint64_t id = pk_v3_number(record, "correlation_id", "internal");
-	struct pk_new_event slice = { 'X', .category = pk_span_of(pk_v3_array_name(array)) };
+	struct pk_new_event slice = { .category = pk_span_of(pk_v3_array_name(array)) };
 	bool is_api = array >= PK_V3_FIRST_API;
+	uint64_t start, end;
+	const char *defect;
 	int r;
 
-	if (!pk_span_u64(pk_span_member(record, "start_timestamp"), &slice.start_ns) ||
-	    !pk_span_u64(pk_span_member(record, "end_timestamp"), &slice.end_ns))
+	if (!pk_span_u64(pk_span_member(record, "start_timestamp"), &start) ||
+	    !pk_span_u64(pk_span_member(record, "end_timestamp"), &end))
 		return lose_record(c, record, "the record has no times", err);
-	if (pk_slice_defect(&slice))
-		return lose_record(c, record, pk_slice_defect(&slice), err);
+	defect = pk_slice_set_times(&slice, start, end);
+	if (defect)
+		return lose_record(c, record, defect, err);
 	pk_emit_arg_number(c->emitter, "correlation_id", id);
 	if (array == PK_V3_DISPATCHES)
 		describe_dispatch(c, record, &slice);
@@ -132,11 +132,12 @@ static int convert_record(void *context, size_t array, struct pk_span record, st
 		slice.name = pk_span_of(pk_v3_text(&c->tables, PK_V3_MARKERS, id, 0));
 	if (!slice.name.at)
 		slice.name = pk_span_of(c->name);
-	r = pk_emit_event(c->emitter, &slice, err);
+	slice.lane = pk_emit_lane(c->emitter, pk_span_of(c->process), pk_span_of(c->thread), err);
+	r = slice.lane < 0 ? slice.lane : pk_emit_slice(c->emitter, &slice, err);
 	if (r == 0 && array != PK_V3_MARKER_CALLS &&
 	    pk_v3_set_has(&c->tables, is_api ? PK_V3_LAUNCHED : PK_V3_CALLED, id))
-		r = pk_emit_launch(c->emitter, &slice, is_api ? 's' : 'f',
-				   c->process_number * IDS_PER_PROCESS + id, err);
+		pk_emit_launch(c->emitter, is_api ? 's' : 'f',
+			       c->process_number * IDS_PER_PROCESS + id);
 	return r;
 }
 

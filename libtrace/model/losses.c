@@ -99,6 +99,8 @@ static void warn_of_repairs(const struct pk_env *env, const struct pk_source *so
 void pk_losses_warn(const struct pk_env *env, const struct pk_source *source)
 {
 	warn_of_repairs(env, source);
+	for (size_t i = 0; i < source->notes.count; i++)
+		pk_warn(&env->hooks, "%s: %s", source->path, pk_names_get(&source->notes, i, NULL));
 	for (size_t i = 0; i < PK_MIN(source->loss_count, MOST_WARNINGS); i++) {
 		struct pk_error what;
 

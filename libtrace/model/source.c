@@ -95,7 +95,8 @@ int pk_source_complete(struct pk_source *source)
 		struct pk_process *process = &source->processes[i];
 
 		process->key = pk_names_get(&source->process_keys, i, NULL);
-		process->trace_number = PK_MIN(process->trace_number, stray);
+		if (process->trace_number >= source->trace_count)
+			process->trace_number = stray;
 		if (process->trace_number == source->trace_count &&
 		    !pk_source_add_trace(source, strdup(source->path)))
 			return -ENOMEM;
@@ -130,6 +131,7 @@ void pk_source_free(struct pk_source *source)
 		free(source->losses[i].message);
 	pk_names_free(&source->process_keys);
 	pk_names_free(&source->lane_keys);
+	pk_names_free(&source->notes);
 	pk_id_pages_free(&source->ids);
 	pk_spooled_free(&source->store.copy);
 	pk_spooled_free(&source->frames);

@@ -3,8 +3,8 @@
  * What a merge knows of its inputs. The survey fills these in, and later stages only read them.
  *
  * A source is one file or archive member. A trace is one recording: a source has one,
- * unless it is itself a merge and brings its own. Each process belongs to a trace, and each lane,
- * a pair of pid and tid, to a process.
+ * unless it is itself a merge or holds several ranks. Each process belongs to a trace, and each
+ * lane, a pair of pid and tid, to a process.
  */
 #pragma once
 
@@ -120,6 +120,7 @@ struct pk_source {
 	struct pk_repair_counts repairs;
 	struct pk_loss *losses;
 	size_t loss_count, loss_capacity;
+	struct pk_names notes; /* what its format's reader has to tell the user */
 };
 
 /* A lane's key is its pid and tid without quotes, and a NUL between. This stands for an absent one.

@@ -42,12 +42,13 @@ static int finish_trace(struct pk_survey *survey, struct pk_error *err)
 	r = pk_spooled_finish(&source->frames, spool, err);
 	if (r == 0)
 		r = pk_spooled_finish(&source->collectives, spool, err);
-	source->is_merge = source->trace_count > 0;
+	/* A converted source has its traces from the emitter. */
+	source->is_merge = source->trace_count > 0 && !source->format;
 	if (r < 0 || source->is_merge)
 		return r;
-	if (!pk_source_add_trace(source, strdup(source->path)))
+	if (!source->trace_count && !pk_source_add_trace(source, strdup(source->path)))
 		return pk_fail_nomem(err);
-	source->traces->rank = PK_MAX(survey->trace.rank, -1);
+	source->traces->rank = PK_MAX(survey->trace.rank, source->traces->rank);
 	source->traces->world_size = survey->trace.world_size;
 	source->traces->group_count = survey->trace.group_count;
 	source->traces->metadata = survey->metadata;

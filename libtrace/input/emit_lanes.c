@@ -1,0 +1,323 @@
+/* SPDX-License-Identifier: MIT */
+/* The processes and lanes that a reader names, and how they become the source's. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "libtrace/input/emit.h"
+#include "libtrace/io/bounds.h"
+
+static ssize_t find_process(struct pk_new_lanes *lanes, const char *key)
+{
+	size_t count = lanes->process_keys.count;
+
+	if (PK_GROW(lanes->processes, lanes->process_capacity, count + 1) < 0)
+		return -ENOMEM;
+	lanes->processes[count] = (struct pk_new_process){ 0 };
+	return pk_names_add(&lanes->process_keys, key, strlen(key));
+}
+
+static int add_lane(struct pk_new_lanes *lanes, bool has_thread)
+{
+	const char *pid = lanes->key.data, *tid = pid + strlen(pid) + 1;
+	char *place = has_thread ? pk_format("\"pid\":\"%s\",\"tid\":\"%s", pid, tid)
+				 : pk_format("\"pid\":\"%s", pid);
+	ssize_t process = find_process(lanes, pid), number = -ENOMEM;
+
+	if (place && process >= 0 &&
+	    PK_GROW(lanes->list, lanes->capacity, lanes->keys.count + 1) == 0)
+		number = pk_names_add(&lanes->keys, lanes->key.data, lanes->key.len);
+	if (number < 0)
+		free(place);
+	else
+		lanes->list[number] =
+			(struct pk_new_lane){ place, strlen(place), .process = (uint32_t)process };
+	return (int)number;
+}
+
+int pk_emit_lane(struct pk_emitter *emitter, struct pk_span process, struct pk_span thread,
+		 struct pk_error *err)
+{
+	struct pk_new_lanes *lanes = &emitter->lanes;
+	struct pk_buf *key = &lanes->key;
+	int number;
+
+	key->len = 0;
+	pk_buf_add_escaped_bytes(key, process.at, process.len);
+	pk_buf_add(key, "", 1);
+	if (thread.at)
+		pk_buf_add_escaped_bytes(key, thread.at, thread.len);
+	else
+		pk_buf_puts(key, PK_ABSENT_KEY);
+	if (key->failed)
+		return pk_fail_nomem(err);
+	number = (int)pk_names_find(&lanes->keys, key->data, key->len);
+	if (number < 0 && lanes->keys.count >= PK_MAX_LANES)
+		return pk_fail(err, -E2BIG, "%s: more than the limit of %d pairs of pid and tid",
+			       emitter->source->path, PK_MAX_LANES);
+	if (number < 0)
+		number = add_lane(lanes, thread.at);
+	return number < 0 ? pk_fail_nomem(err) : number;
+}
+
+int pk_emit_find_lane(const struct pk_emitter *emitter, const struct pk_lane_alias *alias)
+{
+	ssize_t number = pk_names_find(&emitter->lanes.aliases, alias, sizeof(*alias));
+
+	return number < 0 ? -ENOENT : emitter->lanes.aliased[number];
+}
+
+void pk_emit_alias_lane(struct pk_emitter *emitter, int lane, const struct pk_lane_alias *alias)
+{
+	struct pk_new_lanes *lanes = &emitter->lanes;
+	ssize_t number = PK_GROW(lanes->aliased, lanes->alias_capacity, lanes->aliases.count + 1);
+
+	if (number == 0)
+		number = pk_names_add(&lanes->aliases, alias, sizeof(*alias));
+	if (number < 0)
+		emitter->failed = true;
+	else
+		lanes->aliased[number] = lane;
+}
+
+static struct pk_new_process *process_of(struct pk_emitter *emitter, int lane)
+{
+	return &emitter->lanes.processes[emitter->lanes.list[lane].process];
+}
+
+static void set_name(struct pk_emitter *emitter, char **name, struct pk_span text)
+{
+	struct pk_buf escaped = { 0 };
+
+	if (!text.len)
+		return;
+	pk_buf_add_escaped_bytes(&escaped, text.at, text.len);
+	free(*name);
+	*name = pk_buf_take(&escaped);
+	emitter->failed |= !*name;
+}
+
+void pk_emit_lane_name(struct pk_emitter *emitter, int lane, struct pk_span name)
+{
+	set_name(emitter, &emitter->lanes.list[lane].name, name);
+}
+
+void pk_emit_process_name(struct pk_emitter *emitter, int lane, struct pk_span name)
+{
+	set_name(emitter, &process_of(emitter, lane)->name, name);
+}
+
+void pk_emit_lane_order(struct pk_emitter *emitter, int lane, int64_t order)
+{
+	emitter->lanes.list[lane].order = order;
+	process_of(emitter, lane)->has_ordered_lanes = true;
+}
+
+void pk_emit_process_order(struct pk_emitter *emitter, int lane, int64_t order)
+{
+	process_of(emitter, lane)->order = order;
+}
+
+void pk_emit_lane_is_flat(struct pk_emitter *emitter, int lane)
+{
+	emitter->lanes.list[lane].is_flat = true;
+}
+
+void pk_emit_process_rank(struct pk_emitter *emitter, int lane, int64_t rank)
+{
+	process_of(emitter, lane)->rank = rank;
+	process_of(emitter, lane)->has_rank = rank >= 0;
+}
+
+void pk_emit_rank(struct pk_emitter *emitter, int64_t rank)
+{
+	emitter->lanes.rank = rank;
+	emitter->lanes.has_rank = rank >= 0;
+}
+
+/* The emitter writes a slash as it is, so no reader's key has this escape. */
+void pk_add_row_suffix(struct pk_buf *text, uint32_t row)
+{
+	if (row)
+		pk_buf_printf(text, "\\/%" PRIu32, row);
+}
+
+struct declaration {
+	struct pk_emitter *emitter;
+	struct pk_names ranks; /* numbered as the source's traces are */
+	int64_t default_rank;
+	size_t rows;
+};
+
+/* Where only one rank is known, the file's other processes are that rank's. */
+static int64_t default_rank(const struct pk_new_lanes *lanes)
+{
+	int64_t rank = -1;
+
+	if (lanes->has_rank)
+		return lanes->rank;
+	for (size_t i = 0; i < lanes->keys.count; i++) {
+		const struct pk_new_process *process = &lanes->processes[lanes->list[i].process];
+
+		if (!lanes->list[i].is_used || !process->has_rank)
+			continue;
+		if (rank >= 0 && rank != process->rank)
+			return -1;
+		rank = process->rank;
+	}
+	return rank;
+}
+
+static ssize_t trace_of_rank(struct declaration *d, int64_t rank)
+{
+	struct pk_source *source = d->emitter->source;
+	ssize_t number = pk_names_add(&d->ranks, &rank, sizeof(rank));
+
+	if (number != (ssize_t)source->trace_count)
+		return number;
+	if (!pk_source_add_trace(source, strdup(source->path)))
+		return -ENOMEM;
+	source->traces[number].rank = rank;
+	return number;
+}
+
+static int declare_process(struct declaration *d, uint32_t number)
+{
+	struct pk_new_lanes *lanes = &d->emitter->lanes;
+	struct pk_new_process *given = &lanes->processes[number];
+	const char *key = pk_names_get(&lanes->process_keys, number, NULL);
+	ssize_t trace = trace_of_rank(d, given->has_rank ? given->rank : d->default_rank);
+	ssize_t process = pk_source_process(d->emitter->source, key, strlen(key));
+
+	if (trace < 0 || process < 0)
+		return -ENOMEM;
+	d->emitter->source->processes[process].trace_number = (size_t)trace;
+	d->emitter->source->processes[process].name = given->name;
+	given->name = NULL;
+	return 0;
+}
+
+static struct pk_buf *open_metadata(struct pk_emitter *emitter, const struct pk_new_lane *lane,
+				    uint32_t row, const char *name)
+{
+	struct pk_buf *text = pk_emit_next(emitter);
+
+	pk_buf_printf(text, "{\"ph\":\"M\",%s", lane->place);
+	pk_add_row_suffix(text, row);
+	pk_buf_printf(text, "\",\"name\":\"%s\",\"args\":", name);
+	return text;
+}
+
+static void write_name(struct pk_emitter *emitter, const struct pk_new_lane *lane, uint32_t row,
+		       const char *tid)
+{
+	struct pk_buf *text = open_metadata(emitter, lane, row, "thread_name");
+	bool is_number = !lane->name && !tid[strspn(tid, "-0123456789")];
+
+	pk_buf_printf(text, "{\"name\":\"%s%s", is_number ? "tid " : "",
+		      lane->name ? lane->name : tid);
+	if (row)
+		pk_buf_printf(text, " (%" PRIu32 ")", row + 1);
+	pk_buf_puts(text, "\"}}");
+}
+
+/* The plan numbers lanes in the order in which the source learns of them. */
+static int declare_row(struct declaration *d, uint32_t number, uint32_t row)
+{
+	struct pk_new_lanes *lanes = &d->emitter->lanes;
+	const struct pk_new_lane *lane = &lanes->list[number];
+	size_t len;
+	const char *key = pk_names_get(&lanes->keys, number, &len), *tid = key + strlen(key) + 1;
+
+	lanes->key.len = 0;
+	pk_buf_add(&lanes->key, key, len);
+	pk_add_row_suffix(&lanes->key, row);
+	if (lanes->key.failed ||
+	    pk_source_lane(d->emitter->source, lanes->key.data, lanes->key.len) < 0)
+		return -ENOMEM;
+	if (strcmp(tid, PK_ABSENT_KEY) == 0)
+		return 0;
+	if (lane->name || row)
+		write_name(d->emitter, lane, row, tid);
+	if (lanes->processes[lane->process].has_ordered_lanes)
+		pk_buf_printf(open_metadata(d->emitter, lane, row, "thread_sort_index"),
+			      "{\"sort_index\":%zu}}", d->rows++);
+	return 0;
+}
+
+struct placed_lane {
+	int64_t process_order, order;
+	uint32_t process, number;
+};
+
+static int by_place(const void *a, const void *b)
+{
+	const struct placed_lane *left = a, *right = b;
+	int order = PK_COMPARE(left->process_order, right->process_order);
+
+	order = order ? order : PK_COMPARE(left->process, right->process);
+	order = order ? order : PK_COMPARE(left->order, right->order);
+	return order ? order : PK_COMPARE(left->number, right->number);
+}
+
+static size_t list_used(const struct pk_new_lanes *lanes, struct placed_lane *used)
+{
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < lanes->keys.count; i++) {
+		const struct pk_new_lane *lane = &lanes->list[i];
+
+		if (lane->is_used)
+			used[count++] = (struct placed_lane){ lanes->processes[lane->process].order,
+							      lane->order, lane->process, i };
+	}
+	qsort(used, count, sizeof(*used), by_place);
+	return count;
+}
+
+static int declare_lane(struct declaration *d, const struct placed_lane *lane, bool opens_process,
+			struct pk_error *err)
+{
+	struct pk_emitter *emitter = d->emitter;
+	int r = opens_process ? declare_process(d, lane->process) : 0;
+
+	for (uint32_t row = 0; r == 0 && row <= emitter->lanes.list[lane->number].extra_rows; row++)
+		r = declare_row(d, lane->number, row);
+	return r < 0 ? pk_fail_nomem(err)
+		     : pk_spooled_spill(&emitter->trace, emitter->env->spool, err);
+}
+
+int pk_emit_declare_lanes(struct pk_emitter *emitter, struct pk_error *err)
+{
+	struct declaration d = { emitter, .default_rank = default_rank(&emitter->lanes) };
+	struct placed_lane *used = calloc(emitter->lanes.keys.count + 1, sizeof(*used));
+	size_t count;
+	int r = 0;
+
+	if (!used)
+		return pk_fail_nomem(err);
+	count = list_used(&emitter->lanes, used);
+	if (!count && trace_of_rank(&d, d.default_rank) < 0)
+		r = pk_fail_nomem(err);
+	for (size_t i = 0; r == 0 && i < count; i++)
+		r = declare_lane(&d, &used[i], !i || used[i].process != used[i - 1].process, err);
+	pk_names_free(&d.ranks);
+	free(used);
+	return r;
+}
+
+void pk_new_lanes_free(struct pk_new_lanes *lanes)
+{
+	for (size_t i = 0; i < lanes->keys.count; i++) {
+		free(lanes->list[i].place);
+		free(lanes->list[i].name);
+	}
+	for (size_t i = 0; i < lanes->process_keys.count; i++)
+		free(lanes->processes[i].name);
+	pk_names_free(&lanes->keys);
+	pk_names_free(&lanes->process_keys);
+	pk_names_free(&lanes->aliases);
+	pk_buf_free(&lanes->key);
+	free(lanes->list);
+	free(lanes->processes);
+	free(lanes->aliased);
+}
