@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading tar, tar.gz and zip files, through libarchive. */
+/* Reading tar, tar.gz and zip files, through libarchive. Tars may lie end to end. */
 #pragma once
 
 #include <archive.h>
@@ -22,7 +22,11 @@ struct pk_archive_data {
 struct pk_archive {
 	struct archive *reader;
 	const char *name; /* for messages; the caller's */
+	int fd;
+	int64_t start; /* where reader began */
 	size_t members;
+	size_t part;		     /* how many whole tars came before the current member's */
+	bool can_go_on;		     /* after -EBADMSG: pk_archive_next() may still find members */
 	struct archive_entry *entry; /* the current member; both are lent until the next */
 	const char *member;
 	struct pk_archive_data data;
@@ -40,4 +44,7 @@ int pk_archive_next(struct pk_archive *archive, struct pk_error *err);
 ssize_t pk_archive_read(struct pk_archive *archive, void *bytes, size_t len, struct pk_error *err);
 /* Whether the current member has bytes of its own. A hard link's are in another member. */
 bool pk_archive_is_regular(const struct pk_archive *archive);
+bool pk_archive_is_zip(const struct pk_archive *archive);
+/* How far the archive has been read; in a tar.gz, of the unpacked text. */
+int64_t pk_archive_position(const struct pk_archive *archive);
 void pk_archive_close(struct pk_archive *archive);

@@ -21,9 +21,8 @@ struct unpack {
 
 static int tell_progress(const struct unpack *unpack, struct pk_error *err)
 {
-	uint64_t done = unpack->members.feed
-				? unpack->packed_offset
-				: (uint64_t)archive_filter_bytes(unpack->members.reader, -1);
+	uint64_t done = unpack->members.feed ? unpack->packed_offset
+					     : (uint64_t)pk_archive_position(&unpack->members);
 
 	return pk_progress(unpack->hooks, "unpacking", done, unpack->file_size, err);
 }

@@ -194,14 +194,15 @@ class Archives(JoinTest):
             self.assertIn("the gzip data is corrupt", result.err)
             self.assertEqual(result.out, "")
 
-    def test_two_tar_gz_files_end_to_end_are_not_taken_for_the_first(self):
+    def test_two_tar_gz_files_end_to_end_are_both_read(self):
         self.stream("d/h", "first", "second")
         for number in (0, 1):
             with tarfile.open(f"{number}.tgz", "w:gz") as archive:
                 archive.add(f"d/h.slice_{number}")
         self.write("both.tgz", Path("0.tgz").read_bytes() + Path("1.tgz").read_bytes())
-        result = self.join("both.tgz", "h", "-o", "-", status=1)
-        self.assertIn("another archive follows the first", result.err)
+        self.write("both.tar", gzip.decompress(Path("both.tgz").read_bytes()))
+        for both in "both.tgz", "both.tar":
+            self.assertEqual(self.join(both, "h", "-o", "-").out, "firstsecond")
 
     def test_an_encrypted_zip_is_refused(self):
         packed = bytearray(zipped({"h.slice_0": "twelve bytes and more"}))
