@@ -43,6 +43,7 @@ libtrace_a_SOURCES += \
 	libtrace/input/emit.c libtrace/input/emit.h \
 	libtrace/input/emit_args.c \
 	libtrace/input/emit_lanes.c libtrace/input/emit_lanes.h \
+	libtrace/input/emit_nesting.c libtrace/input/rows.c libtrace/input/rows.h \
 	libtrace/input/id_set.c libtrace/input/id_set.h \
 	libtrace/input/formats.c \
 	libtrace/input/input.h \
@@ -120,6 +121,7 @@ command_tests += tests/commands/test_merge_clocks.py tests/commands/test_merge_c
 	tests/commands/test_merge_inputs.py tests/commands/test_merge_rocm.py \
 	tests/commands/test_merge_timeline.py
 EXTRA_DIST += tests/support/traces.py tests/trace/stored/version-1.json
+command_tests += tests/commands/test_merge_nesting.py
 reference_tests += tests/reference/test_merge.py
 
 benchmarks += tests/bench/bench_growth.py tests/bench/bench_merge.py

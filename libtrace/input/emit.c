@@ -63,6 +63,7 @@ static void open_event(struct pk_emitter *emitter, char phase, int lane_number, 
 	if (!to)
 		return;
 	lane->is_used = true;
+	emitter->last_offset = emitter->trace.size + text->len;
 	to = PUT_LITERAL(to, "{\"ph\":\"");
 	*to++ = phase;
 	to = mempcpy(PUT_LITERAL(to, "\","), lane->place, lane->place_len);
@@ -127,8 +128,10 @@ static int add_event(struct pk_emitter *emitter, char phase, const struct pk_new
 int pk_emit_slice(struct pk_emitter *emitter, const struct pk_new_event *slice,
 		  struct pk_error *err)
 {
-	return add_event(emitter, 'X', slice, (uint64_t)slice->end_ns - (uint64_t)slice->start_ns,
-			 err);
+	uint64_t duration = (uint64_t)slice->end_ns - (uint64_t)slice->start_ns;
+	int r = add_event(emitter, 'X', slice, duration, err);
+
+	return r < 0 ? r : pk_emit_log_slice(emitter, slice, err);
 }
 
 int pk_emit_instant(struct pk_emitter *emitter, const struct pk_new_event *instant,
@@ -231,8 +234,10 @@ int pk_emit_finish(struct pk_emitter *emitter, struct pk_error *err)
 {
 	struct pk_source *source = emitter->source;
 	struct pk_buf *text = &emitter->trace.tail;
-	int r = pk_emit_declare_lanes(emitter, err);
+	int r = pk_emit_nest(emitter, err);
 
+	if (r == 0)
+		r = pk_emit_declare_lanes(emitter, err);
 	if (r < 0)
 		return r;
 	note_unshown(emitter);
@@ -252,6 +257,7 @@ int pk_emit_finish(struct pk_emitter *emitter, struct pk_error *err)
 void pk_emitter_free(struct pk_emitter *emitter)
 {
 	pk_spooled_free(&emitter->trace);
+	pk_spooled_free(&emitter->slices);
 	pk_buf_free(&emitter->args);
 	pk_buf_free(&emitter->members);
 	pk_new_lanes_free(&emitter->lanes);

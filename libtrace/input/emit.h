@@ -12,11 +12,12 @@
 struct pk_emitter {
 	const struct pk_env *env;
 	struct pk_source *source;
-	struct pk_spooled trace;
+	struct pk_spooled trace, slices;
 	struct pk_buf args, members;
 	struct pk_new_lanes lanes;
 	uint32_t last_lane;
 	int64_t last_start_ns;
+	uint64_t last_offset;
 	struct pk_names unshown_kinds;
 	uint64_t *unshown;
 	size_t unshown_capacity;
@@ -84,7 +85,7 @@ const char *pk_slice_set_times(struct pk_new_event *slice, uint64_t start_ns, ui
 
 /*
  * A slice that would partly overlap another of its lane, or lie inside a kernel, is moved to a
- * further lane beside it, with its arrows.
+ * further lane beside it, with its arrows. Its lane must have a thread.
  */
 int pk_emit_slice(struct pk_emitter *emitter, const struct pk_new_event *slice,
 		  struct pk_error *err);

@@ -30,7 +30,8 @@ static int add_lane(struct pk_new_lanes *lanes, bool has_thread)
 		free(place);
 	else
 		lanes->list[number] =
-			(struct pk_new_lane){ place, strlen(place), .process = (uint32_t)process };
+			(struct pk_new_lane){ place, strlen(place), .process = (uint32_t)process,
+					      .last = { INT64_MIN, INT64_MAX } };
 	return (int)number;
 }
 

@@ -5,6 +5,11 @@
 #include "libtrace/model/source.h"
 
 struct pk_emitter;
+struct pk_new_event;
+
+/* Where these stand in the line of every event. */
+#define PK_EMIT_PHASE_AT (sizeof("{\"ph\":\"") - 1)
+#define PK_EMIT_PLACE_AT (PK_EMIT_PHASE_AT + sizeof("X\",") - 1)
 
 struct pk_new_process {
 	char *name; /* escaped, or NULL */
@@ -18,8 +23,9 @@ struct pk_new_lane {
 	char *name; /* escaped, or NULL */
 	int64_t order;
 	uint32_t process;
-	uint32_t extra_rows; /* the further lanes that its overlapping slices need */
-	bool is_used, is_flat;
+	uint32_t extra_rows;	 /* the further lanes that its overlapping slices need */
+	struct pk_interval last; /* its latest slice */
+	bool is_used, is_flat, is_unordered;
 };
 
 struct pk_new_lanes {
@@ -37,6 +43,12 @@ struct pk_new_lanes {
 
 /* emit.c: returns where an event's text goes, after what parts it from the one before. */
 struct pk_buf *pk_emit_next(struct pk_emitter *emitter);
+
+/* emit_nesting.c: notes the slice that was just written; and at the end, moves those that overlap.
+ */
+int pk_emit_log_slice(struct pk_emitter *emitter, const struct pk_new_event *slice,
+		      struct pk_error *err);
+int pk_emit_nest(struct pk_emitter *emitter, struct pk_error *err);
 
 /* emit_lanes.c: tells the source of its traces, processes and lanes, and writes lanes' names. */
 int pk_emit_declare_lanes(struct pk_emitter *emitter, struct pk_error *err);
