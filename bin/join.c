@@ -2,7 +2,9 @@
 /* prof-join: its arguments, and the library call that each form stands for. */
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <profkit/slices.h>
@@ -12,24 +14,27 @@
 #include "bin/join_print.h"
 #include "bin/print.h"
 #include "bin/progress_bar.h"
+#include "common/error.h"
 #include "common/text.h"
 
 static const char help[] =
 	"Usage: prof-join [OPTION]... DIR NAME [-o FILE]\n"
 	"       prof-join [OPTION]... DIR --all -o OUTDIR\n"
 	"       prof-join [OPTION]... DIR --list\n"
+	"       prof-join [OPTION]... DIR [NAME] --check\n"
 	"       prof-join [OPTION]... DIR --find TEXT\n"
 	"\n"
 	"Verify and join NAME.slice_0, NAME.slice_1... and print the result's path.\n"
 	"\n"
 	"DIR is a folder, or a tar, tar.gz or zip of one. NAME is a stream's name, or\n"
-	"text found in exactly one; it is looked for in DIR and then in DIR/data.\n"
+	"text found in exactly one; it is looked for in DIR, DIR/data and then beneath.\n"
 	"\n"
 	"Options:\n"
 	"  -o, --output FILE  write here, or to standard output if FILE is -; the default\n"
 	"                     is NAME.join beside the slices, or the only slice itself\n"
 	"      --all          join every stream beneath DIR, keeping the folders\n"
 	"      --list         show every stream beneath DIR and whether it is whole\n"
+	"      --check        name every problem; the status is 1 if a stream is broken\n"
 	"      --find TEXT    show the file names that hold TEXT, less .done and .zip\n"
 	"      --force        join despite a gap, a duplicate or a size mismatch\n"
 	"      --unzip        read X.slice_N.zip where X.slice_N is absent\n"
@@ -50,8 +55,10 @@ struct request {
 	const char *dir;
 	const char *name;
 	const char *output;
-	const char *find;
+	const char **find;
+	size_t find_count;
 	bool all;
+	bool check;
 	bool list;
 	bool json;
 	struct pk_slices_opts opts;
@@ -59,6 +66,7 @@ struct request {
 
 enum {
 	OPTION_ALL = CLI_FIRST_OPTION,
+	OPTION_CHECK,
 	OPTION_FIND,
 	OPTION_FORCE,
 	OPTION_JSON,
@@ -77,8 +85,11 @@ static int take_option(struct request *request, int option, char **argv)
 	case OPTION_ALL:
 		request->all = true;
 		break;
+	case OPTION_CHECK:
+		request->check = true;
+		break;
 	case OPTION_FIND:
-		request->find = optarg;
+		request->find[request->find_count++] = optarg;
 		break;
 	case OPTION_FORCE:
 		request->opts.flags |= PK_SLICES_FORCE;
@@ -110,18 +121,22 @@ static bool is_stdout(const char *path)
 
 static int check_request(const struct request *request)
 {
-	int forms = !!request->name + request->all + request->list + !!request->find;
+	int forms = (request->name || request->check) + request->all + request->list +
+		    !!request->find_count;
 
 	if (forms != 1)
-		return cli_usage("give one of NAME, --all, --list and --find after DIR");
+		return cli_usage("give one of NAME, --all, --list, --check and --find after DIR");
 	if (request->name && !*request->name)
 		return cli_usage("NAME is empty; --all joins every stream");
 	if (request->output && !*request->output)
 		return cli_usage("the value of -o is empty");
 	if (request->all && (!request->output || is_stdout(request->output)))
 		return cli_usage("--all needs -o OUTDIR");
-	if ((request->list || request->find) && (request->output || request->opts.log))
-		return cli_usage("-o and --log belong to a join, not to --list or --find");
+	if ((request->list || request->check || request->find_count) &&
+	    (request->output || request->opts.log))
+		return cli_usage("-o and --log belong to a join, not to --list, --check or --find");
+	if (request->check && (request->opts.flags & PK_SLICES_FORCE))
+		return cli_usage("--force belongs to a join, not to --check");
 	if (request->json && (is_stdout(request->output) || is_stdout(request->opts.log)))
 		return cli_usage("--json needs standard output for itself");
 	return CLI_CONTINUE;
@@ -131,6 +146,7 @@ static int parse(int argc, char **argv, struct request *request)
 {
 	static const struct option options[] = {
 		{ "all", no_argument, NULL, OPTION_ALL },
+		{ "check", no_argument, NULL, OPTION_CHECK },
 		{ "find", required_argument, NULL, OPTION_FIND },
 		{ "force", no_argument, NULL, OPTION_FORCE },
 		{ "json", no_argument, NULL, OPTION_JSON },
@@ -148,7 +164,10 @@ static int parse(int argc, char **argv, struct request *request)
 
 		if (status != CLI_CONTINUE)
 			return status;
+		if (option == 'o' || option == OPTION_LOG || option == OPTION_MAX_TEMP)
+			cli_single_value(options, option, optarg);
 	}
+	cli_warn_of_overrides();
 	if (optind == argc)
 		return cli_usage("name a folder or an archive");
 	if (argc - optind > 2)
@@ -192,36 +211,11 @@ static void summarise(const struct pk_slices_stream *stream)
 		 pk_plural(stream->slices), format_size(stream->bytes).text, stream->verified);
 }
 
-/* DIR was probably a whole run, so show the paths that would work as NAME. */
-static int fail_with_deeper_streams(const struct request *request, const struct pk_error *err)
-{
-	struct pk_slices_opts opts = { .size = sizeof(opts),
-				       .progress = cli_progress,
-				       .flags = PK_SLICES_RECURSIVE };
-	struct pk_slices *deeper;
-
-	if (pk_slices_open(request->dir, &opts, &deeper, NULL) < 0 || !pk_slices_count(deeper)) {
-		cli_fail(err);
-	} else {
-		cli_error(
-			"%s: no stream is in this folder or its data/; name one of those beneath:",
-			request->dir);
-		for (size_t i = 0; i < pk_slices_count(deeper); i++)
-			cli_error("  %s", pk_slices_get_stream(deeper, i)->path);
-	}
-	pk_slices_free(deeper);
-	return CLI_FAILED;
-}
-
-static int join_one(const struct request *request, struct pk_slices *set)
+static int join_one(const struct request *request, struct pk_slices *set, size_t index)
 {
 	const struct pk_slices_stream *stream;
 	struct pk_error err;
-	size_t index;
 
-	if (pk_slices_select(set, request->name, &index, &err) < 0)
-		return pk_slices_count(set) ? cli_fail(&err)
-					    : fail_with_deeper_streams(request, &err);
 	if (pk_slices_join(set, index, request->output, &err) < 0)
 		return fail_join(request, set, &err);
 	stream = pk_slices_get_stream(set, index);
@@ -267,47 +261,121 @@ static int list(const struct request *request, struct pk_slices *set)
 	return request->json ? join_print_json(set) : join_print_table(set);
 }
 
-static int find(const struct request *request)
+/* Checks the streams from first up to end. */
+static int check(const struct request *request, struct pk_slices *set, size_t first, size_t end)
 {
-	struct pk_slices_names *names;
+	size_t broken = 0;
 	struct pk_error err;
 	int status;
 
-	if (pk_slices_find(request->dir, request->find, &request->opts, &names, &err) < 0)
-		return cli_fail(&err);
+	if (first == end)
+		return cli_error("%s has no slices", request->dir);
+	for (size_t i = first; i < end; i++) {
+		if (pk_slices_inspect(set, i, &err) < 0)
+			return cli_fail(&err);
+		broken += pk_slices_get_stream(set, i)->state == PK_SLICES_STATE_BROKEN;
+	}
 	progress_bar_clear();
-	status = join_print_names(names, request->json);
+	status = request->json ? join_print_json(set)
+			       : join_print_problems(set, end - first, broken);
+	return broken ? CLI_FAILED : status;
+}
+
+/* Returns 0, a negative errno, or CLI_FAILED after saying that no name holds the text. */
+static int add_names(const struct request *request, const char *text, struct pk_names *found,
+		     struct pk_error *err)
+{
+	struct pk_slices_names *names;
+	const char *name;
+	int r = pk_slices_find(request->dir, text, &request->opts, &names, err);
+
+	if (r < 0)
+		return r;
+	for (size_t i = 0; r == 0 && (name = pk_slices_names_get(names, i)); i++)
+		if (pk_names_add(found, name, strlen(name)) < 0)
+			r = pk_fail_nomem(err);
 	if (!pk_slices_names_count(names))
-		status = cli_error("%s: no name holds '%s'", request->dir, request->find);
+		r = cli_error("%s: no name holds '%s'", request->dir, text);
 	pk_slices_names_free(names);
+	return r;
+}
+
+static int find(const struct request *request)
+{
+	struct pk_names found = { 0 };
+	bool all_found = true;
+	struct pk_error err;
+	int r = 0, status;
+
+	for (size_t i = 0; r >= 0 && i < request->find_count; i++) {
+		r = add_names(request, request->find[i], &found, &err);
+		all_found &= r == 0;
+	}
+	progress_bar_clear();
+	status = r < 0 ? cli_fail(&err) : join_print_names(&found, request->json);
+	pk_names_free(&found);
+	return all_found ? status : CLI_FAILED;
+}
+
+/* The folders beneath DIR are listed only if they have to be: DIR may be a whole disk. */
+static int open_and_select(const struct request *request, struct pk_slices **set, size_t *index,
+			   struct pk_error *err)
+{
+	struct pk_slices_opts opts = request->opts;
+	struct stat st;
+	int r;
+
+	if (!request->name || strchr(request->name, '/'))
+		opts.flags |= PK_SLICES_RECURSIVE;
+	r = pk_slices_open(request->dir, &opts, set, err);
+	if (r < 0 || !request->name)
+		return r;
+	r = pk_slices_select(*set, request->name, index, err);
+	if (r != -ENOENT || (opts.flags & PK_SLICES_RECURSIVE) || stat(request->dir, &st) < 0 ||
+	    !S_ISDIR(st.st_mode))
+		return r;
+	pk_slices_free(*set);
+	opts.flags |= PK_SLICES_RECURSIVE;
+	r = pk_slices_open(request->dir, &opts, set, err);
+	return r < 0 ? r : pk_slices_select(*set, request->name, index, err);
+}
+
+static int run(const struct request *request)
+{
+	struct pk_slices *set;
+	struct pk_error err;
+	size_t index = 0;
+	int status;
+
+	if (request->find_count)
+		return find(request);
+	if (!request->list && !request->check)
+		cli_catch_signals();
+	if (open_and_select(request, &set, &index, &err) < 0)
+		status = cli_fail(&err);
+	else if (request->check)
+		status = check(request, set, index,
+			       request->name ? index + 1 : pk_slices_count(set));
+	else if (request->name)
+		status = join_one(request, set, index);
+	else
+		status = request->all ? join_all(request, set) : list(request, set);
+	pk_slices_free(set);
 	return status;
 }
 
 int cmd_join(int argc, char **argv)
 {
 	struct request request = {
+		.find = calloc(argc, sizeof(*request.find)),
 		.opts = { .size = sizeof(request.opts),
 			  .warn = cli_warn,
 			  .progress = cli_progress },
 	};
-	int status = parse(argc, argv, &request);
-	struct pk_slices *set;
-	struct pk_error err;
+	int status = request.find ? parse(argc, argv, &request) : cli_error("out of memory");
 
-	if (status != CLI_CONTINUE)
-		return status;
-	if (request.find)
-		return find(&request);
-	if (!request.list)
-		cli_catch_signals();
-	if (!request.name || strchr(request.name, '/'))
-		request.opts.flags |= PK_SLICES_RECURSIVE;
-	if (pk_slices_open(request.dir, &request.opts, &set, &err) < 0)
-		return cli_fail(&err);
-	if (request.name)
-		status = join_one(&request, set);
-	else
-		status = request.all ? join_all(&request, set) : list(&request, set);
-	pk_slices_free(set);
+	if (status == CLI_CONTINUE)
+		status = run(&request);
+	free(request.find);
 	return status;
 }

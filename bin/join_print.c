@@ -6,6 +6,7 @@
 #include "bin/cli.h"
 #include "bin/print.h"
 #include "common/json.h"
+#include "common/text.h"
 
 #define MAX_GAPS_IN_TABLE 4
 
@@ -76,6 +77,29 @@ int join_print_table(const struct pk_slices *set)
 		add_gaps_cell(&table, set, i);
 		table_add(&table, "%" PRIu64 "/%" PRIu64, stream->verified, stream->slices);
 		add_state_cell(&table, set, i);
+	}
+	return table_print(&table, stdout);
+}
+
+int join_print_problems(const struct pk_slices *set, size_t checked, size_t broken)
+{
+	const struct pk_slices_problem *problem;
+	struct table table = { .layout = "ll" };
+	size_t warnings = 0;
+
+	for (size_t index = 0; index < pk_slices_count(set); index++) {
+		for (size_t i = 0; (problem = pk_slices_get_problem(set, index, i)); i++) {
+			warnings += !problem->fault;
+			if (problem->fault || !cli_quiet()) {
+				table_add(&table, "%s", problem->fault ? "error" : "warning");
+				table_add(&table, "%s", problem->message);
+			}
+		}
+	}
+	if (!cli_quiet()) {
+		table_add(&table, "total");
+		table_add(&table, "%zu stream%s, %zu broken; %zu warning%s", checked,
+			  pk_plural(checked), broken, warnings, pk_plural(warnings));
 	}
 	return table_print(&table, stdout);
 }
@@ -151,16 +175,16 @@ int join_print_results(const struct pk_slices *set)
 	return CLI_OK;
 }
 
-int join_print_names(const struct pk_slices_names *names, bool json)
+int join_print_names(const struct pk_names *names, bool json)
 {
 	struct json_object *array = json ? json_object_new_array() : NULL;
 	bool failed = !array;
 
-	for (size_t i = 0; i < pk_slices_names_count(names); i++) {
+	for (size_t i = 0; i < names->count; i++) {
 		if (json)
-			pk_json_append(array, pk_json_text(pk_slices_names_get(names, i)), &failed);
+			pk_json_append(array, pk_json_text(pk_names_get(names, i, NULL)), &failed);
 		else
-			print_line(pk_slices_names_get(names, i));
+			print_line(pk_names_get(names, i, NULL));
 	}
 	return json ? print_json(array, failed) : CLI_OK;
 }

@@ -83,9 +83,9 @@ class Forms(JoinTest):
             messages = self.join("run", name, "-o", "-").err
             self.assertEqual("may not be the stream meant" in messages, is_doubtful, name)
 
-    def test_a_whole_run_lists_the_paths_that_would_work(self):
+    def test_a_stream_deep_in_a_run_is_found_by_name_or_path(self):
         self.stream("run/host/data/h", "A", "B")
-        self.assertIn("  host/data/h\n", self.join("run", "h", status=1).err)
+        self.assertEqual(self.join("run", "h").out, "run/host/data/h.join\n")
         self.assertEqual(self.join("run", "host/data/h", "-o", "-").out, "AB")
 
     def test_all_keeps_the_folders_and_logs_each_stream(self):
