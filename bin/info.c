@@ -22,9 +22,9 @@ static const char help[] =
 	"Describe and check Ascend runs, convert their clocks exactly, and list ROCm\n"
 	"kernel dispatches or compare them with a golden run.\n"
 	"\n"
-	"DIR is host, device_N, PROF_* or a folder above them. CLOCK is device-count,\n"
-	"host-count, sample, monotonic or unix. Without VALUE or CSV, and for the LOG -,\n"
-	"standard input is read.\n"
+	"DIR is host, device_N, PROF_*, a folder above them, or a tar or zip of one.\n"
+	"CLOCK is device-count, host-count, sample, monotonic or unix. CSV and LOG may be\n"
+	"gzipped. Without VALUE or CSV, and for the LOG -, standard input is read.\n"
 	"\n"
 	"Options:\n"
 	"      --json             print JSON (all but convert)\n"
@@ -36,7 +36,7 @@ static const char help[] =
 	"      --duration         convert: the values are differences\n"
 	"      --device-freq MHZ  convert: use this rate for the device counter\n"
 	"      --host-freq MHZ    convert: use this rate for the host counter\n"
-	"      --column NAME      convert: change this column of a CSV and copy the rest\n"
+	"      --column NAME      convert: change this column of a CSV; may be repeated\n"
 	"  -o, --output FILE      convert: write a stream's or CSV's results to FILE\n"
 	"      --csv              kernels: print CSV\n"
 	"      --stats            kernels: calls, total, average and share by name\n"
@@ -151,6 +151,8 @@ static int take_option(struct parser *parser, int option, char **argv)
 
 	if (option >= CLI_FIRST_OPTION)
 		parser->given |= BIT(option);
+	if (option >= CLI_FIRST_OPTION && optarg && option != OPTION_COLUMN && option != OPTION_ENV)
+		cli_single_value(options, option, optarg);
 	/* clang-format off */
 	switch (option) {
 	case OPERAND: add_operand(parser, optarg); break;
@@ -163,7 +165,7 @@ static int take_option(struct parser *parser, int option, char **argv)
 	case OPTION_DURATION: args->clock.flags |= PK_CLOCK_DURATION; break;
 	case OPTION_DEVICE_FREQ: args->clock.device_mhz = optarg; break;
 	case OPTION_HOST_FREQ: args->clock.host_mhz = optarg; break;
-	case OPTION_COLUMN: args->column = optarg; break;
+	case OPTION_COLUMN: args->columns[args->column_count++] = optarg; break;
 	case OPTION_OUTPUT: args->output = optarg; break;
 	case OPTION_CSV: args->format = INFO_CSV; break;
 	case OPTION_STATS: args->stats = true; break;
@@ -212,6 +214,7 @@ static int parse_and_run(struct parser *parser, int argc, char **argv)
 		status = take_option(parser, option, argv);
 	if (status != CLI_CONTINUE)
 		return status;
+	cli_warn_of_overrides();
 	if (parser->subcommand && parser->subcommand->run == info_kernels && optind < argc)
 		parser->args.command = (const char *const *)argv + optind;
 	while (!parser->args.command && optind < argc)
@@ -227,15 +230,18 @@ int cmd_info(int argc, char **argv)
 	struct parser parser = { .args = {
 					 .operands = calloc(argc + 1, sizeof(char *)),
 					 .env = calloc(argc + 1, sizeof(char *)),
+					 .columns = calloc(argc + 1, sizeof(char *)),
 					 .run = { sizeof(struct pk_run_opts), cli_warn,
 						  cli_progress, NULL, 0, 0 },
 					 .clock = { sizeof(struct pk_clock_opts), cli_warn,
 						    cli_progress, NULL, 0, NULL, NULL },
 				 } };
-	int status = parser.args.operands && parser.args.env ? parse_and_run(&parser, argc, argv)
-							     : cli_error("out of memory");
+	int status = parser.args.operands && parser.args.env && parser.args.columns
+			     ? parse_and_run(&parser, argc, argv)
+			     : cli_error("out of memory");
 
 	free(parser.args.operands);
 	free(parser.args.env);
+	free(parser.args.columns);
 	return status;
 }

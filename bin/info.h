@@ -21,7 +21,9 @@ struct info_args {
 	enum info_format format;
 	struct pk_run_opts run;
 	/* convert */
-	const char *from, *to, *unit, *column, *output;
+	const char *from, *to, *unit, *output;
+	const char **columns;
+	size_t column_count;
 	struct pk_clock_opts clock;
 	/* kernels */
 	const char *expect;

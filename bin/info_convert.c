@@ -30,9 +30,9 @@ static int read_request(const struct info_args *args, struct request *request)
 	request->opts = args->clock;
 	if (!args->operand_count)
 		return cli_usage("name a run's folder");
-	if (args->column && args->operand_count > 2)
+	if (args->column_count && args->operand_count > 2)
 		return cli_usage("--column takes one CSV file");
-	if (args->output && !args->column && args->operand_count > 1)
+	if (args->output && !args->column_count && args->operand_count > 1)
 		return cli_usage("-o goes with standard input or --column, not with values");
 	if (args->unit && strcmp(args->unit, "us") == 0)
 		request->opts.flags |= PK_CLOCK_MICROSECONDS;
@@ -96,8 +96,8 @@ static int convert_stream(const struct pk_clock *clock, const struct info_args *
 		return cli_error("%s: %s", path, strerror(errno));
 	if (args->output && strcmp(args->output, "-") != 0)
 		cli_catch_signals();
-	r = pk_clock_convert_stream(clock, fd, path ? path : "standard input", args->column,
-				    args->output ? args->output : "-", &err);
+	r = pk_clock_convert_columns(clock, fd, path ? path : "standard input", args->columns,
+				     args->column_count, args->output ? args->output : "-", &err);
 	if (path)
 		close(fd);
 	if (r == -EPIPE)
@@ -119,8 +119,8 @@ int info_convert(const struct info_args *args)
 	first = args->operands[1];
 	if (args->operand_count == 2 && strcmp(first, "-") == 0)
 		first = NULL;
-	status = first && !args->column ? convert_values(clock, args->operands + 1)
-					: convert_stream(clock, args, first);
+	status = first && !args->column_count ? convert_values(clock, args->operands + 1)
+					      : convert_stream(clock, args, first);
 	pk_clock_free(clock);
 	return status;
 }

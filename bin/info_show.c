@@ -6,13 +6,17 @@
 #include <string.h>
 
 #include "bin/info.h"
+#include "bin/info_slices.h"
 #include "bin/print.h"
+#include "bin/progress_bar.h"
 #include "common/json.h"
 #include "common/names.h"
 
 struct show {
 	const struct info_args *args;
 	struct pk_run *run; /* the one being described */
+	struct folder_streams streams;
+	bool has_stream, has_broken_stream; /* in its folder or the host's */
 	struct table summary;
 	struct table rows;
 	size_t row_count;
@@ -110,7 +114,11 @@ static const char *state(struct show *show)
 {
 	if (!holds(show, "convertible"))
 		return "times cannot be converted";
-	return holds(show, "interrupted") ? "interrupted" : "complete";
+	if (show->has_broken_stream)
+		return "broken slices";
+	if (holds(show, "interrupted"))
+		return "interrupted";
+	return show->has_stream ? "complete" : "no slices";
 }
 
 static void add_summary(struct show *show)
@@ -144,7 +152,8 @@ static void add_summary(struct show *show)
 	}
 	table_add(&show->summary, "State");
 	table_add(&show->summary, "%s%s", state(show),
-		  holds(show, "convertible") ? "" : "; 'check' tells why");
+		  holds(show, "convertible") && !show->has_broken_stream ? ""
+									 : "; 'check' tells why");
 }
 
 static void add_row(struct show *show, const char *path)
@@ -206,6 +215,30 @@ static bool is_covered_by_device(const struct pk_runs *runs, size_t index)
 	       !strcmp(pk_runs_get(runs, index - 1)->run, folder->run);
 }
 
+static void count_streams(struct show *show, const struct pk_run_folder *folder)
+{
+	struct pk_error err;
+	int r = folder_streams_verify(&show->streams, folder, &err);
+
+	show->out_of_memory |= r == -ENOMEM;
+	if (r < 0 && r != -ENOMEM)
+		warn_once(show, &err);
+	show->has_stream |= show->streams.count > 0;
+	show->has_broken_stream |= r < 0 || show->streams.broken;
+}
+
+/* A device's row also speaks for its host, which is the run's last folder. */
+static void verify_slices(struct show *show, const struct pk_runs *runs, size_t index)
+{
+	const struct pk_run_folder *folder = pk_runs_get(runs, index), *other;
+
+	show->has_stream = show->has_broken_stream = false;
+	count_streams(show, folder);
+	while ((other = pk_runs_get(runs, ++index)) && !strcmp(other->run, folder->run))
+		if (other->device < 0)
+			count_streams(show, other);
+}
+
 static void add_runs(struct show *show, const char *path)
 {
 	const struct pk_run_folder *folder;
@@ -219,7 +252,9 @@ static void add_runs(struct show *show, const char *path)
 	for (size_t i = 0; (folder = pk_runs_get(runs, i)); i++) {
 		if (!show->json && is_covered_by_device(runs, i))
 			continue;
-		if (pk_run_open(folder->path, &show->args->run, &show->run, &err) < 0)
+		if (!show->json)
+			verify_slices(show, runs, i);
+		if (pk_runs_open_folder(runs, i, &show->args->run, &show->run, &err) < 0)
 			fail(show, &err);
 		else if (show->json)
 			add_json(show);
@@ -227,6 +262,8 @@ static void add_runs(struct show *show, const char *path)
 			add_row(show, folder->path);
 		pk_run_free(show->run);
 	}
+	folder_streams_free(&show->streams);
+	show->streams = (struct folder_streams){ 0 };
 	pk_runs_free(runs);
 }
 
@@ -243,6 +280,7 @@ int info_show(const struct info_args *args)
 	}
 	for (size_t i = 0; !show.out_of_memory && i < args->operand_count; i++)
 		add_runs(&show, args->operands[i]);
+	progress_bar_clear();
 	if (show.json || show.out_of_memory)
 		status = print_json(show.json, show.out_of_memory);
 	else

@@ -315,7 +315,7 @@ PK_SHARED int pk_archive_next(struct pk_archive *archive, struct pk_error *err)
 
 		if (r <= 0)
 			return r;
-	} while (archive_entry_filetype(archive->entry) == AE_IFDIR);
+	} while (archive_entry_filetype(archive->entry) == AE_IFDIR && !archive->with_folders);
 
 	archive->member = archive_entry_pathname(archive->entry);
 	if (!archive->member)

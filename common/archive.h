@@ -26,6 +26,7 @@ struct pk_archive {
 	int64_t start; /* where reader began */
 	size_t members;
 	size_t part;		     /* how many whole tars came before the current member's */
+	bool with_folders;	     /* the caller's to set, once it is open */
 	bool can_go_on;		     /* after -EBADMSG: pk_archive_next() may still find members */
 	struct archive_entry *entry; /* the current member; both are lent until the next */
 	const char *member;
@@ -38,7 +39,7 @@ int pk_archive_open(struct pk_archive *archive, int fd, const char *name, struct
 /* Reads the gzip file that fetch gives. Only a walk to the last member compares every checksum. */
 int pk_archive_open_gzip(struct pk_archive *archive, pk_read_fn *fetch, void *context,
 			 const char *name, struct pk_error *err);
-/* Moves to the next member that is not a folder. Returns 1, or 0 at the end. */
+/* Moves to the next member, which is no folder unless with_folders. Returns 1, or 0 at the end. */
 int pk_archive_next(struct pk_archive *archive, struct pk_error *err);
 /* Reads up to len bytes of the current member. Returns their number, or 0 at its end. */
 ssize_t pk_archive_read(struct pk_archive *archive, void *bytes, size_t len, struct pk_error *err);

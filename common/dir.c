@@ -47,6 +47,23 @@ PK_SHARED const char *pk_path_base(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+PK_SHARED void pk_path_tidy(char *to, const char *from)
+{
+	const char *start = to;
+
+	while (*from) {
+		size_t len = strcspn(from, "/");
+
+		if (len > 1 || (len == 1 && *from != '.')) {
+			if (to != start)
+				*to++ = '/';
+			to = mempcpy(to, from, len);
+		}
+		from += len + (from[len] == '/');
+	}
+	*to = '\0';
+}
+
 static bool stat_parent(const char *path, struct stat *st)
 {
 	char parent[PATH_MAX + 1]; /* one that is cut short is too long for stat() */

@@ -2,6 +2,7 @@ pkglib_LIBRARIES += libinfo.a
 pkginclude_HEADERS += include/profkit/info.h
 libinfo_a_SOURCES = \
 	libinfo/fraction.c libinfo/fraction.h \
+	libinfo/input.c libinfo/input.h \
 	libinfo/lines.c libinfo/lines.h \
 	libinfo/numbers.h \
 	libinfo/clock/apply.c \
@@ -23,10 +24,12 @@ libinfo_a_SOURCES = \
 	libinfo/run/facts_time.c \
 	libinfo/run/files.c libinfo/run/files.h \
 	libinfo/run/find.c \
+	libinfo/run/packed.c libinfo/run/packed.h \
 	libinfo/run/run.c libinfo/run/run.h \
 	libinfo/run/start_log.c libinfo/run/start_log.h \
+	libinfo/run/store.c libinfo/run/store.h \
 	libinfo/run/values.c \
-	$(common_sources) $(common_json_sources)
+	$(common_sources) $(common_json_sources) $(common_archive_sources)
 
 command_names += prof-info
 profkit_SOURCES += \
@@ -38,7 +41,8 @@ profkit_SOURCES += \
 	bin/info_listing.c bin/info_listing.h \
 	bin/info_listing_print.c \
 	bin/info_reports.c bin/info_reports.h \
-	bin/info_show.c
+	bin/info_show.c \
+	bin/info_slices.c bin/info_slices.h
 
 library_tests += tests/info/test-info
 tests_info_test_info_SOURCES = tests/info/main.c tests/info/suites.h \
@@ -48,8 +52,10 @@ tests_info_test_info_SOURCES = tests/info/main.c tests/info/suites.h \
 	tests/info/test_kernels.c \
 	tests/info/test_run.c \
 	$(test_support_sources)
-tests_info_test_info_LDADD = libinfo.a $(JSON_C_LIBS) $(CUNIT_LIBS)
-command_tests += tests/commands/test_info.py tests/commands/test_info_kernels.py
+tests_info_test_info_LDADD = libinfo.a $(JSON_C_LIBS) $(LIBARCHIVE_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS) \
+	$(CUNIT_LIBS)
+command_tests += tests/commands/test_info.py tests/commands/test_info_kernels.py \
+	tests/commands/test_info_runs.py
 reference_tests += tests/reference/test_info.py
 benchmarks += tests/bench/bench_info.py
 

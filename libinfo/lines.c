@@ -2,9 +2,6 @@
 #include "libinfo/lines.h"
 
 #include <inttypes.h>
-#include <poll.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "common/text.h"
 
@@ -13,16 +10,13 @@
 void pk_info_lines_init(struct pk_info_lines *lines, int fd, const char *name,
 			const struct pk_hooks *hooks)
 {
-	struct stat st;
-	bool regular = fstat(fd, &st) == 0 && S_ISREG(st.st_mode);
-
-	*lines = (struct pk_info_lines){ .fd = fd, .name = name, .hooks = hooks };
-	lines->size = regular ? (uint64_t)st.st_size : 0;
-	lines->may_block = !regular && fd >= 0;
+	*lines = (struct pk_info_lines){ .name = name };
+	pk_info_input_init(&lines->input, fd, name, hooks);
 }
 
 void pk_info_lines_free(struct pk_info_lines *lines)
 {
+	pk_info_input_free(&lines->input);
 	pk_buf_free(&lines->buf);
 }
 
@@ -32,27 +26,6 @@ int pk_info_blame_line(const char *name, uint64_t line, int code, struct pk_erro
 	if (err)
 		err->line = line;
 	return code;
-}
-
-static ssize_t read_some(struct pk_info_lines *lines, char *to, struct pk_error *err)
-{
-	for (;;) {
-		struct pollfd input = { .fd = lines->fd, .events = POLLIN };
-		int r = pk_progress(lines->hooks, "reading", lines->bytes_read, lines->size, err);
-		ssize_t n;
-
-		if (r < 0)
-			return r;
-		n = lines->may_block ? poll(&input, 1, PK_INFO_WAIT_MS) : 1;
-		if (n == 0)
-			continue;
-		if (n > 0)
-			n = read(lines->fd, to, READ_SIZE);
-		if (n >= 0)
-			return n;
-		if (errno != EINTR && errno != EAGAIN)
-			return pk_fail_errno(err, "%s", lines->name);
-	}
 }
 
 static void drop_finished_lines(struct pk_info_lines *lines)
@@ -69,6 +42,13 @@ static void drop_finished_lines(struct pk_info_lines *lines)
 	lines->cr -= gone;
 }
 
+/* A caller may go on after damage, and must not then take half a line for a whole one. */
+static void end_before_unfinished_line(struct pk_info_lines *lines)
+{
+	lines->buf.len = lines->lf = lines->cr = lines->next;
+	lines->at_end = true;
+}
+
 static int refill(struct pk_info_lines *lines, struct pk_error *err)
 {
 	ssize_t n = lines->before_read ? lines->before_read(lines->context, err) : 0;
@@ -80,11 +60,12 @@ static int refill(struct pk_info_lines *lines, struct pk_error *err)
 	to = pk_buf_reserve(&lines->buf, READ_SIZE);
 	if (!to)
 		return pk_fail_nomem(err);
-	n = read_some(lines, to, err);
+	n = pk_info_input_read(&lines->input, to, READ_SIZE, err);
+	if (n == -EBADMSG)
+		end_before_unfinished_line(lines);
 	if (n < 0)
 		return (int)n;
 	lines->buf.len += n;
-	lines->bytes_read += n;
 	lines->at_end = n == 0;
 	return 0;
 }
@@ -111,7 +92,7 @@ static int check_first_line(struct pk_info_lines *lines, struct pk_error *err)
 	    pk_span_starts_like(lines->line, "\xfe\xff"))
 		return pk_fail(err, -EILSEQ, "%s: it is UTF-16; save it as UTF-8", lines->name);
 	if (pk_span_starts_like(lines->line, "\x1f\x8b"))
-		return pk_fail(err, -EILSEQ, "%s: it is compressed; pipe it through zcat",
+		return pk_fail(err, -EILSEQ, "%s: it is packed twice; unpack it first",
 			       lines->name);
 	lines->had_bom = bom;
 	lines->start += bom;

@@ -5,10 +5,9 @@
 #include "common/buf.h"
 #include "common/error.h"
 #include "common/span.h"
+#include "libinfo/input.h"
 
 #define PK_INFO_MAX_LINE (1 << 20)
-/* How long a wait for another process may keep the progress callback from cancelling it. */
-#define PK_INFO_WAIT_MS 100
 
 struct pk_info_lines {
 	/* The current line, lent until the next. Its ending follows it in memory. */
@@ -21,20 +20,21 @@ struct pk_info_lines {
 	int (*before_read)(void *context, struct pk_error *err);
 	void *context;
 
-	int fd;
-	const struct pk_hooks *hooks;
+	struct pk_info_input input;
 	struct pk_buf buf;
 	size_t start;  /* of the current line in buf */
 	size_t next;   /* of the line after it */
 	size_t lf, cr; /* no such byte lies between next and these */
-	uint64_t bytes_read, size;
-	bool may_block, at_end, repeat;
+	bool at_end, repeat;
 };
 
 /* fd, name and hooks stay the caller's. */
 void pk_info_lines_init(struct pk_info_lines *lines, int fd, const char *name,
 			const struct pk_hooks *hooks);
-/* Returns 1, or 0 at the end. -EILSEQ is a file in UTF-16 or gzip, -E2BIG a line past the limit. */
+/*
+ * Returns 1, or 0 at the end. -EILSEQ is a file that is no UTF-8 text, -E2BIG a line past the
+ * limit, and -EBADMSG damage to its packing, at which the text ends.
+ */
 int pk_info_lines_next(struct pk_info_lines *lines, struct pk_error *err);
 /* The same, but the current line stays at the front, with its ending. */
 int pk_info_lines_extend(struct pk_info_lines *lines, struct pk_error *err);

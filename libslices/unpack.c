@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/archive.h"
+#include "common/dir.h"
 #include "common/io.h"
 
 #define STEP_BYTES 32768
@@ -56,23 +57,6 @@ static int start(struct unpack *unpack, struct pk_error *err)
 	return pk_archive_open(&unpack->members, unpack->fd, unpack->name, err);
 }
 
-static void tidy_path(char *to, const char *from)
-{
-	const char *start = to;
-
-	while (*from) {
-		size_t len = strcspn(from, "/");
-
-		if (len > 1 || (len == 1 && *from != '.')) {
-			if (to != start)
-				*to++ = '/';
-			to = mempcpy(to, from, len);
-		}
-		from += len + (from[len] == '/');
-	}
-	*to = '\0';
-}
-
 static int visit_member(struct unpack *unpack, member_fn visit, void *context, struct pk_error *err)
 {
 	struct archive_entry *entry = unpack->members.entry;
@@ -91,7 +75,7 @@ static int visit_member(struct unpack *unpack, member_fn visit, void *context, s
 		return pk_fail(err, -E2BIG,
 			       "%s: the name of member %u exceeds the limit of %zu bytes",
 			       unpack->name, member.place, sizeof(path) - 1);
-	tidy_path(path, unpack->members.member);
+	pk_path_tidy(path, unpack->members.member);
 	return visit(context, unpack, &member, err);
 }
 

@@ -16,8 +16,9 @@ extern "C" {
 /* Ascend runs */
 
 enum pk_run_flag {
-	PK_RUN_HOST = 1 << 0,  /* open the run's host folder, even if a device's is named */
-	PK_RUN_DEVICE = 1 << 1 /* open the folder of opts.device */
+	PK_RUN_HOST = 1 << 0,	    /* open the run's host folder, even if a device's is named */
+	PK_RUN_DEVICE = 1 << 1,	    /* open the folder of opts.device */
+	PK_RUN_SKIP_SLICES = 1 << 2 /* pk_run_check() leaves slices to libslices, which sees more */
 };
 
 struct pk_run_opts {
@@ -34,12 +35,18 @@ struct pk_run_folder {
 	const char *path;
 	const char *run; /* the PROF_* folder; path itself unless it is named host or device_N */
 	int64_t device;	 /* the N of device_N; -1 for any other name */
+	/* In an archive, path is ARCHIVE:MEMBER, or ARCHIVE if member is "". Else both are NULL. */
+	const char *archive;
+	const char *member;
 };
 
 /* The folders at or beneath a path. */
 struct pk_runs;
 
-/* Gives -ENODATA if there are none. It reads no file, and ignores opts.flags. */
+/*
+ * path may also be a tar, tar.gz or zip file, or ARCHIVE:FOLDER. Gives -ENODATA if there are none.
+ * It reads no file but such an archive, and ignores opts.flags.
+ */
 PK_API int pk_runs_open(const char *path, const struct pk_run_opts *opts, struct pk_runs **out,
 			struct pk_error *err);
 /* In the natural order of their paths, and a run's folders in a row. NULL past the last. */
@@ -52,10 +59,15 @@ struct pk_run;
 /*
  * Opens a host or device_N folder. Given PROF_* or a folder above one run, it opens the only
  * device's folder, or the host's if there is no device; -EINVAL means that there are several.
+ * path is as for pk_runs_open().
  * Only info.json must be whole: a fault in another file fails just the calls that need that file.
  */
 PK_API int pk_run_open(const char *path, const struct pk_run_opts *opts, struct pk_run **out,
 		       struct pk_error *err);
+/* Opens one of the folders without reading its archive again. The result may outlive runs. */
+PK_API int pk_runs_open_folder(const struct pk_runs *runs, size_t index,
+			       const struct pk_run_opts *opts, struct pk_run **out,
+			       struct pk_error *err);
 PK_API void pk_run_free(struct pk_run *run);
 
 enum pk_run_type {
@@ -165,10 +177,15 @@ PK_API int pk_clock_convert_text(const struct pk_clock *clock, const char *text,
 /*
  * Converts text from fd, which stays the caller's, in constant memory: a value on each line, or,
  * unless column is NULL, that column of a CSV, whose other bytes are copied. name is for messages.
+ * The text may be in gzip or, if fd is a regular file, be the only file of a tar or zip.
  * output is a file, which appears whole or not at all, or "-" for standard output.
  */
 PK_API int pk_clock_convert_stream(const struct pk_clock *clock, int fd, const char *name,
 				   const char *column, const char *output, struct pk_error *err);
+/* The same for count columns, in one pass. With none, each line is a value. */
+PK_API int pk_clock_convert_columns(const struct pk_clock *clock, int fd, const char *name,
+				    const char *const *columns, size_t count, const char *output,
+				    struct pk_error *err);
 PK_API void pk_clock_free(struct pk_clock *clock);
 
 /* ROCm kernel dispatches */
@@ -264,7 +281,8 @@ struct pk_kernels;
 /*
  * Opens a log and reads up to the first sign of a profiler: a record, a CSV header or a banner.
  * -ENOMSG means that there is none, so this is no dispatch log at all. A log with no records opens,
- * and its first pk_kernels_next() returns 0.
+ * and its first pk_kernels_next() returns 0. It may be in gzip, or be the only file of a tar or
+ * zip.
  */
 PK_API int pk_kernels_open(const char *path, const struct pk_kernels_opts *opts,
 			   struct pk_kernels **out, struct pk_error *err);

@@ -2,6 +2,7 @@
 /* Applies a conversion to numbers and to text. */
 #include "libinfo/clock/clock.h"
 
+#include <float.h>
 #include <inttypes.h>
 
 #include "libinfo/numbers.h"
@@ -94,13 +95,34 @@ size_t pk_clock_convert_batch(const struct pk_clock *clock, struct pk_span *text
 	return count;
 }
 
+/* pandas holds a column with a gap in it as doubles, and writes each count as N.0. */
+static int drop_float_ending(struct pk_span *text, char point, struct pk_error *err)
+{
+	uint64_t count;
+
+	if (text->len < 3 || text->at[text->len - 2] != point || text->at[text->len - 1] != '0' ||
+	    !read_u64((struct pk_span){ text->at + (*text->at == '-'),
+					text->len - 2 - (*text->at == '-') },
+		      &count))
+		return 0;
+	if (count >= UINT64_C(1) << DBL_MANT_DIG)
+		return pk_fail(
+			err, -EBADMSG,
+			"'%.*s' is past 2^53 and has a point, so a float may have rounded it; export the column as integers",
+			PK_QUOTED(*text));
+	text->len -= 2;
+	return 0;
+}
+
 int pk_clock_convert_span(const struct pk_clock *clock, struct pk_span text, char point, char **to,
 			  struct pk_error *err)
 {
 	struct decimal value;
 	int64_t result;
 
-	/* A count takes no point at all, since 1.000 may be a thousand. */
+	if (clock->from.is_count && drop_float_ending(&text, point, err) < 0)
+		return -EBADMSG;
+	/* A count takes no other fraction, since 1.000 may be a thousand. */
 	if (!pk_info_decimal_parse(text, clock->from.is_count ? '\0' : point,
 				   clock->from.in_us ? 3 : 0, &value))
 		return refuse_text(clock, text, err);

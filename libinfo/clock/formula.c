@@ -165,6 +165,11 @@ static int read_override(const char *mhz, int64_t *rate, struct pk_error *err)
 
 static int note_sources(struct pk_clock *clock, const struct pk_run *run, struct pk_error *err)
 {
+	if (run && run->packed) {
+		clock->source_count +=
+			stat(run->packed->path, &clock->sources[clock->source_count]) == 0;
+		return 0;
+	}
 	for (size_t kind = 0; run && kind < FILE_KINDS; kind++) {
 		const char *path = run->files[kind].path;
 		char *done;

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Converts a stream: a value on each line, or one column of a CSV. */
+/* Converts a stream: a value on each line, or some columns of a CSV. */
+#include <stdlib.h>
+
 #include "common/csv.h"
 #include "common/output.h"
 #include "libinfo/clock/clock.h"
@@ -17,8 +19,12 @@ struct stream {
 	/* For a CSV. */
 	struct pk_csv_row row;
 	char separator;
-	size_t column;
+	const char *const *names;
+	size_t *columns; /* one for each name; in the row's order once the header is read */
+	size_t count;
 	size_t width;
+	size_t most_matched;   /* by any line that was tried as the header */
+	const char *unmatched; /* a name that this line lacks */
 };
 
 static int flush(void *context, struct pk_error *err)
@@ -104,7 +110,8 @@ static void copy_rest(struct stream *stream, const char *from)
 }
 
 /* Counts the headings that match, and notes the last. */
-static size_t match_heading(struct stream *stream, const char *name, bool any_case)
+static size_t match_heading(const struct stream *stream, const char *name, bool any_case,
+			    size_t *column)
 {
 	size_t matches = 0;
 
@@ -113,39 +120,64 @@ static size_t match_heading(struct stream *stream, const char *name, bool any_ca
 
 		if (pk_span_is_like(heading, name) &&
 		    (any_case || !memcmp(heading.at, name, heading.len))) {
-			stream->column = i;
+			*column = i;
 			matches++;
 		}
 	}
 	return matches;
 }
 
-/* Returns 1 if the current line has the heading, else 0. */
-static int read_header(struct stream *stream, const char *name, struct pk_error *err)
+/* Returns 1 if the split row has every heading, else 0. */
+static int match_headings(struct stream *stream, struct pk_error *err)
 {
-	for (const char *separator = PK_CSV_SEPARATORS; *separator; separator++) {
-		int r = pk_csv_split(&stream->row, stream->lines.line, *separator, err);
-		size_t matches;
+	const char *unmatched = NULL;
+	size_t matched = 0;
 
-		if (r < 0)
-			return r;
-		matches = match_heading(stream, name, false);
+	for (size_t i = 0; i < stream->count; i++) {
+		const char *name = stream->names[i];
+		size_t matches = match_heading(stream, name, false, &stream->columns[i]);
+
 		if (!matches)
-			matches = match_heading(stream, name, true);
+			matches = match_heading(stream, name, true, &stream->columns[i]);
 		if (matches > 1)
 			return pk_fail(err, -EBADMSG,
 				       "%zu columns are named '%s'; rename all but one", matches,
 				       name);
-		if (matches) {
-			stream->separator = *separator;
-			stream->width = stream->row.count;
-			return 1;
-		}
+		matched += matches;
+		if (!matches && !unmatched)
+			unmatched = name;
 	}
-	return 0;
+	if (matched > stream->most_matched) {
+		stream->most_matched = matched;
+		stream->unmatched = unmatched;
+	}
+	return !unmatched;
 }
 
-static int copy_through_header(struct stream *stream, const char *name, struct pk_error *err)
+static int compare_columns(const void *left, const void *right)
+{
+	return PK_COMPARE(*(const size_t *)left, *(const size_t *)right);
+}
+
+/* Returns 1 if the current line is the header, else 0. */
+static int read_header(struct stream *stream, struct pk_error *err)
+{
+	int r = 0;
+
+	for (const char *separator = PK_CSV_SEPARATORS; r == 0 && *separator; separator++) {
+		stream->separator = *separator;
+		r = pk_csv_split(&stream->row, stream->lines.line, *separator, err);
+		if (r == 0)
+			r = match_headings(stream, err);
+	}
+	if (r > 0) {
+		stream->width = stream->row.count;
+		qsort(stream->columns, stream->count, sizeof(*stream->columns), compare_columns);
+	}
+	return r;
+}
+
+static int copy_through_header(struct stream *stream, struct pk_error *err)
 {
 	struct pk_info_lines *lines = &stream->lines;
 	int r = 0;
@@ -158,11 +190,11 @@ static int copy_through_header(struct stream *stream, const char *name, struct p
 		if (lines->number == 1 && lines->had_bom)
 			pk_buf_puts(&stream->pending, "\xef\xbb\xbf");
 		copy_rest(stream, lines->line.at);
-		r = blame(stream, lines->number, read_header(stream, name, err), err);
+		r = blame(stream, lines->number, read_header(stream, err), err);
 	}
 	if (r == 0)
 		return pk_fail(err, -EBADMSG, "%s: no column is named '%s' in the first %d lines",
-			       lines->name, name, MAX_LINES_ABOVE_HEADER);
+			       lines->name, stream->unmatched, MAX_LINES_ABOVE_HEADER);
 	return r;
 }
 
@@ -205,23 +237,35 @@ static int read_row(struct stream *stream, struct pk_error *err)
 	}
 }
 
+/* What msprof, pandas, R and spreadsheets write where there is no value. */
+static bool is_missing(struct pk_span value)
+{
+	static const char marks[][8] = { "N/A", "NA", "#N/A", "<NA>", "NaN", "null", "None" };
+
+	for (size_t i = 0; value.len && !pk_is_digit(*value.at) && i < PK_COUNT(marks); i++)
+		if (pk_span_is_like(value, marks[i]))
+			return true;
+	return !value.len;
+}
+
 static int convert_row(struct stream *stream, struct pk_error *err)
 {
 	const struct pk_csv_row *row = &stream->row;
 	const char *line = stream->lines.line.at;
 	size_t filled = pk_csv_width(row);
-	struct pk_span value = { line, 0 };
 	int r = 0;
 
 	/* A stray separator would move another column's number into ours. */
-	if (filled && (row->count <= stream->column || filled > stream->width))
+	if (filled && (row->count <= stream->columns[stream->count - 1] || filled > stream->width))
 		return pk_fail(err, -EBADMSG, "the row has %zu columns, but the header has %zu",
 			       row->count, stream->width);
-	if (filled)
-		value = pk_span_trim(row->cells[stream->column].value);
-	if (value.len) {
-		bool comma = stream->separator == ';' && memchr(value.at, ',', value.len);
+	for (size_t i = 0; r == 0 && filled && i < stream->count; i++) {
+		struct pk_span value = pk_span_trim(row->cells[stream->columns[i]].value);
+		bool is_repeat = i && stream->columns[i] == stream->columns[i - 1], comma;
 
+		if (is_repeat || is_missing(value))
+			continue;
+		comma = stream->separator == ';' && memchr(value.at, ',', value.len);
 		pk_buf_add(&stream->pending, line, (size_t)(value.at - line));
 		r = add_result(stream, value, comma ? ',' : '.', err);
 		line = pk_span_end(value);
@@ -230,11 +274,14 @@ static int convert_row(struct stream *stream, struct pk_error *err)
 	return r;
 }
 
-static int convert_column(struct stream *stream, const char *name, struct pk_error *err)
+static int convert_columns(struct stream *stream, struct pk_error *err)
 {
 	struct pk_info_lines *lines = &stream->lines;
-	int r = copy_through_header(stream, name, err);
+	int r;
 
+	stream->unmatched = stream->names[0];
+	stream->columns = calloc(stream->count, sizeof(*stream->columns));
+	r = stream->columns ? copy_through_header(stream, err) : pk_fail_nomem(err);
 	lines->before_read = flush;
 	while (r >= 0 && (r = pk_info_lines_next(lines, err)) > 0) {
 		uint64_t first = lines->number;
@@ -258,20 +305,24 @@ static int refuse_input(const struct pk_clock *clock, int fd, const char *output
 	return 0;
 }
 
-int pk_clock_convert_stream(const struct pk_clock *clock, int fd, const char *name,
-			    const char *column, const char *output, struct pk_error *err)
+int pk_clock_convert_columns(const struct pk_clock *clock, int fd, const char *name,
+			     const char *const *columns, size_t count, const char *output,
+			     struct pk_error *err)
 {
-	struct stream stream = { .clock = clock };
-	int r = column && !*column ? pk_fail(err, -EINVAL, "the column's name is empty")
-				   : refuse_input(clock, fd, output, err);
+	struct stream stream = { .clock = clock, .names = columns, .count = count };
+	int r;
 
+	for (size_t i = 0; i < count; i++)
+		if (!columns[i] || !*columns[i])
+			return pk_fail(err, -EINVAL, "the column's name is empty");
+	r = refuse_input(clock, fd, output, err);
 	if (r == 0)
 		r = pk_output_open(&stream.output, output, err);
 	if (r < 0)
 		return r;
 	pk_info_lines_init(&stream.lines, fd, name, &clock->hooks);
 	stream.lines.context = &stream;
-	r = column ? convert_column(&stream, column, err) : convert_lines(&stream, err);
+	r = count ? convert_columns(&stream, err) : convert_lines(&stream, err);
 	if (r == 0)
 		r = flush(&stream, err);
 	if (r == 0)
@@ -280,5 +331,12 @@ int pk_clock_convert_stream(const struct pk_clock *clock, int fd, const char *na
 	pk_info_lines_free(&stream.lines);
 	pk_csv_free(&stream.row);
 	pk_buf_free(&stream.pending);
+	free(stream.columns);
 	return r;
+}
+
+int pk_clock_convert_stream(const struct pk_clock *clock, int fd, const char *name,
+			    const char *column, const char *output, struct pk_error *err)
+{
+	return pk_clock_convert_columns(clock, fd, name, &column, column != NULL, output, err);
 }

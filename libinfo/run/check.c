@@ -107,9 +107,9 @@ static void check_size(struct check *check, const char *path)
 {
 	uint64_t stated = 0;
 	struct stat st;
-	int r = pk_run_done_size(path, &stated, &check->why);
+	int r = pk_run_done_size(check->run->packed, path, &stated, &check->why);
 
-	if (r == 0 && stat(path, &st) < 0)
+	if (r == 0 && pk_store_stat(check->run->packed, path, &st) < 0)
 		r = pk_fail_errno(&check->why, "%s, which has a .done file", path);
 	else if (r == 0 && (uint64_t)st.st_size != stated)
 		r = pk_fail(&check->why, -EBADMSG,
@@ -125,7 +125,7 @@ static void check_size(struct check *check, const char *path)
 static int check_sizes(struct check *check, const char *folder, struct pk_error *err)
 {
 	struct pk_dir listing;
-	int r = pk_dir_read(&listing, folder, &check->why);
+	int r = pk_store_list(check->run->packed, folder, &listing, &check->why);
 
 	report(check, r == -ENOENT ? 0 : r, PK_RUN_WARNING, "file");
 	r = 0;
@@ -133,9 +133,10 @@ static int check_sizes(struct check *check, const char *folder, struct pk_error 
 		const char *name = listing.entries[i]->d_name;
 		char *path;
 
-		if (!pk_ends_with(name, ".done") || name[0] == '.')
+		if (!pk_ends_with(name, ".done") || name[0] == '.' ||
+		    ((check->run->flags & PK_RUN_SKIP_SLICES) && strstr(name, ".slice_")))
 			continue;
-		path = pk_path_join(folder, name);
+		path = pk_store_join(check->run->packed, folder, name);
 		check->out_of_memory |= !path;
 		if (path) {
 			path[strlen(path) - strlen(".done")] = '\0';
@@ -169,7 +170,7 @@ static void check_offset(struct check *check, const char *key, const char *kind,
 int pk_run_check(struct pk_run *run, struct pk_error *err)
 {
 	struct check check = { .run = run };
-	char *data = pk_path_join(run->path, "data");
+	char *data = pk_store_join(run->packed, run->path, "data");
 	int r;
 
 	if (!data)

@@ -4,10 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/io.h"
 #include "common/text.h"
-
-#define MAX_DONE_FILE 4096
 
 static const char stems[FILE_KINDS][16] = {
 	"info.json", "sample.json", "start_info", "end_info", "host_start.log", "dev_start.log",
@@ -40,19 +37,6 @@ enum run_file_kind pk_run_file_kind(const char *name, int64_t *number)
 	return FILE_KINDS;
 }
 
-/* Opening a FIFO that has such a name would wait for ever. */
-static int read_regular_file(const char *path, size_t limit, struct pk_buf *text,
-			     struct pk_error *err)
-{
-	struct stat st;
-
-	if (stat(path, &st) < 0)
-		return pk_fail_errno(err, "%s", path);
-	if (!S_ISREG(st.st_mode))
-		return pk_fail(err, -EBADMSG, "%s: not a regular file", path);
-	return pk_read_file(path, limit, text, err);
-}
-
 static bool parse_done(struct pk_span text, uint64_t *size)
 {
 	text = pk_span_from(text, pk_bom_length(text.at, text.len));
@@ -62,11 +46,13 @@ static bool parse_done(struct pk_span text, uint64_t *size)
 	return pk_parse_u64(text.at, pk_span_digits(text), size);
 }
 
-int pk_run_done_size(const char *path, uint64_t *size, struct pk_error *err)
+int pk_run_done_size(const struct pk_packed *packed, const char *path, uint64_t *size,
+		     struct pk_error *err)
 {
 	char *done = pk_format("%s.done", path);
 	struct pk_buf text = { 0 };
-	int r = done ? read_regular_file(done, MAX_DONE_FILE, &text, err) : pk_fail_nomem(err);
+	int r = done ? pk_store_read(packed, done, PK_RUN_MAX_DONE_FILE, &text, err)
+		     : pk_fail_nomem(err);
 
 	if (r == 0 && !parse_done((struct pk_span){ text.data, text.len }, size))
 		r = pk_fail(err, -EBADMSG, "%s: it states no filesize", done);
@@ -89,7 +75,8 @@ static int read_json(struct pk_run_file *file, struct pk_span text)
 	int r = pk_json_parse(text.at, text.len, file->path, &file->json, &file->failure);
 	uint64_t stated = 0;
 
-	if (r == -EBADMSG && pk_run_done_size(file->path, &stated, NULL) == 0 && text.len < stated)
+	if (r == -EBADMSG && pk_run_done_size(file->packed, file->path, &stated, NULL) == 0 &&
+	    text.len < stated)
 		return refuse_cut(file, text.len, stated);
 	if (r == 0 && !json_object_is_type(file->json, json_type_object))
 		return pk_fail(&file->failure, -EBADMSG, "%s: not a JSON object", file->path);
@@ -102,7 +89,7 @@ static int read_log(struct pk_run_file *file, struct pk_span text)
 	bool ends_line = text.len && text.at[text.len - 1] == '\n';
 	size_t written = pk_run_log_written_size(text);
 	uint64_t stated = 0;
-	int r = pk_run_done_size(file->path, &stated, NULL);
+	int r = pk_run_done_size(file->packed, file->path, &stated, NULL);
 
 	if (r == -ENOMEM)
 		return pk_fail_nomem(&file->failure);
@@ -122,7 +109,7 @@ static int read_log(struct pk_run_file *file, struct pk_span text)
 static int read_contents(struct pk_run_file *file, enum run_file_kind kind)
 {
 	struct pk_buf buf = { 0 };
-	int r = read_regular_file(file->path, PK_RUN_MAX_FILE, &buf, &file->failure);
+	int r = pk_store_read(file->packed, file->path, PK_RUN_MAX_FILE, &buf, &file->failure);
 	struct pk_span text = { buf.data, buf.len };
 
 	if (r == 0)
@@ -154,9 +141,10 @@ static size_t choose(const struct pk_dir *listing, enum run_file_kind kind, int6
 	return candidates;
 }
 
-static char *usual_path(const char *folder, enum run_file_kind kind, int64_t number)
+static char *usual_path(const struct pk_packed *packed, const char *folder, enum run_file_kind kind,
+			int64_t number)
 {
-	char *path = pk_path_join(folder, stems[kind]), *numbered;
+	char *path = pk_store_join(packed, folder, stems[kind]), *numbered;
 
 	if (!path || number == NO_NUMBER || kind == FILE_SAMPLE)
 		return path;
@@ -171,7 +159,8 @@ int pk_run_file_load(struct pk_run_file *file, enum run_file_kind kind, const ch
 	const char *name = NULL;
 	size_t candidates = choose(listing, kind, number, &name, &file->number);
 
-	file->path = candidates ? pk_path_join(folder, name) : usual_path(folder, kind, number);
+	file->path = candidates ? pk_store_join(file->packed, folder, name)
+				: usual_path(file->packed, folder, kind, number);
 	if (!file->path)
 		return pk_fail_nomem(err);
 	if (candidates == 0)

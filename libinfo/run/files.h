@@ -2,11 +2,12 @@
 /* The metadata files of one host or device_N folder: their names, sizes and contents. */
 #pragma once
 
-#include "common/dir.h"
 #include "common/json.h"
 #include "libinfo/run/start_log.h"
+#include "libinfo/run/store.h"
 
 #define PK_RUN_MAX_FILE (4 << 20)
+#define PK_RUN_MAX_DONE_FILE 4096
 #define NO_NUMBER (-1)
 
 enum run_file_kind {
@@ -20,10 +21,11 @@ enum run_file_kind {
 };
 
 struct pk_run_file {
-	char *path;		 /* where it is, or should be */
-	int64_t number;		 /* the N of NAME.N, or NO_NUMBER */
-	struct pk_error failure; /* why it cannot be used; code is 0 if it can */
-	const char *doubt;	 /* a reason to distrust it, or NULL */
+	const struct pk_packed *packed; /* set it before loading the file */
+	char *path;			/* where it is, or should be */
+	int64_t number;			/* the N of NAME.N, or NO_NUMBER */
+	struct pk_error failure;	/* why it cannot be used; code is 0 if it can */
+	const char *doubt;		/* a reason to distrust it, or NULL */
 	struct json_object *json;
 	struct pk_start_log log;
 };
@@ -42,4 +44,5 @@ int pk_run_file_load(struct pk_run_file *file, enum run_file_kind kind, const ch
 void pk_run_file_free(struct pk_run_file *file);
 
 /* Reads the size that path.done states. -ENOENT if there is no such file, -EBADMSG if no size. */
-int pk_run_done_size(const char *path, uint64_t *size, struct pk_error *err);
+int pk_run_done_size(const struct pk_packed *packed, const char *path, uint64_t *size,
+		     struct pk_error *err);

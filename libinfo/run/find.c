@@ -10,12 +10,6 @@
 
 #define MAX_DEPTH 64
 
-struct pk_runs {
-	struct pk_run_folder *folders;
-	size_t count;
-	size_t capacity;
-};
-
 struct search {
 	struct pk_runs *runs;
 	struct pk_hooks hooks;
@@ -37,8 +31,10 @@ void pk_runs_free(struct pk_runs *runs)
 		free((char *)runs->folders[i].path);
 		free((char *)runs->folders[i].run);
 	}
-	if (runs)
+	if (runs) {
 		free(runs->folders);
+		pk_packed_release(runs->packed);
+	}
 	free(runs);
 }
 
@@ -80,7 +76,11 @@ static int add_folder(struct search *search, const struct place *place)
 	folder = &runs->folders[runs->count++];
 	folder->path = strdup(place->path);
 	folder->run = strdup(has_usual_name(place, &folder->device) ? place->parent : place->path);
-	return folder->path && folder->run ? 0 : pk_fail_nomem(search->err);
+	if (!folder->path || !folder->run)
+		return pk_fail_nomem(search->err);
+	folder->archive = runs->packed ? runs->packed->path : NULL;
+	folder->member = runs->packed ? pk_store_member(runs->packed, folder->path) : NULL;
+	return 0;
 }
 
 /* Returns 1 for a folder that is new to the search, else 0. */
@@ -90,7 +90,7 @@ static int is_new_folder(struct search *search, const char *path)
 	uint64_t identity[2];
 	struct stat st;
 
-	if (stat(path, &st) < 0 || !S_ISDIR(st.st_mode))
+	if (pk_store_stat(search->runs->packed, path, &st) < 0 || !S_ISDIR(st.st_mode))
 		return 0;
 	identity[0] = st.st_dev;
 	identity[1] = st.st_ino;
@@ -110,7 +110,7 @@ static int visit_child(struct search *search, const struct place *parent,
 	/* A zip from a Mac mirrors every folder under __MACOSX, with none of the files. */
 	if (entry->d_type == DT_REG || strcmp(entry->d_name, "__MACOSX") == 0)
 		return 0;
-	path = pk_path_join(parent->path, entry->d_name);
+	path = pk_store_join(search->runs->packed, parent->path, entry->d_name);
 	r = path ? is_new_folder(search, path) : pk_fail_nomem(search->err);
 	if (r > 0)
 		r = visit(search, &(struct place){ path, entry->d_name, parent->path,
@@ -130,7 +130,7 @@ static int visit(struct search *search, const struct place *place)
 	if (place->depth > MAX_DEPTH)
 		return pk_fail(search->err, -E2BIG, "%s: deeper than the limit of %d folders",
 			       place->path, MAX_DEPTH);
-	r = pk_dir_read(&listing, place->path, search->err);
+	r = pk_store_list(search->runs->packed, place->path, &listing, search->err);
 	if (r == -EACCES && place->depth) {
 		pk_warn_error(&search->hooks, search->err);
 		r = 0;
@@ -144,28 +144,20 @@ static int visit(struct search *search, const struct place *place)
 	return r;
 }
 
-int pk_run_real_path(const char *path, char **real, struct pk_error *err)
-{
-	*real = realpath(path, NULL);
-	return *real ? 0 : pk_fail_errno(err, "%s", path);
-}
-
 static int visit_top(struct search *search, const char *path)
 {
-	char *real;
-	int r = pk_run_real_path(path, &real, search->err);
+	struct place top = { .path = path };
+	char *parent;
+	int r = pk_store_split(search->runs->packed, path, &parent, &top.name, search->err);
 
 	if (r == 0)
 		r = is_new_folder(search, path);
 	if (r >= 0) {
-		char *slash = strrchr(real, '/');
-
-		*slash = '\0';
-		r = visit(search,
-			  &(struct place){ path, slash + 1, *real ? real : "/",
-					   pk_starts_with(pk_path_base(real), "PROF_"), 0 });
+		top.parent = parent;
+		top.in_prof = pk_starts_with(pk_path_base(parent), "PROF_");
+		r = visit(search, &top);
 	}
-	free(real);
+	free(parent);
 	return r;
 }
 
@@ -175,6 +167,7 @@ int pk_runs_open(const char *path, const struct pk_run_opts *opts, struct pk_run
 	struct pk_error unwanted;
 	struct search search = { .err = err ? err : &unwanted };
 	struct pk_run_opts ours;
+	char *top;
 	int r = pk_options_copy(&ours, sizeof(ours), opts, err);
 
 	*out = NULL;
@@ -184,7 +177,10 @@ int pk_runs_open(const char *path, const struct pk_run_opts *opts, struct pk_run
 	search.runs = calloc(1, sizeof(*search.runs));
 	if (!search.runs)
 		return pk_fail_nomem(err);
-	r = visit_top(&search, path);
+	r = pk_store_open(path, &search.hooks, &search.runs->packed, &top, err);
+	if (r == 0)
+		r = visit_top(&search, top);
+	free(top);
 	if (r == 0 && !search.runs->count)
 		r = pk_fail(
 			err, -ENODATA,

@@ -3,7 +3,6 @@
 #include "libinfo/run/run.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "common/options.h"
 #include "libinfo/run/anchors.h"
@@ -24,6 +23,7 @@ void pk_run_free(struct pk_run *run)
 	pk_buf_free(&run->text);
 	free(run->findings);
 	free(run->path);
+	pk_packed_release(run->packed);
 	free(run);
 }
 
@@ -48,9 +48,10 @@ static struct json_object *find_device(const struct pk_run *run, int64_t number)
 static int load_files(struct pk_run *run, int64_t number, struct pk_error *err)
 {
 	struct pk_dir listing;
-	int r = pk_dir_read(&listing, run->path, err);
+	int r = pk_store_list(run->packed, run->path, &listing, err);
 
 	for (int kind = 0; r == 0 && kind < FILE_KINDS; kind++) {
+		run->files[kind].packed = run->packed;
 		r = pk_run_file_load(&run->files[kind], kind, run->path, &listing, number, err);
 		if (r < 0 || kind != FILE_INFO)
 			continue;
@@ -64,8 +65,8 @@ static int load_files(struct pk_run *run, int64_t number, struct pk_error *err)
 	return r;
 }
 
-static int open_folder(const char *path, int64_t number, const struct pk_hooks *hooks,
-		       struct pk_run **out, struct pk_error *err)
+static int open_folder(struct pk_packed *packed, const char *path, int64_t number,
+		       const struct pk_hooks *hooks, struct pk_run **out, struct pk_error *err)
 {
 	struct pk_run *run = calloc(1, sizeof(*run));
 	int r;
@@ -73,6 +74,7 @@ static int open_folder(const char *path, int64_t number, const struct pk_hooks *
 	if (!run)
 		return pk_fail_nomem(err);
 	run->hooks = *hooks;
+	run->packed = pk_packed_hold(packed);
 	run->path = strdup(path);
 	r = run->path ? load_files(run, number, err) : pk_fail_nomem(err);
 	if (r == 0)
@@ -88,18 +90,19 @@ static int open_folder(const char *path, int64_t number, const struct pk_hooks *
 	return 0;
 }
 
-static int open_host_in(const char *prof, const struct pk_hooks *hooks, struct pk_run **host,
-			struct pk_error *err)
+static int open_host_in(struct pk_packed *packed, const char *prof, const struct pk_hooks *hooks,
+			struct pk_run **host, struct pk_error *err)
 {
-	char *path = pk_path_join(prof, "host");
+	char *path = pk_store_join(packed, prof, "host");
+	struct stat st;
 	int r;
 
 	if (!path)
 		return pk_fail_nomem(err);
-	if (access(path, F_OK) < 0 && errno == ENOENT)
+	if (pk_store_stat(packed, path, &st) < 0 && errno == ENOENT)
 		r = pk_fail(err, -ENODATA, "%s: missing; the run has no host folder", path);
 	else
-		r = open_folder(path, NO_NUMBER, hooks, host, err);
+		r = open_folder(packed, path, NO_NUMBER, hooks, host, err);
 	free(path);
 	return r;
 }
@@ -107,22 +110,21 @@ static int open_host_in(const char *prof, const struct pk_hooks *hooks, struct p
 int pk_run_open_host(const struct pk_run *run, const struct pk_hooks *hooks, struct pk_run **host,
 		     struct pk_error *err)
 {
+	const char *name = NULL;
 	int64_t number;
-	char *real;
-	int r = pk_run_real_path(run->path, &real, err);
+	char *parent;
+	int r = pk_store_split(run->packed, run->path, &parent, &name, err);
 
 	*host = NULL;
 	if (r < 0)
 		return r;
 	/* Under any other name, a host folder beside it need not be of the same run. */
-	if (pk_run_numbered_name(pk_path_base(real), "device_", &number)) {
-		real[pk_path_base(real) - real] = '\0';
-		r = open_host_in(real, hooks, host, err);
-	} else {
+	if (pk_run_numbered_name(name, "device_", &number))
+		r = open_host_in(run->packed, parent, hooks, host, err);
+	else
 		r = pk_fail(err, -ENODATA, "%s: not named device_N, so it has no host folder",
 			    run->path);
-	}
-	free(real);
+	free(parent);
 	return r;
 }
 
@@ -155,21 +157,53 @@ static int choose_folder(const char *path, const struct pk_runs *runs,
 	return 0;
 }
 
-static int open_chosen(const struct pk_run_folder *folder, const struct pk_run_opts *opts,
-		       struct pk_run **out, struct pk_error *err)
+static int open_chosen(const struct pk_runs *runs, const struct pk_run_folder *folder,
+		       const struct pk_run_opts *opts, struct pk_run **out, struct pk_error *err)
 {
 	const struct pk_hooks hooks = { opts->warn, opts->progress, opts->user, NULL };
-	int r;
+	bool wants_host = opts->flags & PK_RUN_HOST, is_device = folder->device != NO_NUMBER;
+	int r = wants_host && is_device
+			? open_host_in(runs->packed, folder->run, &hooks, out, err)
+			: open_folder(runs->packed, folder->path, folder->device, &hooks, out, err);
 
-	if ((opts->flags & PK_RUN_HOST) && folder->device != NO_NUMBER)
-		return open_host_in(folder->run, &hooks, out, err);
-	r = open_folder(folder->path, folder->device, &hooks, out, err);
-	if (r == 0 && (opts->flags & PK_RUN_HOST) && (*out)->device) {
-		pk_run_free(*out);
-		*out = NULL;
-		r = pk_fail(err, -ENODATA, "%s: the run has no host folder", folder->path);
-	}
-	return r;
+	if (r < 0)
+		return r;
+	(*out)->flags = opts->flags;
+	if (!wants_host || is_device || !(*out)->device)
+		return 0;
+	pk_run_free(*out);
+	*out = NULL;
+	return pk_fail(err, -ENODATA, "%s: the run has no host folder", folder->path);
+}
+
+static int read_opts(struct pk_run_opts *ours, const struct pk_run_opts *theirs,
+		     struct pk_error *err)
+{
+	int r = pk_options_copy(ours, sizeof(*ours), theirs, err);
+
+	if (r < 0)
+		return r;
+	if (ours->flags & ~(unsigned)(PK_RUN_HOST | PK_RUN_DEVICE | PK_RUN_SKIP_SLICES))
+		return pk_fail(err, -EINVAL, "unknown flags");
+	if ((ours->flags & PK_RUN_HOST) && (ours->flags & PK_RUN_DEVICE))
+		return pk_fail(err, -EINVAL, "choose the host or a device, not both");
+	return 0;
+}
+
+int pk_runs_open_folder(const struct pk_runs *runs, size_t index, const struct pk_run_opts *opts,
+			struct pk_run **out, struct pk_error *err)
+{
+	struct pk_run_opts ours;
+	int r = read_opts(&ours, opts, err);
+
+	*out = NULL;
+	if (r < 0)
+		return r;
+	if (index >= runs->count)
+		return pk_fail(err, -EINVAL, "there is no folder %zu", index);
+	if (ours.flags & PK_RUN_DEVICE)
+		return pk_fail(err, -EINVAL, "the index chooses the device");
+	return open_chosen(runs, &runs->folders[index], &ours, out, err);
 }
 
 int pk_run_open(const char *path, const struct pk_run_opts *opts, struct pk_run **out,
@@ -178,20 +212,16 @@ int pk_run_open(const char *path, const struct pk_run_opts *opts, struct pk_run 
 	const struct pk_run_folder *folder = NULL;
 	struct pk_run_opts ours;
 	struct pk_runs *runs;
-	int r = pk_options_copy(&ours, sizeof(ours), opts, err);
+	int r = read_opts(&ours, opts, err);
 
 	*out = NULL;
 	if (r < 0)
 		return r;
-	if (ours.flags & ~(unsigned)(PK_RUN_HOST | PK_RUN_DEVICE))
-		return pk_fail(err, -EINVAL, "unknown flags");
-	if ((ours.flags & PK_RUN_HOST) && (ours.flags & PK_RUN_DEVICE))
-		return pk_fail(err, -EINVAL, "choose the host or a device, not both");
 	r = pk_runs_open(path, &ours, &runs, err);
 	if (r == 0)
 		r = choose_folder(path, runs, &ours, &folder, err);
 	if (r == 0)
-		r = open_chosen(folder, &ours, out, err);
+		r = open_chosen(runs, folder, &ours, out, err);
 	pk_runs_free(runs);
 	return r;
 }

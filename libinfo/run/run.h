@@ -9,6 +9,8 @@
 
 struct pk_run {
 	char *path;
+	struct pk_packed *packed; /* the archive that holds it, or NULL */
+	unsigned flags;
 	struct pk_hooks hooks;
 	struct pk_run_file files[FILE_KINDS];
 	struct json_object *device; /* its entry in DeviceInfo; NULL for a host folder */
@@ -19,8 +21,13 @@ struct pk_run {
 	size_t findings_capacity;
 };
 
-/* The name that the folder really has, even if path is "." or a link. The caller frees it. */
-int pk_run_real_path(const char *path, char **real, struct pk_error *err);
+struct pk_runs {
+	struct pk_packed *packed;
+	struct pk_run_folder *folders;
+	size_t count;
+	size_t capacity;
+};
+
 /* Opens the host folder beside a device's. -ENODATA if there is none. */
 int pk_run_open_host(const struct pk_run *run, const struct pk_hooks *hooks, struct pk_run **host,
 		     struct pk_error *err);

@@ -21,9 +21,7 @@ class Info(CommandTest):
         self.copy_run("PROF_1")
 
     def copy_run(self, path):
-        # Not copytree(): under "make distcheck" the samples are read-only.
-        for file in (SAMPLES / "PROF_demo").glob("*/*"):
-            self.write(Path(path, file.parent.name, file.name), file.read_bytes())
+        self.copy_tree(SAMPLES / "PROF_demo", path)
 
     def info(self, *args, **options):
         return self.run_command("prof-info", *args, **options)
@@ -84,7 +82,7 @@ class Info(CommandTest):
         info.write_text(info.read_text().replace("train", "a\\u001b[2J"))
         self.assertIn("a\\x1b[2J", self.info("PROF_1").out)
 
-    def test_check_fails_only_when_times_cannot_be_converted(self):
+    def test_check_fails_when_times_cannot_be_converted(self):
         os.remove("PROF_1/device_0/end_info.0")
         out = self.info("check", "PROF_1").out
         self.assertIn("the run was interrupted", out)

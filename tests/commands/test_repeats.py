@@ -42,3 +42,20 @@ class Merge(CommandTest):
     def test_two_outputs_are_refused(self):
         self.run_command("prof-merge", "in", "-o", "a.json", "-o", "b.json", status=2)
         self.assertEqual(list(Path().glob("*.json")), [])
+
+
+class InfoAndJoin(CommandTest):
+    def test_the_last_single_value_counts_and_the_other_is_named(self):
+        result = self.run_command("prof-info", "convert", SAMPLES / "info/PROF_demo", "--from=unix",
+                                  "--to=unix", "--to=monotonic", "1767220600001000007")
+        self.assertEqual(result.out, "7\n")
+        self.assertIn("'monotonic' replaces 'unix'", result.err)
+        result = self.run_command("prof-join", SAMPLES / "slices", "names", "-o", "a", "-o", "b")
+        self.assertEqual((self.files(), "'b' replaces 'a'" in result.err), (["b"], True))
+
+    def test_texts_to_find_add_up_and_each_must_be_found(self):
+        job = ("prof-join", SAMPLES / "slices", "--find", "names", "--find")
+        self.assertEqual(self.run_command(*job, "unaging").out.split(),
+                         ["data/unaging.names.slice_0", "data/unaging.names.slice_1",
+                          "data/unaging.events.slice_0"])
+        self.assertIn("'absent'", self.run_command(*job, "absent", status=1).err)

@@ -249,7 +249,7 @@ static void a_doubtful_csv_is_refused_with_its_line(void)
 	write_run(RUN);
 	assert_streams("a,b\n1,2\n", "t", "!no column is named 't'");
 	assert_streams("t,t\n1,2\n", "t", "!line 1: 2 columns are named 't'");
-	assert_streams("a,t\n\"x\ny\",1\nb,N/A\n", "t", "!line 4: 'N/A'");
+	assert_streams("a,t\n\"x\ny\",1\nb,soon\n", "t", "!line 4: 'soon'");
 	assert_streams("a,t\nf(1,2),3\n", "t", "!line 2: the row has 3 columns");
 	assert_streams("a,t\n1\n", "t", "!line 2: the row has 1 columns");
 	assert_streams("a,t\n\"x,1\ny,2\n", "t", "!line 2: a quote is not closed");

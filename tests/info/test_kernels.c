@@ -182,7 +182,7 @@ static void a_log_without_records_differs_from_no_log(void)
 	assert_refused("Name,Calls\nkernel,1\n", -ENOMSG, "not a dispatch log");
 	assert_refused("Dispatch_ID,Timestamp\n1,2\n", -ENOMSG, "not a dispatch log");
 	assert_refused("\xff\xfeI", -ENOMSG, "UTF-16");
-	assert_refused("\x1f\x8b\x08", -ENOMSG, "zcat");
+	assert_refused("\x1f\x8b\x08", -EBADMSG, "cut short");
 	assert_refused("KernelName,BeginNs,Start_Timestamp\n", -EBADMSG, "line 1: the column");
 }
 

@@ -106,8 +106,9 @@ class Ascend(CommandTest):
             old = bool(re.search("/202[03]-", folder["path"]))
             self.assertEqual(folder["convertible"], not old, folder)
             if not old:
-                expected = {"interrupted"} if "interrupted" in folder["path"] else set()
-                self.assertEqual(kinds, expected)
+                loss = "no_done" if folder["path"].endswith("host") else "no-data"
+                expected = {"interrupted", loss} if "interrupted" in folder["path"] else set()
+                self.assertEqual((kinds, folder["ok"]), (expected, True))
 
 
 class Kernels(CommandTest):

@@ -65,6 +65,9 @@ class Allocation(CommandTest):
     def test_showing_a_run(self):
         self.check("prof-info", "--json", SAMPLES / "info/PROF_demo")
 
+    def test_checking_a_run(self):
+        self.check("prof-info", "check", SAMPLES / "info/PROF_demo")
+
     def test_summing_kernels(self):
         self.check("prof-info", "kernels", SAMPLES / "info/results.csv", "--stats", "--json")
 

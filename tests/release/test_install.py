@@ -120,8 +120,8 @@ class ForeignPrograms(CommandTest):
         return [f"{name}.o" for name in EXAMPLES]
 
     def test_each_library_links_alone_with_just_its_own_dependencies(self):
-        uses = {"trace": {"json-c", "archive", "z"}, "info": {"json-c"}, "perfevents": {"json-c"},
-                "slices": {"archive", "z"}}
+        uses = {"trace": {"json-c", "archive", "z"}, "info": {"json-c", "archive", "z"},
+                "perfevents": {"json-c"}, "slices": {"archive", "z"}}
         for name, sample in EXAMPLES.items():
             linked = {flag[2:] for flag in flags(name) if flag.startswith("-l")}
             optional = {"isal"} if "z" in uses[name] else set()

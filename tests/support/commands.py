@@ -49,6 +49,12 @@ class CommandTest(unittest.TestCase):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
+    def copy_tree(self, source, path):
+        # Not copytree(): under "make distcheck" the samples are read-only.
+        for file in source.rglob("*"):
+            if file.is_file():
+                self.write(Path(path, file.relative_to(source)), file.read_bytes())
+
     def open_terminal(self):
         if not os.path.exists("/dev/pts/ptmx"):
             self.skipTest("/dev/pts is not mounted, as in a bare chroot")
