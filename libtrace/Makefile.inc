@@ -97,12 +97,18 @@ profkit_SOURCES += bin/merge.c bin/merge.h bin/merge_args.c bin/merge_import.c
 
 if HAVE_SQLITE
 libtrace_a_SOURCES += \
+	libtrace/input/database/ascend.c \
 	libtrace/input/database/connection.c libtrace/input/database/connection.h \
 	libtrace/input/database/database.h \
 	libtrace/input/database/db_files.c \
 	libtrace/input/database/kinds.c \
+	libtrace/input/database/launches.c libtrace/input/database/launches.h \
+	libtrace/input/database/nsys.c libtrace/input/database/nsys.h \
+	libtrace/input/database/nsys_lanes.c \
 	libtrace/input/database/query.c \
+	libtrace/input/database/string_table.c \
 	libtrace/input/database/vfs.c libtrace/input/database/vfs.h
+reference_tests += tests/reference/test_databases.py
 endif
 
 libtrace_link = libtrace.a $(JSON_C_LIBS) $(LIBARCHIVE_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS) \

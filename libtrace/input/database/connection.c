@@ -89,13 +89,24 @@ static int add_table(void *context, int count, char **values, char **columns)
 	return pk_fail_nomem(&db->failure);
 }
 
-int pk_db_open(struct pk_db *db, const struct pk_env *env, struct pk_source *source,
-	       struct pk_error *err)
+static int list_tables(struct pk_db *db)
+{
+	int code = sqlite3_exec(db->handle, "SELECT name FROM sqlite_master WHERE type = 'table'",
+				add_table, db, NULL);
+
+	db->stored_tables = db->tables.count;
+	return code ? code
+		    : sqlite3_exec(db->handle, "SELECT name FROM sqlite_master WHERE type = 'view'",
+				   add_table, db, NULL);
+}
+
+int pk_db_open(struct pk_db *db, struct pk_emitter *emitter, struct pk_error *err)
 {
 	const int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_PRIVATECACHE;
 	int r, code;
 
-	*db = (struct pk_db){ env, source, .vfs = { .env = env, .database.fd = -1, .log.fd = -1 } };
+	*db = (struct pk_db){ emitter->env, emitter->source, emitter,
+			      .vfs = { .env = emitter->env, .database.fd = -1, .log.fd = -1 } };
 	r = pk_db_open_files(db, err);
 	if (r < 0)
 		return r;
@@ -105,15 +116,13 @@ int pk_db_open(struct pk_db *db, const struct pk_env *env, struct pk_source *sou
 	if (code == SQLITE_OK)
 		code = configure(db);
 	if (code == SQLITE_OK)
-		code = sqlite3_exec(
-			db->handle,
-			"SELECT name FROM sqlite_master WHERE type IN ('table', 'view')", add_table,
-			db, NULL);
+		code = list_tables(db);
 	return code ? pk_db_fail(db, code, "the list of tables", err) : 0;
 }
 
 void pk_db_close(struct pk_db *db)
 {
+	pk_db_strings_free(db->strings);
 	sqlite3_close(db->handle);
 	pk_vfs_unregister(&db->vfs);
 	pk_db_close_files(db);

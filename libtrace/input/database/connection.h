@@ -8,10 +8,12 @@
 struct pk_db {
 	const struct pk_env *env;
 	struct pk_source *source;
+	struct pk_emitter *emitter;
 	struct pk_vfs vfs;
 	struct stat database_as_opened, log_as_opened;
 	sqlite3 *handle;
 	struct pk_names tables;
+	size_t stored_tables; /* they come first, and views after them */
 
 	/* The query that is running. */
 	sqlite3_stmt *row;
@@ -19,7 +21,8 @@ struct pk_db {
 	const char *defect;
 	int defect_column; /* -1 if the defect is the whole row's */
 
-	struct pk_error failure; /* for a reason outside the input; its code is 0 if none */
+	struct pk_db_strings *strings; /* NULL until one is looked up */
+	struct pk_error failure;       /* for a reason outside the input; its code is 0 if none */
 };
 
 /* db_files.c: the first fills in the inputs of db->vfs, and records what they lack as losses. */
@@ -30,8 +33,7 @@ void pk_db_close_files(struct pk_db *db);
 bool pk_db_reads_log(const struct pk_source *log);
 
 /* connection.c: close the database whether or not it opens. */
-int pk_db_open(struct pk_db *db, const struct pk_env *env, struct pk_source *source,
-	       struct pk_error *err);
+int pk_db_open(struct pk_db *db, struct pk_emitter *emitter, struct pk_error *err);
 void pk_db_close(struct pk_db *db);
 /* Gives the next query its allowance of work. */
 void pk_db_allow_work(struct pk_db *db);
@@ -39,3 +41,6 @@ void pk_db_allow_work(struct pk_db *db);
 int pk_db_lose(struct pk_db *db, char *message, uint64_t events, struct pk_error *err);
 /* The same for SQLite's failure to read what, if the input is to blame. Otherwise it fails. */
 int pk_db_fail(struct pk_db *db, int code, const char *what, struct pk_error *err);
+
+/* string_table.c */
+void pk_db_strings_free(struct pk_db_strings *strings);

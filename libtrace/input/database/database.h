@@ -31,6 +31,16 @@ typedef int (*pk_db_row_fn)(void *context, struct pk_db *db, struct pk_error *er
  */
 int pk_db_each(struct pk_db *db, const char *table, const char *sql, pk_db_row_fn visit,
 	       void *context, struct pk_error *err);
+/*
+ * The same without SQL of the reader's own. Spaces part the columns' names, and one that starts
+ * with
+ * "?" reads as NULL if the table lacks it. condition is SQL, or NULL.
+ */
+int pk_db_scan(struct pk_db *db, const char *table, const char *columns, const char *condition,
+	       pk_db_row_fn visit, void *context, struct pk_error *err);
+/* Counts as not shown the rows of each table that has one of these columns, unless it is_shown. */
+int pk_db_count_unshown(struct pk_db *db, const char *const *time_columns,
+			bool (*is_shown)(const char *table), struct pk_error *err);
 /* The number of rows that meet the SQL condition, which may be NULL; or a negative errno. */
 int64_t pk_db_count(struct pk_db *db, const char *table, const char *condition,
 		    struct pk_error *err);
@@ -45,7 +55,11 @@ int64_t pk_db_int_or(struct pk_db *db, int column, int64_t if_null);
 uint64_t pk_db_time(struct pk_db *db, int column);
 /* Lent until the next row. For NULL, it is empty and at is NULL. */
 struct pk_span pk_db_text(struct pk_db *db, int column);
+/* The text of the column's id in the file's one table of id and value. Lent until the next call. */
+struct pk_span pk_db_string(struct pk_db *db, const char *table, int column);
 bool pk_db_is_null(const struct pk_db *db, int column);
 /* Spoils the row for a reason of the reader's, unless that is NULL. It is not copied. */
 void pk_db_spoil(struct pk_db *db, const char *reason);
 bool pk_db_is_spoilt(const struct pk_db *db);
+/* Records no loss for this row, as when a later query will meet it again. */
+void pk_db_forgive(struct pk_db *db);

@@ -117,10 +117,8 @@ static int check_header(struct pk_db *db, struct pk_error *err)
 	if (pk_pread_full(db->vfs.database.fd, header, sizeof(header), 0) < 0)
 		return pk_fail_errno(err, "%s", path);
 	if (header[19] == 2 && db->source->named && !db->source->store.is_file)
-		pk_warn(&db->env->hooks,
-			"%s: if this database has a " LOG_SUFFIX
-			" file, the rows in that are missing",
-			path);
+		pk_emit_note(db->emitter, "if this database has a " LOG_SUFFIX
+					  " file, the rows in that are missing");
 	return check_size(db, header, err);
 }
 

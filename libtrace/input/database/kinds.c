@@ -3,7 +3,9 @@
 #include "libtrace/input/database/connection.h"
 
 /* The first that recognises the tables has the file. */
-#define KINDS(ROW)
+#define KINDS(ROW)        \
+	ROW(pk_nsys_kind) \
+	ROW(pk_ascend_kind)
 
 #define DECLARE(name) extern const struct pk_db_kind name;
 #define ADDRESS(name) &(name),
@@ -41,7 +43,7 @@ static int convert_tables(struct pk_db *db, struct pk_emitter *emitter, struct p
 static int convert_database(struct pk_emitter *emitter, struct pk_error *err)
 {
 	struct pk_db db;
-	int r = pk_db_open(&db, emitter->env, emitter->source, err);
+	int r = pk_db_open(&db, emitter, err);
 
 	if (r == 0)
 		r = convert_tables(&db, emitter, err);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Runs a reader's queries, and checks the values that they give. */
 #include <inttypes.h>
-#include <stdlib.h>
+#include <stdio.h>
 
 #include "common/text.h"
 #include "libtrace/input/database/connection.h"
@@ -42,6 +42,7 @@ static void note_spoilt_row(struct pk_db *db, const char *table, struct spoilt_r
 {
 	const char *column;
 
+	pk_emit_drop_args(db->emitter);
 	if (spoilt->count++)
 		return;
 	column = db->defect_column < 0 ? NULL : sqlite3_column_name(db->row, db->defect_column);
@@ -95,6 +96,43 @@ int pk_db_each(struct pk_db *db, const char *table, const char *sql, pk_db_row_f
 	return PK_MIN(r, 0);
 }
 
+static void add_column(struct pk_db *db, const char *table, struct pk_span column,
+		       struct pk_buf *sql)
+{
+	bool is_optional = pk_span_opens_with(column, '?');
+	char name[64];
+
+	column = pk_span_from(column, is_optional);
+	(void)snprintf(name, sizeof(name), "%.*s", (int)column.len, column.at);
+	if (is_optional && !pk_db_has_column(db, table, name))
+		pk_buf_puts(sql, "NULL");
+	else
+		pk_buf_printf(sql, "[%s]", name);
+}
+
+int pk_db_scan(struct pk_db *db, const char *table, const char *columns, const char *condition,
+	       pk_db_row_fn visit, void *context, struct pk_error *err)
+{
+	struct pk_buf sql = { 0 };
+	int r;
+
+	if (!pk_db_has(db, table))
+		return 0;
+	while (*columns) {
+		size_t len = strcspn(columns, " ");
+
+		pk_buf_puts(&sql, sql.len ? ", " : "SELECT ");
+		add_column(db, table, (struct pk_span){ columns, len }, &sql);
+		columns += len + strspn(columns + len, " ");
+	}
+	pk_buf_printf(&sql, " FROM [%s]", table);
+	if (condition)
+		pk_buf_printf(&sql, " WHERE %s", condition);
+	r = sql.failed ? pk_fail_nomem(err) : pk_db_each(db, table, sql.data, visit, context, err);
+	pk_buf_free(&sql);
+	return r;
+}
+
 static int keep_count(void *count, struct pk_db *db, struct pk_error *err)
 {
 	(void)err;
@@ -114,6 +152,31 @@ int64_t pk_db_count(struct pk_db *db, const char *table, const char *condition,
 	return r < 0 ? r : count;
 }
 
+static bool has_any_column(struct pk_db *db, const char *table, const char *const *columns)
+{
+	while (*columns && !pk_db_has_column(db, table, *columns))
+		columns++;
+	return *columns;
+}
+
+/* A view holds no records of its own. */
+int pk_db_count_unshown(struct pk_db *db, const char *const *time_columns,
+			bool (*is_shown)(const char *table), struct pk_error *err)
+{
+	for (size_t i = 0; i < db->stored_tables; i++) {
+		const char *table = pk_db_table_name(db, i);
+		int64_t count;
+
+		if (is_shown(table) || !has_any_column(db, table, time_columns))
+			continue;
+		count = pk_db_count(db, table, NULL, err);
+		if (count < 0)
+			return (int)count;
+		pk_emit_unshown(db->emitter, table, count);
+	}
+	return 0;
+}
+
 static int64_t spoil_column(struct pk_db *db, int column, const char *reason)
 {
 	if (!db->defect) {
@@ -131,6 +194,11 @@ void pk_db_spoil(struct pk_db *db, const char *reason)
 bool pk_db_is_spoilt(const struct pk_db *db)
 {
 	return db->defect;
+}
+
+void pk_db_forgive(struct pk_db *db)
+{
+	db->defect = NULL;
 }
 
 bool pk_db_is_null(const struct pk_db *db, int column)

@@ -1,0 +1,453 @@
+/* SPDX-License-Identifier: MIT */
+/* The timeline in msprof's and torch_npu's databases. Their times are Unix times. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "libtrace/input/database/database.h"
+#include "libtrace/input/database/launches.h"
+
+#define STRINGS "STRING_IDS"
+#define KEY_SIZE 96
+#define NO_PLANE (-1)
+
+/* Every table of events is read with these columns first. */
+#define TIMES "startNs endNs "
+enum {
+	START,
+	END,
+	DETAILS
+};
+
+/* The kinds of process, from top to bottom. */
+enum layer {
+	STEPS,
+	FRAMEWORK,
+	CANN,
+	NPU,
+	COMMUNICATION
+};
+
+struct device_rank {
+	int64_t device, rank;
+};
+
+struct ascend {
+	struct pk_emitter *emitter;
+	int64_t base_ns;
+	struct pk_launches launches;
+	struct pk_names groups; /* by the id of the name, which holds a network address */
+	struct device_rank *ranks;
+	size_t rank_count, rank_capacity;
+};
+
+static void read_span(const struct ascend *ascend, struct pk_db *db, struct pk_new_event *slice)
+{
+	slice->start_ns = (int64_t)pk_db_time(db, START) - ascend->base_ns;
+	slice->end_ns = (int64_t)pk_db_time(db, END) - ascend->base_ns;
+	pk_db_spoil(db, pk_slice_defect(slice));
+}
+
+static struct pk_span read_name(struct pk_db *db, int column)
+{
+	struct pk_span name = pk_db_string(db, STRINGS, column);
+
+	return name.len ? name : pk_span_of("(unnamed)");
+}
+
+static void copy_number(struct ascend *ascend, const char *key, struct pk_db *db, int column)
+{
+	if (!pk_db_is_null(db, column))
+		pk_emit_arg_signed(ascend->emitter, key, pk_db_int(db, column));
+}
+
+static void copy_string(struct ascend *ascend, const char *key, struct pk_db *db, int column)
+{
+	struct pk_span text = pk_db_string(db, STRINGS, column);
+
+	if (text.len && !pk_span_is_like(text, "N/A"))
+		pk_emit_arg_text(ascend->emitter, key, text);
+}
+
+static int64_t rank_of(const struct ascend *ascend, int64_t device)
+{
+	for (size_t i = 0; i < ascend->rank_count; i++)
+		if (ascend->ranks[i].device == device)
+			return ascend->ranks[i].rank;
+	return -1;
+}
+
+static void write_keys(const struct pk_lane_alias *alias, char *process, char *thread)
+{
+	int64_t number = (int64_t)alias->process, group = (int64_t)alias->device;
+	int64_t lane = (int64_t)alias->thread;
+
+	switch (alias->kind) {
+	case STEPS:
+		(void)snprintf(process, KEY_SIZE, "Steps");
+		(void)snprintf(thread, KEY_SIZE, "steps");
+		break;
+	case NPU:
+		(void)snprintf(process, KEY_SIZE, "NPU %" PRId64, number);
+		(void)snprintf(thread, KEY_SIZE, "stream %" PRId64, lane);
+		break;
+	case COMMUNICATION:
+		(void)snprintf(process, KEY_SIZE, number < 0 ? "HCCL" : "HCCL %" PRId64, number);
+		(void)snprintf(thread, KEY_SIZE,
+			       lane < 0 ? "group %" PRId64 : "group %" PRId64 " plane %" PRId64,
+			       group, lane);
+		break;
+	default:
+		(void)snprintf(process, KEY_SIZE, "%s (pid %" PRId64 ")",
+			       alias->kind == CANN ? "CANN" : "Python", number);
+		(void)snprintf(thread, KEY_SIZE, "%" PRId64, lane);
+	}
+}
+
+/* alias->process is a pid or a device, and alias->device a group's number. */
+static int find_lane(struct ascend *ascend, const struct pk_lane_alias *alias, struct pk_error *err)
+{
+	struct pk_emitter *emitter = ascend->emitter;
+	int lane = pk_emit_find_lane(emitter, alias);
+	char process[KEY_SIZE], thread[KEY_SIZE];
+
+	if (lane >= 0)
+		return lane;
+	write_keys(alias, process, thread);
+	lane = pk_emit_lane(emitter, pk_span_of(process), pk_span_of(thread), err);
+	if (lane < 0)
+		return lane;
+	pk_emit_alias_lane(emitter, lane, alias);
+	pk_emit_process_order(emitter, lane,
+			      (int64_t)((alias->kind << 32) + (uint32_t)alias->process));
+	pk_emit_lane_order(emitter, lane, (int64_t)((alias->device << 32) + alias->thread));
+	if (alias->kind >= NPU) {
+		pk_emit_lane_is_flat(emitter, lane);
+		pk_emit_process_rank(emitter, lane, rank_of(ascend, (int64_t)alias->process));
+	}
+	return lane;
+}
+
+/* Reads the times, and returns 1 if the slice has its lane and 0 if the row is spoilt. */
+static int place(struct ascend *ascend, struct pk_db *db, const struct pk_lane_alias *alias,
+		 struct pk_new_event *slice, struct pk_error *err)
+{
+	read_span(ascend, db, slice);
+	if (pk_db_is_spoilt(db))
+		return 0;
+	slice->lane = find_lane(ascend, alias, err);
+	return slice->lane < 0 ? slice->lane : 1;
+}
+
+static struct pk_lane_alias thread_lane(enum layer layer, struct pk_db *db, int column)
+{
+	uint64_t id = pk_db_int(db, column);
+
+	return (struct pk_lane_alias){ layer, id >> 32, 0, (uint32_t)id };
+}
+
+/* Older files do not say on which device an operation ran, and have only one. */
+static int group_lane(struct ascend *ascend, int64_t device, int64_t group, int64_t plane,
+		      struct pk_lane_alias *alias, struct pk_error *err)
+{
+	ssize_t number = pk_names_add(&ascend->groups, &group, sizeof(group));
+
+	*alias = (struct pk_lane_alias){ COMMUNICATION, ascend->rank_count > 1 ? device : -1,
+					 number + 1, plane };
+	return number < 0 ? pk_fail_nomem(err) : 0;
+}
+
+enum {
+	TASK_DEVICE = DETAILS,
+	TASK_STREAM,
+	TASK_CONNECTION,
+	TASK_TYPE,
+	KERNEL_NAME,
+	KERNEL_CORE,
+	KERNEL_OP,
+	KERNEL_SHAPES,
+	KERNEL_TYPES,
+	PART_TYPE,
+	PART_GROUP,
+	PART_PLANE,
+	PART_BYTES,
+};
+
+static void describe_kernel(struct ascend *ascend, struct pk_db *db, struct pk_new_event *task)
+{
+	copy_string(ascend, "Task Type", db, KERNEL_CORE);
+	copy_string(ascend, "OP Type", db, KERNEL_OP);
+	copy_string(ascend, "Input Shapes", db, KERNEL_SHAPES);
+	copy_string(ascend, "Input Data Types", db, KERNEL_TYPES);
+	task->category = pk_span_of("kernel");
+	task->name = read_name(db, KERNEL_NAME);
+}
+
+static void describe_other_task(struct pk_db *db, struct pk_new_event *task)
+{
+	task->name = read_name(db, TASK_TYPE);
+	task->category = pk_span_of(pk_span_starts_like(task->name, "MEMCPY")	? "gpu_memcpy"
+				    : pk_span_starts_like(task->name, "MEMSET") ? "gpu_memset"
+										: "npu_task");
+}
+
+/* A collective's parts share a stream and overlap there, so each goes to its plane. */
+static int convert_task(void *context, struct pk_db *db, struct pk_error *err)
+{
+	struct ascend *ascend = context;
+	int64_t device = pk_db_int(db, TASK_DEVICE);
+	int64_t launch = pk_db_int_or(db, TASK_CONNECTION, PK_NO_LAUNCH);
+	struct pk_lane_alias lane = { NPU, device, 0, pk_db_int(db, TASK_STREAM) };
+	struct pk_new_event task = { 0 };
+	int r = 0;
+
+	if (!pk_db_is_null(db, KERNEL_NAME)) {
+		describe_kernel(ascend, db, &task);
+	} else if (!pk_db_is_null(db, PART_PLANE)) {
+		r = group_lane(ascend, device, pk_db_int_or(db, PART_GROUP, 0),
+			       pk_db_int(db, PART_PLANE), &lane, err);
+		copy_number(ascend, "bytes", db, PART_BYTES);
+		task.category = pk_span_of("hccl_task");
+		task.name = read_name(db, PART_TYPE);
+	} else {
+		describe_other_task(db, &task);
+	}
+	if (r == 0)
+		r = place(ascend, db, &lane, &task, err);
+	return r <= 0 ? r
+		      : pk_launches_emit_work(&ascend->launches, ascend->emitter, &task, launch,
+					      err);
+}
+
+/* Each column is NULL if the table lacks it, or is absent itself. */
+static void add_columns(struct pk_db *db, const char *table, const char *const *columns,
+			struct pk_buf *sql)
+{
+	for (; *columns; columns++) {
+		if (pk_db_has_column(db, table, *columns))
+			pk_buf_printf(sql, ", %s.%s", table, *columns);
+		else
+			pk_buf_puts(sql, ", NULL");
+	}
+}
+
+static int convert_tasks(struct ascend *ascend, struct pk_db *db, struct pk_error *err)
+{
+	static const char *const of_kernel[] = { "taskType", "opType", "inputShapes",
+						 "inputDataTypes", NULL };
+	static const char *const of_part[] = { "taskType", "groupName", "planeId", "size", NULL };
+	bool has_kernels = pk_db_has(db, "COMPUTE_TASK_INFO");
+	struct pk_buf sql = { 0 };
+	int r;
+
+	pk_buf_printf(
+		&sql,
+		"SELECT t.startNs, t.endNs, t.deviceId, t.streamId, t.connectionId, t.taskType, %s",
+		has_kernels ? "COMPUTE_TASK_INFO.name" : "NULL");
+	add_columns(db, "COMPUTE_TASK_INFO", of_kernel, &sql);
+	add_columns(db, "COMMUNICATION_TASK_INFO", of_part, &sql);
+	pk_buf_puts(&sql, " FROM TASK t");
+	if (has_kernels)
+		pk_buf_puts(&sql, " LEFT JOIN COMPUTE_TASK_INFO USING (globalTaskId)");
+	/* That table has no key, so it might repeat a task. */
+	if (pk_db_has(db, "COMMUNICATION_TASK_INFO"))
+		pk_buf_puts(
+			&sql,
+			" LEFT JOIN (SELECT * FROM COMMUNICATION_TASK_INFO GROUP BY globalTaskId)"
+			" COMMUNICATION_TASK_INFO USING (globalTaskId)");
+	r = sql.failed ? pk_fail_nomem(err)
+		       : pk_db_each(db, "TASK", sql.data, convert_task, ascend, err);
+	pk_buf_free(&sql);
+	return r;
+}
+
+#define COLLECTIVE_COLUMNS TIMES "opName ?groupName ?deviceId ?connectionId ?count ?algType"
+
+static int convert_collective(void *context, struct pk_db *db, struct pk_error *err)
+{
+	enum {
+		NAME = DETAILS,
+		GROUP,
+		DEVICE,
+		CONNECTION,
+		COUNT,
+		ALGORITHM
+	};
+	struct ascend *ascend = context;
+	struct pk_new_event operation = { .category = pk_span_of("hccl") };
+	struct pk_lane_alias lane;
+	int r = group_lane(ascend, pk_db_int_or(db, DEVICE, -1), pk_db_int_or(db, GROUP, 0),
+			   NO_PLANE, &lane, err);
+
+	copy_number(ascend, "count", db, COUNT);
+	copy_string(ascend, "alg_type", db, ALGORITHM);
+	copy_number(ascend, "correlation", db, CONNECTION);
+	operation.name = read_name(db, NAME);
+	if (r == 0)
+		r = place(ascend, db, &lane, &operation, err);
+	return r <= 0 ? r : pk_emit_slice(ascend->emitter, &operation, err);
+}
+
+#define CALL_COLUMNS TIMES "globalTid name ?connectionId"
+enum {
+	CALL_THREAD = DETAILS,
+	CALL_NAME,
+	CALL_CONNECTION,
+	CALL_TYPE = CALL_CONNECTION
+};
+
+static int note_cann_call(void *context, struct pk_db *db, struct pk_error *err)
+{
+	struct ascend *ascend = context;
+	int64_t launch = pk_db_int_or(db, CALL_CONNECTION, PK_NO_LAUNCH);
+	struct pk_new_event call;
+	int r;
+
+	read_span(ascend, db, &call);
+	r = pk_db_is_spoilt(db) ? 0 : pk_launches_note_call(&ascend->launches, launch, err);
+	/* The second reading reports it. */
+	pk_db_forgive(db);
+	return r;
+}
+
+static int convert_cann_call(void *context, struct pk_db *db, struct pk_error *err)
+{
+	struct ascend *ascend = context;
+	struct pk_lane_alias lane = thread_lane(CANN, db, CALL_THREAD);
+	struct pk_new_event call = { .category = pk_span_of("cann_api"),
+				     .name = read_name(db, CALL_NAME) };
+	int64_t launch = pk_db_int_or(db, CALL_CONNECTION, PK_NO_LAUNCH);
+	int r = place(ascend, db, &lane, &call, err);
+
+	return r <= 0 ? r
+		      : pk_launches_emit_call(&ascend->launches, ascend->emitter, &call, launch,
+					      err);
+}
+
+static const char *framework_category(int64_t type, struct pk_span name)
+{
+	enum {
+		QUEUE = 50002,
+		PYTHON = 50003,
+		MSTX = 50004
+	};
+
+	if (type == MSTX || pk_span_has_prefix(name, "ProfilerStep#"))
+		return "user_annotation";
+	return type == QUEUE ? "task_queue" : type == PYTHON ? "python_function" : "cpu_op";
+}
+
+static int convert_framework_call(void *context, struct pk_db *db, struct pk_error *err)
+{
+	struct ascend *ascend = context;
+	struct pk_lane_alias lane = thread_lane(FRAMEWORK, db, CALL_THREAD);
+	struct pk_new_event call = { .name = read_name(db, CALL_NAME) };
+	int r;
+
+	call.category = pk_span_of(framework_category(pk_db_int_or(db, CALL_TYPE, 0), call.name));
+	r = place(ascend, db, &lane, &call, err);
+	return r <= 0 ? r : pk_emit_slice(ascend->emitter, &call, err);
+}
+
+static int convert_step(void *context, struct pk_db *db, struct pk_error *err)
+{
+	struct ascend *ascend = context;
+	struct pk_new_event step = { .category = pk_span_of("step") };
+	int64_t number = pk_db_int(db, DETAILS);
+	char name[KEY_SIZE];
+	int r;
+
+	if (pk_db_is_null(db, END)) {
+		pk_emit_unshown(ascend->emitter, "unfinished steps", 1);
+		return 0;
+	}
+	(void)snprintf(name, sizeof(name), "Step %" PRId64, number);
+	step.name = pk_span_of(name);
+	pk_emit_arg_signed(ascend->emitter, "step_num", number);
+	r = place(ascend, db, &(struct pk_lane_alias){ .kind = STEPS }, &step, err);
+	return r <= 0 ? r : pk_emit_slice(ascend->emitter, &step, err);
+}
+
+static int take_base(void *context, struct pk_db *db, struct pk_error *err)
+{
+	struct ascend *ascend = context;
+	int64_t start = pk_db_int_or(db, 0, 0);
+
+	(void)err;
+	ascend->base_ns = PK_MAX(start, 0);
+	return 0;
+}
+
+static int take_rank(void *context, struct pk_db *db, struct pk_error *err)
+{
+	struct ascend *ascend = context;
+
+	if (PK_GROW(ascend->ranks, ascend->rank_capacity, ascend->rank_count + 1) < 0)
+		return pk_fail_nomem(err);
+	ascend->ranks[ascend->rank_count++] =
+		(struct device_rank){ pk_db_int_or(db, 0, -1), pk_db_int_or(db, 1, -1) };
+	return 0;
+}
+
+static int read_session(struct ascend *ascend, struct pk_db *db, struct pk_error *err)
+{
+	int r = pk_db_scan(db, "SESSION_TIME_INFO", "?startTimeNs", NULL, take_base, ascend, err);
+
+	if (r == 0)
+		r = pk_db_scan(db, "RANK_DEVICE_MAP", "?deviceId ?rankId", NULL, take_rank, ascend,
+			       err);
+	if (ascend->base_ns)
+		pk_emit_time_base(ascend->emitter, ascend->base_ns);
+	if (ascend->rank_count == 1)
+		pk_emit_rank(ascend->emitter, ascend->ranks->rank);
+	return r;
+}
+
+/* The tasks come before these. */
+static const struct {
+	const char *name, *columns;
+	pk_db_row_fn convert;
+} tables[] = {
+	{ "COMMUNICATION_OP", COLLECTIVE_COLUMNS, convert_collective },
+	{ "CANN_API", CALL_COLUMNS, convert_cann_call },
+	{ "PYTORCH_API", TIMES "globalTid name ?type", convert_framework_call },
+	{ "STEP_TIME", TIMES "id", convert_step },
+};
+
+static bool is_shown(const char *table)
+{
+	for (size_t i = 0; i < PK_COUNT(tables); i++)
+		if (strcmp(table, tables[i].name) == 0)
+			return true;
+	return strcmp(table, "TASK") == 0;
+}
+
+static int convert(struct pk_db *db, struct pk_emitter *emitter, struct pk_error *err)
+{
+	static const char *const time_columns[] = { "startNs", "timestampNs", "timestamp",
+						    "allocationTime", NULL };
+	struct ascend ascend = { .emitter = emitter };
+	int r = read_session(&ascend, db, err);
+
+	if (r == 0)
+		r = pk_db_scan(db, "CANN_API", CALL_COLUMNS, NULL, note_cann_call, &ascend, err);
+	if (r == 0)
+		r = convert_tasks(&ascend, db, err);
+	for (size_t i = 0; r == 0 && i < PK_COUNT(tables); i++)
+		r = pk_db_scan(db, tables[i].name, tables[i].columns, NULL, tables[i].convert,
+			       &ascend, err);
+	if (r == 0)
+		r = pk_db_count_unshown(db, time_columns, is_shown, err);
+	pk_launches_free(&ascend.launches);
+	pk_names_free(&ascend.groups);
+	free(ascend.ranks);
+	return r;
+}
+
+static bool recognise(const struct pk_db *db)
+{
+	return pk_db_has(db, STRINGS) &&
+	       (pk_db_has(db, "TASK") || pk_db_has(db, "CANN_API") || pk_db_has(db, "PYTORCH_API"));
+}
+
+const struct pk_db_kind pk_ascend_kind = { recognise, convert };

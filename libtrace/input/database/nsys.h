@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The reader of Nsight Systems' SQLite exports. A thread's id there has 16 bits of machine, 24 of
+ * pid and 24 of tid; a process's is the same with tid 0.
+ */
+#pragma once
+
+#include "libtrace/input/database/database.h"
+#include "libtrace/input/database/launches.h"
+
+#define PK_NSYS_STRINGS "StringIds"
+
+struct pk_nsys_process {
+	uint64_t id;
+	int64_t rank;	      /* -1 if unknown */
+	int64_t first_launch; /* what is added to its correlation ids; -1 until it has one */
+	bool has_events, has_gpu_work;
+};
+
+struct pk_nsys {
+	struct pk_emitter *emitter;
+	int64_t epoch_ns, duration_ns; /* of the session; 0 if unknown */
+	struct pk_launches launches;
+
+	struct pk_names process_ids;
+	struct pk_nsys_process *processes;
+	size_t process_capacity, last_process;
+	int64_t launching_processes;
+	struct pk_names device_names; /* that are taken, each with its rank */
+
+	struct pk_names domain_ids, domain_names;
+	size_t *domains; /* for each of the ids, the number of its name */
+	size_t domain_capacity;
+};
+
+enum pk_nsys_lane {
+	PK_NSYS_THREAD,
+	PK_NSYS_FREE_RANGES, /* those that a thread starts, and that need not nest */
+	PK_NSYS_STREAM,
+};
+
+/* nsys_lanes.c: the first comes before any event. The next two return a lane. */
+int pk_nsys_read_names(struct pk_nsys *nsys, struct pk_db *db, struct pk_error *err);
+int pk_nsys_host_lane(struct pk_nsys *nsys, enum pk_nsys_lane kind, uint64_t thread,
+		      struct pk_error *err);
+int pk_nsys_stream_lane(struct pk_nsys *nsys, uint64_t process, int64_t device, int64_t stream,
+			struct pk_error *err);
+/* Finds or adds the process of a thread. It is lent until the next call; or NULL. */
+struct pk_nsys_process *pk_nsys_process(struct pk_nsys *nsys, uint64_t thread);
+/* Empty if the thread's process gave that NVTX domain no name. */
+struct pk_span pk_nsys_domain(const struct pk_nsys *nsys, uint64_t thread, int64_t domain);
+/* Once the events are known: gives the file the launcher's rank, if that can be trusted. */
+int pk_nsys_read_launcher_rank(struct pk_nsys *nsys, struct pk_db *db, struct pk_error *err);
+void pk_nsys_free(struct pk_nsys *nsys);

@@ -1,0 +1,77 @@
+"""prof-merge on real Nsight Systems and Ascend databases, beside the figures in their SOURCES.md."""
+import re
+from collections import Counter
+
+from commands import REFERENCE
+from test_merge import counts
+from traces import MergeTest
+
+NSYS = REFERENCE / "data/native/nsys"
+ASCEND = REFERENCE / "data/native/ascend-db"
+NSYS_KINDS = {"kernel": "kernel", "gpu_memcpy": "copy", "gpu_memset": "memset",
+              "gpu_graph": "graph", "cuda_runtime": "api", "cuda_driver": "api",
+              "user_annotation": "range", "mpi": "range", "os_runtime": "osrt"}
+ASCEND_KINDS = {"kernel": "kernel", "npu_task": "task", "gpu_memcpy": "task", "hccl_task": "task",
+                "cann_api": "api", "cpu_op": "torch", "task_queue": "torch",
+                "python_function": "torch", "user_annotation": "torch", "hccl": "collective",
+                "step": "step"}
+ROW = r"(?m)^\| `(\S+)` \| ([\w, ]+) \| (\d+) \| (\d+) \| (\d+) \| (\d+) \|$"
+
+
+def expected(folder):
+    """Each file, its slices by kind, and its arrows, first start, last end and kernel time."""
+    for name, kinds, *figures in re.findall(ROW, (folder / "SOURCES.md").read_text()):
+        yield (folder / name, {kind: int(n) for kind, n in re.findall(r"(\w+) (\d+)", kinds)},
+               tuple(map(int, figures)))
+
+
+def duration_ns(event):
+    return int(1000 * event.get("dur", 0))
+
+
+class Samples(MergeTest):
+    def check(self, folder, kind_of):
+        samples = list(expected(folder))
+        self.assertEqual({path for path, _, _ in samples}, set(folder.rglob("*.gz")))
+        for path, kinds, figures in samples:
+            with self.subTest(str(path.relative_to(folder))):
+                merged = self.merge(path)
+                slices = [e for e in merged.events if e["ph"] in "Xi"]
+                self.assertEqual(Counter("mark" if e["ph"] == "i" else kind_of[e["cat"]]
+                                         for e in slices), kinds)
+                self.assertEqual(
+                    (merged.column("ph").count("f"), min(map(merged.absolute_ns, slices)),
+                     max(merged.absolute_ns(e) + duration_ns(e) for e in slices),
+                     sum(duration_ns(e) for e in slices if e["cat"] == "kernel")), figures)
+        self.merge(folder)
+        self.assertEqual(counts("out.json"), (sum(sum(kinds.values()) for _, kinds, _ in samples),
+                                              sum(figures[0] for _, _, figures in samples), 0))
+
+    def test_nsys_exports_give_their_figures_and_perfetto_shows_all(self):
+        self.check(NSYS, NSYS_KINDS)
+
+    def test_ascend_databases_give_their_figures_and_perfetto_shows_all(self):
+        self.check(ASCEND, ASCEND_KINDS)
+
+
+class Ranks(MergeTest):
+    def ranks(self, *inputs):
+        return [entry.get("rank") for entry in self.merge(*inputs).inputs]
+
+    def test_mpi_gives_the_ranks_of_files_and_of_processes(self):
+        self.assertEqual(self.ranks(NSYS / "mpi-steps"), [0, 1, 2, 3])
+        merged = self.merge(NSYS / "mpi-one-file.sqlite.gz")
+        self.assertEqual({entry["rank"]: re.search(r"pid (\d+)", merged.processes[pid])[1]
+                          for entry in merged.inputs if "rank" in entry for pid in entry["pids"]},
+                         {0: "200", 1: "201", 2: "202", 3: "205"})
+
+    def test_ascend_databases_know_their_ranks(self):
+        self.assertEqual(self.ranks(*ASCEND.glob("ascend_*")), [0, 1])
+        self.assertEqual(self.ranks(ASCEND / "msprof.db.gz"), [None])
+
+    def test_a_mark_lies_just_after_the_clock_that_the_program_read(self):
+        merged = self.merge(NSYS / "mpi-steps")
+        marks = [merged.absolute_ns(e) for e in merged.events if e["name"] == "clock"]
+        read = [1798278167049952515, 1798278167050229033, 1798278167053766780, 1798278167050656175]
+        for mark, clock in zip(marks, read, strict=True):
+            self.assertLess(abs(mark - clock), 1000)
