@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* Chooses a command by the name the program was called by, or else by its first argument. */
+#include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "bin/cli.h"
 #include "bin/commands.h"
@@ -68,8 +70,24 @@ static int dispatch(int argc, char **argv)
 	return run_as_profkit(argc, argv);
 }
 
+/*
+ * The next file to be opened would take a closed standard descriptor, and messages with it. What
+ * takes its place is open the wrong way, so that using it still fails.
+ */
+static bool hold_standard_descriptors(void)
+{
+	if (fcntl(STDIN_FILENO, F_GETFD) < 0 && open("/dev/null", O_WRONLY) < 0)
+		return false;
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH) < 0)
+			return false;
+	return true;
+}
+
 int main(int argc, char **argv)
 {
+	if (!hold_standard_descriptors())
+		return CLI_FAILED;
 	/* libarchive gives member names in the locale's encoding, and profkit's text is UTF-8. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	/* A closed pipe or a file size limit then fails a write, and the command cleans up. */

@@ -2,9 +2,12 @@
 #include "common/output.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,6 +16,8 @@
 #include "common/dir.h"
 #include "common/error.h"
 #include "common/io.h"
+
+#define PATIENCE_MS 100
 
 static int cannot_write(const struct pk_output *out, struct pk_error *err)
 {
@@ -23,6 +28,7 @@ static int cannot_write(const struct pk_output *out, struct pk_error *err)
 static int open_staging(struct pk_output *out, const struct stat *old, struct pk_error *err)
 {
 	int dir_len = (int)(pk_path_base(out->target) - out->target);
+	mode_t mode = old ? old->st_mode & 0777 : 0666;
 	unsigned long long tag;
 	char *staging;
 
@@ -31,7 +37,7 @@ static int open_staging(struct pk_output *out, const struct stat *old, struct pk
 	staging = pk_format("%.*s.profkit-%016llx.tmp", dir_len, out->target, tag);
 	if (!staging)
 		return pk_fail_nomem(err);
-	out->fd = open(staging, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	out->fd = open(staging, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (out->fd < 0) {
 		int r = cannot_write(out, err);
 
@@ -40,8 +46,9 @@ static int open_staging(struct pk_output *out, const struct stat *old, struct pk
 	}
 	out->staging = staging;
 	out->must_close = true;
-	if (old && fchmod(out->fd, old->st_mode & 0777) < 0)
-		return cannot_write(out, err);
+	/* This only gives back what the umask took, and SMB, FAT and bucket mounts refuse it. */
+	if (old)
+		(void)fchmod(out->fd, mode);
 	return 0;
 }
 
@@ -93,9 +100,58 @@ PK_SHARED int pk_output_open(struct pk_output *out, const char *path, struct pk_
 	return r;
 }
 
+PK_SHARED void pk_output_watch(struct pk_output *out, pk_output_wait_fn *on_wait,
+			       const void *context)
+{
+	struct stat st;
+
+	if (fstat(out->fd, &st) == 0 &&
+	    (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode) || isatty(out->fd))) {
+		out->on_wait = on_wait;
+		out->wait_context = context;
+	}
+}
+
+/* How much a writable descriptor takes without blocking: an empty pipe, all that it holds. */
+static size_t sure_room(int fd)
+{
+	int size = fcntl(fd, F_GETPIPE_SZ), queued;
+
+	return size > 0 && ioctl(fd, FIONREAD, &queued) == 0 && !queued ? (size_t)size : PIPE_BUF;
+}
+
+/*
+ * Waits in poll(), since a signal wakes only the thread that takes it. O_NONBLOCK would also change
+ * the descriptor for the other processes that share it.
+ */
+static int write_watched(struct pk_output *out, const char *bytes, size_t len, struct pk_error *err)
+{
+	int r = 0;
+
+	for (size_t done = 0; r == 0 && done < len;) {
+		struct pollfd wanted = { .fd = out->fd, .events = POLLOUT };
+		ssize_t n = poll(&wanted, 1, PATIENCE_MS);
+
+		if (n > 0) {
+			size_t room = sure_room(out->fd);
+
+			n = write(out->fd, bytes + done, PK_MIN(len - done, room));
+		}
+		if (n > 0)
+			done += n;
+		else if (n < 0 && errno != EINTR && errno != EAGAIN)
+			r = cannot_write(out, err);
+		else
+			r = out->on_wait(out->wait_context, err);
+	}
+	return r;
+}
+
 PK_SHARED int pk_output_write(struct pk_output *out, const void *bytes, size_t len,
 			      struct pk_error *err)
 {
+	if (out->on_wait)
+		return write_watched(out, bytes, len, err);
 	return pk_write_all(out->fd, bytes, len) < 0 ? cannot_write(out, err) : 0;
 }
 

@@ -63,14 +63,29 @@ static int run_stages(const struct pk_env *env, struct pk_merge *merge, struct p
 	return r;
 }
 
+static int keep_waiting(const void *env, struct pk_error *err)
+{
+	return pk_env_advance(env, "writing", 0, err);
+}
+
+static int open_output(const struct pk_env *env, struct pk_output *output, const char *path,
+		       struct pk_error *err)
+{
+	int r = pk_output_open(output, path, err);
+
+	if (r == 0)
+		pk_output_watch(output, keep_waiting, env);
+	return r;
+}
+
 /* The outputs are opened first, so that a wrong name fails before the long work does. */
 static int merge_sources(const struct pk_env *env, struct pk_merge *merge, struct pk_error *err)
 {
 	struct pk_output output = { 0 }, report = { 0 };
-	int r = pk_output_open(&output, env->output, err);
+	int r = open_output(env, &output, env->output, err);
 
 	if (r == 0 && env->opts.report)
-		r = pk_output_open(&report, env->opts.report, err);
+		r = open_output(env, &report, env->opts.report, err);
 	if (r == 0)
 		r = run_stages(env, merge, &output, err);
 	if (r == 0 && env->opts.report)

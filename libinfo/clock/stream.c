@@ -38,6 +38,11 @@ static int flush(void *context, struct pk_error *err)
 	return pk_output_write(&stream->output, stream->pending.data, len, err);
 }
 
+static int keep_waiting(const void *hooks, struct pk_error *err)
+{
+	return pk_progress(hooks, "writing", 0, 0, err);
+}
+
 static int blame(const struct stream *stream, uint64_t line, int r, struct pk_error *err)
 {
 	return r < 0 && r != -ENOMEM ? pk_info_blame_line(stream->lines.name, line, r, err) : r;
@@ -320,6 +325,7 @@ int pk_clock_convert_columns(const struct pk_clock *clock, int fd, const char *n
 		r = pk_output_open(&stream.output, output, err);
 	if (r < 0)
 		return r;
+	pk_output_watch(&stream.output, keep_waiting, &clock->hooks);
 	pk_info_lines_init(&stream.lines, fd, name, &clock->hooks);
 	stream.lines.context = &stream;
 	r = count ? convert_columns(&stream, err) : convert_lines(&stream, err);
