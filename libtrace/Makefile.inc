@@ -19,7 +19,9 @@ libtrace_a_SOURCES += \
 	libtrace/io/wire.c libtrace/io/wire.h
 libtrace_a_SOURCES += \
 	libtrace/json/key_cache.c libtrace/json/key_cache.h \
+	libtrace/json/landmarks.c libtrace/json/landmarks.h \
 	libtrace/json/number.c libtrace/json/number.h \
+	libtrace/json/quotes.c libtrace/json/quotes.h \
 	libtrace/json/reader.c libtrace/json/reader.h \
 	libtrace/json/repair.c libtrace/json/repair.h \
 	libtrace/json/scan.c libtrace/json/scan.h \

@@ -42,7 +42,8 @@ enum pk_merge_repair {
 	PK_MERGE_REPAIR_INVALID_UTF8,
 	PK_MERGE_REPAIR_LONE_BACKSLASH,
 	PK_MERGE_REPAIR_COMMA,
-	PK_MERGE_REPAIR_DURATION
+	PK_MERGE_REPAIR_DURATION,
+	PK_MERGE_REPAIR_QUOTE
 };
 
 /* Moves the input with this label or path later by ns. This struct never grows. */

@@ -2,6 +2,7 @@
 #include "libtrace/json/reader.h"
 
 #include "libtrace/io/bounds.h"
+#include "libtrace/json/landmarks.h"
 
 /* Small, because what the window holds is scanned by one thread alone. */
 #define FILL_SIZE ((size_t)32 * 1024)
@@ -74,7 +75,8 @@ int pk_reader_fault(struct pk_reader *reader, const char *cause)
 {
 	if (!pk_reader_rest(reader).len)
 		return pk_reader_refusal(reader, PK_INCOMPLETE, PK_TRUNCATED, 0);
-	return pk_reader_refusal(reader, PK_BROKEN, cause, 0);
+	return pk_reader_refusal(reader, PK_BROKEN,
+				 *pk_reader_rest(reader).at ? cause : PK_NUL_BYTE, 0);
 }
 
 int pk_reader_peek(struct pk_reader *reader, struct pk_error *err)
@@ -94,10 +96,12 @@ int pk_reader_peek(struct pk_reader *reader, struct pk_error *err)
 	}
 }
 
-/* A number may be only the start of a bare word, or of itself. */
+/* A number may be only the start of a bare word, or of itself, and a string may go on. */
 static bool ends_a_value(const char *start, const char *end)
 {
-	return strchr("\"{[", *start) || (*end && strchr(",}]\n", *end));
+	if (*start == '"')
+		return pk_may_follow_string(*pk_past_spaces(end));
+	return strchr("{[", *start) || (*end && strchr(",}]\n", *end));
 }
 
 /* Returns a verdict on what the window holds, and leaves repair.at at the end of the value. */
@@ -119,6 +123,14 @@ static int try_value(struct pk_reader *reader, unsigned depth, struct pk_span *v
 	return verdict;
 }
 
+/* Only the next byte tells a string's closing quote from an unescaped one. */
+static bool may_go_on(const struct pk_reader *reader, struct pk_span value)
+{
+	return *value.at == '"' && !reader->stream.ended &&
+	       pk_reader_rest(reader).len <= PK_MAX_VALUE_MIB * PK_MIB &&
+	       pk_past_spaces(reader->repair.at) == reader->window.data + reader->window.len;
+}
+
 int pk_reader_preview(struct pk_reader *reader, unsigned depth, struct pk_span *value,
 		      struct pk_error *err)
 {
@@ -129,6 +141,8 @@ int pk_reader_preview(struct pk_reader *reader, unsigned depth, struct pk_span *
 
 		if (verdict < 0)
 			return pk_fail_nomem(err);
+		if (verdict == PK_WHOLE && may_go_on(reader, *value))
+			verdict = PK_INCOMPLETE;
 		if (verdict == PK_WHOLE)
 			return 0;
 		if (verdict != PK_INCOMPLETE || reader->stream.ended)

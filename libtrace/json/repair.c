@@ -5,6 +5,8 @@
 
 #include "common/text.h"
 #include "libtrace/io/bounds.h"
+#include "libtrace/json/landmarks.h"
+#include "libtrace/json/quotes.h"
 
 #define REPLACEMENT_CHARACTER 0xfffd
 
@@ -12,7 +14,7 @@ static enum pk_verdict mend_value(struct pk_repair *repair, unsigned depth);
 
 static enum pk_verdict broken(struct pk_repair *repair, const char *cause)
 {
-	repair->cause = cause;
+	repair->cause = *repair->at ? cause : PK_NUL_BYTE;
 	return repair->at >= repair->end ? PK_INCOMPLETE : PK_BROKEN;
 }
 
@@ -30,16 +32,15 @@ static void replace(struct pk_repair *repair, size_t len, const char *text,
 	repair->counts.of[kind]++;
 }
 
-static const char *past_spaces(const char *p)
-{
-	while (pk_is_space(*p))
-		p++;
-	return p;
-}
-
 static void skip_spaces(struct pk_repair *repair)
 {
-	repair->at = past_spaces(repair->at);
+	repair->at = pk_past_spaces(repair->at);
+}
+
+/* A lost page reads as zeros, and may end in another event's string. One NUL can hide nothing. */
+static bool is_hole(const char *p, const char *end)
+{
+	return !p[0] && !p[1] && p + 1 < end;
 }
 
 static bool is_escape(const char *p)
@@ -48,13 +49,14 @@ static bool is_escape(const char *p)
 }
 
 /*
- * Finds a string's closing quote, or NULL. One backslash that escapes nothing shows that the writer
- * escaped nothing, so that C:\Users\tom holds no tab and "C:\Users\" ends at its last quote.
+ * Finds a string's closing quote or a hole in it, or NULL. One backslash that escapes nothing shows
+ * that the writer escaped nothing, so that C:\Users\tom holds no tab and "C:\Users\" ends at its
+ * last quote.
  */
 static const char *find_string_end(const char *p, const char *end, bool *verbatim)
 {
 	for (p++; p < end; p++) {
-		if (*p == '"')
+		if (*p == '"' || is_hole(p, end))
 			return p;
 		if (*p != '\\')
 			continue;
@@ -62,7 +64,7 @@ static const char *find_string_end(const char *p, const char *end, bool *verbati
 			*verbatim = true;
 			continue;
 		}
-		if (*++p == '"' && *verbatim && strchr(",}", *past_spaces(p + 1)))
+		if (*++p == '"' && *verbatim && strchr(",}", *pk_past_spaces(p + 1)))
 			return p;
 	}
 	return NULL;
@@ -104,7 +106,8 @@ static void mend_characters(struct pk_repair *repair, const char *stop, bool ver
 		const unsigned char *p = (const unsigned char *)repair->at;
 		size_t run = 0;
 
-		while (repair->at + run < stop && p[run] >= ' ' && p[run] < 0x80 && p[run] != '\\')
+		while (repair->at + run < stop && p[run] >= ' ' && p[run] < 0x80 &&
+		       p[run] != '\\' && p[run] != '"')
 			run++;
 		if (!run && *p >= 0x80)
 			run = pk_utf8_length(repair->at, stop - repair->at);
@@ -112,6 +115,9 @@ static void mend_characters(struct pk_repair *repair, const char *stop, bool ver
 			copy(repair, run);
 		} else if (*p == '\\') {
 			mend_backslash(repair, stop, verbatim);
+		} else if (*p == '"') {
+			pk_buf_puts(&repair->text, "\\");
+			copy(repair, 1);
 		} else if (*p < ' ') {
 			pk_buf_printf(&repair->text, "\\u%04x", *p);
 			replace(repair, 1, "", PK_MERGE_REPAIR_CONTROL_BYTE);
@@ -122,13 +128,30 @@ static void mend_characters(struct pk_repair *repair, const char *stop, bool ver
 	repair->at = stop;
 }
 
+static bool has_lone_backslash(const char *p, const char *stop)
+{
+	for (; (p = memchr(p, '\\', stop - p)); p += 2)
+		if (!is_escape(p) || p + 2 > stop)
+			return true;
+	return false;
+}
+
 static enum pk_verdict mend_string(struct pk_repair *repair)
 {
 	bool verbatim = false;
 	const char *stop = find_string_end(repair->at, repair->end, &verbatim);
 
+	if (repair->at == repair->quoted.at) {
+		stop = repair->at + repair->quoted.len;
+		verbatim = has_lone_backslash(repair->at, stop);
+		repair->counts.of[PK_MERGE_REPAIR_QUOTE]++;
+	}
 	if (!stop)
 		return PK_INCOMPLETE;
+	if (!*stop) {
+		repair->at = stop;
+		return broken(repair, PK_NUL_BYTE);
+	}
 	copy(repair, 1);
 	mend_characters(repair, stop, verbatim);
 	copy(repair, 1);
@@ -155,7 +178,7 @@ static enum pk_verdict mend_word(struct pk_repair *repair)
 
 	if (!*stop || strchr("\"{[", *stop)) {
 		repair->at = stop;
-		return broken(repair, *stop ? "a comma or a quote is missing" : "a NUL byte");
+		return broken(repair, "a comma or a quote is missing");
 	}
 	while (stop > start && pk_is_space(stop[-1]))
 		stop--;
@@ -240,20 +263,64 @@ static enum pk_verdict mend_container(struct pk_repair *repair, unsigned depth)
 static enum pk_verdict mend_value(struct pk_repair *repair, unsigned depth)
 {
 	skip_spaces(repair);
-	if (*repair->at == '"')
+	if (*repair->at == '"') {
+		repair->last_string = repair->at;
 		return mend_string(repair);
+	}
 	if (*repair->at == '{' || *repair->at == '[')
 		return mend_container(repair, depth);
 	return mend_word(repair);
 }
 
-int pk_repair_value(struct pk_repair *repair, const char *text, const char *end, unsigned depth)
+/* A value, and the string in it that is suspected of holding unescaped quotes. */
+struct attempt {
+	struct pk_repair *repair;
+	const char *text, *end, *suspect;
+	unsigned depth;
+};
+
+/* The suspect ends at quote, or where JSON says if that is NULL. */
+static enum pk_verdict read_with(void *context, const char *quote)
 {
+	const struct attempt *attempt = context;
+	struct pk_repair *repair = attempt->repair;
 	enum pk_verdict verdict;
 
-	*repair = (struct pk_repair){ .text = repair->text, .at = text, .end = end };
+	*repair = (struct pk_repair){ .text = repair->text,
+				      .at = attempt->text,
+				      .end = attempt->end };
 	repair->text.len = 0;
-	verdict = mend_value(repair, depth);
+	if (quote)
+		repair->quoted = (struct pk_span){ attempt->suspect, quote - attempt->suspect };
+	verdict = mend_value(repair, attempt->depth);
+	/* A string by itself always parses, so what follows it must. */
+	if (verdict == PK_WHOLE && quote && *attempt->text == '"')
+		return pk_may_follow_member(repair->at, attempt->end);
+	return verdict;
+}
+
+/* Only one string of a value may hold such quotes. With two, there is always another reading. */
+static enum pk_verdict mend_any_reading(struct attempt *attempt)
+{
+	const struct pk_repair *repair = attempt->repair;
+	enum pk_verdict verdict = read_with(attempt, NULL);
+	bool stops_early = verdict == PK_WHOLE && *attempt->text == '"' &&
+			   !pk_may_follow_string(*pk_past_spaces(repair->at));
+	const char *closer = NULL;
+
+	if (!stops_early && (verdict != PK_BROKEN || !repair->last_string || !*repair->at))
+		return verdict;
+	attempt->suspect = repair->last_string;
+	verdict =
+		pk_find_closing_quote(attempt->suspect, attempt->end, read_with, attempt, &closer);
+	return verdict == PK_INCOMPLETE ? verdict : read_with(attempt, closer);
+}
+
+int pk_repair_value(struct pk_repair *repair, const char *text, const char *end, unsigned depth)
+{
+	struct attempt attempt = { repair, text, end, NULL, depth };
+	enum pk_verdict verdict = mend_any_reading(&attempt);
+
 	if (pk_scan_pad(&repair->text) < 0)
 		return -ENOMEM;
 	if (verdict != PK_PAST_LIMIT &&
@@ -288,6 +355,7 @@ const char *pk_merge_repair_name(enum pk_merge_repair kind)
 		[PK_MERGE_REPAIR_LONE_BACKSLASH] = "lone_backslash",
 		[PK_MERGE_REPAIR_COMMA] = "comma",
 		[PK_MERGE_REPAIR_DURATION] = "duration",
+		[PK_MERGE_REPAIR_QUOTE] = "quote",
 	};
 
 	return (unsigned)kind < PK_REPAIR_KINDS ? names[kind] : NULL;

@@ -6,8 +6,9 @@
 
 #include "libtrace/json/scan.h"
 
-#define PK_REPAIR_KINDS (PK_MERGE_REPAIR_DURATION + 1)
+#define PK_REPAIR_KINDS (PK_MERGE_REPAIR_QUOTE + 1)
 #define PK_TRUNCATED "the file is cut short"
+#define PK_NUL_BYTE "a NUL byte"
 
 enum pk_verdict {
 	PK_WHOLE,
@@ -27,7 +28,15 @@ struct pk_repair {
 	const char *at; /* the end of the value in the input, or the place of the fault */
 	const char *end;
 	const char *cause;
+	const char *last_string; /* the start of the last one that was a value */
+	struct pk_span quoted;	 /* a string, up to its closing quote, that holds unescaped ones */
 };
+
+/* NUL is the end of the text, or damage of another kind. */
+static inline bool pk_may_follow_string(char c)
+{
+	return !c || c == ',' || c == ':' || c == '}' || c == ']';
+}
 
 /* Returns an enum pk_verdict, or -ENOMEM. The input must be followed by scan padding. */
 int pk_repair_value(struct pk_repair *repair, const char *text, const char *end, unsigned depth);

@@ -37,7 +37,8 @@ static int add_at(struct pk_source *source, const struct pk_stream *stream,
 		pk_buf_printf(&text, " (in the %s that starts at byte %" PRIu64 ")",
 			      events ? "event" : "value", fault->start);
 	loss.message = pk_buf_take(&text);
-	source->is_truncated |= fault->is_truncated;
+	/* A hole, like a cut, may have taken the time base or all of the events. */
+	source->is_truncated |= fault->is_truncated || strcmp(fault->cause, PK_NUL_BYTE) == 0;
 	return pk_loss_add(source, &loss, err);
 }
 

@@ -276,7 +276,7 @@ static void stop_at(struct pk_batch *batch, const char *p, const char *end)
 {
 	batch->stop = p == end ? PK_STOP_NONE : *p == ']' ? PK_STOP_BRACKET : PK_STOP_REFUSED;
 	batch->verdict = PK_BROKEN;
-	batch->cause = *p ? "an event was expected" : "a NUL byte";
+	batch->cause = *p ? "an event was expected" : PK_NUL_BYTE;
 	batch->place = 0;
 }
 

@@ -4,40 +4,15 @@
  * event, or a top-level key that producers write. A wrong find only leads to another fault.
  */
 #include "common/text.h"
+#include "libtrace/json/landmarks.h"
 #include "libtrace/survey/pass.h"
 
 /* Room to see a whole key and its colon. */
 #define LOOKAHEAD 64
 
-static const char *past_spaces(const char *p)
-{
-	while (pk_is_space(*p))
-		p++;
-	return p;
-}
-
 bool pk_opens_like_event(const char *p)
 {
-	const char *key = past_spaces(p + 1);
-	size_t letters = *key == '"' ? strspn(key + 1, "abcdefghijklmnopqrstuvwxyz") : 0;
-
-	return letters && key[letters + 1] == '"' &&
-	       pk_field_of((struct pk_span){ key, letters + 2 }) != PK_OTHER_FIELD;
-}
-
-static bool is_top_level_key(const char *p)
-{
-	static const char *const keys[] = {
-		"\"traceEvents\"",     "\"baseTimeNanoseconds\"", "\"beginningOfTime\"",
-		"\"distributedInfo\"", "\"displayTimeUnit\"",	  "\"traceName\"",
-		"\"otherData\"",       "\"viztracer_metadata\"",  "\"stackFrames\"",
-		"\"profkit\"",
-	};
-
-	for (size_t i = 0; i < PK_COUNT(keys); i++)
-		if (pk_starts_with(p, keys[i]))
-			return *past_spaces(p + strlen(keys[i])) == ':';
-	return false;
+	return pk_is_event_key(pk_past_spaces(p + 1));
 }
 
 /* What is known as the search goes on. */
@@ -82,7 +57,7 @@ static bool is_member(const struct search *search)
 
 	if (is_wary(search) && (search->previous != ']' || pk_starts_with(p, "\"traceEvents\"")))
 		return false;
-	return search->survey->form == PK_FORM_OBJECT && is_top_level_key(p);
+	return search->survey->form == PK_FORM_OBJECT && pk_is_top_level_key(p);
 }
 
 int pk_survey_resync(struct pk_survey *survey, bool after_truncation, bool in_event,
