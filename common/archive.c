@@ -298,12 +298,12 @@ static int read_header(struct pk_archive *archive, struct pk_error *err)
 		if (r <= 0)
 			return r;
 	}
-	/* A warning here is about converting the name to the host's locale. */
-	if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
-		return pass_bad_header(archive, status, err);
 	if (++archive->members > PK_ARCHIVE_MAX_MEMBERS)
 		return pk_fail(err, -E2BIG, "%s: more than the limit of %d members", archive->name,
 			       PK_ARCHIVE_MAX_MEMBERS);
+	/* A warning here is about converting the name to the host's locale. */
+	if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+		return pass_bad_header(archive, status, err);
 	archive->can_go_on = true;
 	return 1;
 }

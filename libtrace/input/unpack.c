@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/archive.h"
+#include "common/text.h"
 #include "libtrace/input/search.h"
 #include "libtrace/io/store_file.h"
 #include "libtrace/model/losses.h"
@@ -54,22 +55,80 @@ static int by_natural_path(const void *a, const void *b)
 	return strverscmp((*left)->path, (*right)->path);
 }
 
+/* Each name's latest member so far. */
+struct versions {
+	struct pk_names names;
+	size_t *places; /* in the list of sources */
+	size_t capacity, part, replaced;
+};
+
+/*
+ * tar -r and -u append a file's new version, and unpacking keeps the last. Archives that were
+ * concatenated may come from different nodes, so among them a name proves nothing.
+ */
+static int replace_older(struct versions *versions, const struct pk_archive *archive,
+			 struct pk_sources *sources, struct pk_error *err)
+{
+	const char *name = archive->member;
+	size_t count;
+	ssize_t number;
+
+	while (pk_starts_with(name, "./"))
+		name += 2;
+	if (versions->part != archive->part)
+		pk_names_free(&versions->names);
+	versions->part = archive->part;
+	count = versions->names.count;
+	number = pk_names_add(&versions->names, name, strlen(name));
+	if (number < 0 || PK_GROW(versions->places, versions->capacity, count + 1) < 0)
+		return pk_fail_nomem(err);
+	if (number == (ssize_t)count) {
+		versions->places[number] = sources->count - 1;
+		return 0;
+	}
+	pk_source_free(sources->list[versions->places[number]]);
+	sources->list[versions->places[number]] = sources->list[--sources->count];
+	versions->replaced++;
+	return 0;
+}
+
+static int add_member(const struct pk_search *search, struct pk_archive *archive,
+		      struct versions *versions, struct pk_error *err)
+{
+	struct pk_source *source = pk_sources_add(
+		search->sources, pk_format("%s:%s", archive->name, archive->member), false);
+	int r;
+
+	if (!source)
+		return pk_fail_nomem(err);
+	if (!pk_archive_is_regular(archive)) {
+		pk_source_set_other(source, "a link or a special file");
+		return 0;
+	}
+	r = replace_older(versions, archive, search->sources, err);
+	return r < 0 ? r : copy_member(search->env, archive, source, err);
+}
+
 static int add_members(const struct pk_search *search, struct pk_archive *archive,
 		       struct pk_error *err)
 {
 	size_t first = search->sources->count;
+	struct versions versions = { 0 };
 	int r = 0;
 
-	while (r == 0 && (r = pk_archive_next(archive, err)) > 0) {
-		struct pk_source *source = pk_sources_add(
-			search->sources, pk_format("%s:%s", archive->name, archive->member), false);
-
-		r = source ? 0 : pk_fail_nomem(err);
-		if (source && pk_archive_is_regular(archive))
-			r = copy_member(search->env, archive, source, err);
-		else if (source)
-			pk_source_set_other(source, "a link or a special file");
+	while (r == 0 && (r = pk_archive_next(archive, err)) != 0) {
+		if (r > 0)
+			r = add_member(search, archive, &versions, err);
+		if (r == -EBADMSG && archive->can_go_on &&
+		    pk_env_has(search->env, PK_MERGE_SALVAGE))
+			r = pk_lose_path(search->env, search->sources, archive->name, err);
 	}
+	if (versions.replaced)
+		pk_warn(&search->env->hooks,
+			"%s: %zu member%s replaced by a later one of the same name, as in unpacking",
+			archive->name, versions.replaced, versions.replaced == 1 ? " is" : "s are");
+	pk_names_free(&versions.names);
+	free(versions.places);
 	if (search->sources->count > first)
 		qsort(search->sources->list + first, search->sources->count - first,
 		      sizeof(struct pk_source *), by_natural_path);
