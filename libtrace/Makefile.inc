@@ -31,6 +31,7 @@ libtrace_a_SOURCES += \
 	libtrace/json/scan_portable.c \
 	libtrace/json/value.c libtrace/json/value.h
 libtrace_a_SOURCES += \
+	libtrace/model/digests.c libtrace/model/digests.h \
 	libtrace/model/ids.c libtrace/model/ids.h \
 	libtrace/model/job_info.c libtrace/model/job_info.h \
 	libtrace/model/losses.c libtrace/model/losses.h \

@@ -38,7 +38,10 @@ static void sum_up(struct pk_merge *merge, const struct pk_written *written)
 			found->seen.events - info->events_written;
 		summary->events_read += info->events_read = found->seen.events + info->events_lost;
 		summary->events_lost += info->events_lost;
-		summary->losses += found == found->source->traces ? found->source->loss_count : 0;
+		summary->losses +=
+			found == found->source->traces
+				? found->source->loss_count + found->source->unlisted_losses
+				: 0;
 		for (unsigned kind = 0; kind < PK_REPAIR_KINDS; kind++)
 			summary->repairs += pk_trace_repairs(found, kind);
 	}

@@ -18,6 +18,8 @@
 
 #define PK_MAX_LANES 1000000
 #define PK_MAX_ID_PAGES 40000000
+/* No refusal: an input's further losses are only counted. */
+#define PK_MAX_LISTED_LOSSES 10000
 #define PK_DEFAULT_MAX_TEMP ((unsigned long long)256 << 30)
 
 #define PK_STRINGIFY(text) #text

@@ -18,6 +18,7 @@ struct pk_tuning {
 struct pk_meter {
 	atomic_uint_least64_t done;
 	uint64_t total;
+	atomic_uint_least64_t id_pages; /* of all sources, so far */
 };
 
 struct pk_env {

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "libtrace/io/bounds.h"
 #include "libtrace/json/number.h"
 
 #define DECIMAL_PLACES 8
@@ -75,17 +76,14 @@ int pk_id_pages_add(struct pk_id_pages *pages, struct pk_span id)
 	if (is_plain(pk_unquoted(id), &parts.place))
 		return 0;
 	split(pk_unquoted(id), &parts);
-	return pk_names_add(&pages->others, parts.page.at, parts.page.len) < 0 ? -ENOMEM : 0;
+	return pk_digests_add(&pages->others, pk_digest_of(parts.page));
 }
 
 int pk_id_pages_merge(struct pk_id_pages *into, const struct pk_id_pages *from)
 {
-	for (size_t i = 0, len; i < from->others.count; i++) {
-		const char *key = pk_names_get(&from->others, i, &len);
-
-		if (pk_names_add(&into->others, key, len) < 0)
+	for (size_t i = 0; i < from->others.count; i++)
+		if (pk_digests_add(&into->others, from->others.list[i]) < 0)
 			return -ENOMEM;
-	}
 	return 0;
 }
 
@@ -97,11 +95,17 @@ uint64_t pk_id_remap(const struct pk_id_pages *pages, uint64_t first, struct pk_
 	if (is_plain(pk_unquoted(id), &parts.place))
 		return first * PK_EIGHT_DIGITS + parts.place;
 	split(pk_unquoted(id), &parts);
-	other = pk_names_find(&pages->others, parts.page.at, parts.page.len);
+	other = pk_digests_find(&pages->others, pk_digest_of(parts.page));
 	return other < 0 ? 0 : (first + 1 + other) * PK_EIGHT_DIGITS + parts.place;
+}
+
+int pk_refuse_ids(const char *path, struct pk_error *err)
+{
+	return pk_fail(err, -E2BIG, "%s: more than the limit of %d unrelated ids in one merge",
+		       path, PK_MAX_ID_PAGES);
 }
 
 void pk_id_pages_free(struct pk_id_pages *pages)
 {
-	pk_names_free(&pages->others);
+	pk_digests_free(&pages->others);
 }

@@ -8,13 +8,14 @@
  */
 #pragma once
 
-#include "common/names.h"
+#include "common/error.h"
 #include "libtrace/json/scan.h"
+#include "libtrace/model/digests.h"
 #include "libtrace/model/phase.h"
 
 /* A zeroed set is empty. */
 struct pk_id_pages {
-	struct pk_names others; /* than the plain page: that of the integers below 10^8 */
+	struct pk_digests others; /* than the plain page: that of the integers below 10^8 */
 };
 
 /* Perfetto numbers s/t/f flows from 0 in the space of bind_id, so these go far above. */
@@ -29,4 +30,6 @@ int pk_id_pages_add(struct pk_id_pages *pages, struct pk_span id);
 int pk_id_pages_merge(struct pk_id_pages *into, const struct pk_id_pages *from);
 /* The id in the output, where the plain page has the number first; 0 if it was never added. */
 uint64_t pk_id_remap(const struct pk_id_pages *pages, uint64_t first, struct pk_span id);
+/* Fails, for a merge with more than PK_MAX_ID_PAGES. */
+int pk_refuse_ids(const char *path, struct pk_error *err);
 void pk_id_pages_free(struct pk_id_pages *pages);

@@ -5,10 +5,30 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "libtrace/io/bounds.h"
+
 #define MOST_WARNINGS 100
+
+/* Past the limit, one last entry stands for all further losses. */
+static int fold(struct pk_source *source, const struct pk_loss *loss, struct pk_error *err)
+{
+	struct pk_loss *last = &source->losses[source->loss_count - 1];
+	char *message = pk_format("%s: %" PRIu64 " losses from here on are not listed one by one",
+				  source->path, ++source->unlisted_losses + 1);
+
+	free(loss->message);
+	if (!message)
+		return pk_fail_nomem(err);
+	free(last->message);
+	last->message = message;
+	last->events += loss->events;
+	return 0;
+}
 
 int pk_loss_add(struct pk_source *source, const struct pk_loss *loss, struct pk_error *err)
 {
+	if (source->loss_count > PK_MAX_LISTED_LOSSES)
+		return fold(source, loss, err);
 	if (!loss->message ||
 	    PK_GROW(source->losses, source->loss_capacity, source->loss_count + 1) < 0) {
 		free(loss->message);
@@ -67,6 +87,7 @@ void pk_losses_clear(struct pk_source *source)
 {
 	while (source->loss_count)
 		free(source->losses[--source->loss_count].message);
+	source->unlisted_losses = 0;
 	source->is_truncated = false;
 }
 
@@ -110,8 +131,10 @@ void pk_losses_warn(const struct pk_env *env, const struct pk_source *source)
 		pk_warn_error(&env->hooks, &what);
 	}
 	if (source->loss_count > MOST_WARNINGS)
-		pk_warn(&env->hooks, "%s: %zu more losses; --report lists them all", source->path,
-			source->loss_count - MOST_WARNINGS);
+		pk_warn(&env->hooks, "%s: %" PRIu64 " more losses; --report lists %s", source->path,
+			source->loss_count + source->unlisted_losses - MOST_WARNINGS,
+			source->unlisted_losses ? "the first " PK_TEXT(PK_MAX_LISTED_LOSSES)
+						: "them all");
 }
 
 int pk_lose_source(const struct pk_env *env, struct pk_source *source, struct pk_error *err)

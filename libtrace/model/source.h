@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "common/names.h"
 #include "libtrace/io/env.h"
 #include "libtrace/io/stream.h"
 #include "libtrace/json/repair.h"
@@ -120,7 +121,8 @@ struct pk_source {
 	struct pk_repair_counts repairs;
 	struct pk_loss *losses;
 	size_t loss_count, loss_capacity;
-	struct pk_names notes; /* what its format's reader has to tell the user */
+	uint64_t unlisted_losses; /* folded into the last of the list */
+	struct pk_names notes;	  /* what its format's reader has to tell the user */
 };
 
 /* A lane's key is its pid and tid without quotes, and a NUL between. This stands for an absent one.

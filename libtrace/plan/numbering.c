@@ -70,9 +70,7 @@ static int number_source(struct pk_source_plan *source, uint64_t *next_page, str
 	source->first_id_page = *next_page;
 	*next_page += 1 + source->found->ids.others.count;
 	if (*next_page > PK_MAX_ID_PAGES)
-		return pk_fail(err, -E2BIG,
-			       "%s: more than the limit of %d unrelated ids in one merge",
-			       source->found->path, PK_MAX_ID_PAGES);
+		return pk_refuse_ids(source->found->path, err);
 	return 0;
 }
 

@@ -87,6 +87,17 @@ static void count_commas(struct pk_survey *survey, const struct pk_batch *batch)
 		survey->source->repairs.of[PK_MERGE_REPAIR_COMMA] += odd_gaps;
 }
 
+int pk_survey_count_ids(struct pk_survey *survey, struct pk_error *err)
+{
+	size_t gained = survey->source->ids.others.count - survey->id_pages;
+
+	survey->id_pages += gained;
+	if (gained &&
+	    atomic_fetch_add(&survey->env->meter->id_pages, gained) + gained > PK_MAX_ID_PAGES)
+		return pk_refuse_ids(survey->source->path, err);
+	return 0;
+}
+
 int pk_survey_commit(struct pk_survey *survey, struct pk_batch *batch, uint64_t offset,
 		     bool holds_samples, struct pk_error *err)
 {
@@ -106,7 +117,9 @@ int pk_survey_commit(struct pk_survey *survey, struct pk_batch *batch, uint64_t 
 	pk_repair_counts_add(&source->repairs, &batch->repairs);
 	if (pk_id_pages_merge(&source->ids, &batch->ids) < 0)
 		return pk_fail_nomem(err);
-	r = adopt_lanes(source, batch, err);
+	r = pk_survey_count_ids(survey, err);
+	if (r == 0)
+		r = adopt_lanes(source, batch, err);
 	if (r == 0)
 		r = collect_notable(survey, batch, err);
 	return r < 0 ? r : add_block(survey, batch, &block, err);

@@ -35,6 +35,7 @@ struct pk_survey {
 	size_t doubts;
 	bool after_event;
 	size_t commas;
+	size_t id_pages; /* that the meter was told of */
 
 	struct pk_spooled metadata;
 	struct pk_trace trace; /* what the top-level keys say of it */
@@ -67,6 +68,9 @@ int pk_survey_events(struct pk_survey *survey, struct pk_error *err);
 /* commit.c: adds what a batch found at this offset of the text to the source. */
 int pk_survey_commit(struct pk_survey *survey, struct pk_batch *batch, uint64_t offset,
 		     bool holds_samples, struct pk_error *err);
+
+/* Counts the id pages that the source has gained, and refuses too many before they fill memory. */
+int pk_survey_count_ids(struct pk_survey *survey, struct pk_error *err);
 
 /* resync.c: after a fault, finds the next thing that can be read, and returns the place. */
 int pk_survey_resync(struct pk_survey *survey, bool after_truncation, bool in_event,

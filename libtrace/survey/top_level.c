@@ -133,7 +133,8 @@ static int read_frame(struct pk_survey *survey, struct pk_error *err)
 		return pk_fail_nomem(err);
 	pk_buf_printf(tail, "%c%s:", source->frames.size + tail->len ? ',' : '{', key.at);
 	pk_buf_add(tail, frame.at, frame.len);
-	return pk_spooled_spill(&source->frames, survey->env->spool, err);
+	r = pk_survey_count_ids(survey, err);
+	return r < 0 ? r : pk_spooled_spill(&source->frames, survey->env->spool, err);
 }
 
 static int read_frames(struct pk_survey *survey, struct pk_error *err)
