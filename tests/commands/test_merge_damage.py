@@ -35,6 +35,17 @@ class Repairs(MergeTest):
             self.assertEqual({k: v for k, v in entry["repairs"].items() if v}, {kind: 1})
             self.assertIn(f"{n}.json: repaired invalid JSON: {kind} 1", merged.messages)
 
+    def test_unescaped_quotes_are_mended_where_one_reading_parses(self):
+        texts = ('{"mode": "fast", "name": "x"}(4): build', '5" disk', 'f("a", "b")', '"a"',
+                 'say "hi": ok', 'C:\\Users\\tom "x"', 'a", b')
+        events = (b'{"ph":"X","name":"%s","cat":"c","ts":5}' % text.encode() for text in texts)
+        merged = self.merge(self.write("in.json", around(
+            b",".join(events), b',"cmd":"sh -c "ls"",\n"env":{"A":"x "y"","B":1}')))
+        self.assertEqual(merged.names, ["first", *texts, "last"])
+        self.assertEqual(merged.inputs[0]["metadata"],
+                         {"cmd": 'sh -c "ls"', "env": {"A": 'x "y"', "B": 1}})
+        self.assertIn("quote 9", merged.messages)
+
     def test_a_windows_path_gains_no_tab(self):
         merged = self.merge(self.write("in.json", with_value(b'"C:\\Users\\tom\\"')))
         self.assertEqual(merged.events[1]["args"]["v"], "C:\\Users\\tom\\")
@@ -63,8 +74,9 @@ class Losses(MergeTest):
         return merged, report["inputs"]
 
     def test_a_broken_event_is_lost_alone(self):
-        for broken in (b'{"ph":"X","name": "{"device": "cpu"}(12): run","ts":5}',
-                       b'{"ph":"X","name":"5" disk","ts":5}', b'{"ph":"X","ts":"soon"}',
+        for broken in (b'{"ph":"X","name":"a "b","c":"d","ts":5}',
+                       b'{"ph":"X","name":"a "b"","ts":5,"cat":"c "d""}',
+                       b'{"ph":"X","name":"a" "cat":"b","ts":5}', b'{"ph":"X","ts":"soon"}',
                        b'{"ph":"X","ts":5,"args":{"inner":{"ph":"X","ts":6}} "x"}'):
             merged, [entry] = self.salvage(self.write("in.json", around(broken, b',"kept":1')))
             self.assertEqual(merged.names, ["first", "last"])
@@ -72,10 +84,34 @@ class Losses(MergeTest):
             self.assertEqual([loss["offset"] for loss in entry["losses"]], [len(FIRST) + 18])
             self.assertEqual(merged.inputs[0]["metadata"], {"kept": 1})
 
-    def test_an_unescaped_quote_in_metadata_spares_the_events_and_the_time_base(self):
-        text = b'{"INFO":"a "quoted log","baseTimeNanoseconds":7000,' + around(FIRST)[1:]
+    def test_an_ambiguous_quote_in_metadata_spares_the_events_and_the_time_base(self):
+        text = b'{"INFO":"a "log","b":"c","baseTimeNanoseconds":7000,' + around(FIRST)[1:]
         merged, _ = self.salvage(self.write("in.json", text))
         self.assertEqual([merged.absolute_ns(e) for e in merged.events], [8000, 8000, 16000])
+
+    def test_an_interrupted_event_does_not_swallow_the_next(self):
+        merged, _ = self.salvage(self.write("in.json", around(b'{"ph":"X","name":"cu' + FIRST)))
+        self.assertEqual(merged.names, ["first", "first", "last"])
+
+    def test_a_run_of_nuls_from_one_string_to_another_is_a_loss(self):
+        text = around(json.dumps([span("aaaa", 2, 1), span("cccc", 3, 1)]).encode()[1:-1])
+        start, end = text.index(b"aaaa") + 2, text.index(b"cccc") + 2
+        merged, _ = self.salvage(self.write("in.json",
+                                            text[:start] + bytes(end - start) + text[end:]))
+        self.assertEqual(merged.names, ["first", "last"])
+        self.assertIn(f"byte {start}: a NUL byte", merged.messages)
+
+    def test_a_hole_that_takes_every_event_is_not_skipped_in_a_folder(self):
+        self.write("run/0.json", around(FIRST))
+        self.write("run/1.json", b'{"deviceProperties": [{"name": "A1' + bytes(4096))
+        self.assertIn("1.json: byte 34: a NUL byte", self.refusal("run"))
+
+    def test_losses_past_ten_thousand_are_counted_but_not_listed(self):
+        broken = b",".join([b'{"ph":"X","ts":"soon"}'] * 10500)
+        merged, [entry] = self.salvage(self.write("in.json", around(broken)))
+        self.assertEqual((entry["events_lost"], len(entry["losses"])), (10500, 10001))
+        self.assertIn("500 losses from here on", entry["losses"][-1]["message"])
+        self.assertIn("lost in 10500 places", merged.messages)
 
     def test_the_other_inputs_go_on_past_an_empty_a_missing_and_a_cut_one(self):
         self.write("run/0.json", around(FIRST))
