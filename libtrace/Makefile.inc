@@ -67,6 +67,7 @@ libtrace_a_SOURCES += \
 	libtrace/survey/step_lists.c \
 	libtrace/survey/step_markers.c libtrace/survey/step_markers.h \
 	libtrace/survey/survey.c libtrace/survey/survey.h \
+	libtrace/survey/timeless.c \
 	libtrace/survey/top_level.c
 libtrace_a_SOURCES += \
 	libtrace/plan/admit.c \
@@ -76,6 +77,7 @@ libtrace_a_SOURCES += \
 	libtrace/plan/kept.h \
 	libtrace/plan/labels.c \
 	libtrace/plan/lane_names.c \
+	libtrace/plan/missing.c \
 	libtrace/plan/numbering.c \
 	libtrace/plan/order.c \
 	libtrace/plan/plan.c libtrace/plan/plan.h \

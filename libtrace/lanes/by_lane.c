@@ -75,6 +75,13 @@ void pk_cut_count(const struct pk_cut *cut, const struct pk_item *item)
 				(struct pk_activity){ 1, { item->time, item->end } });
 }
 
+/* An event without a time lies at its input's start. Following its launch would move the origin. */
+static bool is_stray(const struct pk_cut *cut, const struct pk_mark *mark)
+{
+	return cut->source->found->lanes[mark->lane].is_timeless &&
+	       !pk_in_window(cut, mark->lane, mark->ts, mark->ts);
+}
+
 static int sift_event(struct pk_cut *cut, const struct pk_json_event *event,
 		      const struct pk_mark *mark, uint64_t number, struct pk_error *err)
 {
@@ -91,7 +98,7 @@ static int sift_event(struct pk_cut *cut, const struct pk_json_event *event,
 	bool is_slice = timed && pk_phase_is(phase, PK_PHASE_SLICE);
 	int r;
 
-	if (pk_has_dropped_category(cut->env, event, &cut->categories_met))
+	if (pk_has_dropped_category(cut->env, event, &cut->categories_met) || is_stray(cut, mark))
 		pk_set_keep_state(cut->source, number, PK_BANNED);
 	else if (!timed ||
 		 (!is_pair && !is_arrow && pk_in_window(cut, item.lane, item.time, item.end)))

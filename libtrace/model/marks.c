@@ -6,19 +6,37 @@
 
 #include "libtrace/json/number.h"
 
+/* These were spooled before the survey could know that they have no time. */
+static void move_timeless(const struct pk_source *source, struct pk_mark *marks, size_t count)
+{
+	for (struct pk_mark *mark = marks; mark < marks + count; mark++) {
+		if (!pk_mark_is_at_zero(mark))
+			continue;
+		mark->lane = source->lanes[mark->lane].timeless_lane & 0xffffff;
+		mark->ts = source->lanes[mark->lane].seen.time.start;
+		mark->flags |= PK_MARK_UNUSUAL;
+	}
+}
+
 static int load_index(const struct pk_env *env, struct pk_chunk *chunk,
 		      struct pk_loaded_block *loaded, struct pk_error *err)
 {
 	const struct pk_block *block = loaded->block;
 	size_t len = block->mark_count * sizeof(struct pk_mark) + block->mended_len;
 	size_t gap = -chunk->index.len % alignof(struct pk_mark);
+	int r;
 
 	if (!pk_buf_reserve(&chunk->index, gap + len))
 		return pk_fail_nomem(err);
 	loaded->index_at = chunk->index.len + gap;
 	chunk->index.len += gap + len;
-	return pk_spool_read(env->spool, chunk->index.data + loaded->index_at, len,
-			     block->index_offset, err);
+	r = pk_spool_read(env->spool, chunk->index.data + loaded->index_at, len,
+			  block->index_offset, err);
+	if (r == 0 && loaded->source->timeless_count)
+		move_timeless(loaded->source,
+			      (struct pk_mark *)(chunk->index.data + loaded->index_at),
+			      block->mark_count);
+	return r;
 }
 
 static int load_block(struct pk_block_cursor *cursor, struct pk_chunk *chunk,

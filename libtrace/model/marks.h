@@ -25,6 +25,11 @@ enum {
 	PK_MARK_NOTABLE = 32,
 };
 
+static inline bool pk_mark_is_at_zero(const struct pk_mark *mark)
+{
+	return !mark->ts && (mark->flags & (PK_MARK_TIMED | PK_MARK_METADATA)) == PK_MARK_TIMED;
+}
+
 /* A zeroed pk_chunk is empty, and may be filled again and again. */
 struct pk_chunk {
 	struct pk_buf text, index; /* both with scan padding */

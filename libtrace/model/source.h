@@ -59,6 +59,9 @@ struct pk_lane {
 	struct pk_activity seen;
 	uint32_t process;
 	bool named;
+	bool is_timeless;	/* it holds the events that were recorded without a time */
+	uint32_t timeless_lane; /* where its events at ts 0 go, if the source has such */
+	uint64_t events_at_zero;
 	/* While the B event to align on is open: its start, and the B events open within it. */
 	int64_t anchor_start;
 	size_t anchor_depth;
@@ -118,6 +121,10 @@ struct pk_source {
 	struct pk_spooled frames;      /* the members of stackFrames, in braces */
 	struct pk_spooled collectives; /* of struct pk_collective */
 
+	uint64_t timeless_count; /* see survey/timeless.c */
+	uint64_t launches;	 /* of kernels; counted only while there is no kernel */
+	bool has_kernel;
+
 	struct pk_repair_counts repairs;
 	struct pk_loss *losses;
 	size_t loss_count, loss_capacity;
@@ -128,6 +135,8 @@ struct pk_source {
 /* A lane's key is its pid and tid without quotes, and a NUL between. This stands for an absent one.
  */
 #define PK_ABSENT_KEY "\1"
+/* The tid, and so the name, of a lane of events without a time. A later merge knows it by that. */
+#define PK_TIMELESS_LANE "no time recorded"
 void pk_lane_key(struct pk_buf *key, struct pk_span pid, struct pk_span tid);
 const char *pk_lane_tid_key(const struct pk_source *source, size_t lane);
 /* True if the text is an integer as JSON would write it, up to most. */

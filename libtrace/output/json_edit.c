@@ -84,21 +84,27 @@ static void apply(const struct edits *edits, struct pk_span text, struct pk_buf 
 	pk_buf_add(out, done, text.at + text.len - done);
 }
 
+static void add_member(struct edits *edits, const struct pk_json_event *event, const char *key,
+		       uint32_t value)
+{
+	struct edit *edit = add_edit(edits, (struct pk_span){ event->text + 1, 0 });
+
+	edit->len = stpcpy(pk_put_integer(stpcpy(edit->text, key), value), ",") - edit->text;
+}
+
 static void edit_lane(struct edits *edits, const struct pk_source_plan *source,
 		      const struct pk_json_event *event, const struct pk_mark *mark)
 {
 	const struct pk_process_plan *process = source->lanes[mark->lane].process;
 
-	if (pk_event_has(event, PK_PID)) {
+	if (pk_event_has(event, PK_PID))
 		set_integer(edits, event->fields[PK_PID], process->pid, false);
-	} else {
-		struct edit *edit = add_edit(edits, (struct pk_span){ event->text + 1, 0 });
-
-		edit->len = stpcpy(stpcpy(stpcpy(edit->text, "\"pid\":"), process->pid_text), ",") -
-			    edit->text;
-	}
+	else
+		add_member(edits, event, "\"pid\":", process->pid);
 	if (pk_event_has(event, PK_TID))
 		set_integer(edits, event->fields[PK_TID], source->lanes[mark->lane].tid, false);
+	else if (source->lanes[mark->lane].renumbered)
+		add_member(edits, event, "\"tid\":", source->lanes[mark->lane].tid);
 }
 
 static void edit_times(struct edits *edits, const struct pk_trace_plan *trace,

@@ -18,3 +18,5 @@ int pk_plan_align(struct pk_plan *plan, struct pk_error *err);
 int pk_plan_align_collectives(struct pk_plan *plan, struct pk_error *err);
 /* numbering.c: gives each process, lane and id page its number. */
 int pk_plan_number(struct pk_plan *plan, struct pk_error *err);
+/* missing.c: finds the absent ranks, and tells of all that the inputs lack. */
+int pk_plan_tell_missing(struct pk_plan *plan, struct pk_error *err);

@@ -51,6 +51,15 @@ struct pk_extent {
 	bool exists;
 };
 
+/* The ranks below world_size that no input has, whether included or not. */
+struct pk_absent_ranks {
+	int64_t world_size, count;
+	struct pk_rank_run {
+		int64_t first, last;
+	} * runs; /* in order */
+	size_t run_count;
+};
+
 struct pk_plan {
 	const struct pk_env *env;
 	struct pk_source_plan *sources; /* by the sources' numbers */
@@ -63,6 +72,7 @@ struct pk_plan {
 	size_t written_count;
 	struct pk_extent uncut; /* of the traces that were aligned */
 	int64_t base_ns, span_ns;
+	struct pk_absent_ranks absent;
 	const struct pk_merge_input *straggler;
 };
 
@@ -78,6 +88,9 @@ void pk_extent_add(struct pk_extent *extent, const struct pk_trace_plan *trace,
 		   struct pk_interval time);
 struct pk_extent pk_plan_extent(const struct pk_plan *plan);
 int pk_plan_set_origin(struct pk_plan *plan, struct pk_error *err);
+
+/* missing.c: adds the first few absent ranks, as in "1, 4-6 and 9". */
+void pk_add_absent_ranks(const struct pk_absent_ranks *absent, struct pk_buf *text);
 
 /* lane_names.c: these add escaped text. The second is for a lane that lost its tid. */
 void pk_add_process_name(const struct pk_plan *plan, const struct pk_process_plan *process,

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "libtrace/io/bounds.h"
-#include "libtrace/survey/collect.h"
 #include "libtrace/survey/pass.h"
 
 static int adopt_lanes(struct pk_source *source, struct pk_batch *batch, struct pk_error *err)
@@ -41,11 +40,16 @@ static int collect_notable(struct pk_survey *survey, const struct pk_batch *batc
 		const struct pk_mark *mark = &batch->marks[i];
 		const char *text = mark->flags & PK_MARK_MENDED ? batch->mended.data : batch->text;
 		struct pk_json_event event;
+		int r;
 
-		if ((mark->flags & PK_MARK_NOTABLE) &&
-		    env->tuning.scanner->event(text + mark->start, NULL, &event) &&
-		    pk_collect(env, survey->source, mark, &event) < 0)
-			return pk_fail_nomem(err);
+		if (!(mark->flags & PK_MARK_NOTABLE) ||
+		    !env->tuning.scanner->event(text + mark->start, NULL, &event))
+			continue;
+		if (mark->flags & PK_MARK_ABSORBED)
+			pk_survey_note_start_time(survey, &event);
+		r = pk_survey_collect(survey, mark, &event, err);
+		if (r < 0)
+			return r;
 	}
 	return pk_spooled_spill(&survey->source->collectives, env->spool, err);
 }
@@ -115,12 +119,16 @@ int pk_survey_commit(struct pk_survey *survey, struct pk_batch *batch, uint64_t 
 	if (r < 0 || !batch->mark_count)
 		return r;
 	pk_repair_counts_add(&source->repairs, &batch->repairs);
+	source->launches += batch->launches;
+	source->has_kernel |= batch->has_kernel;
 	if (pk_id_pages_merge(&source->ids, &batch->ids) < 0)
 		return pk_fail_nomem(err);
 	r = pk_survey_count_ids(survey, err);
 	if (r == 0)
 		r = adopt_lanes(source, batch, err);
-	if (r == 0)
-		r = collect_notable(survey, batch, err);
+	if (r < 0)
+		return r;
+	pk_survey_count_zeros(survey, batch);
+	r = collect_notable(survey, batch, err);
 	return r < 0 ? r : add_block(survey, batch, &block, err);
 }

@@ -103,5 +103,5 @@ int pk_survey_document(struct pk_survey *survey, struct pk_error *err)
 
 		place = next < 0 && reader->fault.cause ? recover(survey, place, err) : next;
 	}
-	return PK_MIN(place, 0);
+	return place < 0 ? place : pk_survey_settle_zeros(survey, err);
 }

@@ -134,6 +134,41 @@ static unsigned flags_for(const struct pk_batch *batch, const struct pk_json_eve
 	return flags;
 }
 
+bool pk_may_be_timeless(const struct pk_json_event *event)
+{
+	char phase = pk_event_phase(event);
+	int64_t duration;
+
+	return pk_phase_is(phase, PK_PHASE_FLOW) ||
+	       (phase == 'X' && pk_event_has(event, PK_DUR) &&
+		pk_parse_microseconds(event->fields[PK_DUR], &duration) && !duration);
+}
+
+/* As in cudaLaunchKernelExC, hipModuleLaunchKernel, cudaLaunchCooperativeKernel, cudaGraphLaunch.
+ */
+static bool names_a_launch(struct pk_span name)
+{
+	const char *word = name.len ? memchr(name.at, 'L', name.len) : NULL;
+
+	return word && (pk_starts_with(word, "LaunchKernel") ||
+			pk_starts_with(word, "LaunchCoop") || pk_starts_with(word, "Launch\""));
+}
+
+/* This runs for most events, which the length of their category alone rules out. */
+#define IS_LITERAL(span, text) \
+	((span).len == sizeof(text) - 1 && memcmp((span).at, text, sizeof(text) - 1) == 0)
+
+static inline void note_device_work(struct pk_batch *batch, const struct pk_json_event *event)
+{
+	struct pk_span cat = event->fields[PK_CAT];
+
+	if (IS_LITERAL(cat, "\"kernel\"") || IS_LITERAL(cat, "\"Kernel\""))
+		batch->has_kernel = true;
+	else if (IS_LITERAL(cat, "\"cuda_runtime\"") || IS_LITERAL(cat, "\"cuda_driver\"") ||
+		 IS_LITERAL(cat, "\"Runtime\""))
+		batch->launches += names_a_launch(pk_event_get(event, PK_NAME));
+}
+
 /* The caller says where the event is and then counts the mark. */
 static inline int mark_event(struct pk_batch *batch, const struct pk_json_event *event, char phase,
 			     int64_t duration, struct pk_mark *mark)
@@ -162,6 +197,12 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 		mark_field(mark, event, PK_PID);
 	if (!lane.tid_is_plain)
 		mark_field(mark, event, PK_TID);
+	if (pk_mark_is_at_zero(mark) && pk_may_be_timeless(event)) {
+		activity.time = PK_NO_INTERVAL;
+		*(phase == 'X' ? &batch->zero_slices : &batch->zero_flow_ends) += 1;
+	}
+	if (!batch->has_kernel && pk_event_has(event, PK_CAT))
+		note_device_work(batch, event);
 	if (!(mark->flags & PK_MARK_METADATA))
 		pk_activity_add(&batch->activity[mark->lane], activity);
 	return event->present & (BIT(PK_ID) | RARE_IDS) ? mark_ids(batch, event, phase, mark) : 0;
@@ -324,6 +365,7 @@ void pk_batch_reset(struct pk_batch *batch)
 		.repair.text = batch->repair.text,
 		.key = batch->key,
 		.cache = batch->cache,
+		.has_kernel = batch->has_kernel,
 	};
 	batch->mended.len = 0;
 }

@@ -27,7 +27,9 @@ struct pk_batch {
 	size_t activity_capacity;
 	struct pk_id_pages ids;
 	struct pk_repair_counts repairs;
-	bool saw_phase;
+	bool saw_phase, has_kernel;
+	size_t launches;		    /* before the first kernel */
+	size_t zero_slices, zero_flow_ends; /* whose times are left out of activity */
 
 	/* Commas before the first object and after the last, and wrong numbers of them between. */
 	size_t objects, leading_commas, trailing_commas, odd_gaps;
@@ -47,6 +49,9 @@ struct pk_batch {
 		bool tid_is_plain;
 	} lane_cache[PK_LANE_CACHE_SIZE];
 };
+
+/* Whether an event at ts 0 has the form of one that was recorded without a time. */
+bool pk_may_be_timeless(const struct pk_json_event *event);
 
 /* These return 0 or -ENOMEM. The text starts between events and is followed by scan padding. */
 int pk_batch_scan(struct pk_batch *batch, struct pk_span text);

@@ -35,7 +35,9 @@ struct pk_survey {
 	size_t doubts;
 	bool after_event;
 	size_t commas;
-	size_t id_pages; /* that the meter was told of */
+	uint64_t zero_slices, zero_flow_ends;
+	struct pk_spooled held_back; /* from pk_collect(); see timeless.c */
+	size_t id_pages;	     /* that the meter was told of */
 
 	struct pk_spooled metadata;
 	struct pk_trace trace; /* what the top-level keys say of it */
@@ -71,6 +73,16 @@ int pk_survey_commit(struct pk_survey *survey, struct pk_batch *batch, uint64_t 
 
 /* Counts the id pages that the source has gained, and refuses too many before they fill memory. */
 int pk_survey_count_ids(struct pk_survey *survey, struct pk_error *err);
+
+/* timeless.c: the first counts a batch's events at ts 0, and the last decides what they are. */
+void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batch);
+/* pk_collect(), but not for an event that has no time, or may prove to have none. */
+int pk_survey_collect(struct pk_survey *survey, const struct pk_mark *mark,
+		      const struct pk_json_event *event, struct pk_error *err);
+int pk_survey_settle_zeros(struct pk_survey *survey, struct pk_error *err);
+
+/* top_level.c: takes the time base that a metadata event may state. */
+void pk_survey_note_start_time(struct pk_survey *survey, const struct pk_json_event *event);
 
 /* resync.c: after a fault, finds the next thing that can be read, and returns the place. */
 int pk_survey_resync(struct pk_survey *survey, bool after_truncation, bool in_event,

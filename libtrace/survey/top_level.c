@@ -44,6 +44,20 @@ static int note_time_base(struct pk_survey *survey, struct pk_span key, struct p
 	return 0;
 }
 
+/* Horovod's timeline is a bare array, so its base is in the first process_name event. */
+void pk_survey_note_start_time(struct pk_survey *survey, const struct pk_json_event *event)
+{
+	struct pk_span number =
+		pk_span_member(pk_event_get(event, PK_ARGS), "start_time_since_epoch_in_micros");
+	int64_t ns;
+
+	if (number.at && !survey->source->base_priority &&
+	    pk_parse_decimal(pk_unquoted(number), 3, &ns) && ns) {
+		survey->source->base_ns = ns;
+		survey->source->base_priority = 1;
+	}
+}
+
 static int read_metadata(struct pk_survey *survey, struct pk_error *err)
 {
 	struct pk_spooled *metadata = &survey->metadata;
