@@ -127,6 +127,8 @@ tests_trace_test_trace_SOURCES = tests/trace/main.c tests/trace/suites.h \
 tests_trace_test_trace_LDADD = $(libtrace_link) $(CUNIT_LIBS)
 tests_trace_test_trace_DEPENDENCIES = libtrace.a
 
+command_tests += tests/commands/test_merge_archives.py tests/commands/test_merge_missing.py \
+	tests/commands/test_merge_streams.py
 command_tests += tests/commands/test_merge_clocks.py tests/commands/test_merge_cuts.py \
 	tests/commands/test_merge_damage.py tests/commands/test_merge_failures.py \
 	tests/commands/test_merge_inputs.py tests/commands/test_merge_rocm.py \
