@@ -16,6 +16,7 @@ static const char help[] =
 	"\n"
 	"Options:\n"
 	"  -o, --output OUT         a .json or .json.gz file, or - for standard output\n"
+	"      --force              replace OUT even if it is a trace\n"
 	"  -z, --gzip               compress, whatever OUT is called\n"
 	"      --level N            gzip level from 1 (default) to 9\n"
 	"      --label NAME         name an input; once for each, in order\n"
@@ -46,6 +47,7 @@ static const char help[] =
 enum {
 	OPTION_ALIGN = CLI_FIRST_OPTION,
 	OPTION_DROP_CAT,
+	OPTION_FORCE,
 	OPTION_FROM,
 	OPTION_IN,
 	OPTION_LABEL,
@@ -65,6 +67,8 @@ enum {
 static const struct option options[] = {
 	{ "align", required_argument, NULL, OPTION_ALIGN },
 	{ "drop-cat", required_argument, NULL, OPTION_DROP_CAT },
+	{ "f", required_argument, NULL, OPTION_FROM }, /* it was once short enough */
+	{ "force", no_argument, NULL, OPTION_FORCE },
 	{ "from", required_argument, NULL, OPTION_FROM },
 	{ "gzip", no_argument, NULL, 'z' },
 	{ "in", required_argument, NULL, OPTION_IN },
@@ -179,6 +183,8 @@ static unsigned flag_of(int option)
 	switch (option) {
 	case 'z':
 		return PK_MERGE_GZIP;
+	case OPTION_FORCE:
+		return PK_MERGE_FORCE;
 	case OPTION_FROM:
 		return PK_MERGE_FROM;
 	case OPTION_SALVAGE:

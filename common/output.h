@@ -25,6 +25,9 @@ struct pk_output {
 	const void *wait_context;
 };
 
+/* The name of the hidden file, which a killed program leaves behind. */
+#define PK_STAGING_GLOB ".profkit-????????????????.tmp"
+
 /* Whether there is a file at path already, or behind standard output if path is "-". */
 bool pk_output_stat(const char *path, struct stat *st);
 /* Whether writing path would change one of these files. Devices and pipes do not count. */

@@ -11,6 +11,7 @@ libtrace_a_SOURCES += \
 	libtrace/io/bounds.h \
 	libtrace/io/deflate.c libtrace/io/deflate.h \
 	libtrace/io/env.h \
+	libtrace/io/fingerprint.c libtrace/io/fingerprint.h \
 	libtrace/io/pipeline.c libtrace/io/pipeline.h \
 	libtrace/io/sink.c libtrace/io/sink.h \
 	libtrace/io/sorter.c libtrace/io/sorter.h \
@@ -32,6 +33,7 @@ libtrace_a_SOURCES += \
 	libtrace/json/value.c libtrace/json/value.h
 libtrace_a_SOURCES += \
 	libtrace/model/digests.c libtrace/model/digests.h \
+	libtrace/model/file_names.c libtrace/model/file_names.h \
 	libtrace/model/ids.c libtrace/model/ids.h \
 	libtrace/model/job_info.c libtrace/model/job_info.h \
 	libtrace/model/losses.c libtrace/model/losses.h \
@@ -62,6 +64,8 @@ libtrace_a_SOURCES += \
 	libtrace/survey/commit.c \
 	libtrace/survey/document.c \
 	libtrace/survey/mark_events.c libtrace/survey/mark_events.h \
+	libtrace/survey/neighbours.c libtrace/survey/neighbours.h \
+	libtrace/survey/same_text.c \
 	libtrace/survey/pass.c libtrace/survey/pass.h \
 	libtrace/survey/resync.c \
 	libtrace/survey/step_lists.c \
@@ -70,7 +74,15 @@ libtrace_a_SOURCES += \
 	libtrace/survey/timeless.c \
 	libtrace/survey/top_level.c
 libtrace_a_SOURCES += \
-	libtrace/plan/admit.c \
+	libtrace/plan/admit/admit.c \
+	libtrace/plan/admit/admit.h \
+	libtrace/plan/admit/copies.c \
+	libtrace/plan/admit/other_files.c \
+	libtrace/plan/admit/other_forms.c \
+	libtrace/plan/admit/own_result.c \
+	libtrace/plan/admit/recordings.c \
+	libtrace/plan/admit/recordings.h \
+	libtrace/plan/admit/repeats.c \
 	libtrace/plan/align.c \
 	libtrace/plan/align_collectives.c \
 	libtrace/plan/decisions.h \
@@ -150,3 +162,6 @@ dist_doc_DATA += docs/prof-merge.md docs/merged-trace.md docs/migrating-trace.md
 EXTRA_DIST += docs/examples/trace.c docs/samples/ranks \
 	tests/fuzz/fuzz_trace.c tests/fuzz/seeds/trace
 EXTRA_DIST += tests/fuzz/fuzz_wire.c tests/fuzz/seeds/wire
+
+command_tests += tests/commands/test_merge_identity.py tests/commands/test_merge_neighbours.py
+dist_doc_DATA += docs/folders.md

@@ -8,7 +8,7 @@
 #include "libtrace/merge.h"
 #include "libtrace/plan/rank_list.h"
 
-#define KNOWN_FLAGS (2 * PK_MERGE_ROCM_SCRIPT - 1)
+#define KNOWN_FLAGS (2 * PK_MERGE_FORCE - 1)
 #define MOST_LEVEL 9
 
 static const char *objection_to_names(const struct pk_merge_opts *opts)

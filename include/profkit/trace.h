@@ -30,7 +30,8 @@ enum pk_merge_flag {
 	PK_MERGE_FROM = 1 << 4,		  /* from_ns is set */
 	PK_MERGE_TO = 1 << 5,		  /* to_ns is set */
 	PK_MERGE_STEP = 1 << 6,		  /* step is set */
-	PK_MERGE_ROCM_SCRIPT = 1 << 7	  /* pids, names and times of ROCm's merge_jsons.py */
+	PK_MERGE_ROCM_SCRIPT = 1 << 7,	  /* pids, names and times of ROCm's merge_jsons.py */
+	PK_MERGE_FORCE = 1 << 8		  /* replace even a trace that is at the output's name */
 };
 
 /* Defects that are mended without loss. Later releases may add kinds at the end. */

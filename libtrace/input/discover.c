@@ -9,6 +9,7 @@
 #include "common/output.h"
 #include "common/text.h"
 #include "libtrace/input/search.h"
+#include "libtrace/model/file_names.h"
 #include "libtrace/model/losses.h"
 #include "libtrace/model/record.h"
 
@@ -16,6 +17,8 @@
 struct ancestor {
 	const struct stat *folder;
 	const struct ancestor *parent;
+	size_t named_len; /* of the topmost one's path */
+	bool is_linked;	  /* the way from there to the entry at hand has a symbolic link */
 };
 
 static int add_path(const struct pk_search *search, const char *path, const struct ancestor *parent,
@@ -78,50 +81,57 @@ static bool is_an_output(const struct pk_env *env, const struct stat *file)
 
 int pk_refuse_to_replace(const char *input, struct pk_error *err)
 {
-	return pk_fail(err, -EEXIST, "%s: the output would replace this input; choose another name",
+	return pk_fail(err, -EEXIST,
+		       "%s: the output would replace this input; choose another name, or "
+		       "give --force",
 		       input);
 }
 
-/* The first bytes show an earlier merge, which saves its survey. Anything else gets one. */
+/* The survey will show whether it may be replaced, unless the first bytes do. */
 static int note_output(const struct pk_env *env, struct pk_source *source, struct pk_error *err)
 {
 	struct pk_buf buf = { 0 };
 	int r = pk_read_head(env, &source->store, &buf, err);
 	struct pk_span head = { buf.data, buf.len };
 	enum pk_look look = r < 0 ? PK_LOOKS_EMPTY : pk_sniff(head, &source->looks_like);
+	bool is_merge = pk_span_has_prefix(head, PK_OUTPUT_HEAD);
 
-	source->is_output = true;
-	source->is_merge = pk_span_has_prefix(head, PK_OUTPUT_HEAD);
-	if (source->is_merge || look == PK_LOOKS_EMPTY || look == PK_LOOKS_ZEROED)
-		source->content = PK_CONTENT_OTHER;
 	pk_buf_free(&buf);
-	if (look == PK_LOOKS_ARCHIVE ||
-	    (source->is_merge && names_file(env->opts.report, &source->store.file)))
+	source->is_output = true;
+	/* ROCm's script knows no earlier merges, so one would pass for a trace. */
+	if (pk_env_has(env, PK_MERGE_FORCE) || !pk_store_size(&source->store) ||
+	    (is_merge && pk_env_has(env, PK_MERGE_ROCM_SCRIPT)))
+		source->content = PK_CONTENT_OTHER;
+	else if (look == PK_LOOKS_ARCHIVE ||
+		 (is_merge && names_file(env->opts.report, &source->store.file)))
 		return pk_refuse_to_replace(source->path, err);
 	return r;
 }
 
 static int add_file(const struct pk_search *search, const char *path, const struct stat *file,
-		    bool named, struct pk_error *err)
+		    const struct ancestor *parent, struct pk_error *err)
 {
-	struct pk_source *source = pk_sources_add(search->sources, strdup(path), named);
+	struct pk_source *source = pk_sources_add(search->sources, strdup(path), !parent);
 
 	if (!source)
 		return pk_fail_nomem(err);
 	if (!S_ISREG(file->st_mode)) {
-		pk_source_set_other(source, S_ISDIR(file->st_mode)
-						    ? "a link to a folder above"
-						    : "a broken link or a special file");
+		pk_source_set_other(source, S_ISDIR(file->st_mode)   ? "a link to a folder above"
+					    : S_ISLNK(file->st_mode) ? "a broken link"
+								     : "a special file");
+		source->store.file = *file;
 		return 0;
 	}
 	source->store.is_file = true;
 	source->store.file = *file;
-	if (named)
+	if (!parent)
 		return pk_expand_archive(search, source, err);
+	source->folder_len = parent->named_len;
+	source->is_linked = parent->is_linked;
 	return is_an_output(search->env, file) ? note_output(search->env, source, err) : 0;
 }
 
-static int add_folder(const struct pk_search *search, const char *path, const struct ancestor *self,
+static int add_folder(const struct pk_search *search, const char *path, struct ancestor *self,
 		      struct pk_error *err)
 {
 	struct pk_dir dir;
@@ -133,6 +143,8 @@ static int add_folder(const struct pk_search *search, const char *path, const st
 	for (size_t i = 0; r == 0 && i < dir.count; i++) {
 		char *child = pk_path_join(path, dir.entries[i]->d_name);
 
+		self->is_linked = dir.entries[i]->d_type == DT_LNK ||
+				  (self->parent && self->parent->is_linked);
 		r = child ? add_path(search, child, self, err) : pk_fail_nomem(err);
 		free(child);
 	}
@@ -147,6 +159,16 @@ static bool is_ancestor(const struct stat *folder, const struct ancestor *ancest
 	return ancestor;
 }
 
+/* err says why. A name that is wrong needs correcting, not the advice to salvage. */
+static int lose_path(const struct pk_search *search, const char *path, bool named,
+		     struct pk_error *err)
+{
+	if (named && (err->code == -ENOENT || err->code == -ENOTDIR) &&
+	    !pk_env_has(search->env, PK_MERGE_SALVAGE))
+		return err->code;
+	return pk_lose_path(search->env, search->sources, path, err);
+}
+
 static int add_path(const struct pk_search *search, const char *path, const struct ancestor *parent,
 		    struct pk_error *err)
 {
@@ -155,16 +177,22 @@ static int add_path(const struct pk_search *search, const char *path, const stru
 
 	if ((is_stdin ? fstat(STDIN_FILENO, &st) : stat(path, &st)) < 0) {
 		pk_error_set_errno(err, "%s", path);
-		if (!parent || lstat(path, &st) < 0)
-			return pk_lose_path(search->env, search->sources, path, err);
+		if (!parent || pk_has_trace_name(path) || lstat(path, &st) < 0)
+			return lose_path(search, path, !parent, err);
 	}
 	if (!parent && is_an_output(search->env, &st))
-		return pk_refuse_to_replace(path, err);
+		return pk_fail(err, -EEXIST,
+			       "%s: the output would replace this input; choose another name",
+			       path);
 	if (S_ISDIR(st.st_mode) && !is_stdin && !is_ancestor(&st, parent))
-		return add_folder(search, path, &(struct ancestor){ &st, parent }, err);
+		return add_folder(search, path,
+				  &(struct ancestor){ &st, parent,
+						      parent ? parent->named_len : strlen(path),
+						      false },
+				  err);
 	if (is_stdin || (!parent && !S_ISREG(st.st_mode)))
 		return add_pipe(search, path, err);
-	return add_file(search, path, &st, !parent, err);
+	return add_file(search, path, &st, parent, err);
 }
 
 int pk_discover(const struct pk_env *env, const char *path, struct pk_sources *sources,

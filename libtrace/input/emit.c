@@ -249,7 +249,9 @@ int pk_emit_finish(struct pk_emitter *emitter, struct pk_error *err)
 	if (r < 0)
 		return r;
 	pk_spooled_free(&source->store.copy);
-	source->store = (struct pk_store){ .name = source->path, .copy = emitter->trace };
+	source->store = (struct pk_store){ .name = source->path,
+					   .file = source->store.file,
+					   .copy = emitter->trace };
 	emitter->trace = (struct pk_spooled){ 0 };
 	return 0;
 }

@@ -43,6 +43,10 @@ int pk_convert(const struct pk_env *env, struct pk_source *source, struct pk_err
 	int r = source->format->convert(&emitter, err);
 
 	source->content = r > 0 ? PK_CONTENT_UNKNOWN : PK_CONTENT_OTHER;
+	/* Of the file itself, since a later release may convert it otherwise. */
+	if (r > 0 &&
+	    pk_store_fingerprint(&source->store, env->spool, &source->fingerprint, err) < 0)
+		r = err->code;
 	if (r > 0)
 		r = pk_emit_finish(&emitter, err);
 	else if (r == -EBADMSG && pk_losses_check(env, source, NULL) == 0)

@@ -36,6 +36,7 @@ static const struct {
 	      "\x7f"
 	      "ELF",
 	      PK_LOOKS_BINARY, "a program"),
+	MAGIC(0, "\0\5\x16\7", PK_LOOKS_BINARY, "the attributes that macOS keeps of a file"),
 	MAGIC(0, "\x89PNG", PK_LOOKS_BINARY, "an image"),
 	MAGIC(0, "version https://git-lfs", PK_LOOKS_BINARY, "a Git LFS pointer; run git lfs pull"),
 };

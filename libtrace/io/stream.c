@@ -89,6 +89,8 @@ int pk_stream_read(struct pk_stream *stream, struct pk_buf *buf, size_t len, str
 			     : pk_stream_read_stored(stream, to, len, err);
 	if (n < 0)
 		return (int)n;
+	if (stream->fingerprint)
+		pk_fingerprint_add(stream->fingerprint, to, n);
 	buf->len += n;
 	stream->offset += n;
 	stream->ended |= (size_t)n < len;
@@ -140,4 +142,30 @@ void pk_stream_close(struct pk_stream *stream)
 		close(stream->fd);
 	pk_gzip_free(stream->inflater);
 	*stream = (struct pk_stream){ 0 };
+}
+
+int pk_stream_fingerprint(struct pk_stream *stream, uint64_t *result, struct pk_error *err)
+{
+	struct pk_buf text = { 0 };
+	int r = 0;
+
+	for (; r == 0 && !stream->ended; text.len = 0)
+		r = pk_stream_read(stream, &text, PK_COPY_SIZE, err);
+	pk_buf_free(&text);
+	*result = pk_fingerprint_finish(stream->fingerprint);
+	return r;
+}
+
+int pk_store_fingerprint(const struct pk_store *store, const struct pk_spool *spool,
+			 uint64_t *result, struct pk_error *err)
+{
+	struct pk_fingerprint fingerprint = { 0 };
+	struct pk_stream stream;
+	int r = pk_stream_open(&stream, store, spool, err);
+
+	stream.fingerprint = &fingerprint;
+	if (r == 0)
+		r = pk_stream_fingerprint(&stream, result, err);
+	pk_stream_close(&stream);
+	return r;
 }

@@ -7,6 +7,7 @@
 
 #include "common/gzip.h"
 #include "common/spool.h"
+#include "libtrace/io/fingerprint.h"
 
 /* How much to move at a time where text is only copied. */
 #define PK_COPY_SIZE ((size_t)256 * 1024)
@@ -32,7 +33,8 @@ struct pk_stream {
 	bool ended;
 	const char *damage;
 	int damage_errno;
-	struct pk_gzip *inflater; /* NULL for plain text */
+	struct pk_gzip *inflater;	    /* NULL for plain text */
+	struct pk_fingerprint *fingerprint; /* if the caller sets it, it gets all that is read */
 };
 
 uint64_t pk_store_size(const struct pk_store *store);
@@ -51,3 +53,8 @@ int pk_stream_reread(struct pk_stream *stream, struct pk_buf *buf, uint64_t offs
 bool pk_file_is_unchanged(int fd, const struct stat *found);
 int pk_stream_changed(const struct pk_store *store, struct pk_error *err);
 void pk_stream_close(struct pk_stream *stream);
+
+/* Reads to the end of a stream that has a fingerprint, and finishes that. */
+int pk_stream_fingerprint(struct pk_stream *stream, uint64_t *result, struct pk_error *err);
+int pk_store_fingerprint(const struct pk_store *store, const struct pk_spool *spool,
+			 uint64_t *result, struct pk_error *err);

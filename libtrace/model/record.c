@@ -12,6 +12,17 @@ void pk_record_start(struct pk_buf *text)
 	pk_buf_printf(text, ",\n\"profkit\":{\"version\":%d,\"inputs\":[", PK_MERGE_FORMAT_VERSION);
 }
 
+/* What lets a later merge tell whether it meets this trace a second time. */
+static void add_identity(struct pk_buf *text, const struct pk_record_entry *entry)
+{
+	const struct pk_trace *trace = entry->trace;
+
+	if (trace->fingerprint)
+		pk_buf_printf(text, ",\"fingerprint\":\"%016" PRIx64 "\"", trace->fingerprint);
+	if (entry->is_cut || !pk_trace_is_whole(trace))
+		pk_buf_puts(text, ",\"cut\":true");
+}
+
 int pk_record_add(const struct pk_env *env, struct pk_buf *text,
 		  const struct pk_record_entry *entry, bool is_first, struct pk_error *err)
 {
@@ -23,6 +34,7 @@ int pk_record_add(const struct pk_env *env, struct pk_buf *text,
 	pk_buf_puts(text, "\",\"label\":\"");
 	pk_buf_add_escaped(text, info->label);
 	pk_buf_puts(text, entry->label_given ? "\",\"label_given\":true" : "\"");
+	add_identity(text, entry);
 	if (info->rank >= 0)
 		pk_buf_printf(text, ",\"rank\":%" PRId64, info->rank);
 	if (entry->trace->world_size > 0)
@@ -37,8 +49,17 @@ int pk_record_add(const struct pk_env *env, struct pk_buf *text,
 	return r;
 }
 
-void pk_record_end(struct pk_buf *text)
+void pk_record_end(struct pk_buf *text, const struct pk_source *const *sources, size_t count)
 {
+	size_t merges = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!sources[i]->is_merge)
+			continue;
+		pk_buf_puts(text, merges++ ? ",\"" : "],\n\"merges\":[\"");
+		pk_buf_add_escaped(text, sources[i]->path);
+		pk_buf_puts(text, "\"");
+	}
 	pk_buf_puts(text, "]}");
 }
 
@@ -59,6 +80,20 @@ static int take_text(char **text, struct pk_span value, bool unescape)
 	free(*text);
 	*text = unescape ? pk_unescape(inner) : strndup(inner.at, inner.len);
 	return *text ? 1 : -ENOMEM;
+}
+
+/* One in a form that this release does not know is as good as none. */
+static uint64_t fingerprint_of(struct pk_span value)
+{
+	struct pk_span digits = pk_unquoted(value);
+	uint64_t fingerprint = 0;
+
+	for (size_t i = 0; i < digits.len; i++) {
+		if (digits.len != 2 * sizeof(fingerprint) || pk_hex_value(digits.at[i]) < 0)
+			return 0;
+		fingerprint = fingerprint << 4 | (unsigned)pk_hex_value(digits.at[i]);
+	}
+	return fingerprint;
 }
 
 static int take_pids(struct pk_source *source, struct pk_span pids)
@@ -101,6 +136,10 @@ static int take_member(const struct pk_env *env, struct pk_source *source, struc
 		return -ENOMEM;
 	if (pk_span_is(key, "offset_ns"))
 		return pk_span_i64(value, &trace->offset_ns);
+	if (pk_span_is(key, "fingerprint"))
+		trace->fingerprint = fingerprint_of(value);
+	if (pk_span_is(key, "cut"))
+		trace->is_cut = *value.at == 't';
 	if (pk_span_is(key, "label_given"))
 		trace->label_given = *value.at == 't';
 	if (!pk_span_is(key, "metadata") || pk_env_has(env, PK_MERGE_STRIP_METADATA))
@@ -147,6 +186,23 @@ static int read_entries(const struct pk_env *env, struct pk_source *source,
 	return r;
 }
 
+static int read_merges(struct pk_source *source, struct pk_reader *reader, struct pk_error *err)
+{
+	struct pk_span list;
+	char *path = NULL;
+	int r = pk_reader_value(reader, 0, &list, err);
+
+	if (r < 0)
+		return r;
+	for (struct pk_walk walk = pk_walk_start(list); r >= 0 && pk_walk_next(&walk);) {
+		r = take_text(&path, walk.value, true);
+		if (r > 0 && pk_names_add(&source->merges_read, path, strlen(path)) < 0)
+			r = -ENOMEM;
+	}
+	free(path);
+	return r < 0 ? pk_fail_nomem(err) : 0;
+}
+
 static int read_version(const struct pk_source *source, struct pk_reader *reader,
 			struct pk_error *err)
 {
@@ -176,6 +232,8 @@ int pk_record_read(const struct pk_env *env, struct pk_source *source, struct pk
 			r = read_version(source, reader, err);
 		else if (pk_span_is(pk_reader_key(reader), "inputs"))
 			r = read_entries(env, source, reader, err);
+		else if (pk_span_is(pk_reader_key(reader), "merges"))
+			r = read_merges(source, reader, err);
 		else
 			r = pk_reader_skip(reader, 0, err);
 	}

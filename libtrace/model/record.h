@@ -16,6 +16,7 @@ struct pk_record_entry {
 	const struct pk_trace *trace;
 	const struct pk_merge_input *info;
 	bool label_given;
+	bool is_cut;	     /* by this merge */
 	struct pk_span pids; /* with commas between */
 };
 
@@ -23,7 +24,7 @@ struct pk_record_entry {
 void pk_record_start(struct pk_buf *text);
 int pk_record_add(const struct pk_env *env, struct pk_buf *text,
 		  const struct pk_record_entry *entry, bool is_first, struct pk_error *err);
-void pk_record_end(struct pk_buf *text);
+void pk_record_end(struct pk_buf *text, const struct pk_source *const *sources, size_t count);
 /* Reads the member's value, and gives the source the traces that it lists. */
 int pk_record_read(const struct pk_env *env, struct pk_source *source, struct pk_reader *reader,
 		   struct pk_error *err);

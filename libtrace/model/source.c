@@ -131,6 +131,7 @@ void pk_source_free(struct pk_source *source)
 		free(source->losses[i].message);
 	pk_names_free(&source->process_keys);
 	pk_names_free(&source->lane_keys);
+	pk_names_free(&source->merges_read);
 	pk_names_free(&source->notes);
 	pk_id_pages_free(&source->ids);
 	pk_spooled_free(&source->store.copy);
@@ -171,4 +172,10 @@ void pk_source_set_other(struct pk_source *source, const char *looks_like)
 {
 	source->content = PK_CONTENT_OTHER;
 	source->looks_like = looks_like;
+}
+
+void pk_source_give_fingerprints(struct pk_source *source, uint64_t first)
+{
+	for (size_t i = 0; !source->is_merge && i < source->trace_count; i++)
+		source->traces[i].fingerprint = first + i;
 }

@@ -38,7 +38,11 @@ struct pk_trace {
 	size_t step_count;
 	bool steps_are_numbered; /* false if they were counted from 1 for lack of numbers */
 
+	uint64_t fingerprint; /* of the file that it first came from; 0 if a merge has not kept one
+			       */
+
 	/* What an earlier merge did. */
+	bool is_cut; /* it left something out */
 	int64_t offset_ns;
 	char *old_label;  /* escaped, as it stands in the processes' names */
 	bool label_given; /* by the user, so a later merge keeps it */
@@ -96,16 +100,22 @@ struct pk_source {
 	size_t number; /* in the list; set by the survey */
 	char *path;
 	struct pk_store store;
-	bool named;	/* by the user, not found in a folder or archive */
-	bool is_output; /* found in a folder, and about to be replaced */
+	bool named;	   /* by the user, not found in a folder or archive */
+	bool is_output;	   /* found in a folder, and about to be replaced */
+	bool is_linked;	   /* found through a symbolic link in a folder */
+	size_t folder_len; /* of the start of path that the user named, if that is a folder */
 	enum pk_content content;
 	const struct pk_input_format *format; /* NULL for Chrome's JSON */
 	const char *looks_like;		      /* if it is no trace */
+	bool is_other_json;		      /* and no damaged one either */
+	uint64_t fingerprint;		      /* of its text, before any conversion */
+	const struct pk_source *original;     /* another with the very same text, to be preferred */
 
 	int64_t base_ns;
 	unsigned base_priority; /* 0 if the source has no time base */
 	bool is_merge, is_truncated, has_system_events;
 
+	struct pk_names merges_read; /* the paths of the merges that an earlier merge was made of */
 	struct pk_trace *traces;
 	size_t trace_count, trace_capacity;
 	struct pk_names process_keys, lane_keys;
@@ -149,8 +159,16 @@ ssize_t pk_source_process(struct pk_source *source, const char *key, size_t len)
 struct pk_trace *pk_source_add_trace(struct pk_source *source, char *path);
 /* Gives each process its trace, and each trace what its processes hold. Returns 0 or -ENOMEM. */
 int pk_source_complete(struct pk_source *source);
+/* Gives each trace of a source that is no merge a fingerprint of its own, from this one on. */
+void pk_source_give_fingerprints(struct pk_source *source, uint64_t first);
 void pk_source_set_other(struct pk_source *source, const char *looks_like);
 void pk_source_free(struct pk_source *source);
+
+/* Whether its source has all that could be read of the file that it first came from. */
+static inline bool pk_trace_is_whole(const struct pk_trace *trace)
+{
+	return !trace->is_cut && !(trace->source->is_merge && trace->source->loss_count);
+}
 
 /* Damage is the file's, so in an earlier merge it counts towards the first trace. */
 static inline uint64_t pk_trace_repairs(const struct pk_trace *trace, unsigned kind)

@@ -148,6 +148,8 @@ static int write_record(const struct pk_plan *plan, struct pk_sink *sink, struct
 		struct pk_record_entry entry = { trace->found, &trace->info,
 						 .label_given = trace->label_given };
 
+		entry.is_cut = trace->kept.events < trace->found->seen.events ||
+			       pk_env_has(plan->env, PK_MERGE_STRIP_ARGS | PK_MERGE_STRIP_METADATA);
 		pids.len = 0;
 		for (size_t k = 0; k < trace->process_count; k++)
 			pk_buf_printf(&pids, "%s%s", k ? "," : "",
@@ -158,7 +160,7 @@ static int write_record(const struct pk_plan *plan, struct pk_sink *sink, struct
 		if (r == 0)
 			r = pk_sink_spill(sink, err);
 	}
-	pk_record_end(&sink->own.text);
+	pk_record_end(&sink->own.text, plan->written, plan->written_count);
 	pk_buf_free(&pids);
 	return r;
 }

@@ -4,10 +4,8 @@
 
 #include "libtrace/plan/plan.h"
 
-/* admit.c: skips the sources that are no inputs, and tells what is amiss with the others. */
+/* admit/: skips the sources that are no inputs, and tells what is amiss with the others. */
 int pk_plan_admit(struct pk_plan *plan, struct pk_error *err);
-/* Only a warning, since two nodes may give different traces the same path. */
-int pk_warn_of_repeated_input(const struct pk_plan *plan, struct pk_error *err);
 /* order.c: orders and chooses the traces. labels.c names them. */
 int pk_plan_order_traces(struct pk_plan *plan, struct pk_error *err);
 int pk_plan_choose_traces(struct pk_plan *plan, struct pk_error *err);

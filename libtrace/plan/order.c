@@ -136,7 +136,5 @@ int pk_plan_choose_traces(struct pk_plan *plan, struct pk_error *err)
 {
 	int r = plan->env->opts.ranks ? choose_ranks(plan, err) : 0;
 
-	if (r == 0)
-		r = pk_warn_of_repeated_input(plan, err);
 	return r < 0 ? r : list_written_sources(plan, err);
 }

@@ -11,7 +11,7 @@ static int restart_as_lines(struct pk_survey *survey, struct pk_error *err)
 
 	pk_spooled_free(&survey->metadata);
 	pk_reader_close(reader);
-	r = pk_reader_open(reader, survey->env, &survey->source->store, err);
+	r = pk_survey_open(survey, err);
 	if (r < 0)
 		return r;
 	reader->at = pk_bom_length(reader->window.data, reader->window.len);

@@ -2,9 +2,26 @@
 /* Surveys one source, and decides whether it is a trace, a damaged one, or something else. */
 #include "libtrace/survey/pass.h"
 
-#include "common/dir.h"
 #include "common/text.h"
+#include "libtrace/model/file_names.h"
 #include "libtrace/model/losses.h"
+
+/* So many NULs start no text, in any encoding. */
+#define LOST_START 4
+
+int pk_survey_open(struct pk_survey *survey, struct pk_error *err)
+{
+	struct pk_reader *reader = &survey->reader;
+	int r = pk_reader_open(reader, survey->env, &survey->source->store, err);
+
+	/* A converted source has that of its file. */
+	if (r < 0 || survey->source->fingerprint)
+		return r;
+	survey->fingerprint = (struct pk_fingerprint){ 0 };
+	pk_fingerprint_add(&survey->fingerprint, reader->window.data, reader->window.len);
+	reader->stream.fingerprint = &survey->fingerprint;
+	return 0;
+}
 
 int pk_survey_progress(struct pk_survey *survey, struct pk_error *err)
 {
@@ -43,6 +60,8 @@ static int finish_trace(struct pk_survey *survey, struct pk_error *err)
 	if (r == 0)
 		r = pk_spooled_finish(&source->collectives, spool, err);
 	/* A converted source has its traces from the emitter. */
+	if (r == 0 && !source->fingerprint)
+		r = pk_stream_fingerprint(&survey->reader.stream, &source->fingerprint, err);
 	source->is_merge = source->trace_count > 0 && !source->format;
 	if (r < 0 || source->is_merge)
 		return r;
@@ -51,14 +70,23 @@ static int finish_trace(struct pk_survey *survey, struct pk_error *err)
 	source->traces->rank = PK_MAX(survey->trace.rank, source->traces->rank);
 	source->traces->world_size = survey->trace.world_size;
 	source->traces->group_count = survey->trace.group_count;
+	pk_source_give_fingerprints(source, source->fingerprint);
 	source->traces->metadata = survey->metadata;
 	survey->metadata = (struct pk_spooled){ 0 };
 	return pk_spooled_finish(&source->traces->metadata, spool, err);
 }
 
-static bool has_trace_name(const struct pk_source *source)
+/* Whether all is sound JSON. Other formats have "samples" too, which are of no use as events. */
+static bool is_other_json(const struct pk_survey *survey)
 {
-	return strcasestr(pk_path_base(source->path), ".json");
+	const struct pk_source *source = survey->source;
+
+	if (pk_survey_gave_up(survey))
+		return true;
+	for (size_t i = 0; i < source->loss_count; i++)
+		if (survey->form != PK_FORM_OBJECT || !source->losses[i].events)
+			return false;
+	return true;
 }
 
 /*
@@ -68,7 +96,7 @@ static bool has_trace_name(const struct pk_source *source)
 static int judge_eventless(struct pk_survey *survey, enum pk_look look, struct pk_error *err)
 {
 	struct pk_source *source = survey->source;
-	bool expected = source->named || has_trace_name(source);
+	bool expected = source->named || pk_has_trace_name(source->path);
 	bool unreadable = source->loss_count && source->losses->code != -EBADMSG &&
 			  source->losses->code != -E2BIG;
 	const char *void_cause = look == PK_LOOKS_EMPTY ? "the file is empty"
@@ -82,7 +110,8 @@ static int judge_eventless(struct pk_survey *survey, enum pk_look look, struct p
 		if (pk_loss_add_fault(source, &survey->reader, 0, err) < 0)
 			return -ENOMEM;
 	}
-	if (source->loss_count && !pk_survey_gave_up(survey) &&
+	source->is_other_json = look == PK_LOOKS_JSON && is_other_json(survey);
+	if (source->loss_count && !source->is_other_json &&
 	    (unreadable || source->named || (expected && source->is_truncated))) {
 		source->content = PK_CONTENT_LOST;
 		return 0;
@@ -109,18 +138,39 @@ static int sniff(struct pk_survey *survey, struct pk_error *err)
 	return (int)(look == PK_LOOKS_JSON ? look : pk_sniff(pk_reader_rest(reader), description));
 }
 
+/* It does not start as JSON does, but has a trace's name, and either its keys or zeros. */
+static bool has_damaged_head(const struct pk_survey *survey, int look)
+{
+	struct pk_span head = pk_reader_rest(&survey->reader);
+
+	return (look == PK_LOOKS_TEXT || look == PK_LOOKS_BINARY) &&
+	       pk_has_trace_name(survey->source->path) &&
+	       (pk_span_find(head, "\"ph\":") || pk_span_find(head, "\"traceEvents\":") ||
+		(head.len > LOST_START && !memcmp(head.at, (char[LOST_START]){ 0 }, LOST_START)));
+}
+
+static int read_past_head(struct pk_survey *survey, struct pk_error *err)
+{
+	int r = pk_survey_confirm(survey, err);
+
+	return r < 0 ? r : pk_survey_document(survey, err);
+}
+
 static int read_source(struct pk_survey *survey, struct pk_error *err)
 {
 	struct pk_source *source = survey->source;
 	const struct pk_buf *window = &survey->reader.window;
 	bool is_converted = source->format;
 	int look = sniff(survey, err), r = PK_MIN(look, 0);
+	bool is_damaged = !is_converted && has_damaged_head(survey, look);
 
-	if (look >= 0 && !source->format)
+	if (look >= 0 && !source->format && !is_damaged)
 		source->format = pk_format_of_head(
 			survey->env, (struct pk_span){ window->data, window->len }, look);
 	if (source->format && !is_converted)
 		source->content = PK_CONTENT_FOREIGN;
+	else if (is_damaged)
+		r = read_past_head(survey, err);
 	else if (look == PK_LOOKS_JSON)
 		r = pk_survey_document(survey, err);
 	if (r < 0 || source->content == PK_CONTENT_FOREIGN)
@@ -139,7 +189,7 @@ int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigne
 		     struct pk_error *err)
 {
 	struct pk_survey survey = { env, source, threads, .batch.env = env, .trace.rank = -1 };
-	int r = pk_reader_open(&survey.reader, env, &source->store, err);
+	int r = pk_survey_open(&survey, err);
 
 	if (r == 0)
 		r = read_source(&survey, err);

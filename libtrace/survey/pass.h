@@ -25,6 +25,7 @@ struct pk_survey {
 	struct pk_source *source;
 	unsigned threads;
 	struct pk_reader reader;
+	struct pk_fingerprint fingerprint;
 	struct pk_batch batch;
 	uint64_t reported; /* stored bytes that progress was told of */
 
@@ -52,6 +53,8 @@ static inline bool pk_survey_gave_up(const struct pk_survey *survey)
 /* pass.c: surveys one source and sets its content. */
 int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigned threads,
 		     struct pk_error *err);
+/* Opens the reader at the first byte. Close it whether or not this succeeds. */
+int pk_survey_open(struct pk_survey *survey, struct pk_error *err);
 int pk_survey_progress(struct pk_survey *survey, struct pk_error *err);
 /* Notes that the source is a trace, which makes any loss so far count. */
 int pk_survey_confirm(struct pk_survey *survey, struct pk_error *err);

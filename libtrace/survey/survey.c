@@ -6,6 +6,7 @@
 
 #include "common/parallel.h"
 #include "libtrace/model/losses.h"
+#include "libtrace/survey/neighbours.h"
 #include "libtrace/survey/pass.h"
 #include "libtrace/survey/step_markers.h"
 
@@ -26,8 +27,9 @@ static int survey_one(void *context, size_t item, unsigned worker, struct pk_err
 	(void)worker;
 	if (r == 0 && source->content == PK_CONTENT_FOREIGN && !source->format->one_at_a_time)
 		r = pk_convert(round->env, source, err);
-	/* A damaged trace is still the user's. */
-	return source->is_output && r == -EBADMSG ? pk_refuse_to_replace(source->path, err) : r;
+	/* What is damaged or cannot be read is still the user's. */
+	return source->is_output && source->loss_count ? pk_refuse_to_replace(source->path, err)
+						       : r;
 }
 
 /*
@@ -74,26 +76,6 @@ static int survey_unknown(const struct pk_env *env, const struct pk_sources *sou
 	return r;
 }
 
-static bool has_merged_input(const struct pk_sources *sources)
-{
-	for (size_t i = 0; i < sources->count; i++)
-		if (sources->list[i]->is_merge && sources->list[i]->content == PK_CONTENT_TRACE)
-			return true;
-	return false;
-}
-
-/* Among other merges, the file at the output's name may be one node's, so it needs a survey too. */
-static void doubt_earlier_output(const struct pk_sources *sources)
-{
-	for (size_t i = 0; i < sources->count; i++) {
-		struct pk_source *source = sources->list[i];
-
-		if (source->is_merge && source->content == PK_CONTENT_OTHER &&
-		    has_merged_input(sources))
-			source->content = PK_CONTENT_UNKNOWN;
-	}
-}
-
 /* Whatever the user named must be a trace. */
 static int complete(const struct pk_env *env, struct pk_source *source, struct pk_error *err)
 {
@@ -116,18 +98,22 @@ static int complete(const struct pk_env *env, struct pk_source *source, struct p
 
 int pk_survey(const struct pk_env *env, struct pk_sources *sources, struct pk_error *err)
 {
-	int r = survey_unknown(env, sources, err);
+	int r = pk_spare_ranks_trace(env, sources, err);
 
+	pk_pass_over_leftovers(sources);
+	if (r == 0)
+		r = survey_unknown(env, sources, err);
 	for (size_t i = 0; r == 0 && i < sources->count; i++)
 		if (sources->list[i]->content == PK_CONTENT_FOREIGN)
 			r = pk_convert(env, sources->list[i], err);
-	doubt_earlier_output(sources);
 	/* What was converted is unknown again. */
 	if (r == 0)
 		r = survey_unknown(env, sources, err);
+	if (r == 0)
+		r = pk_find_lost_ranks(env, sources, err);
 	for (size_t i = 0; r == 0 && i < sources->count; i++) {
 		sources->list[i]->number = i;
 		r = complete(env, sources->list[i], err);
 	}
-	return r;
+	return r < 0 ? r : pk_find_same_texts(env, sources, err);
 }

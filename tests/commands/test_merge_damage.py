@@ -117,7 +117,8 @@ class Losses(MergeTest):
         self.write("run/0.json", around(FIRST))
         self.write("run/1.json", "")
         self.write("run/2.json", around(FIRST)[:-20])
-        merged, inputs = self.salvage("run", "gone.json")
+        Path("run/gone.json").symlink_to("nowhere")
+        merged, inputs = self.salvage("run")
         self.assertEqual(merged.names, ["first", "first", "last", "first", "first"])
         self.assertEqual([len(entry["losses"]) for entry in inputs], [0, 1, 1, 1])
 

@@ -28,7 +28,8 @@ class Containers(MergeTest):
         merged = self.merge(*(self.write(f"{n}.bin", form) for n, form in enumerate(forms)))
         self.assertEqual(merged.names, ["a", "b"] * len(forms))
         self.assertEqual(merged.column("ts"), [0, 1] * len(forms))
-        self.assertNotIn("warning", merged.messages)
+        self.assertEqual(merged.messages.count("warning"), 1)
+        self.assertIn("0.bin and 11.bin have the same text", merged.messages)
 
     def test_a_lone_event_and_an_empty_trace_are_inputs(self):
         merged = self.merge(self.write("one", A), self.write("none", "[]"), self.trace("no", []))

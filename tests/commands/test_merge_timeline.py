@@ -131,7 +131,7 @@ class Names(MergeTest):
         for paths, labels in ((["r/b/t.json", "r/a/t.json"], ["b", "a"]),
                               (["x.json", "x.json.gz"], ["x.json", "x.json.gz"]),
                               (["x.json", "x.json"], ["x", "x #2"])):
-            merged = self.merge(*(self.trace(path, [event()], rank=0) for path in paths))
+            merged = self.merge(*(self.trace(path, [event(name=path)], rank=0) for path in paths))
             self.assertEqual(merged.labels, labels)
 
     def test_a_lane_s_name_holds_label_name_and_process_label_in_the_input_s_order(self):

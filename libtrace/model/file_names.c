@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+#include "libtrace/model/file_names.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "common/text.h"
+
+#define LONGEST_ENDING 128
+
+struct pk_span pk_path_less_gz(const char *path)
+{
+	return (struct pk_span){ path,
+				 strlen(path) - (pk_ends_with(path, ".gz") ? strlen(".gz") : 0) };
+}
+
+bool pk_has_trace_name(const char *path)
+{
+	struct pk_span name = pk_path_less_gz(path);
+	size_t len = strlen(".json");
+
+	return name.len >= len && pk_span_is_like(pk_span_from(name, name.len - len), ".json");
+}
+
+void pk_path_pattern(struct pk_buf *pattern, const char *path)
+{
+	struct pk_span rest = pk_path_less_gz(path);
+
+	pattern->len = 0;
+	while (rest.len) {
+		size_t digits = pk_span_digits(rest);
+
+		pk_buf_add(pattern, digits ? "#" : rest.at, 1);
+		rest = pk_span_from(rest, PK_MAX(digits, 1));
+	}
+}
+
+struct pk_span pk_path_before(const char *path, const char *ending)
+{
+	char glob[LONGEST_ENDING];
+
+	if (pk_ends_with(path, ".gz")) {
+		snprintf(glob, sizeof(glob), "%s.gz", ending);
+		ending = glob;
+	}
+	for (const char *p = path; (p = strchr(p, *ending)); p++)
+		if (fnmatch(ending, p, FNM_PATHNAME) == 0)
+			return pk_span_between(path, p);
+	return (struct pk_span){ 0 };
+}

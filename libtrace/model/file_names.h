@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* What a path hints at. A hint never settles alone what a file is. */
+#pragma once
+
+#include "common/buf.h"
+#include "common/span.h"
+
+struct pk_span pk_path_less_gz(const char *path);
+bool pk_has_trace_name(const char *path);
+/* Sets pattern to the path with one '#' for each number, which the files of a job's ranks share. */
+void pk_path_pattern(struct pk_buf *pattern, const char *path);
+/*
+ * What comes before the ending, a glob that starts with a plain character and may be followed by
+ * ".gz"; at is NULL if the path ends otherwise.
+ */
+struct pk_span pk_path_before(const char *path, const char *ending);

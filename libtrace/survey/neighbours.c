@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: MIT */
+/* Files that would be lost or taken for inputs by mistake, were it not for their names. */
+#include "libtrace/survey/neighbours.h"
+
+#include "common/io.h"
+#include "common/output.h"
+#include "common/text.h"
+#include "libtrace/model/file_names.h"
+#include "libtrace/model/losses.h"
+#include "libtrace/model/record.h"
+#include "libtrace/survey/pass.h"
+
+void pk_pass_over_leftovers(const struct pk_sources *sources)
+{
+	for (size_t i = 0; i < sources->count; i++) {
+		struct pk_source *source = sources->list[i];
+
+		if (!source->named && source->content == PK_CONTENT_UNKNOWN &&
+		    pk_path_before(source->path, PK_STAGING_GLOB).at)
+			pk_source_set_other(source, "the unfinished output of a merge");
+	}
+}
+
+/* Adds the pattern of the path and of each folder on it, since a link may have led to a folder. */
+static int add_patterns(struct pk_names *patterns, struct pk_buf *pattern, const char *path)
+{
+	pk_path_pattern(pattern, path);
+	for (size_t len = 1; len <= pattern->len; len++)
+		if ((len == pattern->len || pattern->data[len] == '/') &&
+		    pk_names_add(patterns, pattern->data, len) < 0)
+			return -ENOMEM;
+	return pattern->failed ? -ENOMEM : 0;
+}
+
+static bool may_be_lost(const struct pk_source *source)
+{
+	return source->content == PK_CONTENT_OTHER && !source->named && !source->is_output &&
+	       !source->is_other_json &&
+	       (pk_has_trace_name(source->path) || S_ISLNK(source->store.file.st_mode));
+}
+
+static int lose_rank(const struct pk_env *env, struct pk_source *source, struct pk_error *err)
+{
+	pk_error_set(err, -EBADMSG, 0, -1,
+		     "%s: is named like the traces beside it, but looks like %s", source->path,
+		     source->looks_like);
+	return pk_lose_source(env, source, err);
+}
+
+int pk_find_lost_ranks(const struct pk_env *env, const struct pk_sources *sources,
+		       struct pk_error *err)
+{
+	struct pk_names patterns = { 0 };
+	struct pk_buf pattern = { 0 };
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < sources->count; i++)
+		if (sources->list[i]->content == PK_CONTENT_TRACE &&
+		    add_patterns(&patterns, &pattern, sources->list[i]->path) < 0)
+			r = pk_fail_nomem(err);
+	for (size_t i = 0; r == 0 && i < sources->count; i++) {
+		if (!may_be_lost(sources->list[i]))
+			continue;
+		pk_path_pattern(&pattern, sources->list[i]->path);
+		if (pattern.failed)
+			r = pk_fail_nomem(err);
+		else if (pk_names_find(&patterns, pattern.data, pattern.len) >= 0)
+			r = lose_rank(env, sources->list[i], err);
+	}
+	pk_names_free(&patterns);
+	pk_buf_free(&pattern);
+	return r;
+}
+
+/* Returns 1 if an input's name differs from path in its numbers alone, else 0 or -ENOMEM. */
+static int is_named_like_input(const struct pk_sources *sources, const char *path,
+			       struct pk_error *err)
+{
+	struct pk_buf own = { 0 }, other = { 0 };
+	int r = 0;
+
+	pk_path_pattern(&own, path);
+	for (size_t i = 0; r == 0 && i < sources->count; i++) {
+		pk_path_pattern(&other, sources->list[i]->path);
+		if (own.failed || other.failed)
+			r = pk_fail_nomem(err);
+		else
+			r = own.len && own.len == other.len &&
+			    !memcmp(own.data, other.data, own.len);
+	}
+	pk_buf_free(&own);
+	pk_buf_free(&other);
+	return r;
+}
+
+/* Returns 1 if it is a rank's trace. The rank may stand last, or after damage. */
+static int is_ranks_trace(const struct pk_env *env, const struct pk_sources *sources,
+			  struct pk_source *file, struct pk_error *err)
+{
+	struct pk_env lenient = *env;
+	struct pk_buf head = { 0 };
+	int r = pk_read_head(env, &file->store, &head, err);
+	bool is_merge = pk_span_has_prefix((struct pk_span){ head.data, head.len }, PK_OUTPUT_HEAD);
+
+	pk_buf_free(&head);
+	if (r < 0 || is_merge || !pk_store_size(&file->store))
+		return r;
+	lenient.opts.flags = PK_MERGE_SALVAGE | PK_MERGE_STRIP_METADATA;
+	r = pk_survey_source(&lenient, file, env->opts.threads, err);
+	if (r < 0 || file->is_merge || file->content == PK_CONTENT_OTHER)
+		return r;
+	if (file->trace_count && file->traces->rank >= 0)
+		return 1;
+	return is_named_like_input(sources, file->path, err);
+}
+
+static int spare(const struct pk_env *env, const struct pk_sources *sources, const char *path,
+		 struct pk_error *err)
+{
+	struct pk_sources alone = { 0 };
+	struct pk_source *file;
+	struct stat st;
+	int r;
+
+	if (!path || strcmp(path, "-") == 0 || stat(path, &st) < 0 || !S_ISREG(st.st_mode))
+		return 0;
+	/* One in an input folder is judged with the inputs. */
+	for (size_t i = 0; i < sources->count; i++)
+		if (sources->list[i]->is_output && pk_same_file(&sources->list[i]->store.file, &st))
+			return 0;
+	file = pk_sources_add(&alone, strdup(path), false);
+	if (!file)
+		return pk_fail_nomem(err);
+	file->store.is_file = true;
+	file->store.file = st;
+	pk_env_restart_progress(env, pk_store_size(&file->store));
+	r = is_ranks_trace(env, sources, file, err);
+	pk_sources_free(&alone);
+	if (r <= 0)
+		return r;
+	return pk_fail(err, -EEXIST,
+		       "%s: the output would replace the trace of a rank; choose another name, or "
+		       "give --force",
+		       path);
+}
+
+int pk_spare_ranks_trace(const struct pk_env *env, const struct pk_sources *sources,
+			 struct pk_error *err)
+{
+	int r;
+
+	if (pk_env_has(env, PK_MERGE_FORCE))
+		return 0;
+	r = spare(env, sources, env->output, err);
+	return r < 0 ? r : spare(env, sources, env->opts.report, err);
+}

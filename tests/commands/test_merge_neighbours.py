@@ -1,0 +1,60 @@
+"""The files of a folder that are no traces: which are passed over, and which are lost ranks."""
+import json
+import os
+from pathlib import Path
+
+from traces import MergeTest, span
+
+
+class Neighbours(MergeTest):
+    def setUp(self):
+        super().setUp()
+        self.trace("d/node0/r0.json", [span("a", 1, 1)], rank=0)
+
+    def test_leftovers_and_empty_files_of_other_kinds_do_not_block_a_folder(self):
+        self.merge("d")
+        self.write("d/.profkit-0123456789abcdef.tmp", Path("out.json").read_bytes()[:-40])
+        for name in ("metrics.jsonl", "info.json.done"):
+            self.write(f"d/{name}", "")
+        self.write("d/node0/._r0.json", b"\0\5\x16\7\0\2\0\0Mac OS X")
+        self.write("d/node0/r1.json", '{"loss": 3}')
+        os.symlink("gone", "d/latest")
+        self.write("d/old.zip", b"PK\3\4")
+        merged = self.merge("d")
+        self.assertEqual(merged.names, ["a"])
+        self.assertIn("skipped 6 files that are no traces", merged.messages)
+        self.assertIn("old.zip: skipped: not a trace: it looks like a zip", merged.messages)
+        self.assertEqual(merged.messages.count("warning"), 2)
+
+    def test_a_dead_link_to_a_trace_or_a_node_is_a_loss(self):
+        for link in ("d/trace.json.gz", "d/node1"):
+            os.symlink("gone", link)
+            self.assertRegex(self.refusal("d"), f"{link}: .*--salvage")
+            self.assertIn("data is lost", self.merge("d", "--salvage").messages)
+            os.remove(link)
+
+    def test_a_damaged_head_is_a_loss_whose_events_can_be_salvaged(self):
+        text = json.dumps({"traceEvents": [span("b", 1, 1), span("c", 2, 1)]}).encode()
+        for head in (bytes(8), b"garbage!"):
+            self.write("d/worker.json", head + text[8:])
+            self.assertIn("worker.json: byte", self.refusal("d"))
+            self.assertEqual(self.merge("d", "--salvage").names, ["a", "b", "c"])
+
+    def test_garbage_that_is_named_like_a_rank_is_a_loss(self):
+        self.write("d/node0/r1.json.gz", b"\x1e\x8b\x08\0\1\2")
+        self.assertIn("r1.json.gz: is named like the traces beside it", self.refusal("d"))
+
+    def test_an_ascend_run_that_was_not_exported_gets_one_message(self):
+        for name in ("host/start_info", "host/sample.json", "device_0/start_info.0"):
+            self.write(f"d/PROF_1/{name}", "{}")
+        self.assertRegex(self.refusal("d/PROF_1"),
+                         r"\A[^\n]*not exported.* --export=on --output=d/PROF_1\n\Z")
+        self.assertIn("not exported", self.merge("d").messages)
+        self.trace("d/PROF_1/mindstudio_profiler_output/msprof_1.json", [span("b", 1, 1)])
+        self.assertNotIn("not exported", self.merge("d").messages)
+
+    def test_advice_is_given_only_where_it_works(self):
+        self.write("a.cpuprofile", '{"nodes": [{"id": 1}], "samples": [1, 1]}')
+        self.assertRegex(self.refusal("a.cpuprofile"), "not a trace: [^;]*$")
+        self.assertNotIn("salvage", self.refusal("mistyped"))
+        self.assertIn("x.zip: this will be JSON", self.merge("d", to="x.zip").messages)
