@@ -126,6 +126,11 @@ libtrace_a_SOURCES += \
 	libtrace/input/database/string_table.c \
 	libtrace/input/database/vfs.c libtrace/input/database/vfs.h
 reference_tests += tests/reference/test_databases.py
+benchmarks += tests/bench/bench_databases.py
+EXTRA_PROGRAMS += tests/bench/step-rows
+bench_programs += tests/bench/step-rows
+tests_bench_step_rows_SOURCES = tests/bench/step_rows.c
+tests_bench_step_rows_LDADD = $(SQLITE_LIBS)
 endif
 
 libtrace_link = libtrace.a $(JSON_C_LIBS) $(LIBARCHIVE_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS) \
@@ -145,6 +150,9 @@ command_tests += tests/commands/test_merge_clocks.py tests/commands/test_merge_c
 	tests/commands/test_merge_damage.py tests/commands/test_merge_failures.py \
 	tests/commands/test_merge_inputs.py tests/commands/test_merge_rocm.py \
 	tests/commands/test_merge_timeline.py
+command_tests += tests/commands/test_merge_ascend.py tests/commands/test_merge_databases.py \
+	tests/commands/test_merge_nsys.py
+EXTRA_DIST += tests/support/databases.py
 EXTRA_DIST += tests/support/traces.py tests/trace/stored/version-1.json
 command_tests += tests/commands/test_merge_nesting.py
 reference_tests += tests/reference/test_merge.py

@@ -89,22 +89,23 @@ static void write_keys(const struct pk_lane_alias *alias, char *process, char *t
 		break;
 	case NPU:
 		(void)snprintf(process, KEY_SIZE, "NPU %" PRId64, number);
-		(void)snprintf(thread, KEY_SIZE, "stream %" PRId64, lane);
 		break;
 	case COMMUNICATION:
 		(void)snprintf(process, KEY_SIZE, number < 0 ? "HCCL" : "HCCL %" PRId64, number);
 		(void)snprintf(thread, KEY_SIZE,
-			       lane < 0 ? "group %" PRId64 : "group %" PRId64 " plane %" PRId64,
+			       lane < 0 ? "group %" PRId64 " (collectives)"
+					: "group %" PRId64 " (plane %" PRId64 ")",
 			       group, lane);
 		break;
 	default:
 		(void)snprintf(process, KEY_SIZE, "%s (pid %" PRId64 ")",
 			       alias->kind == CANN ? "CANN" : "Python", number);
-		(void)snprintf(thread, KEY_SIZE, "%" PRId64, lane);
+		(void)snprintf(thread, KEY_SIZE, group ? "tid %" PRId64 " (frames)" : "%" PRId64,
+			       lane);
 	}
 }
 
-/* alias->process is a pid or a device, and alias->device a group's number. */
+/* alias->process is a pid or a device, and alias->device a group's number or 1 for frames. */
 static int find_lane(struct ascend *ascend, const struct pk_lane_alias *alias, struct pk_error *err)
 {
 	struct pk_emitter *emitter = ascend->emitter;
@@ -114,7 +115,9 @@ static int find_lane(struct ascend *ascend, const struct pk_lane_alias *alias, s
 	if (lane >= 0)
 		return lane;
 	write_keys(alias, process, thread);
-	lane = pk_emit_lane(emitter, pk_span_of(process), pk_span_of(thread), err);
+	lane = alias->kind == NPU
+		       ? pk_emit_stream_lane(emitter, process, (int64_t)alias->thread, err)
+		       : pk_emit_lane(emitter, pk_span_of(process), pk_span_of(thread), err);
 	if (lane < 0)
 		return lane;
 	pk_emit_alias_lane(emitter, lane, alias);
@@ -324,13 +327,14 @@ static int convert_cann_call(void *context, struct pk_db *db, struct pk_error *e
 					      err);
 }
 
+enum {
+	QUEUE = 50002,
+	PYTHON = 50003,
+	MSTX = 50004
+};
+
 static const char *framework_category(int64_t type, struct pk_span name)
 {
-	enum {
-		QUEUE = 50002,
-		PYTHON = 50003,
-		MSTX = 50004
-	};
 
 	if (type == MSTX || pk_span_has_prefix(name, "ProfilerStep#"))
 		return "user_annotation";
@@ -342,9 +346,12 @@ static int convert_framework_call(void *context, struct pk_db *db, struct pk_err
 	struct ascend *ascend = context;
 	struct pk_lane_alias lane = thread_lane(FRAMEWORK, db, CALL_THREAD);
 	struct pk_new_event call = { .name = read_name(db, CALL_NAME) };
+	int64_t type = pk_db_int_or(db, CALL_TYPE, 0);
 	int r;
 
-	call.category = pk_span_of(framework_category(pk_db_int_or(db, CALL_TYPE, 0), call.name));
+	/* A range starts in one Python frame and ends in another, so the two do not nest. */
+	lane.device = type == PYTHON;
+	call.category = pk_span_of(framework_category(type, call.name));
 	r = place(ascend, db, &lane, &call, err);
 	return r <= 0 ? r : pk_emit_slice(ascend->emitter, &call, err);
 }

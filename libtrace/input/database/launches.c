@@ -1,6 +1,27 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/input/database/launches.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
+#define STREAM "stream "
+
+/* Perfetto shows the tid after the name, so the two agree, as in PyTorch's traces. */
+int pk_emit_stream_lane(struct pk_emitter *emitter, const char *process, int64_t stream,
+			struct pk_error *err)
+{
+	char name[32];
+	int lane;
+
+	(void)snprintf(name, sizeof(name), STREAM "%" PRId64, stream);
+	lane = pk_emit_lane(emitter, pk_span_of(process), pk_span_of(name + strlen(STREAM)), err);
+	if (lane < 0)
+		return lane;
+	pk_emit_lane_name(emitter, lane, pk_span_of(name));
+	pk_emit_lane_is_flat(emitter, lane);
+	return lane;
+}
+
 static int add(struct pk_id_set *set, int64_t id, struct pk_error *err)
 {
 	return pk_id_set_add(set, 0, id) < 0 ? pk_fail_nomem(err) : 0;

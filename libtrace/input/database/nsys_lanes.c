@@ -49,7 +49,7 @@ static int lane_of_thread(struct pk_nsys *nsys, enum pk_nsys_lane kind, uint64_t
 	(void)snprintf(process, sizeof(process),
 		       machine != 1 ? "CPU (pid %u of machine %u)" : "CPU (pid %u)", pid_of(thread),
 		       machine);
-	(void)snprintf(key, sizeof(key), kind == PK_NSYS_THREAD ? "%u" : "ranges of tid %u", tid);
+	(void)snprintf(key, sizeof(key), kind == PK_NSYS_THREAD ? "%u" : "tid %u (ranges)", tid);
 	return pk_emit_lane(nsys->emitter, pk_span_of(process), pk_span_of(key), err);
 }
 
@@ -112,16 +112,14 @@ int pk_nsys_stream_lane(struct pk_nsys *nsys, uint64_t process, int64_t device, 
 {
 	const struct pk_lane_alias alias = { PK_NSYS_STREAM, process, device, stream };
 	int lane = pk_emit_find_lane(nsys->emitter, &alias);
-	char gpu[KEY_SIZE], key[KEY_SIZE];
+	char gpu[KEY_SIZE];
 
 	if (lane >= 0)
 		return lane;
 	(void)snprintf(gpu, sizeof(gpu), "GPU %" PRId64 " of %" PRIu64, device, process >> ID_BITS);
-	(void)snprintf(key, sizeof(key), "stream %" PRId64, stream);
-	lane = pk_emit_lane(nsys->emitter, pk_span_of(gpu), pk_span_of(key), err);
+	lane = pk_emit_stream_lane(nsys->emitter, gpu, stream, err);
 	if (lane < 0)
 		return lane;
-	pk_emit_lane_is_flat(nsys->emitter, lane);
 	if (name_device(nsys, lane, process, device) < 0)
 		return pk_fail_nomem(err);
 	return place_lane(nsys, lane, &alias, err);

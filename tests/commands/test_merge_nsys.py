@@ -1,0 +1,144 @@
+"""prof-merge on Nsight Systems' exports."""
+import unittest
+from pathlib import Path
+
+from databases import EPOCH, HAS_SQLITE, gpu_row, kernel, nsys, thread
+from traces import MergeTest
+
+SECRET = "hunter2"
+
+
+def call(start, end, pid=100, correlation=None, **columns):
+    return {"start": start, "end": end, "globalTid": thread(pid, pid), "nameId": 1,
+            "correlationId": correlation, "eventClass": 0, **columns}
+
+
+def nvtx(kind, text, start=0, end=None, pid=100, **columns):
+    return {"start": start, "end": end, "globalTid": thread(pid, pid), "eventType": kind,
+            "text": text, **columns}
+
+
+def environment(text):
+    return [{"name": "DeviceEnvironment", "value": text}]
+
+
+@unittest.skipUnless(HAS_SQLITE, "configured without SQLite")
+class Nsys(MergeTest):
+    def export(self, **tables):
+        Path("in").unlink(missing_ok=True)
+        return self.merge(nsys("in", **tables), "--report", "report.json")
+
+    def ranks(self, **tables):
+        return [entry.get("rank") for entry in self.export(**tables).inputs]
+
+    def test_gpu_work_has_pytorchs_categories_on_a_stream_of_its_gpu(self):
+        shape = {"gridX": 4, "gridY": 2, "gridZ": 1, "blockX": 32, "blockY": 1, "blockZ": 1,
+                 "staticSharedMemory": 16, "dynamicSharedMemory": 48}
+        merged = self.export(kernels=[kernel(0, 5, **shape)],
+                             CUPTI_ACTIVITY_KIND_MEMCPY=[gpu_row(10, 15, bytes=8, copyKind=2)],
+                             CUPTI_ACTIVITY_KIND_MEMSET=[gpu_row(20, 25, bytes=9)],
+                             CUPTI_ACTIVITY_KIND_GRAPH_TRACE=[gpu_row(30, 35, graphId=3)])
+        self.assertEqual([(e["cat"], e["name"], e["args"]) for e in merged.events], [
+            ("kernel", "gemm", {"grid": [4, 2, 1], "block": [32, 1, 1], "shared memory": 64}),
+            ("gpu_memcpy", "Memcpy DtoH", {"bytes": 8}), ("gpu_memset", "Memset", {"bytes": 9}),
+            ("gpu_graph", "Graph 3", {})])
+        self.assertRegex("".join(merged.processes.values()), "GPU 0$")
+        self.assertEqual([e["args"]["name"] for e in merged.metadata("thread_name")], ["stream 7"])
+
+    def test_times_are_unix_times_whether_or_not_the_export_normalised_them(self):
+        for start in -40, EPOCH - 40:
+            merged = self.export(kernels=[kernel(start, start + 100)])
+            self.assertEqual([(merged.absolute_ns(e), e["dur"] * 1000) for e in merged.events],
+                             [(EPOCH - 40, 100)])
+
+    def test_an_arrow_joins_a_call_to_its_own_processs_work(self):
+        merged = self.export(
+            kernels=[kernel(1000, 1100, 100, 5), kernel(2000, 2100, 100, 5),
+                     kernel(3000, 3100, 200, 5), kernel(4000, 4100, 200, 6)],
+            CUPTI_ACTIVITY_KIND_RUNTIME=[
+                call(0, 90, 100, 5), call(0, 90, 100, 5, eventClass=67),
+                call(10, 20, 100, 5, eventClass=1), call(100, 190, 100, 6), call(200, 290, 200, 6)])
+        arrows = {}
+        for e in merged.events:
+            if e["ph"] in "sf":
+                arrows.setdefault(e["id"], set()).add((e["ph"], merged.absolute_ns(e) - EPOCH))
+        self.assertCountEqual(arrows.values(), [{("s", 0), ("f", 1000), ("f", 2000)},
+                                                {("s", 200), ("f", 4000)}])
+        links = [e["args"]["correlation"] for e in merged.events if e["cat"] == "kernel"]
+        self.assertEqual(len(set(links)), 3)
+        self.assertEqual(merged.names.count("cudaLaunchKernel"), 4)
+        self.assertEqual(sum("GPU 0" in name for name in set(merged.processes.values())), 2)
+
+    def test_nvtx_gives_ranges_marks_and_names(self):
+        merged = self.export(
+            names=("MPI_Barrier",), ANALYSIS_DETAILS=[{"duration": 9000}],
+            NVTX_EVENTS=[nvtx(59, 'a "b"\n', 0, 5000, int64Value=-3, domainId=2),
+                         nvtx(59, None, 1000, 2000, textId=0, domainId=1), nvtx(34, "mark", 3000),
+                         nvtx(60, "free", 4000, 7000), nvtx(59, "open", 6000), nvtx(39, "trainer"),
+                         nvtx(75, "MPI", domainId=1), nvtx(75, "solver", domainId=2)])
+        self.assertEqual([(e["name"], e["cat"], e.get("dur"), e["tid"] == 100, e.get("args"))
+                          for e in merged.events], [
+            ('a "b"\n', "user_annotation", 5, True, {"domain": "solver", "payload": -3}),
+            ("MPI_Barrier", "mpi", 1, True, {}), ("mark", "user_annotation", None, True, None),
+            ("free", "user_annotation", 3, False, {}),
+            ("open", "user_annotation", 3, True, {"unfinished": True})])
+        self.assertIn("trainer", [e["args"]["name"] for e in merged.metadata("thread_name")])
+
+    def test_mpi_tables_give_calls_and_several_ranks_to_a_file(self):
+        merged = self.export(
+            names=("gemm", "MPI_Allreduce"), kernels=[kernel(0, 1, 100), kernel(0, 1, 200)],
+            MPI_RANKS=[{"globalTid": thread(100, 100), "rank": 1},
+                       {"globalTid": thread(200, 200), "rank": 0}],
+            MPI_COLLECTIVES_EVENTS=[call(0, 9, pid, textId=1, size=pid) for pid in (100, 200)],
+            TARGET_INFO_SYSTEM_ENV=environment("SLURM_PROCID=7"))
+        self.assertEqual([(entry["rank"], len(entry["pids"]),
+                           [e["args"] for e in merged.events
+                            if e["pid"] in entry["pids"] and e["name"] == "MPI_Allreduce"])
+                          for entry in merged.inputs],
+                         [(0, 2, [{"bytes": 200}]), (1, 2, [{"bytes": 100}])])
+
+    def test_a_threads_mpi_name_gives_the_rank_though_it_is_renamed(self):
+        self.assertEqual(self.ranks(NVTX_EVENTS=[nvtx(39, "MPI Rank 3"), nvtx(39, "trainer"),
+                                                 nvtx(34, "mark")]), [3])
+
+    def test_the_launchers_variable_gives_the_rank_of_a_single_worker(self):
+        one = [kernel(0, 1)]
+        for text, work, rank in (("A=1;SLURM_PROCID=3", one, 3), ("A=1\0PMI_RANK=4\0B=2", one, 4),
+                                 ("SLURM_PROCID=0;LOCAL_RANK=1;RANK=9", one, 9),
+                                 ("MY_PMI_RANK=4;PMI_RANK=x", one, None),
+                                 ("SLURM_PROCID=3", one + [kernel(0, 1, 200)], None)):
+            self.assertEqual(self.ranks(kernels=work, TARGET_INFO_SYSTEM_ENV=environment(text)),
+                             [rank], text)
+
+    def test_environments_command_lines_and_output_stay_out_of_the_merge(self):
+        command = f"/home/{SECRET}/python --key=/{SECRET}"
+        merged = self.export(
+            names=("gemm", "cudaFree", command, f"printed {SECRET}", f"worker --key={SECRET}"),
+            kernels=[kernel(0, 1)],
+            CUPTI_ACTIVITY_KIND_RUNTIME=[call(0, 1), call(0, 1, globalTid=thread(100, 101))],
+            TARGET_INFO_SYSTEM_ENV=environment(f"TOKEN={SECRET};PMI_RANK=2"),
+            META_DATA_CAPTURE=[{"name": "PROCESS_0:ARGUMENT_0", "value": SECRET}],
+            META_DATA_EXPORT=[{"name": "EXPORT_USER", "value": SECRET}],
+            ProcessStreams=[{"globalPid": thread(100), "contentId": 3}],
+            DIAGNOSTIC_EVENT=[{"timestamp": 0, "text": SECRET}],
+            PROCESSES=[{"globalPid": thread(100), "name": command},
+                       {"globalPid": thread(300), "name": SECRET}],
+            ThreadNames=[{"globalTid": thread(100, 100), "nameId": 2},
+                         {"globalTid": thread(100, 101), "nameId": 4},
+                         {"globalTid": thread(300, 301), "nameId": 3}])
+        self.assertEqual(merged.inputs[0]["rank"], 2)
+        self.assertIn("python (pid 100)", "".join(merged.processes.values()))
+        for text in Path("out.json").read_text(), Path("report.json").read_text(), merged.messages:
+            self.assertNotIn(SECRET, text)
+
+    def test_records_that_are_not_shown_are_counted(self):
+        merged = self.export(kernels=[kernel(0, 1)], SCHED_EVENTS=[{"start": 1}] * 3,
+                             NVTX_EVENTS=[nvtx(200, "new")], ENUM_THINGS=[{"label": "x"}])
+        self.assertIn("not shown: other NVTX events (1), SCHED_EVENTS (3)\n", merged.messages)
+
+    def test_more_names_than_are_cached_keep_their_slices(self):
+        names = [f"k{n}" for n in range(9000)]
+        ids = [n * 4096 % 9000 for n in range(9000)]
+        merged = self.export(names=names, kernels=[kernel(n, n + 1, demangledName=name)
+                                                   for n, name in enumerate(ids)])
+        self.assertEqual(merged.names, [names[name] for name in ids])
