@@ -18,6 +18,7 @@
 
 #define PK_MAX_LANES 1000000
 #define PK_MAX_ID_PAGES 40000000
+#define PK_MAX_MEMBER_NAMES_MIB 512
 /* No refusal: an input's further losses are only counted. */
 #define PK_MAX_LISTED_LOSSES 10000
 #define PK_DEFAULT_MAX_TEMP ((unsigned long long)256 << 30)

@@ -46,6 +46,11 @@ class Limits(CommandTest):
         self.assert_merge_refused("1,?000,?000", "a.tar.gz")
         self.assert_refused("1,?000,?000", "prof-join", "a.tar.gz", "--list")
 
+    def test_too_many_members_that_are_files(self):
+        member = tarfile.TarInfo("a.json").tobuf() + bytes(1024)
+        self.write("a.tar.gz", gzip.compress(member * 1000) * 1001)
+        self.assert_merge_refused("1,?000,?000", "a.tar.gz")
+
     def test_too_much_temporary_space(self):
         self.assert_merge_refused("--max-temp", "--max-temp", "4M",
                                   self.huge_gzip("a.gz", b"[", b'{"ph":"i","ts":1},'))
