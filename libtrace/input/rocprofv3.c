@@ -7,13 +7,13 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "common/text.h"
+#include "libtrace/json/number.h"
 #include "libtrace/model/losses.h"
 
 #define TOP_KEY "rocprofiler-sdk-tool"
-/* Correlation ids start anew in each process. */
-#define IDS_PER_PROCESS 1000000000000ULL
 
 struct conversion {
 	struct pk_emitter *emitter;
@@ -21,6 +21,9 @@ struct conversion {
 	struct pk_v3_tables tables;
 	uint64_t process_number;
 	struct pk_buf metadata;
+	struct pk_names counter_names; /* of the dispatch at hand */
+	double *sums;
+	size_t sum_capacity;
 	char process[64], thread[64], name[64];
 };
 
@@ -53,6 +56,8 @@ static void describe_dispatch(struct conversion *c, struct pk_span record,
 					      "private_segment_size", "group_segment_size" };
 	struct pk_span info = pk_span_member(record, "dispatch_info");
 	uint64_t kernel = pk_v3_number(info, "kernel_id", NULL);
+	const char *new_name = pk_v3_text(&c->tables, PK_V3_NEW_NAMES,
+					  pk_v3_number(record, "correlation_id", "external"), 0);
 
 	slice->category = pk_span_of("kernel");
 	agent_name(c, pk_v3_number(info, "agent_id", "handle"));
@@ -61,6 +66,64 @@ static void describe_dispatch(struct conversion *c, struct pk_span record,
 	snprintf(c->name, sizeof(c->name), "kernel %" PRIu64, kernel);
 	for (size_t i = 0; i < PK_COUNT(copied); i++)
 		pk_emit_arg_json(c->emitter, copied[i], pk_span_member(info, copied[i]));
+	if (new_name && slice->name.at)
+		pk_emit_arg_text(c->emitter, "kernel_name", slice->name);
+	if (new_name)
+		slice->name = pk_span_of(new_name);
+}
+
+/* With as many decimals as 64 bits hold. */
+static bool read_value(struct pk_span text, double *value)
+{
+	long double unit = 1e18L;
+	int64_t units;
+
+	for (int scale = 18; text.len && scale >= 0; scale -= 3, unit /= 1000) {
+		if (pk_parse_decimal(text, scale, &units)) {
+			*value = (double)(units / unit);
+			return true;
+		}
+	}
+	return false;
+}
+
+static int add_to_sum(struct conversion *c, uint64_t counter, double value)
+{
+	const char *name = pk_v3_text(&c->tables, PK_V3_COUNTERS, counter, 0);
+	size_t count = c->counter_names.count;
+	char number[32];
+	ssize_t place;
+
+	if (!name) {
+		snprintf(number, sizeof(number), "counter %" PRIu64, counter);
+		name = number;
+	}
+	place = pk_names_add(&c->counter_names, name, strlen(name));
+	if (place < 0 || PK_GROW(c->sums, c->sum_capacity, count + 1) < 0)
+		return -ENOMEM;
+	c->sums[count] = 0;
+	c->sums[place] += value;
+	return 0;
+}
+
+/* A counter has a value for each part of the GPU, and rocprofv3's CSV too gives their sum. */
+static int add_counters(struct conversion *c, struct pk_span record, struct pk_error *err)
+{
+	struct pk_walk walk = pk_walk_start(pk_span_member(record, "records"));
+	double value;
+	int r = 0;
+
+	while (r == 0 && pk_walk_next(&walk)) {
+		if (read_value(pk_span_member(walk.value, "value"), &value))
+			r = add_to_sum(c, pk_v3_number(walk.value, "counter_id", "handle"), value);
+		else
+			pk_emit_unshown(c->emitter, "counter values that are no numbers", 1);
+	}
+	for (size_t i = 0; r == 0 && i < c->counter_names.count; i++)
+		pk_emit_arg_double(c->emitter, pk_names_get(&c->counter_names, i, NULL),
+				   c->sums[i]);
+	pk_names_free(&c->counter_names);
+	return r < 0 ? pk_fail_nomem(err) : 0;
 }
 
 static void name_by_operation(struct conversion *c, struct pk_span record,
@@ -105,40 +168,64 @@ static int lose_record(struct conversion *c, struct pk_span record, const char *
 	return r < 0 ? r : pk_losses_check(c->emitter->env, c->emitter->source, err);
 }
 
+static int emit_record(struct conversion *c, size_t array, struct pk_span record,
+		       struct pk_new_event *slice, struct pk_error *err)
+{
+	uint64_t id = pk_v3_number(record, "correlation_id", "internal");
+	bool is_api = array >= PK_V3_FIRST_API;
+	int r;
+
+	pk_emit_arg_number(c->emitter, "correlation_id", id);
+	if (array <= PK_V3_DISPATCHES)
+		describe_dispatch(c, record, slice);
+	else if (array == PK_V3_COPIES)
+		describe_copy(c, record, slice);
+	else
+		describe_call(c, record, slice);
+	if (array == PK_V3_MARKER_CALLS && pk_v3_text(&c->tables, PK_V3_MARKERS, id, 0))
+		slice->name = pk_span_of(pk_v3_text(&c->tables, PK_V3_MARKERS, id, 0));
+	if (!slice->name.at)
+		slice->name = pk_span_of(c->name);
+	slice->lane = pk_emit_lane(c->emitter, pk_span_of(c->process), pk_span_of(c->thread), err);
+	if (slice->lane < 0)
+		return slice->lane;
+	if (array == PK_V3_COPIES)
+		pk_emit_lane_is_flat(c->emitter, slice->lane);
+	r = pk_emit_slice(c->emitter, slice, err);
+	if (r == 0 && array != PK_V3_MARKER_CALLS &&
+	    pk_id_set_has(&c->tables.ids, is_api ? PK_V3_LAUNCHED : PK_V3_CALLED, id))
+		pk_emit_launch(c->emitter, is_api ? 's' : 'f',
+			       pk_v3_unique_id(c->process_number, id));
+	return r;
+}
+
+/* A dispatch that was both traced and counted has two records. */
+static bool is_shown_with_counters(const struct conversion *c, struct pk_span dispatch)
+{
+	return pk_id_set_has(&c->tables.ids, PK_V3_COUNTED,
+			     pk_v3_number(dispatch, "dispatch_info", "dispatch_id"));
+}
+
 static int convert_record(void *context, size_t array, struct pk_span record, struct pk_error *err)
 {
 	struct conversion *c = context;
-	uint64_t id = pk_v3_number(record, "correlation_id", "internal");
+	struct pk_span timed = pk_v3_timed_part(array, record);
 	struct pk_new_event slice = { .category = pk_span_of(pk_v3_array_name(array)) };
-	bool is_api = array >= PK_V3_FIRST_API;
+	const char *defect = "the record has no times";
 	uint64_t start, end;
-	const char *defect;
-	int r;
 
-	if (!pk_span_u64(pk_span_member(record, "start_timestamp"), &start) ||
-	    !pk_span_u64(pk_span_member(record, "end_timestamp"), &end))
-		return lose_record(c, record, "the record has no times", err);
-	defect = pk_slice_set_times(&slice, start, end);
+	if (!timed.at)
+		pk_emit_unshown(c->emitter, "counter_collection without times", 1);
+	if (!timed.at || (array == PK_V3_DISPATCHES && is_shown_with_counters(c, record)))
+		return 0;
+	if (pk_span_u64(pk_span_member(timed, "start_timestamp"), &start) &&
+	    pk_span_u64(pk_span_member(timed, "end_timestamp"), &end))
+		defect = pk_slice_set_times(&slice, start, end);
 	if (defect)
 		return lose_record(c, record, defect, err);
-	pk_emit_arg_number(c->emitter, "correlation_id", id);
-	if (array == PK_V3_DISPATCHES)
-		describe_dispatch(c, record, &slice);
-	else if (array == PK_V3_COPIES)
-		describe_copy(c, record, &slice);
-	else
-		describe_call(c, record, &slice);
-	if (array == PK_V3_MARKER_CALLS && pk_v3_text(&c->tables, PK_V3_MARKERS, id, 0))
-		slice.name = pk_span_of(pk_v3_text(&c->tables, PK_V3_MARKERS, id, 0));
-	if (!slice.name.at)
-		slice.name = pk_span_of(c->name);
-	slice.lane = pk_emit_lane(c->emitter, pk_span_of(c->process), pk_span_of(c->thread), err);
-	r = slice.lane < 0 ? slice.lane : pk_emit_slice(c->emitter, &slice, err);
-	if (r == 0 && array != PK_V3_MARKER_CALLS &&
-	    pk_v3_set_has(&c->tables, is_api ? PK_V3_LAUNCHED : PK_V3_CALLED, id))
-		pk_emit_launch(c->emitter, is_api ? 's' : 'f',
-			       c->process_number * IDS_PER_PROCESS + id);
-	return r;
+	if (array == PK_V3_COUNTED_DISPATCHES && add_counters(c, record, err) < 0)
+		return -ENOMEM;
+	return emit_record(c, array, timed, &slice, err);
 }
 
 static int convert_process(struct conversion *c, struct pk_error *err)
@@ -155,8 +242,8 @@ static int convert_process(struct conversion *c, struct pk_error *err)
 		return r;
 	r = pk_reader_enter(reader, '{', err);
 	while (r == 0 && (r = pk_reader_next(reader, '}', err)) > 0) {
-		if (pk_span_is(pk_reader_key(reader), "buffer_records"))
-			r = pk_v3_read_records(reader, convert_record, c, err);
+		if (pk_v3_holds_records(pk_reader_key(reader)))
+			r = pk_v3_read_records(reader, convert_record, c, c->emitter, err);
 		else
 			r = pk_reader_skip(reader, 2, err);
 	}
@@ -227,6 +314,7 @@ static int convert(struct pk_emitter *emitter, struct pk_error *err)
 	pk_reader_close(&c.behind);
 	pk_v3_tables_free(&c.tables);
 	pk_buf_free(&c.metadata);
+	free(c.sums);
 	return r < 0 ? r : 1;
 }
 

@@ -50,13 +50,6 @@ const char *pk_v3_text(const struct pk_v3_tables *tables, enum pk_v3_table table
 	return value ? pk_names_get(&tables->texts, *value, NULL) : NULL;
 }
 
-bool pk_v3_set_has(const struct pk_v3_tables *tables, enum pk_v3_table set, uint64_t id)
-{
-	const uint64_t *members = find(tables, set, id / 64, 0);
-
-	return members && *members >> id % 64 & 1;
-}
-
 /* Does nothing unless string is one, and not empty. */
 static int set_text(struct pk_v3_tables *tables, enum pk_v3_table table, uint64_t first,
 		    uint64_t second, struct pk_span string)
@@ -122,6 +115,20 @@ static int add_marker(struct pk_v3_tables *tables, size_t index, struct pk_span 
 			pk_span_member(marker, "value"));
 }
 
+static int add_new_name(struct pk_v3_tables *tables, size_t index, struct pk_span name)
+{
+	(void)index;
+	return set_text(tables, PK_V3_NEW_NAMES, pk_v3_number(name, "key", NULL), 0,
+			pk_span_member(name, "value"));
+}
+
+static int add_counter(struct pk_v3_tables *tables, size_t index, struct pk_span counter)
+{
+	(void)index;
+	return set_text(tables, PK_V3_COUNTERS, pk_v3_number(counter, "id", "handle"), 0,
+			pk_span_member(counter, "name"));
+}
+
 static int read_rows(struct pk_v3_tables *tables, struct pk_reader *reader, row_fn add,
 		     struct pk_error *err)
 {
@@ -134,6 +141,18 @@ static int read_rows(struct pk_v3_tables *tables, struct pk_reader *reader, row_
 	return r;
 }
 
+static int read_new_names(struct pk_v3_tables *tables, struct pk_reader *reader,
+			  struct pk_error *err)
+{
+	int r = pk_reader_enter(reader, '{', err);
+
+	while (r == 0 && (r = pk_reader_next(reader, '}', err)) > 0)
+		r = pk_span_is(pk_reader_key(reader), "external")
+			    ? read_rows(tables, reader, add_new_name, err)
+			    : pk_reader_skip(reader, 1, err);
+	return r;
+}
+
 static int read_strings(struct pk_v3_tables *tables, struct pk_reader *reader, struct pk_error *err)
 {
 	int r = pk_reader_enter(reader, '{', err);
@@ -143,6 +162,8 @@ static int read_strings(struct pk_v3_tables *tables, struct pk_reader *reader, s
 			r = read_rows(tables, reader, add_kind, err);
 		else if (pk_span_is(pk_reader_key(reader), "marker_api"))
 			r = read_rows(tables, reader, add_marker, err);
+		else if (pk_span_is(pk_reader_key(reader), "correlation_id"))
+			r = read_new_names(tables, reader, err);
 		else
 			r = pk_reader_skip(reader, 2, err);
 	}
@@ -151,9 +172,11 @@ static int read_strings(struct pk_v3_tables *tables, struct pk_reader *reader, s
 
 const char *pk_v3_array_name(size_t array)
 {
-	static const char *const names[] = { "kernel_dispatch", "memory_copy", "marker_api",
-					     "hip_api",		"hsa_api",     "rccl_api",
-					     "rocdecode_api",	"rocjpeg_api" };
+	static const char *const names[] = {
+		"counter_collection", "kernel_dispatch", "memory_copy",
+		"marker_api",	      "hip_api",	 "hsa_api",
+		"rccl_api",	      "rocdecode_api",	 "rocjpeg_api"
+	};
 
 	return array < PK_COUNT(names) ? names[array] : NULL;
 }
@@ -170,8 +193,34 @@ static int read_array(struct pk_reader *reader, size_t array, pk_v3_record_fn us
 	return r;
 }
 
+static int count_record(void *count, size_t array, struct pk_span record, struct pk_error *err)
+{
+	(void)array, (void)record, (void)err;
+	++*(uint64_t *)count;
+	return 0;
+}
+
+static int pass_over(struct pk_reader *reader, struct pk_emitter *emitter, struct pk_error *err)
+{
+	int r = pk_reader_peek(reader, err);
+	uint64_t count = 0;
+	char kind[64];
+
+	if (r != '[' || !emitter)
+		return r < 0 ? r : pk_reader_skip(reader, 1, err);
+	snprintf(kind, sizeof(kind), "%.*s", PK_QUOTED(pk_unquoted(pk_reader_key(reader))));
+	r = read_array(reader, 0, count_record, &count, err);
+	pk_emit_unshown(emitter, kind, count);
+	return r;
+}
+
+bool pk_v3_holds_records(struct pk_span key)
+{
+	return pk_span_is(key, "buffer_records") || pk_span_is(key, "callback_records");
+}
+
 int pk_v3_read_records(struct pk_reader *reader, pk_v3_record_fn use, void *context,
-		       struct pk_error *err)
+		       struct pk_emitter *emitter, struct pk_error *err)
 {
 	int r = pk_reader_enter(reader, '{', err);
 
@@ -182,25 +231,52 @@ int pk_v3_read_records(struct pk_reader *reader, pk_v3_record_fn use, void *cont
 		       !pk_span_is(pk_reader_key(reader), pk_v3_array_name(array)))
 			array++;
 		r = pk_v3_array_name(array) ? read_array(reader, array, use, context, err)
-					    : pk_reader_skip(reader, 1, err);
+					    : pass_over(reader, emitter, err);
 	}
 	return r;
 }
 
-/* An arrow is drawn only where both of its ends exist, so they are collected first. */
-static int note_correlation(void *context, size_t array, struct pk_span record,
-			    struct pk_error *err)
+struct pk_span pk_v3_timed_part(size_t array, struct pk_span record)
 {
-	uint64_t id = pk_v3_number(record, "correlation_id", "internal"), *members;
+	if (array != PK_V3_COUNTED_DISPATCHES)
+		return record;
+	record = pk_span_member(record, "dispatch_data");
+	return pk_v3_number(record, "end_timestamp", NULL) ? record : (struct pk_span){ 0 };
+}
 
-	if (!id || array == PK_V3_MARKER_CALLS)
-		return 0;
-	members = find_or_add(context, array >= PK_V3_FIRST_API ? PK_V3_CALLED : PK_V3_LAUNCHED,
-			      id / 64, 0);
-	if (!members)
-		return pk_fail_nomem(err);
-	*members |= 1ULL << id % 64;
-	return 0;
+/* An arrow is drawn only where both of its ends exist, so they are collected first. */
+static int note_ids(void *context, size_t array, struct pk_span record, struct pk_error *err)
+{
+	struct pk_id_set *ids = &((struct pk_v3_tables *)context)->ids;
+	struct pk_span timed = pk_v3_timed_part(array, record);
+	uint64_t id = pk_v3_number(timed, "correlation_id", "internal");
+	int r = 0;
+
+	if (timed.at && array == PK_V3_COUNTED_DISPATCHES)
+		r = pk_id_set_add(ids, PK_V3_COUNTED,
+				  pk_v3_number(timed, "dispatch_info", "dispatch_id"));
+	if (r == 0 && id && array != PK_V3_MARKER_CALLS)
+		r = pk_id_set_add(ids, array >= PK_V3_FIRST_API ? PK_V3_CALLED : PK_V3_LAUNCHED,
+				  id);
+	return r < 0 ? pk_fail_nomem(err) : 0;
+}
+
+/* The rest is the application's command line and the profiler's, which may hold secrets. */
+static void keep_metadata(struct pk_buf *metadata, struct pk_span value)
+{
+	static const char *const kept[] = { "node", "pid", "init_time", "fini_time" };
+
+	metadata->len = 0;
+	for (size_t i = 0; i < PK_COUNT(kept); i++) {
+		struct pk_span member = pk_span_member(value, kept[i]);
+
+		if (!member.at)
+			continue;
+		pk_buf_printf(metadata, "%c\"%s\":", metadata->len ? ',' : '{', kept[i]);
+		pk_buf_add(metadata, member.at, member.len);
+	}
+	if (metadata->len)
+		pk_buf_puts(metadata, "}");
 }
 
 static int read_metadata(struct pk_v3_tables *tables, struct pk_reader *reader,
@@ -212,8 +288,7 @@ static int read_metadata(struct pk_v3_tables *tables, struct pk_reader *reader,
 	if (r < 0)
 		return r;
 	tables->pid = pk_v3_number(value, "pid", NULL);
-	metadata->len = 0;
-	pk_buf_add(metadata, value.at, value.len);
+	keep_metadata(metadata, value);
 	return 0;
 }
 
@@ -233,8 +308,10 @@ int pk_v3_read_tables(struct pk_v3_tables *tables, struct pk_reader *reader,
 			r = read_rows(tables, reader, add_kernel, err);
 		else if (pk_span_is(key, "strings"))
 			r = read_strings(tables, reader, err);
-		else if (pk_span_is(key, "buffer_records"))
-			r = pk_v3_read_records(reader, note_correlation, tables, err);
+		else if (pk_span_is(key, "counters"))
+			r = read_rows(tables, reader, add_counter, err);
+		else if (pk_v3_holds_records(key))
+			r = pk_v3_read_records(reader, note_ids, tables, NULL, err);
 		else
 			r = pk_reader_skip(reader, 2, err);
 	}
@@ -245,6 +322,7 @@ void pk_v3_tables_free(struct pk_v3_tables *tables)
 {
 	pk_names_free(&tables->keys);
 	pk_names_free(&tables->texts);
+	pk_id_set_free(&tables->ids);
 	free(tables->values);
 	*tables = (struct pk_v3_tables){ 0 };
 }
