@@ -6,4 +6,4 @@ dist_images_DATA = docs/images/merge.png docs/images/speed.svg
 
 examplesdir = $(docdir)/examples
 dist_examples_DATA = docs/examples/info.c docs/examples/perfevents.c docs/examples/slices.c \
-	docs/examples/trace.c
+	docs/examples/trace.c docs/examples/dispatch_logs.c

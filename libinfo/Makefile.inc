@@ -1,5 +1,5 @@
 pkglib_LIBRARIES += libinfo.a
-pkginclude_HEADERS += include/profkit/info.h
+pkginclude_HEADERS += include/profkit/info.h include/profkit/dispatch_logs.h
 libinfo_a_SOURCES = \
 	libinfo/fraction.c libinfo/fraction.h \
 	libinfo/input.c libinfo/input.h \
@@ -14,6 +14,8 @@ libinfo_a_SOURCES = \
 	libinfo/kernels/diff.c \
 	libinfo/kernels/fields.c libinfo/kernels/fields.h \
 	libinfo/kernels/launch.c libinfo/kernels/launch.h \
+	libinfo/kernels/passes.c libinfo/kernels/passes.h \
+	libinfo/kernels/timeline.c libinfo/kernels/timeline.h \
 	libinfo/kernels/reader.c \
 	libinfo/kernels/record.c libinfo/kernels/record.h \
 	libinfo/kernels/stats.c \
@@ -55,7 +57,7 @@ tests_info_test_info_SOURCES = tests/info/main.c tests/info/suites.h \
 tests_info_test_info_LDADD = libinfo.a $(JSON_C_LIBS) $(LIBARCHIVE_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS) \
 	$(CUNIT_LIBS)
 command_tests += tests/commands/test_info.py tests/commands/test_info_kernels.py \
-	tests/commands/test_info_runs.py
+	tests/commands/test_info_runs.py tests/commands/test_info_rocprof_compute.py
 reference_tests += tests/reference/test_info.py
 benchmarks += tests/bench/bench_info.py
 

@@ -252,6 +252,7 @@ struct pk_kernel {
 	size_t counter_count;
 	/* Name, value, name, value... then NULL. The values are JSON numbers. */
 	const char *const *counters;
+	const char *guid; /* of its process, in a CSV made from a rocpd database */
 };
 
 PK_API int pk_kernel_has(const struct pk_kernel *kernel, enum pk_kernel_field field);
@@ -304,6 +305,21 @@ PK_API int pk_kernels_open_command(const char *const *argv, const char *const *e
  */
 PK_API int pk_kernels_next(struct pk_kernels *log, const struct pk_kernel **kernel,
 			   struct pk_error *err);
+
+/* A dispatch as a timeline shows it. */
+struct pk_kernel_slice {
+	const struct pk_kernel *kernel; /* it has both times, in order */
+	const char *gpu;		/* the name of its process, such as "GPU 0" */
+	const char *queue;		/* and of its lane */
+	const char *const *args;	/* its other fields and counters: key, value... then NULL */
+};
+
+/*
+ * Like pk_kernels_next(), but a dispatch without usable times is a bad record too. -ENODATA means
+ * that the log was recorded without times. <profkit/dispatch_logs.h> feeds these to a merge.
+ */
+PK_API int pk_kernels_next_slice(struct pk_kernels *log, const struct pk_kernel_slice **slice,
+				 struct pk_error *err);
 PK_API void pk_kernels_free(struct pk_kernels *log);
 
 /* The dispatches of one exact name. */

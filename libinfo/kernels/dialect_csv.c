@@ -6,6 +6,7 @@
 void pk_kernel_csv_free(struct pk_kernel_csv *csv)
 {
 	pk_buf_free(&csv->header);
+	pk_buf_free(&csv->mended);
 	pk_buf_free(&csv->dispatch);
 	pk_csv_free(&csv->row);
 	free(csv->columns);
@@ -101,6 +102,55 @@ static bool is_note(const struct pk_csv_row *row)
 	       !pk_span_starts_like(first->value, "KERNEL_");
 }
 
+static bool has_unpaired_quote(struct pk_span text)
+{
+	bool is_open = false;
+
+	for (size_t i = 0; i < text.len; i++)
+		is_open ^= text.at[i] == '"';
+	return is_open;
+}
+
+/* The cells after a name hold no separator, so the name's end can be found from the right. */
+static struct pk_span name_by_its_end(const struct pk_kernel_csv *csv, struct pk_span line)
+{
+	const char *start = csv->row.cells[csv->column_of[ROLE_NAME] - 1].value.at;
+	const char *end = pk_span_end(line);
+
+	for (size_t i = csv->column_of[ROLE_NAME]; end && i < csv->column_count; i++)
+		end = memrchr(start, csv->separator, end - start);
+	if (!end || end == start || end[-1] != '"')
+		return (struct pk_span){ 0 };
+	return pk_span_between(start, end - 1);
+}
+
+/*
+ * ROCm does not double the quotes in a name, so `step "a", b` seems to end early. Its quotes pair
+ * up, which tells it from two rows that have run together.
+ */
+static int split_around_name(struct pk_kernel_csv *csv, struct pk_span line, struct pk_error *err)
+{
+	size_t column = csv->column_of[ROLE_NAME];
+	struct pk_buf *mended = &csv->mended;
+	struct pk_span name;
+
+	if (csv->row.count < column || !csv->row.cells[column - 1].quoted ||
+	    !has_unpaired_quote(csv->row.cells[column - 1].value))
+		return 0;
+	name = name_by_its_end(csv, line);
+	if (!name.len || has_unpaired_quote(name))
+		return 0;
+	mended->len = 0;
+	pk_buf_add(mended, line.at, name.at - line.at);
+	for (size_t i = 0; i < name.len; i++)
+		pk_buf_add(mended, (char[]){ name.at[i], '"' }, name.at[i] == '"' ? 2 : 1);
+	pk_buf_add(mended, pk_span_end(name), pk_span_end(line) - pk_span_end(name));
+	if (mended->failed)
+		return pk_fail_nomem(err);
+	return pk_csv_split(&csv->row, (struct pk_span){ mended->data, mended->len },
+			    csv->separator, err);
+}
+
 /* Returns 1 if the line has the header's shape, or 0 if it is blank or a note. */
 static int split_row(struct pk_kernel_csv *csv, struct pk_span line, struct pk_error *err)
 {
@@ -108,6 +158,8 @@ static int split_row(struct pk_kernel_csv *csv, struct pk_span line, struct pk_e
 	int r = pk_csv_split(&csv->row, line, csv->separator, err);
 	size_t width;
 
+	if (r == 0 && (row->open_quote || row->count != csv->column_count))
+		r = split_around_name(csv, line, err);
 	if (r < 0)
 		return r;
 	if (row->open_quote)
@@ -130,8 +182,13 @@ static int add_counter_row(const struct pk_kernel_csv *csv, struct pk_kernel_rec
 
 static void add_identity(const struct pk_kernel_csv *csv, struct pk_buf *to)
 {
-	static const int roles[] = { PK_KERNEL_DISPATCH_ID, PK_KERNEL_CORRELATION_ID, PK_KERNEL_PID,
-				     PK_KERNEL_GPU,	    PK_KERNEL_START,	      ROLE_NAME };
+	static const int roles[] = { PK_KERNEL_DISPATCH_ID,
+				     PK_KERNEL_CORRELATION_ID,
+				     PK_KERNEL_PID,
+				     PK_KERNEL_GPU,
+				     PK_KERNEL_START,
+				     ROLE_NAME,
+				     ROLE_GUID };
 
 	for (size_t i = 0; i < PK_COUNT(roles); i++) {
 		struct pk_span cell = cell_of(csv, roles[i]);
@@ -151,7 +208,7 @@ static int read_cells(struct pk_kernel_csv *csv, struct pk_kernel_record *record
 		const struct pk_kernel_column *column = &csv->columns[i];
 		const struct pk_csv_cell *cell = &csv->row.cells[i];
 
-		if (column->role <= ROLE_NAME)
+		if (column->role <= ROLE_GUID)
 			r = pk_kernel_record_set(record, column->role, cell, err);
 		else if (column->role == ROLE_COUNTER)
 			r = pk_kernel_record_add_counter(record, column->heading,

@@ -18,6 +18,7 @@ struct pk_kernel_csv {
 	size_t columns_capacity;
 	size_t column_of[ROLE_IGNORED]; /* a role's column plus one; 0 if it has none */
 	struct pk_csv_row row;
+	struct pk_buf mended;	/* the row, if its name needed that */
 	struct pk_buf dispatch; /* what the rows of the current dispatch have in common */
 };
 
@@ -35,4 +36,12 @@ void pk_kernel_csv_free(struct pk_kernel_csv *csv);
 static inline bool pk_kernel_csv_has_counter_rows(const struct pk_kernel_csv *csv)
 {
 	return csv->column_of[ROLE_COUNTER_NAME] && csv->column_of[ROLE_COUNTER_VALUE];
+}
+
+/* Only rocprof-compute writes counter rows with no pid, and it numbers each pass's dispatches
+ * alike. */
+static inline bool pk_kernel_csv_has_passes(const struct pk_kernel_csv *csv)
+{
+	return pk_kernel_csv_has_counter_rows(csv) && csv->column_of[PK_KERNEL_DISPATCH_ID] &&
+	       !csv->column_of[PK_KERNEL_PID];
 }

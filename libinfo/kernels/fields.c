@@ -10,7 +10,7 @@
 static const struct {
 	char name[24];
 	size_t offset;
-	char keys[72]; /* each with a space on both sides */
+	char keys[104]; /* each with a space on both sides */
 } roles[] = {
 	[PK_KERNEL_DISPATCH_ID] = { "dispatch_id", AT(dispatch_id), " dispatchid index recordid " },
 	[PK_KERNEL_GPU] = { "gpu", 0, " gpu gpuid agentid " },
@@ -44,14 +44,16 @@ static const struct {
 	[PK_KERNEL_STREAM_ID] = { "stream_id", AT(stream_id), " streamid " },
 	[PK_KERNEL_CORRELATION_ID] = { "correlation_id", AT(correlation_id), " correlationid " },
 	[ROLE_NAME] = { .keys = " kernelname " },
+	[ROLE_GUID] = { .keys = " guid " },
 	[ROLE_TIMES] = { .keys = " time " },
 	[ROLE_KIND] = { .keys = " kind " },
 	[ROLE_COUNTER_NAME] = { .keys = " countername " },
 	[ROLE_COUNTER_VALUE] = { .keys = " countervalue " },
-	[ROLE_IGNORED] = { .keys = " sig fbar dispatchns completens durationns guid xccindex log unnamed0 " },
+	[ROLE_IGNORED] = { .keys = " sig fbar dispatchns completens duration durationns xccindex log "
+				   "unnamed0 graphexecid graphnodeid " },
 };
 
-int pk_kernel_role(struct pk_span key)
+static int role_of_word(struct pk_span key)
 {
 	char word[32] = " ";
 	size_t len = 1;
@@ -69,6 +71,19 @@ int pk_kernel_role(struct pk_span key)
 		if (strstr(roles[role].keys, word))
 			return role;
 	return ROLE_COUNTER;
+}
+
+int pk_kernel_role(struct pk_span key)
+{
+	int role = role_of_word(key);
+	size_t stem = key.len;
+
+	while (role == ROLE_COUNTER && stem && pk_is_digit(key.at[stem - 1]))
+		stem--;
+	if (stem < 2 || stem == key.len || (key.at[stem - 1] != '_' && key.at[stem - 1] != '.'))
+		return role;
+	key.len = stem;
+	return role_of_word(key) == ROLE_COUNTER ? ROLE_COUNTER : ROLE_IGNORED;
 }
 
 const char *pk_kernel_field_name(enum pk_kernel_field field)

@@ -9,6 +9,8 @@
 #include "libinfo/kernels/dialect_csv.h"
 #include "libinfo/kernels/dialect_text.h"
 #include "libinfo/kernels/launch.h"
+#include "libinfo/kernels/passes.h"
+#include "libinfo/kernels/timeline.h"
 #include "libinfo/lines.h"
 
 struct pk_kernels {
@@ -20,6 +22,9 @@ struct pk_kernels {
 	struct pk_info_lines lines;
 	struct pk_kernel_csv csv;
 	struct pk_kernel_record record;
+	struct pk_kernel_passes passes;
+	struct pk_kernel_timeline timeline;
+	bool has_ended;
 	bool told_of_rounding, told_of_odd_counter;
 	struct pk_error failure; /* the one that ended the reading */
 };
@@ -35,6 +40,8 @@ void pk_kernels_free(struct pk_kernels *log)
 	pk_info_lines_free(&log->lines);
 	pk_kernel_csv_free(&log->csv);
 	pk_kernel_record_free(&log->record);
+	pk_kernel_passes_free(&log->passes);
+	pk_kernel_timeline_free(&log->timeline);
 	free(log->name);
 	free(log);
 }
@@ -175,7 +182,7 @@ static int read_counter_lines(struct pk_kernels *log, bool csv, struct pk_error 
 	return r;
 }
 
-/* Returns 1 if a record starts in the current line, and reads it to its end; else 0. */
+/* Reads the record that starts in this line. Returns 1, or 0 if there is none or it must wait. */
 static int read_record(struct pk_kernels *log, struct pk_error *err)
 {
 	struct pk_span line = log->lines.line;
@@ -200,7 +207,11 @@ static int read_record(struct pk_kernels *log, struct pk_error *err)
 	if (r < 0)
 		return blame(log, number, r, err);
 	r = more_lines ? read_counter_lines(log, csv, err) : 0;
-	return r < 0 ? r : blame(log, number, pk_kernel_record_finish(&log->record, err), err);
+	if (r >= 0)
+		r = blame(log, number, pk_kernel_record_finish(&log->record, err), err);
+	if (r > 0 && csv && pk_kernel_csv_has_passes(&log->csv))
+		r = pk_kernel_passes_add(&log->passes, &log->record, err);
+	return r;
 }
 
 static void tell_of_rounding(struct pk_kernels *log)
@@ -231,13 +242,20 @@ static void tell_of_odd_counter(struct pk_kernels *log)
 
 static int find_record(struct pk_kernels *log, struct pk_error *err)
 {
-	int r;
+	int r = 0;
 
-	while ((r = pk_info_lines_next(&log->lines, err)) > 0) {
+	while (!log->has_ended && (r = pk_info_lines_next(&log->lines, err)) > 0) {
 		r = read_record(log, err);
 		if (r != 0)
 			return r;
 	}
+	if (r < 0)
+		return r;
+	log->has_ended = true;
+	r = pk_kernel_passes_take(&log->passes, &log->record, err);
+	if (r > 0)
+		return pk_kernel_record_finish(&log->record, err);
+	r = blame(log, log->record.kernel.line, r, err);
 	if (r == 0 && log->application)
 		r = pk_info_application_wait(&log->application, log->name, &log->hooks, err);
 	return r;
@@ -255,5 +273,19 @@ int pk_kernels_next(struct pk_kernels *log, const struct pk_kernel **kernel, str
 	if (r < 0 && err)
 		*err = log->failure;
 	log->failure.code = r < 0 && r != -EBADMSG ? r : 0;
+	return r;
+}
+
+int pk_kernels_next_slice(struct pk_kernels *log, const struct pk_kernel_slice **slice,
+			  struct pk_error *err)
+{
+	const struct pk_kernel *kernel;
+	int r = pk_kernels_next(log, &kernel, err);
+
+	if (r > 0)
+		r = pk_kernel_timeline_place(&log->timeline, kernel, err);
+	if (r < 0 && err)
+		err->code = r;
+	*slice = r > 0 ? &log->timeline.slice : NULL;
 	return r;
 }

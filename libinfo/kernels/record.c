@@ -12,13 +12,14 @@
 void pk_kernel_record_begin(struct pk_kernel_record *record, const char *log, uint64_t line)
 {
 	record->kernel = (struct pk_kernel){ .log = log, .line = line };
-	record->name.len = record->gpu.len = record->counter_text.len = 0;
+	record->name.len = record->gpu.len = record->guid.len = record->counter_text.len = 0;
 }
 
 void pk_kernel_record_free(struct pk_kernel_record *record)
 {
 	pk_buf_free(&record->name);
 	pk_buf_free(&record->gpu);
+	pk_buf_free(&record->guid);
 	pk_buf_free(&record->counter_text);
 	free(record->counters);
 }
@@ -55,6 +56,21 @@ static bool read_whole_float(struct pk_span text, uint64_t *value)
 	       pk_parse_u64(text.at, digits, value);
 }
 
+/* rocprof-compute averages the times of its passes. Again, "12.500" may be a whole number. */
+static bool read_average(struct pk_span text, bool decimal_comma, uint64_t *value)
+{
+	size_t digits = pk_span_digits(text);
+	struct pk_span fraction = pk_span_from(text, PK_MIN(digits + 1, text.len));
+
+	if (!fraction.len || pk_span_digits(fraction) < fraction.len ||
+	    (text.at[digits] != '.' && !(decimal_comma && text.at[digits] == ',')) ||
+	    (digits <= 3 && fraction.len == 3) || !pk_parse_u64(text.at, digits, value) ||
+	    *value > EXACT_IN_DOUBLE)
+		return false;
+	*value += fraction.at[0] >= '5';
+	return true;
+}
+
 static int set_unusual_number(struct pk_kernel_record *record, int field, struct pk_span text,
 			      struct pk_error *err)
 {
@@ -62,7 +78,9 @@ static int set_unusual_number(struct pk_kernel_record *record, int field, struct
 	bool was_float = read_whole_float(text, &value);
 
 	if (was_float ? value <= EXACT_IN_DOUBLE
-		      : read_hex(text, &value) || read_u64(text, &value)) {
+		      : read_hex(text, &value) || read_u64(text, &value) ||
+				((FIELD_BIT(field) & BOTH_TIMES) &&
+				 read_average(text, record->decimal_comma, &value))) {
 		pk_kernel_set(&record->kernel, field, value);
 	} else if (was_float || is_scientific(text)) {
 		record->kernel.rounded |= FIELD_BIT(field);
@@ -114,6 +132,8 @@ int pk_kernel_record_set(struct pk_kernel_record *record, int role, const struct
 
 	if (role == ROLE_NAME)
 		return set_text(&record->name, *cell, err);
+	if (role == ROLE_GUID)
+		return set_text(&record->guid, *cell, err);
 	if (role == PK_KERNEL_GPU)
 		return set_gpu(record, *cell, err);
 	if (!read_u64(cell->value, &value))
@@ -155,6 +175,15 @@ static void note_odd_counter(struct pk_kernel_record *record, struct pk_span nam
 	record->odd_counter_line = record->kernel.line;
 }
 
+int pk_kernel_record_admit_counters(const struct pk_kernel_record *record, size_t bytes,
+				    struct pk_error *err)
+{
+	if (record->counter_text.len + bytes <= PK_KERNEL_MAX_COUNTER_BYTES)
+		return 0;
+	return pk_fail(err, -E2BIG, "the counters of one dispatch pass the limit of %d bytes",
+		       PK_KERNEL_MAX_COUNTER_BYTES);
+}
+
 int pk_kernel_record_add_counter(struct pk_kernel_record *record, struct pk_span name,
 				 struct pk_span value, struct pk_error *err)
 {
@@ -167,10 +196,8 @@ int pk_kernel_record_add_counter(struct pk_kernel_record *record, struct pk_span
 		note_odd_counter(record, name, value);
 		return 0;
 	}
-	if (text->len + len > PK_KERNEL_MAX_COUNTER_BYTES)
-		return pk_fail(err, -E2BIG,
-			       "the counters of one dispatch pass the limit of %d bytes",
-			       PK_KERNEL_MAX_COUNTER_BYTES);
+	if (pk_kernel_record_admit_counters(record, len, err) < 0)
+		return -E2BIG;
 	to = pk_buf_reserve(text, len);
 	if (!to)
 		return pk_fail_nomem(err);
@@ -210,6 +237,7 @@ int pk_kernel_record_finish(struct pk_kernel_record *record, struct pk_error *er
 	kernel->counters = record->counters;
 	kernel->name = record->name.data;
 	kernel->gpu = record->gpu.len ? record->gpu.data : "";
+	kernel->guid = record->guid.len ? record->guid.data : "";
 	kernel->present |= record->gpu.len ? FIELD_BIT(PK_KERNEL_GPU) : 0;
 	multiply_dimensions(kernel, PK_KERNEL_GRID_SIZE, PK_KERNEL_GRID_X, kernel->grid);
 	multiply_dimensions(kernel, PK_KERNEL_WORKGROUP_SIZE, PK_KERNEL_WORKGROUP_X,

@@ -11,7 +11,7 @@
 struct pk_kernel_record {
 	struct pk_kernel kernel;
 	struct pk_buf name;
-	struct pk_buf gpu;
+	struct pk_buf gpu, guid;
 	struct pk_buf counter_text; /* names and values, each followed by a NUL */
 	const char **counters;
 	size_t counters_capacity;
@@ -23,12 +23,15 @@ struct pk_kernel_record {
 };
 
 void pk_kernel_record_begin(struct pk_kernel_record *record, const char *log, uint64_t line);
-/* role is a field or ROLE_NAME. An empty value, or "None", leaves the field out. */
+/* role is a field, ROLE_NAME or ROLE_GUID. An empty value, or "None", leaves a field out. */
 int pk_kernel_record_set(struct pk_kernel_record *record, int role, const struct pk_csv_cell *cell,
 			 struct pk_error *err);
 /* Returns 1, or 0 if the value is no number, which makes it no counter. */
 int pk_kernel_record_add_counter(struct pk_kernel_record *record, struct pk_span name,
 				 struct pk_span value, struct pk_error *err);
+/* Fails unless that many more bytes of counters are within the limit. */
+int pk_kernel_record_admit_counters(const struct pk_kernel_record *record, size_t bytes,
+				    struct pk_error *err);
 /* Completes record->kernel. Returns 1. */
 int pk_kernel_record_finish(struct pk_kernel_record *record, struct pk_error *err);
 void pk_kernel_record_free(struct pk_kernel_record *record);

@@ -34,7 +34,55 @@ def results():
                     "marker_api": [{"key": 3, "value": "my range"}]}}]})
 
 
+def counted(**times):
+    values = [{"counter_id": {"handle": handle}, "value": value}
+              for handle, value in ((1, 4.0), (2, 0.125), (1, 1e14))]
+    return {"records": values, "dispatch_data": {
+        "correlation_id": {"internal": 1}, "dispatch_info": {"kernel_id": 9}, **times}}
+
+
 class Rocprofv3(MergeTest):
+    def setUp(self):
+        super().setUp()
+        self.process = json.loads(results())["rocprofiler-sdk-tool"][0]
+
+    def kernels(self):
+        self.write("r.json", json.dumps({"rocprofiler-sdk-tool": [self.process]}))
+        self.merged = self.merge("r.json")
+        return [e for e in self.merged.events if e["cat"] == "kernel"]
+
+    def test_a_dispatch_with_counters_is_shown_once_whether_or_not_it_was_traced(self):
+        self.process["counters"] = [{"id": {"handle": 1}, "name": "SQ_WAVES"}]
+        self.process["callback_records"] = {"counter_collection": [
+            counted(start_timestamp=T0 + 500, end_timestamp=T0 + 901)]}
+        for _ in range(2):
+            kernel, = self.kernels()
+            self.assertEqual((kernel["name"], kernel["dur"]), ("axpy<float>", Decimal("0.401")))
+            self.assertEqual((kernel["args"]["SQ_WAVES"], kernel["args"]["counter 2"]),
+                             (10**14 + 4, 0.125))
+            self.assertEqual(self.merged.column("ph").count("f"), 2)
+            self.process["buffer_records"]["kernel_dispatch"] = []
+
+    def test_records_that_are_not_shown_are_counted(self):
+        self.process["buffer_records"].update(memory_allocation=[{}, {}], scratch_memory=[])
+        self.process["callback_records"] = {"counter_collection": [counted()]}
+        self.assertEqual(len(self.kernels()), 1)
+        self.assertIn("r.json: records that are not shown: memory_allocation (2), "
+                      "counter_collection without times (1)\n", self.merged.messages)
+
+    def test_a_renamed_kernel_has_its_new_name(self):
+        self.process["strings"]["correlation_id"] = {"external": [{"key": 6, "value": "solver"}]}
+        self.process["buffer_records"]["kernel_dispatch"][0]["correlation_id"]["external"] = 6
+        kernel, = self.kernels()
+        self.assertEqual((kernel["name"], kernel["args"]["kernel_name"]), ("solver", "axpy<float>"))
+
+    def test_the_command_line_stays_out_of_the_merge(self):
+        self.process["metadata"].update(command=["app", "--token=hunter2"],
+                                        config={"output_path": "/hunter2"})
+        self.kernels()
+        self.assertEqual(self.merged.inputs[0]["metadata"], {"metadata": {"pid": 77}})
+        self.assertNotIn("hunter2", str(self.merged.document))
+
     def test_records_become_named_slices_with_arrows_from_their_calls(self):
         merged = self.merge(self.write("r.json", results()))
         slices = {(e["pid"], e["tid"], e["ts"]): e for e in merged.events if e["ph"] == "X"
@@ -88,6 +136,12 @@ class DispatchLogs(MergeTest):
             self.write("k.csv", CSV + row)
             self.assertRegex(self.refusal("k.csv"), "k.csv: line 4: .*--salvage")
             self.assertEqual(len(self.merge("k.csv", "--salvage").events), 2)
+
+    def test_each_process_of_an_exported_database_has_its_own_gpus(self):
+        self.write("k.csv", "Guid,Agent_Id,Kernel_Name,Start_Timestamp,End_Timestamp\n"
+                            "aa,GPU 0,k,1,3\nbb,GPU 0,k,2,4\naa,GPU 0,k,5,6\n")
+        self.assertEqual(list(self.merge("k.csv").processes.values()),
+                         ["k.csv: GPU 0", "k.csv: GPU 0 of bb"])
 
     def test_a_log_without_times_says_so(self):
         self.write("k.csv", "Index,KernelName,gpu-id,queue-id\n0,k,0,3\n")

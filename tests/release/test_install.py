@@ -130,6 +130,13 @@ class ForeignPrograms(CommandTest):
                       "-Wl,--no-whole-archive", *flags(name), "-o", name)
             self.assertTrue(output_of(f"./{name}", sample))
 
+    def test_a_program_merges_dispatch_logs_with_the_installed_header(self):
+        for compiler in ([*CC, "-std=c99"], ["c++", "-std=c++11", "-xc++"]):
+            output_of(*compiler, *STRICT, example("dispatch_logs"), "-xnone",
+                      *flags("trace", "info"))
+            self.assertEqual(output_of("./a.out", SOURCE / "docs/samples/info/results.csv"),
+                             "3 events\n")
+
     def test_c_and_c_plus_plus_programs_use_all_four_together(self):
         results = []
         for compiler, options in ((CC, ["-std=c99"]), (["c++"], ["-std=c++11", "-xc++"])):

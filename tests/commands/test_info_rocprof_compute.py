@@ -1,0 +1,48 @@
+"""prof-info kernels on the CSV files of rocprof-compute and of ROCm 7."""
+import json
+
+from commands import CommandTest
+
+TIMES = "Kernel_Name,Start_Timestamp,End_Timestamp\n"
+PASSES = "Dispatch_ID,Kernel_Name,Start_Timestamp,End_Timestamp,Counter_Name,Counter_Value\n"
+
+
+class CurrentFiles(CommandTest):
+    def read(self, text, *keys):
+        result = self.run_command("prof-info", "kernels", "--json", "-", stdin=text.encode())
+        self.assertEqual(result.err, "")
+        return [tuple(kernel.get(key) for key in keys) for kernel in json.loads(result.out)]
+
+    def refusal(self, text):
+        return self.run_command("prof-info", "kernels", "-", stdin=text.encode(), status=1).err
+
+    def test_averaged_times_are_rounded_to_a_nanosecond(self):
+        text = TIMES + "k,41000000001000.5,41000000007000.499\n"
+        for saved in (text, text.replace(",", ";").replace(".", ",")):
+            self.assertEqual(self.read(saved, "start_ns", "end_ns"),
+                             [(41000000001001, 41000000007000)])
+
+    def test_a_time_that_may_have_a_thousands_separator_is_refused(self):
+        self.assertIn("'12.500'", self.refusal(TIMES + "k,12.500,13.500\n"))
+
+    def test_replayed_passes_give_each_dispatch_once_with_all_its_counters(self):
+        rows = "1,a,10,20,X,1\n1,a,10,20,Y,2\n2,b,30,40,X,3\n2,b,80,91,Z,4\n1,a,60,71,Z,5\n"
+        self.assertEqual(self.read(PASSES + rows, "kernel_name", "end_ns", "counters"),
+                         [("a", 20, {"X": 1, "Y": 2, "Z": 5}), ("b", 40, {"X": 3, "Z": 4})])
+
+    def test_an_id_that_comes_again_with_the_same_counters_or_another_name_is_no_replay(self):
+        rows = "1,a,10,20,X,1\n1,a,11,21,X,2\n1,b,12,22,Y,3\n1,a,60,70,Y,4\n1,a,61,71,Y,5\n"
+        self.assertEqual(self.read(PASSES + rows, "start_ns", "counters"),
+                         [(10, {"X": 1, "Y": 4}), (11, {"X": 2, "Y": 5}), (12, {"Y": 3})])
+
+    def test_fields_of_later_passes_and_of_graphs_are_no_counters(self):
+        text = "obj_1,wave_size.1,Duration,Graph_Node_Id,TCC_HIT_1," + TIMES + "0x7f,64,1,0,9,k,1,2"
+        self.assertEqual(self.read(text, "counters"), [({"TCC_HIT_1": 9},)])
+
+    def test_quotes_in_a_name_need_not_be_doubled(self):
+        names = ['step "warm", part 2', 'say "hi"', 'k<N{"a"}, "b", 4>(int)']
+        self.assertEqual(self.read(TIMES + "".join(f'"{name}",1,2\n' for name in names),
+                                   "kernel_name"), [(name,) for name in names])
+
+    def test_two_rows_that_ran_together_are_not_taken_for_such_a_name(self):
+        self.assertIn("columns", self.refusal(TIMES + '"a",1,2,"b",3,4\n'))
