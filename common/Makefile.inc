@@ -17,4 +17,4 @@ common_sources = \
 common_json_sources = common/json.c common/json.h
 common_archive_sources = common/archive.c common/archive.h common/gzip.c common/gzip.h \
 	common/inflate.c common/inflate.h
-common_thread_sources = common/parallel.c common/parallel.h
+common_thread_sources = common/cpu_quota.c common/cpu_quota.h common/parallel.c common/parallel.h

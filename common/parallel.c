@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <unistd.h>
 
+#include "common/cpu_quota.h"
 #include "common/error.h"
 
 struct crew {
@@ -24,17 +25,23 @@ struct worker {
 	pthread_t thread;
 };
 
+static uint64_t usable_cpus(void)
+{
+	uint64_t quota = pk_cpu_quota("");
+	cpu_set_t allowed;
+	/* The call fails on a machine with more CPUs than cpu_set_t holds. */
+	long count = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
+			     ? CPU_COUNT(&allowed)
+			     : sysconf(_SC_NPROCESSORS_ONLN);
+
+	return count < 1 ? 1 : PK_MIN((uint64_t)count, quota);
+}
+
 PK_SHARED unsigned pk_thread_count(unsigned requested)
 {
-	long count = requested;
-	cpu_set_t allowed;
+	uint64_t count = requested ? requested : usable_cpus();
 
-	/* The call fails on a machine with more CPUs than cpu_set_t holds. */
-	if (!count)
-		count = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
-				? CPU_COUNT(&allowed)
-				: sysconf(_SC_NPROCESSORS_ONLN);
-	return (unsigned)PK_MAX(1, PK_MIN(count, PK_MAX_THREADS));
+	return (unsigned)PK_MIN(count, PK_MAX_THREADS);
 }
 
 static bool take_item(struct crew *crew, size_t *item)

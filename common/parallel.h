@@ -6,7 +6,7 @@
 
 #define PK_MAX_THREADS 64
 
-/* requested, or if it is 0 the number of CPUs this process may use; at most PK_MAX_THREADS. */
+/* requested, or if it is 0 the CPUs that affinity and quota allow; at most PK_MAX_THREADS. */
 unsigned pk_thread_count(unsigned requested);
 
 /* worker is below the thread count, and no two calls at once share it. err is never NULL. */
