@@ -2,7 +2,7 @@
 # works for a cross-build.
 AC_DEFUN([PK_DEPENDENCIES], [
 PKG_PROG_PKG_CONFIG
-PKG_CHECK_MODULES([JSON_C], [json-c >= 0.15])
+PKG_CHECK_MODULES([JSON_C], [json-c >= 0.14])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([LIBARCHIVE], [libarchive >= 3.3])
 
