@@ -37,7 +37,7 @@ install-data-local:
 			"$(DESTDIR)$(completiondir)/`echo $$name | $(renamed)`" || exit; \
 	done
 
-uninstall-local:
+uninstall-local: uninstall-archive-links uninstall-manual
 	for name in profkit $(command_names); do \
 		name=`echo $$name | $(renamed)`; \
 		rm -f "$(DESTDIR)$(bindir)/$$name" "$(DESTDIR)$(completiondir)/$$name" || exit; \
@@ -45,7 +45,6 @@ uninstall-local:
 
 # Folders that are profkit's alone go too.
 uninstall-hook:
-	for folder in "$(pkglibdir)" "$(pkgincludedir)" "$(docdir)/examples" "$(docdir)/images" \
-		"$(docdir)"; do \
+	for folder in "$(pkglibdir)" "$(pkgincludedir)" "$(cmakedir)" "$(docdir)"; do \
 		rmdir "$(DESTDIR)$$folder" 2>/dev/null || :; \
 	done

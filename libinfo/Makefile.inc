@@ -63,7 +63,7 @@ benchmarks += tests/bench/bench_info.py
 
 dist_man_MANS += docs/man/prof-info.1
 dist_doc_DATA += docs/prof-info.md docs/kernels.md docs/migrating-info.md
-EXTRA_DIST += docs/examples/info.c docs/samples/info tests/fuzz/memory_file.h \
+EXTRA_DIST += docs/samples/info tests/fuzz/memory_file.h \
 	tests/fuzz/fuzz_csv.c tests/fuzz/seeds/csv \
 	tests/fuzz/fuzz_dispatch_log.c tests/fuzz/seeds/dispatch_log \
 	tests/fuzz/fuzz_start_log.c tests/fuzz/seeds/start_log

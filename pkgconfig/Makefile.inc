@@ -19,5 +19,30 @@ $(pkgconfig_DATA): pkgconfig/profkit.pc.in Makefile
 		-e 's|@requires[@]|$($(pc_name)_requires)|' -e "s|@to_includedir[@]|$$relative|" \
 		$(top_srcdir)/pkgconfig/profkit.pc.in >$@.tmp && mv $@.tmp $@
 
-EXTRA_DIST += pkgconfig/profkit.pc.in
-CLEANFILES += $(pkgconfig_DATA)
+cmakedir = $(libdir)/cmake/profkit
+cmake_DATA = profkitConfig.cmake profkitConfigVersion.cmake
+cmake_templates = pkgconfig/profkitConfig.cmake.in pkgconfig/profkitConfigVersion.cmake.in
+$(cmake_DATA): $(cmake_templates) Makefile
+	$(AM_V_GEN)relative=`realpath -sm --relative-to='$(cmakedir)' '$(includedir)'` && \
+	$(SED) -e 's|@version[@]|$(VERSION)|' -e "s|@to_includedir[@]|$$relative|" \
+		-e 's|@trace_requires[@]|$(trace_requires)|' \
+		-e 's|@info_requires[@]|$(info_requires)|' \
+		-e 's|@perfevents_requires[@]|$(perfevents_requires)|' \
+		-e 's|@slices_requires[@]|$(slices_requires)|' \
+		$(top_srcdir)/pkgconfig/$@.in >$@.tmp && mv $@.tmp $@
+
+# The .pc files use these names, since -ltrace takes the first libtrace in any -L folder.
+install-exec-local:
+	$(MKDIR_P) "$(DESTDIR)$(pkglibdir)"
+	for archive in $(pkglib_LIBRARIES); do \
+		link="$(DESTDIR)$(pkglibdir)/libprofkit-$${archive#lib}"; \
+		rm -f "$$link" && $(LN_S) $$archive "$$link" || exit; \
+	done
+uninstall-archive-links:
+	for archive in $(pkglib_LIBRARIES); do \
+		rm -f "$(DESTDIR)$(pkglibdir)/libprofkit-$${archive#lib}" || exit; \
+	done
+.PHONY: uninstall-archive-links
+
+EXTRA_DIST += pkgconfig/profkit.pc.in $(cmake_templates)
+CLEANFILES += $(pkgconfig_DATA) $(cmake_DATA)

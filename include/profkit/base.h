@@ -29,6 +29,14 @@ extern "C" {
 #define PK_API
 #endif
 
+/* The release of these headers. Those of the first release define none of the four. */
+#define PK_VERSION_MAJOR 1
+#define PK_VERSION_MINOR 0
+#define PK_VERSION_PATCH 0
+#define PK_VERSION_AT_LEAST(major, minor, patch)                                      \
+	(PK_VERSION_MAJOR * 1000000L + PK_VERSION_MINOR * 1000L + PK_VERSION_PATCH >= \
+	 (major)*1000000L + (minor)*1000L + (patch))
+
 #define PK_MESSAGE_SIZE 2048
 
 /* A failure or a warning. */

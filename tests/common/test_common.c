@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/cpu_quota.h"
 #include "common/dir.h"
 #include "common/error.h"
 #include "common/io.h"
@@ -121,6 +122,49 @@ static void parallel_work_reports_its_first_failure(void)
 	ASSERT_TEXT(err.message, "item 5");
 }
 
+static void the_tightest_cpu_quota_above_the_process_counts(void)
+{
+	CU_ASSERT_EQUAL(pk_cpu_quota("."), PK_NO_CPU_QUOTA);
+	write_text("proc/self/cgroup", "0::/pods/job\n");
+	write_text("proc/self/mountinfo", "1 0 8:1 / / rw - ext4 /dev/sda1 rw\n"
+					  "2 1 0:2 / /c\\040g rw shared:9 - cgroup2 cgroup2 rw\n");
+	write_text("c g/pods/job/cpu.max", "max 100000\n");
+	CU_ASSERT_EQUAL(pk_cpu_quota("."), PK_NO_CPU_QUOTA);
+	write_text("c g/cpu.max", "800000 100000\n");
+	CU_ASSERT_EQUAL(pk_cpu_quota("."), 8);
+	write_text("c g/pods/cpu.max", "250000 100000\n");
+	CU_ASSERT_EQUAL(pk_cpu_quota("."), 3);
+	write_text("c g/pods/job/cpu.max", "1000 100000\n");
+	CU_ASSERT_EQUAL(pk_cpu_quota("."), 1);
+}
+
+static void a_version_1_container_s_cpu_quota_is_found(void)
+{
+	write_text("proc/self/cgroup", "4:cpu,cpuacct:/docker/ab\n3:cpuset:/other\n0::/\n");
+	write_text("proc/self/mountinfo",
+		   "2 1 0:2 /docker/ab /cpu ro - cgroup cgroup rw,cpu,cpuacct\n"
+		   "3 1 0:2 /docker/a /neighbour ro - cgroup cgroup rw,cpu\n");
+	write_text("neighbourb/cpu.cfs_quota_us", "1\n");
+	write_text("neighbourb/cpu.cfs_period_us", "1\n");
+	write_text("cpu/cpu.cfs_period_us", "50000\n");
+	write_text("cpu/cpu.cfs_quota_us", "-1\n");
+	CU_ASSERT_EQUAL(pk_cpu_quota("."), PK_NO_CPU_QUOTA);
+	write_text("cpu/cpu.cfs_quota_us", "200000\n");
+	CU_ASSERT_EQUAL(pk_cpu_quota("."), 4);
+}
+
+static void the_version_macros_name_the_release_that_is_built(void)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%d.%d.%d", PK_VERSION_MAJOR, PK_VERSION_MINOR,
+		 PK_VERSION_PATCH);
+	ASSERT_TEXT(text, pk_version());
+	CU_ASSERT(PK_VERSION_AT_LEAST(PK_VERSION_MAJOR, PK_VERSION_MINOR, PK_VERSION_PATCH));
+	CU_ASSERT(PK_VERSION_AT_LEAST(0, 99, 99));
+	CU_ASSERT(!PK_VERSION_AT_LEAST(PK_VERSION_MAJOR, PK_VERSION_MINOR, PK_VERSION_PATCH + 1));
+}
+
 int main(void)
 {
 	static const struct test tests[] = {
@@ -132,6 +176,9 @@ int main(void)
 		TEST(folders_are_listed_in_natural_order),
 		TEST(json_errors_name_file_and_line),
 		TEST(parallel_work_reports_its_first_failure),
+		TEST(the_tightest_cpu_quota_above_the_process_counts),
+		TEST(a_version_1_container_s_cpu_quota_is_found),
+		TEST(the_version_macros_name_the_release_that_is_built),
 		END_OF_TESTS,
 	};
 

@@ -54,7 +54,7 @@ def constant_demands(text):
         yield demand(f"sizeof(enum {name}) == sizeof(enum released_{name})", f"{name} grew wider")
         for value in re.findall(r"PK_\w+", body):
             yield demand(f"(long){value} == (long)RELEASED_{value}", f"{value} changed")
-    for name, value in re.findall(r"^#define (PK_\w+) (\d+)$", text, re.M):
+    for name, value in re.findall(r"^#define (PK_(?!VERSION_)\w+) (\d+)$", text, re.M):
         yield demand(f"{name} {'>=' if name in GROWING_CONSTANTS else '=='} {value}",
                      f"{name} changed")
 

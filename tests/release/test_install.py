@@ -5,6 +5,8 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -34,20 +36,27 @@ def moved_tree():
     return next((top / "stage").rglob("bin")).parent.rename(top / "moved")
 
 
+def finding_the_tree():
+    return {**os.environ, "PKG_CONFIG_PATH": str(next(moved_tree().rglob("pkgconfig")))}
+
+
 def flags(*libraries):
-    folder = next(moved_tree().rglob("pkgconfig"))
     return shlex.split(output_of("pkg-config", "--cflags", "--libs",
                                  *(f"profkit-{name}" for name in libraries),
-                                 env={**os.environ, "PKG_CONFIG_PATH": str(folder)}))
+                                 env=finding_the_tree()))
 
 
 def example(name):
     return next(moved_tree().rglob(f"examples/{name}.c"))
 
 
+def manual():
+    return next(moved_tree().rglob("embedding.md")).parent
+
+
 def symbols(*options):
     """The name, class and section of the archives' symbols."""
-    archives = list(moved_tree().rglob("*.a"))
+    archives = [path for path in moved_tree().rglob("*.a") if not path.is_symlink()]
     assert len(archives) == 4
     rows = (line.split("|") for line in output_of("nm", "-fsysv", *options, *archives).splitlines())
     return {(row[0].strip(), row[2].strip(), row[6].strip()) for row in rows if len(row) == 7}
@@ -98,6 +107,63 @@ class Commands(CommandTest):
         self.assertLess(Path("stripped").stat().st_size, 4_000_000)
 
 
+class Manual(CommandTest):
+    def test_every_link_leads_to_an_installed_file(self):
+        links = [(page, target) for page in manual().rglob("*.md")
+                 for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
+        self.assertIn((manual() / "README.md", "embedding.md"), links)
+        self.assertEqual([(page.name, target) for page, target in links
+                          if not (page.parent / target).exists()], [])
+
+    def test_python_merges_through_the_shared_object_that_the_manual_makes(self):
+        recipe, = re.findall(r"^```bash\n(cc -shared.*?)^```",
+                             (manual() / "embedding.md").read_text(), re.M | re.S)
+        output_of("bash", "-ec", recipe, env=finding_the_tree())
+        script = [sys.executable, manual() / "examples/merge.py", "libprofkit.so", "python.json"]
+        self.write("in/trace.json", '[{"ph":"i","name":"a","pid":1,"tid":1,"ts":1}]')
+        self.write("in/notes.txt", "no trace")
+        done = subprocess.run([*script, "in"], capture_output=True, text=True, check=True)
+        self.assertIn("notes.txt", done.stderr)
+        self.assertEqual(Path("python.json").read_text(),
+                         self.run_command("prof-merge", "in", "-o", "-").out)
+        done = subprocess.run([*script, "absent"], capture_output=True, text=True)
+        self.assertRegex(done.stderr, "FileNotFoundError.*absent")
+
+
+class CMake(CommandTest):
+    def configure(self, source):
+        shutil.rmtree("built", ignore_errors=True)
+        output_of("cmake", "-S", source, "-B", "built", f"-DCMAKE_PREFIX_PATH={moved_tree()}",
+                  env={**self.env, "CC": shlex.join(CC)})
+
+    def find(self, request, rest=""):
+        self.write("p/CMakeLists.txt", "cmake_minimum_required(VERSION 3.16)\nproject(p CXX)\n"
+                                       f"find_package(profkit {request})\n{rest}")
+        self.configure("p")
+
+    def test_a_project_builds_the_examples_against_the_moved_tree(self):
+        self.configure(manual() / "examples")
+        output_of("cmake", "--build", "built")
+        printed = {name: output_of(f"built/{name}", sample) for name, sample in EXAMPLES.items()}
+        self.assertTrue(all(printed.values()))
+        self.assertIn("rank 1: 674 events", printed["trace"])
+
+    def test_a_c_plus_plus_shared_library_takes_one_component(self):
+        self.write("p/sdk.cc", "#include <profkit/slices.h>\n"
+                               "#if PK_VERSION_AT_LEAST(1, 0, 0)\n"
+                               "void drop(pk_slices *set) { pk_slices_free(set); }\n#endif\n")
+        self.find("REQUIRED COMPONENTS slices", "find_package(profkit REQUIRED COMPONENTS slices)\n"
+                  "add_library(sdk SHARED sdk.cc)\n"
+                  "target_link_libraries(sdk PRIVATE profkit::slices -Wl,--no-undefined)\n")
+        output_of("cmake", "--build", "built")
+        self.assertIn("T pk_slices_free", output_of("nm", "-D", "built/libsdk.so"))
+
+    def test_a_later_version_or_an_unknown_component_is_not_found(self):
+        for request, message in ("99", "compatible"), ("COMPONENTS tracing", "no component"):
+            with self.assertRaisesRegex(AssertionError, message):
+                self.find(request + " REQUIRED")
+
+
 class ForeignPrograms(CommandTest):
     def outputs(self, *command):
         """What each example prints, given a program that takes an example's name first."""
@@ -125,7 +191,8 @@ class ForeignPrograms(CommandTest):
         for name, sample in EXAMPLES.items():
             linked = {flag[2:] for flag in flags(name) if flag.startswith("-l")}
             optional = {"isal"} if "z" in uses[name] else set()
-            self.assertEqual(linked - optional, {name, *uses[name]})
+            optional |= {"sqlite3"} if name == "trace" else set()
+            self.assertEqual(linked - optional, {f"profkit-{name}", *uses[name]})
             output_of(*CC, example(name), "-Wl,--whole-archive", f"-l{name}",
                       "-Wl,--no-whole-archive", *flags(name), "-o", name)
             self.assertTrue(output_of(f"./{name}", sample))
@@ -136,6 +203,11 @@ class ForeignPrograms(CommandTest):
                       *flags("trace", "info"))
             self.assertEqual(output_of("./a.out", SOURCE / "docs/samples/info/results.csv"),
                              "3 events\n")
+
+    def test_another_project_s_libtrace_is_never_picked_up(self):
+        self.write("other/libtrace.a", "!<arch>\n")
+        output_of(*CC, example("trace"), "-Lother", *flags("trace"))
+        self.assertIn("rank 1: 674 events", output_of("./a.out", EXAMPLES["trace"]))
 
     def test_c_and_c_plus_plus_programs_use_all_four_together(self):
         results = []
