@@ -108,6 +108,7 @@ struct pk_source {
 	const struct pk_input_format *format; /* NULL for Chrome's JSON */
 	const char *looks_like;		      /* if it is no trace */
 	bool is_other_json;		      /* and no damaged one either */
+	bool starts_like_merge;		      /* though it may have lost its record */
 	uint64_t fingerprint;		      /* of its text, before any conversion */
 	const struct pk_source *original;     /* another with the very same text, to be preferred */
 

@@ -34,13 +34,16 @@ static int add_patterns(struct pk_names *patterns, struct pk_buf *pattern, const
 
 static bool may_be_lost(const struct pk_source *source)
 {
-	return source->content == PK_CONTENT_OTHER && !source->named && !source->is_output &&
-	       !source->is_other_json &&
+	return source->content == PK_CONTENT_OTHER && !source->named && !source->is_other_json &&
 	       (pk_has_trace_name(source->path) || S_ISLNK(source->store.file.st_mode));
 }
 
 static int lose_rank(const struct pk_env *env, struct pk_source *source, struct pk_error *err)
 {
+	if (source->is_output && pk_store_size(&source->store) && !pk_env_has(env, PK_MERGE_FORCE))
+		return pk_refuse_to_replace(source->path, err);
+	if (source->is_output)
+		return 0;
 	pk_error_set(err, -EBADMSG, 0, -1,
 		     "%s: is named like the traces beside it, but looks like %s", source->path,
 		     source->looks_like);

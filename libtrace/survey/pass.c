@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "libtrace/model/file_names.h"
 #include "libtrace/model/losses.h"
+#include "libtrace/model/record.h"
 
 /* So many NULs start no text, in any encoding. */
 #define LOST_START 4
@@ -164,6 +165,8 @@ static int read_source(struct pk_survey *survey, struct pk_error *err)
 	int look = sniff(survey, err), r = PK_MIN(look, 0);
 	bool is_damaged = !is_converted && has_damaged_head(survey, look);
 
+	source->starts_like_merge =
+		pk_span_has_prefix(pk_reader_rest(&survey->reader), PK_OUTPUT_HEAD);
 	if (look >= 0 && !source->format && !is_damaged)
 		source->format = pk_format_of_head(
 			survey->env, (struct pk_span){ window->data, window->len }, look);

@@ -51,6 +51,11 @@ class Copies(IdentityTest):
         self.assertEqual(prints[0], prints[1])
         self.assertEqual(len(set(self.merge("d").names)), 2)
 
+    def test_a_copy_that_was_written_anew_gets_a_warning(self):
+        self.trace("d/a.json", [span("a", n, 1) for n in range(20)], rank=0)
+        self.write("d/indented.json", json.dumps(load("d/a.json"), indent=1))
+        self.assertIn("have the same number of events and times", self.merge("d").messages)
+
     def test_a_fingerprint_never_changes(self):
         self.write("a.json", '[{"ph":"i","ts":1,"name":"' + "abc" * 30000 + '"}]')
         self.assertEqual(self.merge("a.json").inputs[0]["fingerprint"], "dccc23b3a4247205")
@@ -113,6 +118,11 @@ class EarlierMerges(IdentityTest):
         self.as_first_release("e/all.json")
         self.as_first_release("e/cut.json")
         self.assertEqual(self.merge("e").names, list("abab"))
+
+    def test_a_salvaged_merge_without_its_record_gets_a_warning(self):
+        self.merge(self.one("d/a.json", "a"))
+        self.write("d/all.json", Path("out.json").read_text().partition('"profkit"')[0])
+        self.assertIn("has lost its record", self.merge("d", "--salvage").messages)
 
     def test_a_whole_merge_stands_in_for_its_parts_but_a_cut_one_does_not(self):
         for rank in range(2):

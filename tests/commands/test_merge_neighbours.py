@@ -43,6 +43,8 @@ class Neighbours(MergeTest):
     def test_garbage_that_is_named_like_a_rank_is_a_loss(self):
         self.write("d/node0/r1.json.gz", b"\x1e\x8b\x08\0\1\2")
         self.assertIn("r1.json.gz: is named like the traces beside it", self.refusal("d"))
+        self.assertIn("would replace this input",
+                      self.run_command("prof-merge", "d", "-o", "d/node0/r1.json.gz", status=1).err)
 
     def test_an_ascend_run_that_was_not_exported_gets_one_message(self):
         for name in ("host/start_info", "host/sample.json", "device_0/start_info.0"):

@@ -3,8 +3,8 @@
 
 int main(void)
 {
-	static const struct test *const lists[] = { decimal_tests, scan_tests, merge_tests,
-						    api_tests, NULL };
+	static const struct test *const lists[] = { decimal_tests, scan_tests,	 merge_tests,
+						    api_tests,	   folder_tests, NULL };
 
 	return run_tests(lists);
 }

@@ -22,6 +22,10 @@ static void warn_of_misleading_name(const struct pk_env *env)
 static void warn_of_defects(const struct pk_env *env, const struct pk_source *source)
 {
 	pk_losses_warn(env, source);
+	if (source->starts_like_merge && !source->is_merge && source->loss_count && !source->named)
+		pk_warn(&env->hooks,
+			"%s: an earlier merge that has lost its record; if it is of the other inputs, their events appear twice",
+			source->path);
 	if (source->has_system_events)
 		pk_warn(&env->hooks,
 			"%s: its systemTraceEvents are kept as metadata but not merged",

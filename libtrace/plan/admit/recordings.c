@@ -7,6 +7,9 @@
 #include "libtrace/model/file_names.h"
 #include "libtrace/plan/admit/admit.h"
 
+/* Two recordings may well agree on the outline of fewer. */
+#define TELLING_EVENTS 20
+
 /* What a key is made of. All but the fingerprint come with the rank. */
 enum {
 	FINGERPRINT = 1,
@@ -100,6 +103,15 @@ static void trace_back(struct numbering *all, struct pk_holding *holding)
 	}
 }
 
+/* A copy that was indented, edited or mended has another text, but still the same outline. */
+static void suspect_rewriting(struct numbering *all, struct pk_holding *holding)
+{
+	const struct pk_holding *alike = all->owners[number_of(all, holding, EVENTS)];
+
+	if (alike && alike->recording != holding->recording)
+		holding->suspect = alike->trace;
+}
+
 static int list_holdings(const struct pk_plan *plan, struct pk_recordings *recordings)
 {
 	size_t count = 0;
@@ -138,9 +150,14 @@ int pk_recordings_number(const struct pk_plan *plan, struct pk_recordings *recor
 		needs_outlines |= !recordings->holdings[i].trace->fingerprint;
 	for (size_t i = 0; i < recordings->holding_count; i++)
 		number_holding(&all, &recordings->holdings[i], needs_outlines);
-	for (size_t i = 0; i < recordings->holding_count; i++)
-		if (!recordings->holdings[i].trace->fingerprint)
-			trace_back(&all, &recordings->holdings[i]);
+	for (size_t i = 0; i < recordings->holding_count; i++) {
+		struct pk_holding *holding = &recordings->holdings[i];
+
+		if (!holding->trace->fingerprint)
+			trace_back(&all, holding);
+		else if (holding->is_sure && holding->trace->seen.events >= TELLING_EVENTS)
+			suspect_rewriting(&all, holding);
+	}
 	recordings->count = all.keys.count;
 	pk_names_free(&all.keys);
 	pk_buf_free(&all.key);

@@ -12,7 +12,7 @@ struct pk_holding {
 	 * by its outline: its rank, file name, number of events and times.
 	 */
 	size_t recording, outline;
-	const struct pk_trace *suspect; /* another that one without a fingerprint may repeat */
+	const struct pk_trace *suspect; /* one of another number, which it may repeat */
 	bool is_whole;
 	bool is_sure; /* the same number can only be the same recording */
 };

@@ -79,9 +79,10 @@ static bool is_all_elsewhere(struct census *census, const struct pk_source *sour
 	return all;
 }
 
+/* Of two merges with as many traces, the one that was made of merges counts as the larger. */
 static size_t size_of(const struct pk_source *source)
 {
-	return source->is_merge ? source->trace_count : 0;
+	return source->is_merge ? 2 * source->trace_count + (source->merges_read.count > 0) : 0;
 }
 
 static int by_size(const void *a, const void *b)
@@ -97,7 +98,7 @@ static int by_size(const void *a, const void *b)
 static bool has_equal(const struct census *census, const struct pk_source *output)
 {
 	for (size_t i = 0; i < census->count; i++)
-		if (size_of(census->sources[i]) >= output->trace_count &&
+		if (size_of(census->sources[i]) >= size_of(output) &&
 		    pk_is_candidate(census->plan, census->sources[i]))
 			return true;
 	return false;
@@ -203,8 +204,11 @@ static void warn_of_pair(const struct pk_env *env, const struct pk_trace *first,
 			first->source->path, second->source->path, second->path, more);
 	else
 		pk_warn(&env->hooks,
-			"%s and %s have the same text%s; if that is one trace, its events appear twice",
-			first->source->path, second->source->path, more);
+			"%s and %s have the same %s%s; if that is one trace, its events appear twice",
+			first->source->path, second->source->path,
+			first->fingerprint == second->fingerprint ? "text"
+								  : "number of events and times",
+			more);
 }
 
 static int tell_of_remaining(struct census *census, struct pk_error *err)
