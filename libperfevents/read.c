@@ -7,19 +7,22 @@
 #include "libperfevents/bounds.h"
 
 /* Lists that lie beside the event files and look like them, each known by a key of its entries. */
-static const struct {
+static const struct other_list {
 	const char *key;
 	const char *kind;
-	bool is_perf_entry;
+	enum pk_ev_entries allowed_from;
+	bool is_kept;
 } other_lists[] = {
-	{ "MATRIX_REQUEST", "an offcore matrix (request and response bits)", false },
-	{ "MATRIX_VALUE", "an offcore matrix (request and response bits)", false },
-	{ "BitName", "a bit-note file (the meanings of umask bits)", false },
-	{ "ArchStdEvent", "an Arm file that refers to standard events", false },
-	{ "MetricName", "a list of metrics", true },
-	{ "MetricExpr", "a list of metrics", true },
-	{ "CountersNumGeneric", "a list of counter counts", true },
-	{ "CountersNumFixed", "a list of counter counts", true },
+	{ "MATRIX_REQUEST", "an offcore matrix (request and response bits)", PK_EV_IN_FOLDER,
+	  false },
+	{ "MATRIX_VALUE", "an offcore matrix (request and response bits)", PK_EV_IN_FOLDER, false },
+	{ "BitName", "a bit-note file (the meanings of umask bits)", PK_EV_IN_FOLDER, false },
+	{ "ArchStdEvent", "an Arm file that refers to standard events", PK_EV_ALSO_PERF_ENTRIES,
+	  true },
+	{ "MetricName", "a list of metrics", PK_EV_ALSO_PERF_ENTRIES, true },
+	{ "MetricExpr", "a list of metrics", PK_EV_ALSO_PERF_ENTRIES, false },
+	{ "CountersNumGeneric", "a list of counter counts", PK_EV_ALSO_PERF_ENTRIES, false },
+	{ "CountersNumFixed", "a list of counter counts", PK_EV_ALSO_PERF_ENTRIES, false },
 };
 
 struct reader {
@@ -55,22 +58,6 @@ int pk_ev_load_json(const char *path, struct json_object **out, struct pk_error 
 		r = pk_json_parse(text.data, text.len, path, out, err);
 	pk_buf_free(&text);
 	return r;
-}
-
-static int pass_over_nameless(const struct reader *reader, struct json_object *entry, size_t number)
-{
-	for (size_t i = 0; i < PK_COUNT(other_lists); i++) {
-		if (!json_object_object_get_ex(entry, other_lists[i].key, NULL))
-			continue;
-		if (other_lists[i].is_perf_entry && reader->entries == PK_EV_ALSO_PERF_ENTRIES)
-			return 0;
-		return pk_fail(
-			reader->err, -EBADMSG,
-			"%s: this is %s, not a list of x86 events; try a file such as *_core.json",
-			reader->path, other_lists[i].kind);
-	}
-	return pk_fail(reader->err, -EBADMSG, "%s: entry %zu is no event: it has no EventName",
-		       reader->path, number);
 }
 
 /* What is wrong with a key and its value, or NULL. */
@@ -113,6 +100,51 @@ static int copy_fields(const struct reader *reader, struct json_object *entry, c
 	return 0;
 }
 
+/* Nothing is encoded from such an entry's own fields, so one that is no text does no harm. */
+static int keep_texts(const struct reader *reader, struct json_object *entry, size_t number)
+{
+	struct json_object_iter field;
+	struct pk_ev_record *record;
+
+	if (json_object_object_length(entry) > PK_EV_MAX_KEYS)
+		return pk_fail(reader->err, -E2BIG, "%s: entry %zu is past the limit of %d keys",
+			       reader->path, number, PK_EV_MAX_KEYS);
+	record = pk_ev_new(reader->pool, reader->path, json_object_object_length(entry));
+	if (!record)
+		return pk_fail_nomem(reader->err);
+	json_object_object_foreachC(entry, field)
+	{
+		if (json_object_is_type(field.val, json_type_string))
+			pk_ev_set(record, pk_ev_copy(reader->pool, field.key, strlen(field.key)),
+				  pk_ev_copy(reader->pool, json_object_get_string(field.val),
+					     json_object_get_string_len(field.val)));
+	}
+	return pk_ev_append(reader->events, record, reader->err);
+}
+
+static int read_nameless(const struct reader *reader, struct json_object *entry, size_t number)
+{
+	for (size_t i = 0; i < PK_COUNT(other_lists); i++) {
+		const struct other_list *list = &other_lists[i];
+		struct json_object *value;
+
+		if (!json_object_object_get_ex(entry, list->key, &value))
+			continue;
+		if (reader->entries < list->allowed_from)
+			return pk_fail(
+				reader->err, -EBADMSG,
+				"%s: this is %s, not a list of x86 events; try a file such as *_core.json",
+				reader->path, list->kind);
+		if (list->is_kept && !json_object_get_string_len(value))
+			return pk_fail(reader->err, -EBADMSG,
+				       "%s: entry %zu: %s: the value must be a name, in quotes",
+				       reader->path, number, list->key);
+		return list->is_kept ? keep_texts(reader, entry, number) : 0;
+	}
+	return pk_fail(reader->err, -EBADMSG, "%s: entry %zu is no event: it has no EventName",
+		       reader->path, number);
+}
+
 static int read_entry(const struct reader *reader, struct json_object *entry, size_t number)
 {
 	struct pk_ev_record *event;
@@ -120,7 +152,7 @@ static int read_entry(const struct reader *reader, struct json_object *entry, si
 	int r;
 
 	if (!json_object_object_get_ex(entry, "EventName", &name))
-		return pass_over_nameless(reader, entry, number);
+		return read_nameless(reader, entry, number);
 	if (!json_object_get_string_len(name) ||
 	    !*pk_ev_trim(reader->pool, json_object_get_string(name)))
 		return pk_fail(reader->err, -EBADMSG,

@@ -13,10 +13,11 @@ enum pk_ev_uses {
 	PK_EV_USES_NO_MORE,
 	PK_EV_USES_UNIT,
 	PK_EV_USES_TREE_OPTIONS,
+	PK_EV_USES_SOURCE_OPTIONS,
 };
 
 struct pk_ev_settings {
-	struct pk_events_opts opts; /* an empty unit is NULL here */
+	struct pk_events_opts opts; /* an empty unit is NULL here, and units includes unit */
 	struct pk_hooks hooks;
 	bool fix;
 };

@@ -91,13 +91,17 @@ static bool find_header(struct pk_ev_csv *csv)
 	return false;
 }
 
+const char *pk_ev_plain_lines(struct pk_ev_pool *pool, const char *text)
+{
+	text += pk_bom_length(text, strlen(text));
+	return pk_ev_replace(pool, pk_ev_replace(pool, text, "\r\n", "\n"), "\r", "\n");
+}
+
 int pk_ev_csv_open(struct pk_ev_csv *csv, struct pk_ev_pool *pool,
 		   const struct pk_ev_csv_format *format, const char *text, size_t len,
 		   const char *name, struct pk_error *err)
 {
-	const char *lines = pk_ev_replace(
-		pool, pk_ev_replace(pool, text + pk_bom_length(text, len), "\r\n", "\n"), "\r",
-		"\n");
+	const char *lines = pk_ev_plain_lines(pool, text);
 	const struct pk_ev_csv start = {
 		.pool = pool,
 		.format = format,
@@ -110,8 +114,7 @@ int pk_ev_csv_open(struct pk_ev_csv *csv, struct pk_ev_pool *pool,
 	};
 
 	if (!pk_ev_is_text(text, len))
-		return pk_fail(err, -EBADMSG,
-			       "%s: not UTF-8 text, or holds a NUL; save it as UTF-8", name);
+		return pk_ev_refuse_encoding(name, err);
 	for (const char *separator = ",;\t"; *separator; separator++) {
 		*csv = start;
 		csv->separator = *separator;

@@ -25,6 +25,12 @@ struct pk_ev_csv {
 	size_t places[PK_EV_MAX_COLUMNS]; /* where each of the format's columns stands in a row */
 };
 
+/* The text without a byte-order mark, and with LF line ends. */
+const char *pk_ev_plain_lines(struct pk_ev_pool *pool, const char *text);
+
+#define pk_ev_refuse_encoding(name, err) \
+	pk_fail(err, -EBADMSG, "%s: not UTF-8 text, or holds a NUL; save it as UTF-8", name)
+
 /*
  * Finds the header, which may follow a title and have its columns in any order and letter case,
  * separated by commas, semicolons or tabs. text ends with a NUL after len bytes and stays the

@@ -14,8 +14,9 @@ extern "C" {
 #endif
 
 enum pk_events_flag {
-	PK_EVENTS_FIX_ENCODINGS = 1 << 0, /* mend what Intel's converters get wrong */
-	PK_EVENTS_MAPFILE_HEADER = 1 << 1 /* start mapfile.csv with the line that perf skips */
+	PK_EVENTS_FIX_ENCODINGS = 1 << 0,  /* mend what Intel's converters get wrong */
+	PK_EVENTS_MAPFILE_HEADER = 1 << 1, /* start mapfile.csv with the line that perf skips */
+	PK_EVENTS_METRICS = 1 << 2	   /* also read perf's metrics, to check and compare them */
 };
 
 /* A call refuses, with -EINVAL, a flag, unit or platform that it has no use for. */
@@ -34,6 +35,13 @@ struct pk_events_opts {
 	const char *const
 		*platforms; /* for a tree: "SKL" or "skylake", in any case; default: all */
 	size_t platform_count;
+	/*
+	 * The model to read from a tree: "GenuineIntel-6-8F", a MIDR such as "0x410fd490", or a
+	 * name such as "skylake". Default: $PERF_CPUID, or this machine. Other sources ignore it.
+	 */
+	const char *cpu;
+	const char *const *units; /* when reading, several units to keep, in place of unit */
+	size_t unit_count;
 };
 
 /* The outcome of a conversion. */
@@ -58,7 +66,10 @@ PK_API int pk_events_convert(const char *path, const char *outdir,
 PK_API int pk_events_convert_hybrid(const char *atom_path, const char *core_path,
 				    const char *outdir, const struct pk_events_opts *opts,
 				    struct pk_events_summary **out, struct pk_error *err);
-/* A checkout of Intel's perfmon repository, by the rules of create_perf_json.py. */
+/*
+ * A checkout of Intel's perfmon repository, by the rules of create_perf_json.py. A mapfile.csv in
+ * outdir keeps all but the lines of the converted models.
+ */
 PK_API int pk_events_convert_tree(const char *perfmon, const char *outdir,
 				  const struct pk_events_opts *opts, struct pk_events_summary **out,
 				  struct pk_error *err);
@@ -77,7 +88,7 @@ struct pk_event {
 	uint64_t period;	       /* 0 if there is none */
 	uint64_t config;	       /* the fields of struct perf_event_attr */
 	uint64_t config1;
-	int has_config; /* 0 for uncore events, whose bits depend on the box, and after a flaw */
+	int has_config; /* 0 where the bits are unknown, as for uncore events, and after a flaw */
 	int deprecated;
 };
 
@@ -85,10 +96,11 @@ struct pk_event {
 struct pk_events;
 
 /*
- * Reads an Intel event file, or a pmu-events file or model folder. Intel's events get the encoding
- * that the file means, and pmu-events get the one that perf gives them. PK_EVENTS_FIX_ENCODINGS
- * only tells pk_events_check() how Intel's file will be converted. Returns 0 and a handle in *out,
- * which the caller frees. -ENODATA means that the source holds no events, or none of opts.unit.
+ * Reads an event file, the folder of one model, or opts.cpu's model of a tree; each may be Intel's
+ * or perf's. Intel's events get the encoding that the file means, and pmu-events get the one that
+ * perf gives them. PK_EVENTS_FIX_ENCODINGS only tells pk_events_check() how Intel's file will be
+ * converted. Returns 0 and a handle in *out, which the caller frees. -ENODATA means that the source
+ * holds no events, or none of that unit or CPU.
  */
 PK_API int pk_events_open(const char *path, const struct pk_events_opts *opts,
 			  struct pk_events **out, struct pk_error *err);
@@ -96,6 +108,26 @@ PK_API size_t pk_events_count(const struct pk_events *events);
 /* NULL past the last. */
 PK_API const struct pk_event *pk_events_get(const struct pk_events *events, size_t index);
 PK_API void pk_events_free(struct pk_events *events);
+/* 0 without PK_EVENTS_METRICS. */
+PK_API size_t pk_events_metric_count(const struct pk_events *events);
+/* The name of the model if it came from a tree, else NULL. */
+PK_API const char *pk_events_model(const struct pk_events *events);
+
+/* The models of a perfmon checkout or of perf's pmu-events, ordered bytewise by name. */
+struct pk_events_tree;
+
+/* 1 for a folder with a mapfile.csv, or one with perf's architectures beneath it; else 0. */
+PK_API int pk_events_is_tree(const char *path);
+/* Takes the options of pk_events_open(). Returns 0 and a handle in *out, which the caller frees. */
+PK_API int pk_events_tree_open(const char *path, const struct pk_events_opts *opts,
+			       struct pk_events_tree **out, struct pk_error *err);
+/* A name such as "skylake" or "arm/neoverse-n2"; NULL past the last. */
+PK_API const char *pk_events_tree_model(const struct pk_events_tree *tree, size_t index);
+/* As pk_events_open() for that model, but a choice of units may leave the result empty. */
+PK_API int pk_events_tree_read(const struct pk_events_tree *tree, size_t index,
+			       const struct pk_events_opts *opts, struct pk_events **out,
+			       struct pk_error *err);
+PK_API void pk_events_tree_free(struct pk_events_tree *tree);
 
 /*
  * These three give the first event that fits if after is NULL, and otherwise the next after that
@@ -112,6 +144,21 @@ PK_API const struct pk_event *pk_events_match(const struct pk_events *events, co
 PK_API const struct pk_event *pk_events_decode(const struct pk_events *events, uint64_t config,
 					       const uint64_t *config1,
 					       const struct pk_event *after);
+
+/*
+ * These two return 0 and, in *out, the events that fit, which may be none. The result borrows from
+ * events: free it first. -EINVAL means that the text cannot be read, or that a modifier is wrong.
+ */
+
+/* request is a name or a glob, with any modifiers: "uops_issued.*:cmask=1:inv". */
+PK_API int pk_events_select(const struct pk_events *events, const char *request,
+			    struct pk_events **out, struct pk_error *err);
+/*
+ * encoding is a config with an optional config1, an event string, perf's "PMU/TERMS/", or a line
+ * of "prof-events encode". A string that no event has gives the nearest, with modifiers.
+ */
+PK_API int pk_events_identify(const struct pk_events *events, const char *encoding,
+			      struct pk_events **out, struct pk_error *err);
 
 /* Stores up to max names that are near a misspelt one, nearest first, and returns their number. */
 PK_API size_t pk_events_suggest(const struct pk_events *events, const char *name,
@@ -132,8 +179,13 @@ enum pk_events_kind {
 	PK_EVENTS_ADDED,
 	PK_EVENTS_REMOVED,
 	PK_EVENTS_REENCODED,
-	PK_EVENTS_AMENDED, /* same encoding, but other counters, period, errata or the like */
-	PK_EVENTS_REWORDED /* only the descriptions differ */
+	PK_EVENTS_AMENDED,  /* same encoding, but other counters, period, errata or the like */
+	PK_EVENTS_REWORDED, /* only the descriptions differ */
+	/* With PK_EVENTS_METRICS. event and other are then metrics, whose terms are the formula. */
+	PK_EVENTS_UNKNOWN_EVENT, /* from pk_events_check(), unless the source is a single file */
+	PK_EVENTS_METRIC_ADDED,
+	PK_EVENTS_METRIC_REMOVED,
+	PK_EVENTS_METRIC_CHANGED
 };
 
 struct pk_events_finding {

@@ -127,7 +127,8 @@ static int write_topic(struct pk_ev_job *job, const char *folder,
 int pk_ev_job_write_topics(struct pk_ev_job *job, const char *folder, struct pk_ev_list *events,
 			   struct pk_error *err)
 {
-	int r = 0;
+	int r = pk_ev_warn_unbuildable(&job->settings.hooks, *folder ? folder : job->outdir, events,
+				       err);
 
 	pk_ev_sort(events);
 	for (size_t start = 0, end = 0; r == 0 && start < events->count; start = end) {

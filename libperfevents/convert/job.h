@@ -40,3 +40,15 @@ int pk_ev_job_write_topics(struct pk_ev_job *job, const char *folder, struct pk_
 /* Threads may convert different platforms at once. */
 int pk_ev_convert_platform(struct pk_ev_job *job, const char *perfmon,
 			   const struct pk_ev_platform *platform, struct pk_error *err);
+
+/* update.c: writing perf's mapfile.csv, of which there may be one already. */
+
+/* Puts in a line for each platform that is not left out, and keeps the lines of other models. */
+int pk_ev_update_mapfile(struct pk_ev_job *job, const struct pk_ev_mapfile *map,
+			 struct pk_error *err);
+
+/* buildable.c: what Intel's rules let through, but stops the build of perf. */
+
+/* Warns once of each such unit and MSR among the events, which go into folder. */
+int pk_ev_warn_unbuildable(const struct pk_hooks *hooks, const char *folder,
+			   const struct pk_ev_list *events, struct pk_error *err);

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "common/dir.h"
-#include "libperfevents/strings.h"
+#include "common/io.h"
+#include "libperfevents/cpu_map.h"
+#include "libperfevents/paths.h"
 #include "libperfevents/table.h"
 
 enum column {
@@ -50,6 +52,17 @@ struct parser {
 const char *pk_ev_role_name(enum pk_ev_role role)
 {
 	return roles[role].type;
+}
+
+const char *pk_ev_hybrid_unit(const struct pk_ev_platform *platform, enum pk_ev_role role)
+{
+	static const char *const units[PK_EV_ROLES] = {
+		[PK_EV_ATOM] = "cpu_atom",
+		[PK_EV_CORE] = "cpu_core",
+		[PK_EV_LOWPOWER] = "cpu_lowpower",
+	};
+
+	return platform->files[PK_EV_ATOM] || platform->files[PK_EV_LOWPOWER] ? units[role] : NULL;
 }
 
 /* PK_EV_ROLES if the row has none. */
@@ -199,6 +212,21 @@ int pk_ev_mapfile_parse(struct pk_ev_mapfile *map, const char *text, size_t len,
 	return pk_ev_pool_result(&map->pool, r, err);
 }
 
+int pk_ev_mapfile_read(struct pk_ev_mapfile *map, const char *perfmon, const struct pk_hooks *hooks,
+		       struct pk_error *err)
+{
+	const char *path = pk_ev_path(&map->pool, perfmon, PK_EV_MAPFILE);
+	struct pk_buf text = { 0 };
+	int r = pk_read_file(path, PK_EV_MAX_CSV_BYTES, &text, err);
+
+	if (r == -ENOENT || r == -ENOTDIR)
+		pk_error_prefix(err, "not the top folder of a perfmon checkout: ");
+	if (r == 0)
+		r = pk_ev_mapfile_parse(map, text.data, text.len, path, hooks, err);
+	pk_buf_free(&text);
+	return pk_ev_pool_result(&map->pool, r, err);
+}
+
 static int by_text(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -240,18 +268,10 @@ static void print_pattern(const struct pk_names *processors, struct pk_buf *out)
 	free(names);
 }
 
-void pk_ev_mapfile_print(const struct pk_ev_mapfile *map, bool with_header, struct pk_buf *out)
+void pk_ev_mapfile_print(const struct pk_ev_platform *platform, struct pk_buf *out)
 {
-	if (with_header)
-		pk_buf_puts(out, "Family-model,Version,Filename,EventType\n");
-	for (size_t i = 0; i < map->count; i++) {
-		const struct pk_ev_platform *platform = &map->platforms[i];
-
-		if (platform->is_left_out)
-			continue;
-		print_pattern(&platform->processors, out);
-		pk_buf_printf(out, ",%s,%s,core\n", platform->version, platform->model);
-	}
+	print_pattern(&platform->processors, out);
+	pk_buf_printf(out, ",%s,%s,core\n", platform->version, platform->model);
 }
 
 void pk_ev_mapfile_free(struct pk_ev_mapfile *map)

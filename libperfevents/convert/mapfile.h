@@ -39,9 +39,14 @@ struct pk_ev_mapfile {
 /* text ends with a NUL after len bytes. Free the mapfile whatever the result. */
 int pk_ev_mapfile_parse(struct pk_ev_mapfile *map, const char *text, size_t len, const char *name,
 			const struct pk_hooks *hooks, struct pk_error *err);
-/* Adds perf's line for each platform that is not left out. */
-void pk_ev_mapfile_print(const struct pk_ev_mapfile *map, bool with_header, struct pk_buf *out);
+/* The same for the mapfile at the top of a checkout. */
+int pk_ev_mapfile_read(struct pk_ev_mapfile *map, const char *perfmon, const struct pk_hooks *hooks,
+		       struct pk_error *err);
+/* Adds perf's line for a platform. */
+void pk_ev_mapfile_print(const struct pk_ev_platform *platform, struct pk_buf *out);
 void pk_ev_mapfile_free(struct pk_ev_mapfile *map);
 
+/* The core PMU of the events in one of a hybrid platform's files; else NULL. */
+const char *pk_ev_hybrid_unit(const struct pk_ev_platform *platform, enum pk_ev_role role);
 /* The role's word in the EventType column. */
 const char *pk_ev_role_name(enum pk_ev_role role);

@@ -8,14 +8,9 @@
 #include "common/text.h"
 #include "libperfevents/bounds.h"
 #include "libperfevents/convert/print.h"
+#include "libperfevents/paths.h"
 #include "libperfevents/read.h"
 #include "libperfevents/rules/rules.h"
-
-static const char *const hybrid_units[PK_EV_ROLES] = {
-	[PK_EV_ATOM] = "cpu_atom",
-	[PK_EV_CORE] = "cpu_core",
-	[PK_EV_LOWPOWER] = "cpu_lowpower",
-};
 
 struct model {
 	struct pk_ev_job *job;
@@ -31,8 +26,7 @@ struct model {
 
 static const char *path_of(struct model *model, const char *file)
 {
-	return pk_ev_format(&model->pool, "%s%s%s", model->perfmon,
-			    pk_ends_with(model->perfmon, "/") ? "" : "/", file);
+	return pk_ev_path(&model->pool, model->perfmon, file);
 }
 
 /* in_file has the events that were kept from the same file. */
@@ -61,9 +55,8 @@ static int keep_event(struct model *model, enum pk_ev_role role, struct pk_ev_in
 static int add_event(struct model *model, enum pk_ev_role role, struct pk_ev_index *in_file,
 		     struct pk_ev_record *input)
 {
-	const char *const *files = model->platform->files;
-	bool is_hybrid = files[PK_EV_ATOM] || files[PK_EV_LOWPOWER];
-	const struct pk_ev_current rules = { model->traits, is_hybrid ? hybrid_units[role] : NULL,
+	const struct pk_ev_current rules = { model->traits,
+					     pk_ev_hybrid_unit(model->platform, role),
 					     model->job->settings.fix };
 	struct pk_ev_record *event;
 	int r;

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "common/dir.h"
-#include "common/io.h"
 #include "common/parallel.h"
-#include "libperfevents/bounds.h"
 #include "libperfevents/convert/job.h"
+#include "libperfevents/cpu_map.h"
+#include "libperfevents/paths.h"
 
 struct tree {
 	struct pk_ev_job job;
@@ -18,20 +18,10 @@ struct tree {
 
 static int read_mapfile(struct tree *tree, struct pk_error *err)
 {
-	char *path = pk_path_join(tree->perfmon, "mapfile.csv");
-	struct pk_buf text = { 0 };
-	int r = path ? pk_read_file(path, PK_EV_MAX_CSV_BYTES, &text, err) : pk_fail_nomem(err);
+	const char *path = pk_ev_path(&tree->map.pool, tree->perfmon, PK_EV_MAPFILE);
+	int r = pk_ev_mapfile_read(&tree->map, tree->perfmon, &tree->job.settings.hooks, err);
 
-	if (r == -ENOENT || r == -ENOTDIR)
-		pk_error_prefix(err, "not the top folder of a perfmon checkout: ");
-	if (r == 0)
-		r = pk_ev_mapfile_parse(&tree->map, text.data, text.len, path,
-					&tree->job.settings.hooks, err);
-	if (r == 0)
-		r = pk_ev_job_protect(&tree->job, path, err);
-	pk_buf_free(&text);
-	free(path);
-	return r;
+	return r < 0 ? r : pk_ev_job_protect(&tree->job, path, err);
 }
 
 static int protect_inputs(struct tree *tree, const struct pk_ev_platform *platform,
@@ -96,18 +86,6 @@ static int choose_platforms(struct tree *tree, struct pk_error *err)
 	return r;
 }
 
-static int write_mapfile(struct tree *tree, struct pk_error *err)
-{
-	struct pk_buf text = { 0 };
-	int r;
-
-	pk_ev_mapfile_print(&tree->map, tree->job.settings.opts.flags & PK_EVENTS_MAPFILE_HEADER,
-			    &text);
-	r = pk_ev_job_write(&tree->job, "", "mapfile.csv", &text, err);
-	pk_buf_free(&text);
-	return r;
-}
-
 static int convert_platform(void *context, size_t item, unsigned worker, struct pk_error *err)
 {
 	struct tree *tree = context;
@@ -137,7 +115,7 @@ int pk_events_convert_tree(const char *perfmon, const char *outdir,
 	if (r == 0)
 		r = choose_platforms(&tree, err);
 	if (r == 0)
-		r = write_mapfile(&tree, err);
+		r = pk_ev_update_mapfile(&tree.job, &tree.map, err);
 	if (r == 0)
 		r = pk_parallel_for(pk_thread_count(tree.job.settings.opts.threads), tree.map.count,
 				    convert_platform, &tree, err);

@@ -9,6 +9,14 @@ static bool is_intact(const struct pk_ev_entry *entry)
 	return pk_ev_is(entry->perf_terms, entry->meant_terms);
 }
 
+/* A system PMU may have one name for several chips, which Compat tells apart. */
+static bool is_same_event(const struct pk_ev_entry *a, const struct pk_ev_entry *b)
+{
+	const char *chips = pk_ev_get(a->record, "Compat"), *other = pk_ev_get(b->record, "Compat");
+
+	return pk_ev_compare_entries(a, b) == 0 && (!chips || !other || pk_ev_is(chips, other));
+}
+
 static void check_each(const struct pk_events *events, struct pk_events_report *report)
 {
 	const struct pk_ev_entry *first_of_name = NULL;
@@ -16,7 +24,7 @@ static void check_each(const struct pk_events *events, struct pk_events_report *
 	for (size_t i = 0; i < events->count; i++) {
 		const struct pk_ev_entry *entry = &events->entries[i];
 
-		if (first_of_name && pk_ev_compare_entries(first_of_name, entry) == 0)
+		if (first_of_name && is_same_event(first_of_name, entry))
 			pk_ev_report_add(report, PK_EVENTS_DUPLICATE, entry, first_of_name,
 					 pk_ev_format(&report->pool, "the name is also in %s",
 						      first_of_name->event.file));
@@ -85,5 +93,6 @@ int pk_events_check(const struct pk_events *events, struct pk_events_report **ou
 
 	check_each(events, &report);
 	check_encodings(events, &report);
+	pk_ev_check_metrics(events, &report);
 	return pk_ev_report_finish(&report, out, err);
 }

@@ -14,7 +14,8 @@ enum layout {
 	INTEL_CORE,
 	AMD_CORE,
 	INTEL_UNCORE,
-	AMD_UNCORE,
+	ARM_CORE,
+	UNKNOWN_LAYOUT,
 	LAYOUTS
 };
 
@@ -28,7 +29,11 @@ static const struct term {
 	bool in_config1;
 	uint64_t bits[LAYOUTS];
 } terms[] = {
-	{ "event", true, false, { BITS(0, 7), BITS(0, 7) | BITS(32, 35), BITS(0, 7) | BIT(21) } },
+	{ "event",
+	  true,
+	  false,
+	  { BITS(0, 7), BITS(0, 7) | BITS(32, 35), BITS(0, 7) | BIT(21), BITS(0, 15) } },
+	{ "eventid", true, false, { 0 } },
 	{ "umask",
 	  true,
 	  false,
@@ -46,8 +51,9 @@ static const struct term {
 	{ "rdwrmask", true, false, { 0 } },
 	{ "sliceid", true, false, { 0 } },
 	{ "threadmask", true, false, { 0 } },
-	{ "config", true, false, { BITS(0, 63), BITS(0, 63) } },
-	{ "config1", true, true, { BITS(0, 63), BITS(0, 63) } },
+	{ "config", true, false, { BITS(0, 63), BITS(0, 63), [ARM_CORE] = BITS(0, 63) } },
+	{ "config1", true, true, { BITS(0, 63), BITS(0, 63), [ARM_CORE] = BITS(0, 63) } },
+	{ "long", false, true, { [ARM_CORE] = BIT(0) } },
 	{ "offcore_rsp", true, true, { BITS(0, 63) } },
 	{ "ldlat", true, true, { BITS(0, 15) } },
 	{ "frontend", true, true, { BITS(0, 23) } },
@@ -67,14 +73,14 @@ static const struct {
 	{ "SliceId", "sliceid" },	  { "ThreadMask", "threadmask" },
 };
 
+/* The first of these that an event has is its code. EventCode need not be there. */
 static const struct {
-	uint64_t first, last;
+	const char *key;
 	const char *term;
-} msr_terms[] = {
-	{ 0x1a6, 0x1a7, "offcore_rsp" },
-	{ 0x3e0, 0x3e3, "offcore_rsp" },
-	{ 0x3f6, 0x3f6, "ldlat" },
-	{ 0x3f7, 0x3f7, "frontend" },
+} code_terms[] = {
+	{ "ConfigCode", "config" },
+	{ "EventidCode", "eventid" },
+	{ "EventCode", "event" },
 };
 
 /* perf encodes these by name, whatever the file says, so that any counter can take them. */
@@ -170,15 +176,17 @@ static int read_key(const struct encoder *encoder, const char *key, uint64_t *va
 
 static int add_event_code(struct encoder *encoder)
 {
-	bool is_whole = pk_ev_get(encoder->record, "ConfigCode");
-	const char *key = is_whole ? "ConfigCode" : "EventCode";
 	uint64_t code, extension = 0;
-	int r = read_key(encoder, key, &code);
+	size_t i = 0;
+	int r;
 
-	if (r == 0 && !is_whole)
+	while (i + 1 < PK_COUNT(code_terms) && !pk_ev_get(encoder->record, code_terms[i].key))
+		i++;
+	r = read_key(encoder, code_terms[i].key, &code);
+	if (r == 0 && pk_ev_is(code_terms[i].term, "event"))
 		r = read_key(encoder, "ExtSel", &extension);
 	if (r == 0)
-		add_term(encoder, key, is_whole ? "config" : "event", code | extension << 8);
+		add_term(encoder, code_terms[i].key, code_terms[i].term, code | extension << 8);
 	return r;
 }
 
@@ -220,36 +228,28 @@ static void add_filter(struct encoder *encoder)
 	}
 }
 
-static const char *msr_term(uint64_t index)
-{
-	for (size_t i = 0; i < PK_COUNT(msr_terms); i++)
-		if (index >= msr_terms[i].first && index <= msr_terms[i].last)
-			return msr_terms[i].term;
-	return NULL;
-}
-
 static int add_msr(struct encoder *encoder)
 {
 	uint64_t index, value = 0;
-	const char *term;
+	const struct pk_ev_msr *msr;
 	int r = read_key(encoder, "MSRIndex", &index);
 
 	if (r == 0)
 		r = read_key(encoder, "MSRValue", &value);
 	if (r != 0 || (!index && !value))
 		return r;
-	term = msr_term(index);
+	msr = pk_ev_find_msr(index);
 	if (!index) {
 		note_flaw(encoder, PK_EVENTS_BAD_TERM,
 			  "MSRValue: perf ignores it without MSRIndex");
-	} else if (!term) {
+	} else if (!msr) {
 		note_flaw(encoder, PK_EVENTS_UNKNOWN_MSR,
 			  pk_ev_format(encoder->pool, "MSRIndex: unknown MSR 0x%" PRIx64, index));
 	} else if (!pk_ev_get(encoder->record, "MSRValue")) {
-		add_text(encoder, pk_ev_format(encoder->pool, "%s=None", term));
+		add_text(encoder, pk_ev_format(encoder->pool, "%s=None", msr->term));
 		note_flaw(encoder, PK_EVENTS_BAD_TERM, "MSRIndex: it has no MSRValue");
 	} else {
-		add_term(encoder, "MSRValue", term, value);
+		add_term(encoder, "MSRValue", msr->term, value);
 	}
 	return 0;
 }
@@ -296,23 +296,88 @@ static const char *move_to_pool(struct pk_ev_pool *pool, struct pk_buf *buf)
 	return text;
 }
 
+static void start(struct encoder *encoder, enum pk_ev_vendor vendor, bool is_core)
+{
+	static const enum layout layouts[][2] = {
+		[PK_EV_INTEL] = { INTEL_UNCORE, INTEL_CORE },
+		[PK_EV_AMD] = { UNKNOWN_LAYOUT, AMD_CORE },
+		[PK_EV_ARM] = { UNKNOWN_LAYOUT, ARM_CORE },
+		[PK_EV_OTHER_VENDOR] = { UNKNOWN_LAYOUT, UNKNOWN_LAYOUT },
+	};
+	struct pk_event *event = encoder->event;
+
+	encoder->layout = layouts[vendor][is_core];
+	event->has_config = is_core && encoder->layout != UNKNOWN_LAYOUT;
+	event->config = event->config1 = event->period = 0;
+	event->flaw = NULL;
+}
+
+static void finish(struct encoder *encoder)
+{
+	struct pk_event *event = encoder->event;
+
+	event->terms = move_to_pool(encoder->pool, &encoder->terms);
+	event->terms_with_period = move_to_pool(encoder->pool, &encoder->terms_with_period);
+	if (event->flaw || !event->has_config)
+		event->config = event->config1 = event->has_config = 0;
+}
+
 int pk_ev_encode(const struct pk_ev_record *record, enum pk_ev_vendor vendor,
 		 struct pk_event *event, enum pk_events_kind *flaw_kind, struct pk_error *err)
 {
-	bool is_core = pk_ev_is_core_unit(pk_ev_get(record, "Unit"));
 	struct encoder encoder = { record, record->pool, .event = event, .err = err };
 	int r;
 
-	if (vendor == PK_EV_AMD)
-		encoder.layout = is_core ? AMD_CORE : AMD_UNCORE;
-	else
-		encoder.layout = is_core ? INTEL_CORE : INTEL_UNCORE;
-	*event = (struct pk_event){ .has_config = is_core };
+	start(&encoder, vendor, pk_ev_is_core_unit(pk_ev_get(record, "Unit")));
 	r = add_terms(&encoder);
-	event->terms = move_to_pool(record->pool, &encoder.terms);
-	event->terms_with_period = move_to_pool(record->pool, &encoder.terms_with_period);
-	if (event->flaw || !event->has_config)
-		event->config = event->config1 = event->has_config = 0;
+	finish(&encoder);
 	*flaw_kind = encoder.flaw_kind;
 	return r;
+}
+
+static void note_unknown_term(struct encoder *encoder, const char *name)
+{
+	const char *known = "period";
+
+	for (size_t i = 0; i < PK_COUNT(terms); i++)
+		if (terms[i].bits[encoder->layout])
+			known = pk_ev_format(encoder->pool, "%s %s", known, terms[i].name);
+	note_flaw(encoder, PK_EVENTS_BAD_TERM,
+		  pk_ev_format(encoder->pool, "the PMU has no term %s; it has %s", name, known));
+}
+
+void pk_ev_encode_terms(struct pk_ev_pool *pool, const struct pk_ev_terms *list,
+			enum pk_ev_vendor vendor, struct pk_event *event)
+{
+	struct encoder encoder = { .pool = pool, .event = event };
+
+	start(&encoder, vendor, pk_ev_is_core_unit(event->pmu));
+	for (size_t i = 0; i < list->count; i++) {
+		const struct pk_ev_term *term = &list->items[i];
+		bool had_config = event->has_config;
+
+		add_term(&encoder, term->name, term->name, term->value);
+		if (had_config && !event->has_config)
+			note_unknown_term(&encoder, term->name);
+	}
+	finish(&encoder);
+}
+
+size_t pk_ev_term_rank(const char *name)
+{
+	size_t rank = 0;
+
+	for (size_t i = 0; i < PK_COUNT(code_terms); i++)
+		if (pk_ev_is(name, code_terms[i].term))
+			return 0;
+	while (rank < PK_COUNT(keyed_terms) && !pk_ev_is(name, keyed_terms[rank].term))
+		rank++;
+	return rank + 1;
+}
+
+bool pk_ev_is_config1_term(const char *name)
+{
+	const struct term *term = find_term(name);
+
+	return term && term->in_config1;
 }

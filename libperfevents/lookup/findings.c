@@ -17,6 +17,10 @@ static const char *const kind_names[] = {
 	[PK_EVENTS_REENCODED] = "reencoded",
 	[PK_EVENTS_AMENDED] = "amended",
 	[PK_EVENTS_REWORDED] = "reworded",
+	[PK_EVENTS_UNKNOWN_EVENT] = "unknown_event",
+	[PK_EVENTS_METRIC_ADDED] = "metric_added",
+	[PK_EVENTS_METRIC_REMOVED] = "metric_removed",
+	[PK_EVENTS_METRIC_CHANGED] = "metric_changed",
 };
 
 const char *pk_events_kind_name(enum pk_events_kind kind)

@@ -3,11 +3,10 @@
 #include <fnmatch.h>
 
 #include "libperfevents/bounds.h"
-#include "libperfevents/lookup/open.h"
+#include "libperfevents/lookup/entries.h"
 
-/* User, kernel, interrupt and enable: part of the event select register, but not of config. */
+/* User, kernel, interrupt and enable: part of x86's event select register, but not of config. */
 #define CONTROL_BITS UINT64_C(0x530000)
-#define MAX_GLOB (4 * PK_EV_MAX_NAME)
 #define MAX_SUGGESTION_DISTANCE 6
 
 typedef bool (*fits_fn)(const struct pk_ev_entry *entry, const void *query);
@@ -55,7 +54,7 @@ static bool fits_glob(const struct pk_ev_entry *entry, const void *glob)
 const struct pk_event *pk_events_match(const struct pk_events *events, const char *glob,
 				       const struct pk_event *after)
 {
-	char lower[MAX_GLOB + 1];
+	char lower[PK_EV_MAX_REQUEST + 1];
 
 	return copy_lower(lower, sizeof(lower), glob) ? next_fit(events, after, fits_glob, lower)
 						      : NULL;
@@ -66,13 +65,19 @@ struct configs {
 	const uint64_t *config1;
 };
 
+bool pk_ev_has_configs(const struct pk_event *event, uint64_t config, const uint64_t *config1)
+{
+	bool is_arm = ((const struct pk_ev_entry *)event)->vendor == PK_EV_ARM;
+
+	return event->has_config && !((event->config ^ config) & ~(is_arm ? 0 : CONTROL_BITS)) &&
+	       (!config1 || event->config1 == *config1);
+}
+
 static bool has_configs(const struct pk_ev_entry *entry, const void *query)
 {
-	const struct pk_event *event = &entry->event;
 	const struct configs *wanted = query;
 
-	return event->has_config && !((event->config ^ wanted->config) & ~CONTROL_BITS) &&
-	       (!wanted->config1 || event->config1 == *wanted->config1);
+	return pk_ev_has_configs(&entry->event, wanted->config, wanted->config1);
 }
 
 const struct pk_event *pk_events_decode(const struct pk_events *events, uint64_t config,

@@ -59,6 +59,17 @@ const char *pk_ev_pmu(struct pk_ev_pool *pool, const char *unit);
 /* The current rules for events that have a unit: its name, and its special counters. */
 int pk_ev_convert_unit(struct pk_ev_record *event, unsigned traits, struct pk_error *err);
 
+/* msrs.c: the registers that some events need besides their counter's. */
+
+struct pk_ev_msr {
+	uint64_t first, last;
+	const char *term;
+	const char *needs; /* the platform that brought it to perf, if Linux 6.1 lacks it */
+};
+
+/* NULL if perf has no term for it. */
+const struct pk_ev_msr *pk_ev_find_msr(uint64_t index);
+
 /* offcore.c: the names of offcore events, which both rule sets change. Both return other names as
  * they are. */
 

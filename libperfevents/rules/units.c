@@ -19,11 +19,16 @@ static const struct renaming unit_aliases[] = {
 
 /* Any other unit's PMU is "uncore_" and its alias or name in lower case. */
 static const struct renaming irregular_pmus[] = {
-	{ "iMPH-U", "uncore_arb" },
-	{ "L3PMC", "amd_l3" },
-	{ "DFPMC", "amd_df" },
-	{ "UMCPMC", "amd_umc" },
-	{ 0 },
+	{ "iMPH-U", "uncore_arb" },	{ "L3PMC", "amd_l3" },	   { "DFPMC", "amd_df" },
+	{ "UMCPMC", "amd_umc" },	{ "CPU-M-CF", "cpum_cf" }, { "CPU-M-SF", "cpum_sf" },
+	{ "PAI-CRYPTO", "pai_crypto" }, { "PAI-EXT", "pai_ext" },  { 0 },
+};
+
+/* The units of Arm systems that are their PMU's name already. */
+static const char *const plain_pmus[] = {
+	"ali_drw",	 "arm_cmn",	  "hisi_sccl,ddrc",
+	"hisi_sccl,hha", "hisi_sccl,l3c", "hisi_sicl,cpa",
+	"imx8_ddr",	 "imx9_ddr",	  NULL,
 };
 
 static const struct renaming occupancy_filters[] = {
@@ -72,6 +77,8 @@ const char *pk_ev_pmu(struct pk_ev_pool *pool, const char *unit)
 		return unit ? unit : "cpu";
 	if (pmu)
 		return pmu;
+	if (pk_ev_is_one_of(unit, plain_pmus))
+		return unit;
 	return pk_ev_format(pool, "uncore_%s",
 			    pk_ev_lower(pool, renamed(unit_aliases, unit, unit)));
 }

@@ -12,7 +12,8 @@ static void require_one_safe_line_each(const struct pk_ev_mapfile *map)
 	struct pk_buf text = { 0 };
 	size_t lines = 0;
 
-	pk_ev_mapfile_print(map, false, &text);
+	for (size_t i = 0; i < map->count; i++)
+		pk_ev_mapfile_print(&map->platforms[i], &text);
 	for (size_t i = 0; i < text.len; i++)
 		lines += text.data[i] == '\n';
 	if (lines != map->count)

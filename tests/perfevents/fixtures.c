@@ -85,9 +85,26 @@ struct pk_events *open_events(const char *path, unsigned flags)
 	return events;
 }
 
+const char *encodings(struct pk_events *events)
+{
+	const struct pk_event *event;
+	static char text[2048];
+	size_t len = 0;
+
+	if (!events)
+		return err.message;
+	*text = '\0';
+	for (size_t i = 0; (event = pk_events_get(events, i)); i++)
+		len += snprintf(text + len, sizeof(text) - len, "%s/%s %s\n", event->pmu,
+				event->name, event->terms);
+	pk_events_free(events);
+	return text;
+}
+
 int main(void)
 {
-	const struct test *const lists[] = { classic_tests, tree_tests, lookup_tests, report_tests,
+	const struct test *const lists[] = { classic_tests, tree_tests,	  lookup_tests,
+					     report_tests,  source_tests, request_tests,
 					     NULL };
 
 	return run_tests(lists);

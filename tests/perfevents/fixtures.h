@@ -8,7 +8,8 @@
 
 #include "tests/support/harness.h"
 
-extern const struct test classic_tests[], tree_tests[], lookup_tests[], report_tests[];
+extern const struct test classic_tests[], tree_tests[], lookup_tests[], report_tests[],
+	source_tests[], request_tests[];
 
 /* The last call's error, the warnings since the last options(), and options that collect them. */
 extern struct pk_error err;
@@ -22,3 +23,6 @@ void write_intel(const char *path, const char *events);
 const char *digest(const char *path);
 /* The caller frees the handle. */
 struct pk_events *open_events(const char *path, unsigned flags);
+
+/* Frees the events and gives a line "PMU/NAME TERMS" for each, lent until the next call. */
+const char *encodings(struct pk_events *events);

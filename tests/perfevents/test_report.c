@@ -34,7 +34,8 @@ static const char *check(const char *path, unsigned flags)
 
 static const char *diff(const char *old_path, const char *new_path)
 {
-	struct pk_events *before = open_events(old_path, 0), *after = open_events(new_path, 0);
+	struct pk_events *before = open_events(old_path, PK_EVENTS_METRICS);
+	struct pk_events *after = open_events(new_path, PK_EVENTS_METRICS);
 	struct pk_events_report *report;
 	const char *lines;
 
@@ -126,8 +127,48 @@ static void a_source_without_events_does_not_pass(void)
 	CU_ASSERT_PTR_NULL(events);
 }
 
+static void a_metric_may_name_only_what_perf_can_find(void)
+{
+	write_json("m/events.json",
+		   "[{'EventName': 'A.B'}, {'EventName': 'BIG', 'Unit': 'cpu_core'}]");
+	write_json(
+		"m/metrics.json",
+		"[{'MetricName': 'fine', 'MetricExpr': 'max (a.b:k, 1e-6) / duration_time if #SMT_on else "
+		"msr@tsc@ + topdown\\\\-retiring + cpu@A.B\\\\,cmask\\\\=1@ + cha@event\\\\=0x1@ + "
+		"cpu_core@BIG@u + (NEW.ONE if has_event(NEW.ONE) else Other)'},"
+		"{'MetricName': 'other', 'MetricExpr': 'NO.SUCH/NO.SUCH + source_count(GONE)'},"
+		"{'MetricName': 'wrapped', 'MetricExpr': 'cpu_atom@BIG@ * cha@UNC_X@'}]");
+	ASSERT_TEXT(
+		check("m", PK_EVENTS_METRICS),
+		"unknown_event other: the metric names NO.SUCH, GONE, which the model lacks\n"
+		"unknown_event wrapped: the metric names cpu_atom@BIG@, cha@UNC_X@, which the model lacks\n");
+	ASSERT_TEXT(check("m", 0), "");
+	ASSERT_TEXT(check("m/metrics.json", PK_EVENTS_METRICS), "");
+}
+
+static void metrics_are_compared_but_not_their_spacing(void)
+{
+	write_json(
+		"old.json",
+		"[{'MetricName': 'gone', 'MetricExpr': 'A'}, {'MetricName': 'same', 'MetricExpr': 'A/B'},"
+		"{'MetricName': 'sum', 'MetricExpr': 'A'}, {'MetricName': 'unit'}]");
+	write_json(
+		"new.json",
+		"[{'MetricName': 'new', 'MetricExpr': 'B'}, {'MetricName': 'same', 'MetricExpr': 'A / B'},"
+		"{'MetricName': 'sum', 'MetricExpr': 'A + B'}, {'MetricName': 'unit', 'ScaleUnit': '1%'}]");
+	ASSERT_TEXT(diff("old.json", "new.json"), "metric_added new: B\n"
+						  "metric_removed gone: A\n"
+						  "metric_changed sum: A -> A + B\n"
+						  "metric_changed unit: ScaleUnit none -> 1%\n");
+}
+
 const struct test report_tests[] = {
-	TEST(a_name_may_occur_once_on_each_pmu),     TEST(values_that_perf_cannot_use_are_found),
-	TEST(lost_encodings_are_told_from_aliases),  TEST(kinds_of_change_are_kept_apart),
-	TEST(a_source_without_events_does_not_pass), END_OF_TESTS,
+	TEST(a_metric_may_name_only_what_perf_can_find),
+	TEST(metrics_are_compared_but_not_their_spacing),
+	TEST(a_name_may_occur_once_on_each_pmu),
+	TEST(values_that_perf_cannot_use_are_found),
+	TEST(lost_encodings_are_told_from_aliases),
+	TEST(kinds_of_change_are_kept_apart),
+	TEST(a_source_without_events_does_not_pass),
+	END_OF_TESTS,
 };

@@ -91,6 +91,53 @@ static void platforms_are_chosen_by_either_name(void)
 	ASSERT_CONTAINS(err.message, "no platform SKL; it has KNL ADL ADLN");
 }
 
+static void an_existing_mapfile_keeps_the_lines_of_other_models(void)
+{
+	static const char merged[] = "Family-model,Version,Filename,EventType\n"
+				     "# ours\n"
+				     "GenuineIntel-6-(57|85),v2,knights,core\n"
+				     "GenuineIntel-6-(97|BE),v0,lake,core\n"
+				     "GenuineIntel-6-BE,v1.1,laken,core\n"
+				     "AuthenticAMD-25-[[:xdigit:]]+,v1,zen,core\n";
+	const char *names[] = { "ADLN", "KNL" };
+
+	write_three_platforms();
+	write_text("out/mapfile.csv", "Family-model,Version,Filename,EventType\r\n# ours\r\n"
+				      "GenuineIntel-6-57,v0,knights,core\r\n"
+				      "GenuineIntel-6-(97|BE),v0,lake,core\r\n"
+				      "GenuineIntel-6-85,v0,knights,core\r\n"
+				      "AuthenticAMD-25-[[:xdigit:]]+,v1,zen,core");
+	for (int again = 0; again < 2; again++) {
+		struct pk_events_opts *opts = options(again ? PK_EVENTS_MAPFILE_HEADER : 0);
+
+		opts->platforms = names;
+		opts->platform_count = PK_COUNT(names);
+		REQUIRE(pk_events_convert_tree("in", "out", opts, NULL, &err) == 0);
+		expect_file("out/mapfile.csv", merged);
+		ASSERT_CONTAINS(
+			warnings,
+			"line 4 gives GenuineIntel-6-BE to lake, so perf will not use laken");
+	}
+}
+
+static void what_stops_perfs_build_is_warned_of_once(void)
+{
+	write_platform(
+		"P", "core",
+		"{'EventName': 'A', 'Counter': '0', 'MSRIndex': '0x3E0,0x3E1', 'MSRValue': '1'},"
+		"{'EventName': 'B', 'Counter': '0', 'MSRIndex': '0x3e0', 'MSRValue': '2'},"
+		"{'EventName': 'C', 'Counter': '0', 'MSRIndex': '0x1a6', 'MSRValue': '2'},"
+		"{'EventName': 'D', 'Counter': '0', 'MSRIndex': '0x123', 'MSRValue': '2'}");
+	REQUIRE(convert(0) == 0);
+	ASSERT_TEXT(warnings,
+		    "m: perf's build rejects MSR 0x3e0 unless it supports Nova Lake (first in A)"
+		    "m: perf's build rejects MSR 0x123 (first in D)");
+	write_intel("in.json",
+		    "{'EventName': 'A', 'Unit': 'QPI LL'}, {'EventName': 'B', 'Unit': 'NEW LL'}");
+	REQUIRE(pk_events_convert("in.json", "dir", options(0), NULL, &err) == 0);
+	ASSERT_TEXT(warnings, "dir: perf's build rejects the unit \"NEW LL\" (first in B)");
+}
+
 static void a_mapfile_from_a_spreadsheet_reads_alike(void)
 {
 	static const char *const forms[] = {
@@ -365,6 +412,8 @@ static void cancelling_at_any_point_leaves_nothing(void)
 const struct test tree_tests[] = {
 	TEST(each_platform_gets_a_folder_and_a_pattern),
 	TEST(platforms_are_chosen_by_either_name),
+	TEST(an_existing_mapfile_keeps_the_lines_of_other_models),
+	TEST(what_stops_perfs_build_is_warned_of_once),
 	TEST(a_mapfile_from_a_spreadsheet_reads_alike),
 	TEST(a_bad_mapfile_is_refused_by_line),
 	TEST(core_events_keep_only_perfs_keys),
