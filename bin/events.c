@@ -14,20 +14,23 @@ static const char help[] =
 	"       prof-events hybrid ATOM CORE [--outdir DIR]\n"
 	"       prof-events tree PERFMON [--outdir DIR] [--platform SHORT]...\n"
 	"       prof-events list SOURCE [GLOB]\n"
-	"       prof-events encode SOURCE NAME...\n"
-	"       prof-events decode SOURCE CONFIG [CONFIG1]\n"
+	"       prof-events encode SOURCE NAME[:MODIFIER]...\n"
+	"       prof-events decode SOURCE ENCODING\n"
 	"       prof-events check SOURCE\n"
 	"       prof-events diff OLD NEW\n"
 	"\n"
 	"Convert Intel's event JSON for Linux perf, and look up, check or compare the\n"
-	"events of a SOURCE: an Intel event file, or a pmu-events file or model folder.\n"
+	"events of a SOURCE: a file, a model's folder or a whole tree, Intel's or perf's.\n"
+	"A NAME may be a glob. An ENCODING is a raw config, or what encode prints.\n"
 	"\n"
 	"Options:\n"
 	"  -o, --outdir DIR      write the files there (default: the current folder)\n"
 	"      --fix-encodings   mend the encodings that Intel's converters get wrong;\n"
 	"                        check: judge an Intel file as it is then converted\n"
 	"      --unit NAME       convert: give every event this unit;\n"
-	"                        when reading a SOURCE, keep only this unit or PMU\n"
+	"                        when reading a SOURCE, keep only these units or PMUs\n"
+	"      --cpu ID          read this model of a tree (default: this machine's;\n"
+	"                        check and diff: all)\n"
 	"      --platform SHORT  tree: convert only this platform; may be repeated\n"
 	"      --mapfile-header  tree: start mapfile.csv with the line perf skips\n"
 	"  -j, --threads N       tree: use N threads (default: one per usable CPU)\n"
@@ -42,6 +45,7 @@ static const char help[] =
 	"  prof-events skylake_core.json --outdir skylake\n"
 	"  prof-events list x86/skylake 'mem_load*'\n"
 	"  prof-events encode skylake_core.json uops_issued.stall_cycles\n"
+	"  prof-events encode perfmon --cpu GenuineIntel-6-8F 'uops_issued.*:cmask=1'\n"
 	"  prof-events decode x86/skylake 0x1b7 0x10001\n"
 	"  prof-events diff linux/tools/perf/pmu-events/arch/x86/skylake x86/skylake\n";
 
@@ -55,6 +59,7 @@ enum option_index {
 	MAPFILE_HEADER,
 	PERIOD,
 	JSON,
+	CPU,
 	OPTIONS
 };
 
@@ -67,12 +72,13 @@ static const struct option long_options[] = {
 	{ "mapfile-header", no_argument, NULL, CLI_FIRST_OPTION + MAPFILE_HEADER },
 	{ "period", no_argument, NULL, CLI_FIRST_OPTION + PERIOD },
 	{ "json", no_argument, NULL, CLI_FIRST_OPTION + JSON },
+	{ "cpu", required_argument, NULL, CLI_FIRST_OPTION + CPU },
 	CLI_LONG_OPTIONS,
 };
 
 #define TAKES(option) (1U << (option))
 #define WRITING (TAKES(OUTDIR) | TAKES(FIX))
-#define READING (TAKES(UNIT) | TAKES(JSON))
+#define READING (TAKES(UNIT) | TAKES(JSON) | TAKES(CPU))
 
 static const struct subcommand {
 	const char *name;
@@ -87,15 +93,15 @@ static const struct subcommand {
 	  WRITING | TAKES(THREADS) | TAKES(PLATFORM) | TAKES(MAPFILE_HEADER) },
 	{ "list", events_list, "SOURCE [GLOB]", 1, 2, READING },
 	{ "encode", events_encode, "SOURCE NAME...", 2, INT_MAX, READING | TAKES(PERIOD) },
-	{ "decode", events_decode, "SOURCE CONFIG [CONFIG1]", 2, 3, READING | TAKES(PERIOD) },
+	{ "decode", events_decode, "SOURCE ENCODING", 2, INT_MAX, READING | TAKES(PERIOD) },
 	{ "check", events_check, "SOURCE", 1, 1, READING | TAKES(FIX) },
 	{ "diff", events_diff, "OLD NEW", 2, 2, READING },
 };
 
 struct command_line {
 	struct events_args args;
-	const char **platforms;
-	unsigned given; /* TAKES() of each option */
+	const char **platforms, **units; /* each has room for all arguments */
+	unsigned given;			 /* TAKES() of each option */
 };
 
 static int take_option(struct command_line *line, enum option_index option)
@@ -106,6 +112,7 @@ static int take_option(struct command_line *line, enum option_index option)
 	switch (option) {
 	case OUTDIR:
 		args->outdir = optarg;
+		cli_single_value(long_options, long_options[option].val, optarg);
 		return *optarg ? CLI_CONTINUE : cli_usage("--outdir needs a folder's name");
 	case THREADS:
 		return cli_parse_threads(optarg, &args->opts.threads);
@@ -113,7 +120,11 @@ static int take_option(struct command_line *line, enum option_index option)
 		args->opts.flags |= PK_EVENTS_FIX_ENCODINGS;
 		break;
 	case UNIT:
-		args->opts.unit = optarg;
+		line->units[args->opts.unit_count++] = optarg;
+		break;
+	case CPU:
+		cli_single_value(long_options, long_options[option].val, optarg);
+		args->opts.cpu = optarg;
 		break;
 	case PLATFORM:
 		line->platforms[args->opts.platform_count++] = optarg;
@@ -162,6 +173,36 @@ static const struct subcommand *take_subcommand(struct events_args *args)
 	return args->count == 1 || access(args->operands[0], F_OK) == 0 ? &subcommands[0] : NULL;
 }
 
+/* A conversion gives its events one unit. */
+static void prepare_to_write(struct command_line *line)
+{
+	struct pk_events_opts *opts = &line->args.opts;
+
+	for (size_t i = 0; i < opts->unit_count; i++) {
+		opts->unit = line->units[i];
+		cli_single_value(long_options, long_options[UNIT].val, opts->unit);
+	}
+	opts->unit_count = 0;
+	cli_catch_signals();
+}
+
+/* An empty unit, as from an unset variable in a script, asks for nothing. */
+static void drop_empty_units(struct command_line *line)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < line->args.opts.unit_count; i++)
+		if (*line->units[i])
+			line->units[kept++] = line->units[i];
+	line->args.opts.unit_count = kept;
+}
+
+static bool reads_a_tree(const struct subcommand *command, const struct events_args *args)
+{
+	return pk_events_is_tree(args->operands[0]) ||
+	       (command->run == events_diff && pk_events_is_tree(args->operands[1]));
+}
+
 static int run(struct command_line *line)
 {
 	struct events_args *args = &line->args;
@@ -178,8 +219,16 @@ static int run(struct command_line *line)
 		if (line->given & ~command->options & TAKES(option))
 			return cli_usage("--%s does not go with %s", long_options[option].name,
 					 command->name);
+	if (args->opts.cpu && !reads_a_tree(command, args))
+		return cli_usage("--cpu chooses from a tree, but %s has no mapfile.csv",
+				 args->operands[0]);
 	if (command->options & TAKES(OUTDIR))
-		cli_catch_signals();
+		prepare_to_write(line);
+	else
+		drop_empty_units(line);
+	if (command->run == events_check || command->run == events_diff)
+		args->opts.flags |= PK_EVENTS_METRICS;
+	cli_warn_of_overrides();
 	return command->run(args);
 }
 
@@ -191,12 +240,16 @@ int cmd_events(int argc, char **argv)
 			       .warn = cli_warn,
 			       .progress = cli_progress },
 		.platforms = calloc(argc, sizeof(*line.platforms)),
+		.units = calloc(argc, sizeof(*line.units)),
 	};
-	int status = line.platforms ? parse_options(&line, argc, argv) : cli_error("out of memory");
+	int status = line.platforms && line.units ? parse_options(&line, argc, argv)
+						  : cli_error("out of memory");
 
 	line.args.opts.platforms = line.platforms;
+	line.args.opts.units = line.units;
 	if (status == CLI_CONTINUE)
 		status = run(&line);
+	free(line.units);
 	free(line.platforms);
 	return status;
 }

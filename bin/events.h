@@ -15,6 +15,10 @@ struct events_args {
 	bool period;
 };
 
+/* pk_events_open() with the command's options. It says which model a tree gave by default. */
+int events_open(const struct events_args *args, const char *path, struct pk_events **out,
+		struct pk_error *err);
+
 /* Each returns a status. */
 int events_convert(const struct events_args *args);
 int events_hybrid(const struct events_args *args);

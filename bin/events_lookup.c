@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* prof-events list, encode and decode. */
+#include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bin/events.h"
@@ -15,7 +17,6 @@ struct listing {
 	struct pk_events *events;
 	struct json_object *array;
 	bool failed;
-	uint64_t configs[2]; /* to decode */
 };
 
 /* As text, since many JSON readers round numbers past 53 bits. */
@@ -74,13 +75,24 @@ static void show(struct listing *listing, const struct pk_event *event)
 		print_encoding(event, listing->args->period);
 }
 
+int events_open(const struct events_args *args, const char *path, struct pk_events **out,
+		struct pk_error *err)
+{
+	int r = pk_events_open(path, &args->opts, out, err);
+
+	if (r == 0 && !args->opts.cpu && pk_events_model(*out))
+		cli_note("%s: using %s, the model of this machine's CPU", path,
+			 pk_events_model(*out));
+	return r;
+}
+
 static int with_listing(struct listing *listing, int (*fill)(struct listing *listing))
 {
 	const struct events_args *args = listing->args;
 	struct pk_error err;
 	int status;
 
-	if (pk_events_open(args->operands[0], &args->opts, &listing->events, &err) < 0)
+	if (events_open(args, args->operands[0], &listing->events, &err) < 0)
 		return cli_fail(&err);
 	listing->array = args->json ? json_object_new_array() : NULL;
 	status = fill(listing);
@@ -93,9 +105,13 @@ static int with_listing(struct listing *listing, int (*fill)(struct listing *lis
 static int refuse_name(const struct listing *listing, const char *name)
 {
 	const char *names[MAX_SUGGESTIONS];
-	size_t count = pk_events_suggest(listing->events, name, names, MAX_SUGGESTIONS);
-	struct pk_buf hint = { 0 };
+	struct pk_buf bare = { 0 }, hint = { 0 };
+	size_t count = 0;
 
+	pk_buf_add(&bare, name, strcspn(name, ":"));
+	if (bare.len)
+		count = pk_events_suggest(listing->events, bare.data, names, MAX_SUGGESTIONS);
+	pk_buf_free(&bare);
 	for (size_t i = 0; i < count; i++)
 		pk_buf_printf(&hint, "%s%s%s", i ? ", " : "; did you mean ", names[i],
 			      i + 1 == count ? "?" : "");
@@ -130,23 +146,51 @@ int events_list(const struct events_args *args)
 	return with_listing(&(struct listing){ .args = args }, list_matches);
 }
 
+/* Shows and frees what a lookup found. */
+static int show_all(struct listing *listing, struct pk_events *found)
+{
+	const struct pk_event *event;
+	int status = CLI_OK;
+
+	for (size_t i = 0; (event = pk_events_get(found, i)); i++) {
+		show(listing, event);
+		if (event->flaw)
+			status = cli_error("%s: event %s: %s", event->file, event->name,
+					   event->flaw);
+	}
+	pk_events_free(found);
+	return status;
+}
+
+static int refuse_text(const struct pk_error *err)
+{
+	return err->code == -EINVAL ? cli_usage("%s", err->message) : cli_fail(err);
+}
+
+static int encode_name(struct listing *listing, const char *name)
+{
+	struct pk_events *found;
+	struct pk_error err;
+
+	if (pk_events_select(listing->events, name, &found, &err) < 0)
+		return refuse_text(&err);
+	if (pk_events_count(found))
+		return show_all(listing, found);
+	pk_events_free(found);
+	return refuse_name(listing, name);
+}
+
+static int worse(int status, int other)
+{
+	return PK_MAX(status, other);
+}
+
 static int encode_names(struct listing *listing)
 {
 	int status = CLI_OK;
 
-	for (int i = 1; i < listing->args->count; i++) {
-		const char *name = listing->args->operands[i];
-		const struct pk_event *event = pk_events_find(listing->events, name, NULL);
-
-		if (!event)
-			status = refuse_name(listing, name);
-		for (; event; event = pk_events_find(listing->events, name, event)) {
-			show(listing, event);
-			if (event->flaw)
-				status = cli_error("%s: event %s: %s", event->file, event->name,
-						   event->flaw);
-		}
-	}
+	for (int i = 1; i < listing->args->count; i++)
+		status = worse(status, encode_name(listing, listing->args->operands[i]));
 	return status;
 }
 
@@ -155,28 +199,72 @@ int events_encode(const struct events_args *args)
 	return with_listing(&(struct listing){ .args = args }, encode_names);
 }
 
-static int decode_configs(struct listing *listing)
+static int decode_line(struct listing *listing, const char *line)
 {
-	const uint64_t *configs = listing->configs;
-	const uint64_t *config1 = listing->args->count > 2 ? &configs[1] : NULL;
-	const struct pk_event *event = pk_events_decode(listing->events, configs[0], config1, NULL);
+	struct pk_events *found;
+	struct pk_error err;
 
-	if (!event)
-		return cli_error("%s: no core event has config 0x%" PRIx64 "%s",
-				 listing->args->operands[0], configs[0],
-				 config1 ? " with that config1" : "");
-	for (; event; event = pk_events_decode(listing->events, configs[0], config1, event))
-		show(listing, event);
-	return CLI_OK;
+	if (pk_events_identify(listing->events, line, &found, &err) < 0)
+		return refuse_text(&err);
+	if (pk_events_count(found))
+		return show_all(listing, found);
+	pk_events_free(found);
+	return cli_error("%s: no %sevent has the encoding %s", listing->args->operands[0],
+			 strchr(line, '=') ? "" : "core ", line);
+}
+
+static int decode_text(struct listing *listing, char *text)
+{
+	int status = CLI_OK;
+	char *rest, *line = strtok_r(text, "\r\n", &rest);
+
+	if (!line)
+		return cli_usage("there is no encoding to decode");
+	for (; line; line = strtok_r(NULL, "\r\n", &rest))
+		status = worse(status, decode_line(listing, line));
+	return status;
+}
+
+/* The shell may have split a line of encode into words, or not. */
+static int decode_operands(struct listing *listing)
+{
+	const struct events_args *args = listing->args;
+	struct pk_buf text = { 0 };
+	int status;
+
+	for (int i = 1; i < args->count; i++)
+		pk_buf_printf(&text, "%s%s", i > 1 ? " " : "", args->operands[i]);
+	status = text.failed ? cli_error("out of memory") : decode_text(listing, text.data);
+	pk_buf_free(&text);
+	return status;
+}
+
+static int decode_input(struct listing *listing)
+{
+	int status = CLI_OK;
+	char *line = NULL;
+	size_t size = 0;
+
+	while (getline(&line, &size, stdin) >= 0)
+		if (line[strspn(line, " \t\r\n")])
+			status = worse(status, decode_text(listing, line));
+	if (!feof(stdin))
+		status = cli_error("cannot read standard input: %s", strerror(errno));
+	free(line);
+	return status;
 }
 
 int events_decode(const struct events_args *args)
 {
-	struct listing listing = { .args = args };
+	const char *first = args->operands[1];
+	bool is_alone = args->count == 2;
 	struct pk_error err;
+	uint64_t config;
 
-	for (int i = 1; i < args->count; i++)
-		if (pk_events_parse_config(args->operands[i], &listing.configs[i - 1], &err) < 0)
-			return cli_usage("%s", err.message);
-	return with_listing(&listing, decode_configs);
+	if (is_alone && strcmp(first, "-") == 0)
+		return with_listing(&(struct listing){ .args = args }, decode_input);
+	if (is_alone && !strpbrk(first, "=/ \n") &&
+	    pk_events_parse_config(first, &config, &err) < 0)
+		return cli_usage("%s", err.message);
+	return with_listing(&(struct listing){ .args = args }, decode_operands);
 }

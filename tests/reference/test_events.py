@@ -91,3 +91,11 @@ class EventsReferenceTest(CommandTest):
             changes = self.events("diff", CURRENT / model, Path("out", model))
             kinds += [line.split()[0] for line in changes.out.splitlines()]
         self.assertEqual(kinds, ["reencoded"] * 597)
+
+    def test_each_platform_folder_reads_as_the_mapfile_says(self):
+        folders = [path.parent for path in INPUT.glob("*/events")]
+        self.assertEqual(len(folders), 27)
+        for folder in folders:
+            by_folder = self.events("list", folder).out
+            self.assertEqual(by_folder, self.events("list", INPUT, "--cpu", folder.name).out)
+        self.assertIn("of 28 models", self.events("check", INPUT, "--fix-encodings").err)

@@ -74,5 +74,11 @@ class Allocation(CommandTest):
     def test_joining(self):
         self.check("prof-join", *JOBS["prof-join"], "--json")
 
+    def test_looking_events_up(self):
+        tree = SAMPLES / "perfevents"
+        self.check("prof-events", "encode", tree, "--cpu", "GenuineIntel-6-F0", "br*:cmask=1")
+        self.check("prof-events", "decode", tree / "DEMO", "event=0xc4,cmask=1")
+        self.check("prof-events", "diff", tree, tree)
+
     def test_converting_events(self):
         self.check("prof-events", *JOBS["prof-events"], "-j1")
