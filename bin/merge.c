@@ -48,6 +48,9 @@ static void sum_up(const struct pk_merge *merge, const struct merge_request *req
 
 	if (request->opts.align == PK_MERGE_ALIGN_COLLECTIVES)
 		tell_of_alignment(merge);
+	if (summary->slowest_step_ns)
+		cli_note("the slowest step is %" PRId64 ", at %s", summary->slowest_step,
+			 pk_duration(summary->slowest_step_ns).text);
 	if (summary->events_filtered)
 		cli_note("left out %" PRIu64 " of %" PRIu64 " events", summary->events_filtered,
 			 summary->events_read);

@@ -14,7 +14,7 @@ struct merge_request {
 	const char **inputs, **labels, **step_names;
 	size_t input_count;
 	struct pk_merge_offset *offsets;
-	struct pk_buf categories, ranks; /* the values of each, joined by commas */
+	struct pk_buf categories, ranks, steps; /* the values of each, joined by commas */
 };
 
 /* Returns a status, or CLI_CONTINUE. Free the request either way. */

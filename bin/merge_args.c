@@ -25,7 +25,7 @@ static const char help[] =
 	"      --offset LABEL=TIME  move an input; TIME is like 1.5ms, -20us, 3s or 40ns\n"
 	"      --from TIME          drop what ends before this time of the merge\n"
 	"      --to TIME            drop what starts after this time of the merge\n"
-	"      --step N             keep ProfilerStep#N and the device work it launched\n"
+	"      --step N|A-B|slowest keep these steps and the device work they launched\n"
 	"      --step-name GLOB     slices with such a name mark the steps\n"
 	"      --ranks LIST         keep these ranks, such as 0-3,8\n"
 	"      --drop-cat A,B       drop the events of these categories\n"
@@ -130,13 +130,6 @@ static int parse_offset(char *text, struct merge_request *request)
 	return parse_time("--offset", equals + 1, &offset->ns);
 }
 
-static int parse_step(const char *text, uint64_t *step)
-{
-	if (!pk_parse_u64(text, strlen(text), step))
-		return cli_usage("--step takes the N of ProfilerStep#N, not '%s'", text);
-	return CLI_CONTINUE;
-}
-
 static int parse_level(const char *text, int *level)
 {
 	if (text[0] < '1' || text[0] > '9' || text[1])
@@ -189,8 +182,6 @@ static unsigned flag_of(int option)
 		return PK_MERGE_FROM;
 	case OPTION_SALVAGE:
 		return PK_MERGE_SALVAGE;
-	case OPTION_STEP:
-		return PK_MERGE_STEP;
 	case OPTION_STRIP_ARGS:
 		return PK_MERGE_STRIP_ARGS;
 	case OPTION_STRIP_METADATA:
@@ -236,7 +227,7 @@ static int take_option(int option, char **argv, struct merge_request *request)
 	case OPTION_REPORT:
 		return set_once(&opts->report, "--report");
 	case OPTION_STEP:
-		return parse_step(optarg, &opts->step);
+		return add_to_list(&request->steps, &opts->steps);
 	case OPTION_STEP_NAME:
 		request->step_names[opts->step_name_count++] = optarg;
 		return CLI_CONTINUE;
@@ -306,4 +297,5 @@ void merge_request_free(struct merge_request *request)
 	free(request->offsets);
 	pk_buf_free(&request->categories);
 	pk_buf_free(&request->ranks);
+	pk_buf_free(&request->steps);
 }

@@ -14,6 +14,7 @@ libtrace_a_SOURCES += \
 	libtrace/io/fingerprint.c libtrace/io/fingerprint.h \
 	libtrace/io/pipeline.c libtrace/io/pipeline.h \
 	libtrace/io/sink.c libtrace/io/sink.h \
+	libtrace/io/sort_items.c libtrace/io/sort_items.h \
 	libtrace/io/sorter.c libtrace/io/sorter.h \
 	libtrace/io/store_file.c libtrace/io/store_file.h \
 	libtrace/io/stream.c libtrace/io/stream.h \
@@ -34,6 +35,8 @@ libtrace_a_SOURCES += \
 libtrace_a_SOURCES += \
 	libtrace/model/digests.c libtrace/model/digests.h \
 	libtrace/model/file_names.c libtrace/model/file_names.h \
+	libtrace/model/devices.c libtrace/model/devices.h \
+	libtrace/model/facts.h \
 	libtrace/model/ids.c libtrace/model/ids.h \
 	libtrace/model/job_info.c libtrace/model/job_info.h \
 	libtrace/model/losses.c libtrace/model/losses.h \
@@ -58,6 +61,7 @@ libtrace_a_SOURCES += \
 	libtrace/input/sniff.c libtrace/input/sniff.h \
 	libtrace/input/unpack.c
 libtrace_a_SOURCES += \
+	libtrace/survey/categories.c libtrace/survey/categories.h \
 	libtrace/survey/chunks.c \
 	libtrace/survey/collect.c libtrace/survey/collect.h \
 	libtrace/survey/collectives.c libtrace/survey/collectives.h \
@@ -66,6 +70,7 @@ libtrace_a_SOURCES += \
 	libtrace/survey/mark_events.c libtrace/survey/mark_events.h \
 	libtrace/survey/neighbours.c libtrace/survey/neighbours.h \
 	libtrace/survey/same_text.c \
+	libtrace/survey/note_facts.c libtrace/survey/note_facts.h \
 	libtrace/survey/pass.c libtrace/survey/pass.h \
 	libtrace/survey/resync.c \
 	libtrace/survey/step_lists.c \
@@ -92,15 +97,21 @@ libtrace_a_SOURCES += \
 	libtrace/plan/missing.c \
 	libtrace/plan/numbering.c \
 	libtrace/plan/order.c \
+	libtrace/plan/step_numbers.c \
 	libtrace/plan/plan.c libtrace/plan/plan.h \
 	libtrace/plan/rank_list.c libtrace/plan/rank_list.h
 libtrace_a_SOURCES += \
 	libtrace/lanes/arrows.c \
-	libtrace/lanes/by_lane.c \
-	libtrace/lanes/categories.c libtrace/lanes/categories.h \
+	libtrace/lanes/binding.c libtrace/lanes/binding.h \
 	libtrace/lanes/cut.c libtrace/lanes/cut.h \
+	libtrace/lanes/device_times.c libtrace/lanes/device_times.h \
 	libtrace/lanes/lanes.h \
-	libtrace/lanes/pairs.c
+	libtrace/lanes/launches.c \
+	libtrace/lanes/pairs.c libtrace/lanes/pairs.h \
+	libtrace/lanes/sift.c \
+	libtrace/lanes/step_choice.c libtrace/lanes/step_choice.h \
+	libtrace/lanes/walk.c libtrace/lanes/walk.h \
+	libtrace/lanes/windows.c libtrace/lanes/windows.h
 libtrace_a_SOURCES += \
 	libtrace/output/json_copy.c libtrace/output/json_copy.h \
 	libtrace/output/json_edit.c \
@@ -154,6 +165,7 @@ command_tests += tests/commands/test_merge_clocks.py tests/commands/test_merge_c
 command_tests += tests/commands/test_merge_ascend.py tests/commands/test_merge_databases.py \
 	tests/commands/test_merge_nsys.py
 EXTRA_DIST += tests/support/databases.py
+command_tests += tests/commands/test_merge_steps.py
 EXTRA_DIST += tests/support/traces.py tests/trace/stored/version-1.json
 command_tests += tests/commands/test_merge_nesting.py
 reference_tests += tests/reference/test_merge.py

@@ -26,6 +26,8 @@ static void sum_up(struct pk_merge *merge, const struct pk_written *written)
 	*summary = (struct pk_merge_summary){ .input_count = plan->included_count,
 					      .base_ns = plan->base_ns,
 					      .span_ns = plan->span_ns,
+					      .slowest_step = plan->slowest_step,
+					      .slowest_step_ns = plan->slowest_step_ns,
 					      .json_bytes = written->json_bytes,
 					      .file_bytes = written->file_bytes,
 					      .straggler = plan->straggler };

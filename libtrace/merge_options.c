@@ -5,6 +5,7 @@
 #include "common/parallel.h"
 #include "libtrace/io/bounds.h"
 #include "libtrace/json/number.h"
+#include "libtrace/lanes/step_choice.h"
 #include "libtrace/merge.h"
 #include "libtrace/plan/rank_list.h"
 
@@ -41,7 +42,9 @@ static const char *objection(const struct pk_env *env)
 		return "from_ns, to_ns and step need PK_MERGE_FROM, PK_MERGE_TO and PK_MERGE_STEP";
 	if (opts->align_event && opts->align != PK_MERGE_ALIGN_EVENT)
 		return "align_event needs PK_MERGE_ALIGN_EVENT";
-	if (pk_env_has(env, PK_MERGE_STEP) && pk_env_has(env, PK_MERGE_FROM | PK_MERGE_TO))
+	if (opts->steps && !pk_is_step_list(opts->steps))
+		return "--step takes a number, a range such as 3-5, or slowest";
+	if (pk_cuts_steps(env) && pk_env_has(env, PK_MERGE_FROM | PK_MERGE_TO))
 		return "--step chooses the time itself, so it does not go with --from or --to";
 	if (pk_env_has(env, PK_MERGE_FROM) && pk_env_has(env, PK_MERGE_TO) &&
 	    opts->from_ns > opts->to_ns)

@@ -107,6 +107,10 @@ struct pk_merge_summary {
 	uint64_t json_bytes; /* before compression */
 	uint64_t file_bytes;
 	const struct pk_merge_input *straggler; /* NULL unless collectives show one */
+	/* The step that "slowest" chose, and how long it took. Both are 0 if that was not asked
+	 * for. */
+	int64_t slowest_step;
+	int64_t slowest_step_ns;
 };
 
 struct pk_merge_input {

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "libtrace/io/sort_items.h"
+
 #define CHUNKS_PER_RUN 8
 #define LEAST_ITEMS_PER_READ 16
 
@@ -12,46 +14,37 @@ struct pk_sorted_run {
 	struct pk_item *buffer, *next, *end;
 };
 
-static int compare(const void *a, const void *b)
-{
-	const struct pk_item *left = a, *right = b;
-	int order = PK_COMPARE(left->key, right->key);
-
-	order = order ? order : PK_COMPARE(left->time, right->time);
-	order = order ? order : PK_COMPARE(left->precedence, right->precedence);
-	return order ? order : PK_COMPARE(left->mark, right->mark);
-}
-
 static int end_run(struct pk_sorter *sorter, struct pk_error *err)
 {
 	struct pk_sorted_run *run;
 
-	if (!sorter->count)
+	if (!sorter->items.count)
 		return 0;
-	if (PK_GROW(sorter->runs, sorter->run_capacity, sorter->run_count + 1) < 0)
+	if (PK_GROW(sorter->runs, sorter->run_capacity, sorter->run_count + 1) < 0 ||
+	    pk_sort_items(&sorter->items, &sorter->spare, sorter->longest_first) < 0)
 		return pk_fail_nomem(err);
 	run = &sorter->runs[sorter->run_count++];
-	run->count = sorter->count;
-	sorter->count = 0;
-	qsort(sorter->items, run->count, sizeof(*sorter->items), compare);
-	return pk_spool_write(sorter->env->spool, sorter->items,
-			      run->count * sizeof(*sorter->items), &run->offset, err);
+	run->count = sorter->items.count;
+	sorter->items.count = 0;
+	return pk_spool_write(sorter->env->spool, sorter->items.list,
+			      run->count * sizeof(*sorter->items.list), &run->offset, err);
 }
 
 int pk_sorter_add(struct pk_sorter *sorter, const struct pk_item *item, struct pk_error *err)
 {
-	if (PK_GROW(sorter->items, sorter->capacity, sorter->count + 1) < 0)
-		return pk_fail_nomem(err);
-	sorter->items[sorter->count++] = *item;
-	if (sorter->count * sizeof(*item) < CHUNKS_PER_RUN * sorter->env->tuning.chunk_size)
-		return 0;
+	int r = pk_items_push(&sorter->items, item, err);
+
+	if (r < 0 || (sorter->items.count + 1) * sizeof(*item) <=
+			     CHUNKS_PER_RUN * sorter->env->tuning.chunk_size)
+		return r;
 	return end_run(sorter, err);
 }
 
 /* Leaves next at end if the run is used up. */
 static int fetch(struct pk_sorter *sorter, struct pk_sorted_run *run, struct pk_error *err)
 {
-	size_t count = PK_MIN(sorter->capacity / sorter->run_count, run->count - run->fetched);
+	size_t count =
+		PK_MIN(sorter->items.capacity / sorter->run_count, run->count - run->fetched);
 	uint64_t offset = run->offset + run->fetched * sizeof(*run->buffer);
 	int r = pk_env_advance(sorter->env, "cutting", 0, err);
 
@@ -63,13 +56,17 @@ static int fetch(struct pk_sorter *sorter, struct pk_sorted_run *run, struct pk_
 				     offset, err);
 }
 
-static void sift_down(struct pk_sorted_run **heap, size_t count, size_t at)
+static void sift_down(const struct pk_sorter *sorter, size_t count, size_t at)
 {
+	struct pk_sorted_run **heap = sorter->heap;
+
 	for (size_t child; (child = 2 * at + 1) < count; at = child) {
 		struct pk_sorted_run *run = heap[at];
 
-		child += child + 1 < count && compare(heap[child + 1]->next, heap[child]->next) < 0;
-		if (compare(run->next, heap[child]->next) <= 0)
+		child += child + 1 < count &&
+			 pk_item_precedes(heap[child + 1]->next, heap[child]->next,
+					  sorter->longest_first);
+		if (!pk_item_precedes(heap[child]->next, run->next, sorter->longest_first))
 			return;
 		heap[at] = heap[child];
 		heap[child] = run;
@@ -84,22 +81,23 @@ static int rewind_runs(struct pk_sorter *sorter, struct pk_error *err)
 		return r;
 	if (!sorter->heap)
 		sorter->heap = calloc(sorter->run_count, sizeof(struct pk_sorted_run *));
-	if (!sorter->heap ||
-	    PK_GROW(sorter->items, sorter->capacity, sorter->run_count * LEAST_ITEMS_PER_READ) < 0)
+	if (!sorter->heap || PK_GROW(sorter->items.list, sorter->items.capacity,
+				     sorter->run_count * LEAST_ITEMS_PER_READ) < 0)
 		return pk_fail_nomem(err);
 	for (size_t i = sorter->run_count; r == 0 && i--;) {
 		struct pk_sorted_run *run = sorter->heap[i] = &sorter->runs[i];
 
-		run->buffer = sorter->items + i * (sorter->capacity / sorter->run_count);
+		run->buffer = sorter->items.list + i * (sorter->items.capacity / sorter->run_count);
 		run->fetched = 0;
 		r = fetch(sorter, run, err);
 		if (r == 0)
-			sift_down(sorter->heap, sorter->run_count, i);
+			sift_down(sorter, sorter->run_count, i);
 	}
 	return r;
 }
 
-int pk_sorter_sweep(struct pk_sorter *sorter, pk_item_fn visit, void *context, struct pk_error *err)
+static int sweep_runs(struct pk_sorter *sorter, pk_item_fn visit, void *context,
+		      struct pk_error *err)
 {
 	int r = rewind_runs(sorter, err);
 
@@ -112,15 +110,35 @@ int pk_sorter_sweep(struct pk_sorter *sorter, pk_item_fn visit, void *context, s
 		if (run->next == run->end)
 			sorter->heap[0] = sorter->heap[--live];
 		if (r == 0)
-			sift_down(sorter->heap, live, 0);
+			sift_down(sorter, live, 0);
 	}
 	return r;
 }
 
+static int sweep_memory(struct pk_sorter *sorter, pk_item_fn visit, void *context,
+			struct pk_error *err)
+{
+	int r = 0;
+
+	if (!sorter->is_sorted &&
+	    pk_sort_items(&sorter->items, &sorter->spare, sorter->longest_first) < 0)
+		return pk_fail_nomem(err);
+	sorter->is_sorted = true;
+	for (size_t i = 0; r == 0 && i < sorter->items.count; i++)
+		r = visit(context, &sorter->items.list[i], err);
+	return r;
+}
+
+int pk_sorter_sweep(struct pk_sorter *sorter, pk_item_fn visit, void *context, struct pk_error *err)
+{
+	return (sorter->run_count ? sweep_runs : sweep_memory)(sorter, visit, context, err);
+}
+
 void pk_sorter_free(struct pk_sorter *sorter)
 {
-	free(sorter->items);
+	free(sorter->items.list);
+	free(sorter->spare.list);
 	free(sorter->runs);
 	free(sorter->heap);
-	*sorter = (struct pk_sorter){ .env = sorter->env };
+	*sorter = (struct pk_sorter){ .env = sorter->env, .longest_first = sorter->longest_first };
 }

@@ -17,11 +17,29 @@ struct pk_item {
 	uint16_t flags;
 };
 
+/* A list in memory. A zeroed one is empty. Free list when done. */
+struct pk_items {
+	struct pk_item *list;
+	size_t count, capacity;
+};
+
+static inline int pk_items_push(struct pk_items *items, const struct pk_item *item,
+				struct pk_error *err)
+{
+	if (items->count == items->capacity &&
+	    PK_GROW(items->list, items->capacity, items->count + 1) < 0)
+		return pk_fail_nomem(err);
+	items->list[items->count++] = *item;
+	return 0;
+}
+
 /* A zeroed sorter with its env set is empty. */
 struct pk_sorter {
 	const struct pk_env *env;
-	struct pk_item *items; /* the run being gathered; later, room to read the runs into */
-	size_t count, capacity;
+	bool longest_first;    /* a later end decides before mark does */
+	struct pk_items items; /* the run being gathered; later, room to read the runs into */
+	struct pk_items spare; /* room to sort it */
+	bool is_sorted;	       /* it is the only run, and stays in memory */
 	struct pk_sorted_run *runs;
 	size_t run_count, run_capacity;
 	struct pk_sorted_run **heap; /* NULL until the first sweep */

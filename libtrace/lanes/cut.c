@@ -1,115 +1,135 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds each trace's window, and cuts the sources side by side. */
+/* Finds each lane's windows, and cuts the sources side by side. */
 #include "libtrace/lanes/cut.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/duration.h"
 #include "common/parallel.h"
-#include "libtrace/lanes/categories.h"
 #include "libtrace/lanes/lanes.h"
-#include "libtrace/model/marks.h"
+#include "libtrace/lanes/step_choice.h"
+#include "libtrace/model/devices.h"
+#include "libtrace/survey/categories.h"
 
 struct cuts {
 	const struct pk_plan *plan;
-	atomic_uint_least64_t categories_met; /* see categories.h */
+	struct pk_step_choice steps;
 };
 
-static void set_time_windows(const struct pk_plan *plan)
+static struct pk_interval time_window(const struct pk_plan *plan, const struct pk_trace_plan *trace)
 {
-	pk_wide origin = plan->uncut.start;
+	struct pk_interval window = { INT64_MIN, INT64_MAX };
 
-	for (size_t i = 0; i < plan->included_count; i++) {
-		struct pk_trace_plan *trace = plan->traces[i];
+	if (pk_env_has(plan->env, PK_MERGE_FROM))
+		window.start = pk_own_time(trace, plan->uncut.start + plan->env->opts.from_ns);
+	if (pk_env_has(plan->env, PK_MERGE_TO))
+		window.end = pk_own_time(trace, plan->uncut.start + plan->env->opts.to_ns);
+	return window;
+}
 
-		trace->window = (struct pk_interval){ INT64_MIN, INT64_MAX };
-		if (pk_env_has(plan->env, PK_MERGE_FROM))
-			trace->window.start = pk_own_time(trace, origin + plan->env->opts.from_ns);
-		if (pk_env_has(plan->env, PK_MERGE_TO))
-			trace->window.end = pk_own_time(trace, origin + plan->env->opts.to_ns);
+static int find_windows(const struct cuts *cuts, struct pk_cut *cut)
+{
+	const struct pk_source *source = cut->source->found;
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < source->trace_count; i++) {
+		const struct pk_trace_plan *trace = &cut->source->traces[i];
+
+		if (trace->info.included)
+			r = cut->by_step
+				    ? pk_trace_windows(&cuts->steps, trace, &cut->trace_windows[i])
+				    : pk_windows_add(&cut->trace_windows[i],
+						     time_window(cuts->plan, trace));
+	}
+	for (size_t i = 0; r == 0 && cut->by_step && i < source->process_keys.count; i++) {
+		const struct pk_process *process = &source->processes[i];
+
+		r = pk_chosen_windows(&cuts->steps, &cut->source->traces[process->trace_number],
+				      process->steps, process->step_count,
+				      &cut->process_windows[i]);
+	}
+	return r;
+}
+
+static void describe_lanes(struct pk_cut *cut)
+{
+	const struct pk_source *source = cut->source->found;
+
+	for (size_t i = 0; i < source->lane_keys.count; i++) {
+		const struct pk_lane *lane = &source->lanes[i];
+		const struct pk_process *process = &source->processes[lane->process];
+		const struct pk_windows *own = &cut->process_windows[lane->process];
+
+		cut->lanes[i].windows =
+			own->count ? own : &cut->trace_windows[process->trace_number];
+		cut->lanes[i].follows_launches =
+			cut->by_step && !lane->is_timeless &&
+			(lane->has_device_work ||
+			 pk_process_kind(source, process) != PK_PROCESS_OTHER);
 	}
 }
 
-static struct pk_interval time_of_step(const struct pk_trace *trace, uint64_t number)
+static void free_windows(struct pk_windows *windows, size_t count)
 {
-	for (size_t i = 0; i < trace->step_count; i++)
-		if ((uint64_t)trace->steps[i].number == number)
-			return trace->steps[i].time;
-	return PK_NO_INTERVAL;
-}
-
-/* An input without steps, such as a log of kernels, is cut to the time of the others' step. */
-static int set_step_windows(const struct pk_plan *plan, struct pk_error *err)
-{
-	struct pk_extent step = { 0 };
-
-	for (size_t i = 0; i < plan->included_count; i++)
-		pk_extent_add(&step, plan->traces[i],
-			      time_of_step(plan->traces[i]->found, plan->env->opts.step));
-	if (!step.exists)
-		return pk_fail(err, -ENODATA, "no input has a slice named ProfilerStep#%" PRIu64,
-			       plan->env->opts.step);
-	for (size_t i = 0; i < plan->included_count; i++) {
-		struct pk_trace_plan *trace = plan->traces[i];
-
-		trace->window = time_of_step(trace->found, plan->env->opts.step);
-		if (pk_interval_exists(trace->window))
-			continue;
-		trace->window = (struct pk_interval){ pk_own_time(trace, step.start),
-						      pk_own_time(trace, step.end) };
-		pk_warn(&plan->env->hooks,
-			"%s: has no ProfilerStep#%" PRIu64 ", so it is cut to the others' time",
-			trace->info.path, plan->env->opts.step);
-	}
-	return 0;
-}
-
-static int count(void *context, const struct pk_item *item, struct pk_error *err)
-{
-	(void)err;
-	if (item->kind != PK_CUT_BIND_ID)
-		pk_cut_count(context, item);
-	return 0;
+	for (size_t i = 0; windows && i < count; i++)
+		free(windows[i].list);
+	free(windows);
 }
 
 static int cut_source(void *context, size_t item, unsigned worker, struct pk_error *err)
 {
-	struct cuts *cuts = context;
-	const struct pk_plan *plan = cuts->plan;
-	struct pk_cut cut = { plan->env, pk_plan_of(plan, plan->written[item]),
-			      .by_lane.env = plan->env };
+	const struct cuts *cuts = context;
+	const struct pk_env *env = cuts->plan->env;
+	const struct pk_source *source = cuts->plan->written[item];
+	struct pk_cut cut = {
+		.env = env,
+		.source = pk_plan_of(cuts->plan, source),
+		.by_step = pk_cuts_steps(env),
+		.trace_windows = calloc(source->trace_count, sizeof(*cut.trace_windows)),
+		.process_windows =
+			calloc(source->process_keys.count + 1, sizeof(*cut.process_windows)),
+		.lanes = calloc(source->lane_keys.count + 1, sizeof(*cut.lanes)),
+	};
 	int r;
 
 	(void)worker;
 	cut.source->kept = calloc(pk_kept_size(cut.source), 1);
-	r = cut.source->kept ? pk_cut_sift(&cut, err) : pk_fail_nomem(err);
-	if (r == 0 && pk_env_has(plan->env, PK_MERGE_STEP))
-		r = pk_cut_follow_arrows(&cut, err);
-	if (r == 0)
-		r = pk_cut_pairs(&cut, err);
-	if (r == 0)
-		r = pk_cut_judge_arrows(&cut, err);
-	if (r == 0)
-		r = pk_sorter_sweep(&cut.by_lane, count, &cut, err);
-	atomic_fetch_or(&cuts->categories_met, cut.categories_met);
-	pk_sorter_free(&cut.by_lane);
-	return r;
+	if (cut.source->kept && cut.trace_windows && cut.process_windows && cut.lanes &&
+	    find_windows(cuts, &cut) == 0) {
+		describe_lanes(&cut);
+		r = pk_cut_sift(&cut, err);
+	} else {
+		r = pk_fail_nomem(err);
+	}
+	free_windows(cut.trace_windows, source->trace_count);
+	free_windows(cut.process_windows, source->process_keys.count);
+	free(cut.lanes);
+	return r < 0 ? r : pk_env_advance(env, "cutting", source->mark_count, err);
+}
+
+static void warn_of_misses(const struct pk_plan *plan)
+{
+	struct pk_extent whole = plan->uncut;
+	uint64_t categories_met = 0;
+
+	for (size_t i = 0; i < plan->written_count; i++)
+		categories_met |= plan->written[i]->categories_met;
+	pk_warn_of_unmet_categories(plan->env, categories_met);
+	if (whole.exists && !pk_plan_extent(plan).exists)
+		pk_warn(&plan->env->hooks,
+			"the cut leaves no events; the whole timeline runs from 0 to %s",
+			pk_duration(pk_narrow(whole.end - whole.start)).text);
 }
 
 int pk_cut(struct pk_plan *plan, struct pk_error *err)
 {
-	struct pk_extent whole = plan->uncut;
 	struct cuts cuts = { .plan = plan };
 	int r = 0;
 
-	if (!pk_env_has(plan->env, PK_MERGE_FROM | PK_MERGE_TO | PK_MERGE_STEP) &&
-	    !plan->env->opts.drop_categories)
+	if (!pk_cuts(plan->env))
 		return 0;
-	if (pk_env_has(plan->env, PK_MERGE_STEP))
-		r = set_step_windows(plan, err);
-	else
-		set_time_windows(plan);
+	if (pk_cuts_steps(plan->env))
+		r = pk_choose_steps(plan, &cuts.steps, err);
 	for (size_t i = 0; i < plan->included_count; i++)
 		plan->traces[i]->kept = PK_NO_ACTIVITY;
 	pk_plan_restart_progress(plan);
@@ -117,10 +137,7 @@ int pk_cut(struct pk_plan *plan, struct pk_error *err)
 		r = pk_parallel_for(plan->env->opts.threads, plan->written_count, cut_source, &cuts,
 				    err);
 	if (r == 0)
-		pk_warn_of_unmet_categories(plan->env, cuts.categories_met);
-	if (r == 0 && whole.exists && !pk_plan_extent(plan).exists)
-		pk_warn(&plan->env->hooks,
-			"the cut leaves no events; the whole timeline runs from 0 to %s",
-			pk_duration(pk_narrow(whole.end - whole.start)).text);
+		warn_of_misses(plan);
+	pk_step_choice_free(&cuts.steps);
 	return r;
 }

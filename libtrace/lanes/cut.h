@@ -1,53 +1,45 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Cutting one source. Most events stand or fall alone, but an E goes with its B, and an arrow with
- * the slices that it joins. Events come in any order, so these are sorted by lane and time, and
- * sweeps over them settle what is kept.
+ * Cutting one source. Most events stand or fall alone, but an E goes with its B, an arrow with the
+ * slices that it joins, and a step's device work with its launch. Events come in any order, so
+ * those are sorted, and sweeps over them settle what is kept.
  */
 #pragma once
 
-#include "libtrace/io/sorter.h"
+#include "libtrace/lanes/walk.h"
+#include "libtrace/lanes/windows.h"
 #include "libtrace/plan/kept.h"
 
-/* Of the items sorted by lane. A pair's tag is a hash of its name, an arrow's one of its id. */
-enum pk_cut_kind {
-	PK_CUT_SLICE, /* or an instant */
-	PK_CUT_BEGIN,
-	PK_CUT_END,
-	PK_CUT_ARROW,	      /* bound to the slice around it */
-	PK_CUT_ARROW_TO_NEXT, /* bound to the slice after it */
-	PK_CUT_BIND_ID,	      /* a second item for a slice that has one */
-};
-
-/* An item's flags. */
-enum {
-	PK_CUT_STARTS_ARROW = 1,
-	PK_CUT_SAFE = 2, /* the slice that this end is bound to is kept */
+struct pk_cut_lane {
+	const struct pk_windows *windows; /* its process's, or else its trace's */
+	bool follows_launches;		  /* it is a device's, and steps are cut */
 };
 
 struct pk_cut {
 	const struct pk_env *env;
 	struct pk_source_plan *source;
-	struct pk_sorter by_lane;
-	uint64_t categories_met;
+	bool by_step;
+	struct pk_windows *trace_windows, *process_windows;
+	struct pk_cut_lane *lanes;
+	struct pk_sorter pairs;
+	struct pk_sorter by_lane; /* only the lanes that have arrows */
+	uint64_t correlated_work; /* slices on devices that have a correlation and no launch yet */
+	struct pk_device_times *times; /* see device_times.h; NULL unless by_step */
 };
 
-/* A slice that only touches the window is outside, but an instant on its edge is inside. */
-static inline bool pk_in_window(const struct pk_cut *cut, uint32_t lane, int64_t start, int64_t end)
+static inline struct pk_interval pk_item_time(const struct pk_item *item)
 {
-	struct pk_interval window = pk_lane_trace(cut->source, lane)->window;
-
-	return start == end ? start >= window.start && start <= window.end
-			    : start < window.end && end > window.start;
+	return (struct pk_interval){ item->time, item->end };
 }
 
-/* by_lane.c: judges each event by itself, and fills by_lane. */
+static inline bool pk_is_undecided(const struct pk_cut *cut, const struct pk_item *item)
+{
+	return pk_keep_state_of(cut->source, item->mark) == PK_DROPPED;
+}
+
+/* sift.c: decides on every event, and counts those that are kept. The lanes must be set. */
 int pk_cut_sift(struct pk_cut *cut, struct pk_error *err);
-/* Counts an event towards what its trace keeps, if it is kept. */
-void pk_cut_count(const struct pk_cut *cut, const struct pk_item *item);
-/* pairs.c: keeps or drops each begin together with its end. */
-int pk_cut_pairs(struct pk_cut *cut, struct pk_error *err);
-/* arrows.c: keeps the slices that arrows from inside the window lead to. */
-int pk_cut_follow_arrows(struct pk_cut *cut, struct pk_error *err);
-/* Keeps the arrows that will join the same slices as before. The slices must be settled. */
+/* launches.c: keeps what the steps launched, and bans the device work that was launched outside. */
+int pk_cut_follow_launches(struct pk_cut *cut, struct pk_error *err);
+/* arrows.c: keeps the arrows that will join the same slices as before. Those must be settled. */
 int pk_cut_judge_arrows(struct pk_cut *cut, struct pk_error *err);

@@ -1,73 +1,80 @@
 /* SPDX-License-Identifier: MIT */
-#include <stdlib.h>
+#include "libtrace/lanes/pairs.h"
 
-#include "libtrace/lanes/cut.h"
+#include <stdlib.h>
 
 /* How far an end looks for a begin of its name. The bound keeps stray ends cheap. */
 #define SEARCH_DEPTH 64
+/* Keeps hashed keys apart from the numbers of lanes. */
+#define ASYNC_KEY (1ULL << 63)
 
 struct pairing {
-	struct pk_cut *cut;
-	struct pk_item *open; /* the begins of one lane or async id, innermost last */
-	size_t count, capacity;
+	pk_pair_fn visit;
+	void *context;
+	struct pk_items open; /* the begins of one lane or async id, innermost last */
 };
 
-/* Returns whether the begin is kept. An arrow may have kept it already. */
-static bool settle(const struct pk_cut *cut, const struct pk_item *begin, int64_t end)
+int pk_pairs_add(struct pk_sorter *pairs, const struct pk_item *item, const struct pk_facts *facts,
+		 struct pk_error *err)
 {
-	if (pk_in_window(cut, begin->lane, begin->time, end))
-		pk_keep(cut->source, begin->mark);
-	return pk_is_kept(cut->source, begin->mark);
+	struct pk_item half = *item;
+
+	if (half.flags & PK_ITEM_ASYNC)
+		half.key = facts->id | ASYNC_KEY;
+	half.end = (int64_t)facts->name;
+	return pk_sorter_add(pairs, &half, err);
 }
 
-/* A begin without an end lasts for ever, as it does in Perfetto. */
-static void settle_unfinished(struct pairing *pairing)
+static int visit_unfinished(struct pairing *pairing, struct pk_error *err)
 {
-	while (pairing->count)
-		settle(pairing->cut, &pairing->open[--pairing->count], INT64_MAX);
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < pairing->open.count; i++)
+		r = pairing->visit(pairing->context, &pairing->open.list[i], NULL, err);
+	pairing->open.count = 0;
+	return r;
 }
 
-/* As in Perfetto, an end with a name closes the innermost begin of that name. */
-static size_t find_begin(const struct pairing *pairing, const struct pk_item *end)
+/* An end with a name closes the innermost begin of that name. */
+static size_t find_begin(const struct pk_items *open, int64_t name)
 {
-	for (size_t depth = 1; end->tag && depth <= PK_MIN(pairing->count, SEARCH_DEPTH); depth++)
-		if (pairing->open[pairing->count - depth].tag == end->tag)
-			return pairing->count - depth;
-	return pairing->count - 1;
+	for (size_t depth = 1; name && depth <= PK_MIN(open->count, SEARCH_DEPTH); depth++)
+		if (open->list[open->count - depth].end == name)
+			return open->count - depth;
+	return open->count - 1;
 }
 
-static void close_pair(struct pairing *pairing, const struct pk_item *end)
+static int close_pair(struct pairing *pairing, const struct pk_item *end, struct pk_error *err)
 {
-	size_t at = find_begin(pairing, end);
-	struct pk_item *begin = &pairing->open[at];
+	size_t at = find_begin(&pairing->open, end->end);
+	struct pk_item *begin = &pairing->open.list[at];
+	int r = pairing->visit(pairing->context, begin, end, err);
 
-	pk_set_keep_state(pairing->cut->source, end->mark,
-			  settle(pairing->cut, begin, end->time) ? PK_KEPT : PK_DROPPED);
-	memmove(begin, begin + 1, (--pairing->count - at) * sizeof(*begin));
+	memmove(begin, begin + 1, (--pairing->open.count - at) * sizeof(*begin));
+	return r;
 }
 
-static int visit(void *context, const struct pk_item *item, struct pk_error *err)
+static int take_half(void *context, const struct pk_item *item, struct pk_error *err)
 {
 	struct pairing *pairing = context;
+	int r = 0;
 
-	if (pairing->count && pairing->open->key != item->key)
-		settle_unfinished(pairing);
-	if (item->kind == PK_CUT_END && pairing->count)
-		close_pair(pairing, item);
-	if (item->kind != PK_CUT_BEGIN)
-		return 0;
-	if (PK_GROW(pairing->open, pairing->capacity, pairing->count + 1) < 0)
-		return pk_fail_nomem(err);
-	pairing->open[pairing->count++] = *item;
-	return 0;
+	if (pairing->open.count && pairing->open.list->key != item->key)
+		r = visit_unfinished(pairing, err);
+	if (r < 0)
+		return r;
+	if (item->kind == PK_ITEM_BEGIN)
+		return pk_items_push(&pairing->open, item, err);
+	return pairing->open.count ? close_pair(pairing, item, err) : 0;
 }
 
-int pk_cut_pairs(struct pk_cut *cut, struct pk_error *err)
+int pk_pairs_sweep(struct pk_sorter *pairs, pk_pair_fn visit, void *context, struct pk_error *err)
 {
-	struct pairing pairing = { .cut = cut };
-	int r = pk_sorter_sweep(&cut->by_lane, visit, &pairing, err);
+	struct pairing pairing = { .visit = visit, .context = context };
+	int r = pk_sorter_sweep(pairs, take_half, &pairing, err);
 
-	settle_unfinished(&pairing);
-	free(pairing.open);
+	if (r == 0)
+		r = visit_unfinished(&pairing, err);
+	free(pairing.open.list);
 	return r;
 }

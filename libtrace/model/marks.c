@@ -18,25 +18,32 @@ static void move_timeless(const struct pk_source *source, struct pk_mark *marks,
 	}
 }
 
+int pk_load_marks(const struct pk_env *env, const struct pk_source *source,
+		  const struct pk_block *block, struct pk_mark *marks, size_t extra,
+		  struct pk_error *err)
+{
+	int r = pk_spool_read(env->spool, marks, block->mark_count * sizeof(*marks) + extra,
+			      block->index_offset, err);
+
+	if (r == 0 && source->timeless_count)
+		move_timeless(source, marks, block->mark_count);
+	return r;
+}
+
 static int load_index(const struct pk_env *env, struct pk_chunk *chunk,
 		      struct pk_loaded_block *loaded, struct pk_error *err)
 {
 	const struct pk_block *block = loaded->block;
 	size_t len = block->mark_count * sizeof(struct pk_mark) + block->mended_len;
 	size_t gap = -chunk->index.len % alignof(struct pk_mark);
-	int r;
 
 	if (!pk_buf_reserve(&chunk->index, gap + len))
 		return pk_fail_nomem(err);
 	loaded->index_at = chunk->index.len + gap;
 	chunk->index.len += gap + len;
-	r = pk_spool_read(env->spool, chunk->index.data + loaded->index_at, len,
-			  block->index_offset, err);
-	if (r == 0 && loaded->source->timeless_count)
-		move_timeless(loaded->source,
-			      (struct pk_mark *)(chunk->index.data + loaded->index_at),
-			      block->mark_count);
-	return r;
+	return pk_load_marks(env, loaded->source, block,
+			     (struct pk_mark *)(chunk->index.data + loaded->index_at),
+			     block->mended_len, err);
 }
 
 static int load_block(struct pk_block_cursor *cursor, struct pk_chunk *chunk,

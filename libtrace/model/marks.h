@@ -30,6 +30,11 @@ static inline bool pk_mark_is_at_zero(const struct pk_mark *mark)
 	return !mark->ts && (mark->flags & (PK_MARK_TIMED | PK_MARK_METADATA)) == PK_MARK_TIMED;
 }
 
+/* Reads a block's marks, and extra bytes of the mended text that follows them. */
+int pk_load_marks(const struct pk_env *env, const struct pk_source *source,
+		  const struct pk_block *block, struct pk_mark *marks, size_t extra,
+		  struct pk_error *err);
+
 /* A zeroed pk_chunk is empty, and may be filled again and again. */
 struct pk_chunk {
 	struct pk_buf text, index; /* both with scan padding */

@@ -27,6 +27,11 @@ static inline bool pk_interval_exists(struct pk_interval interval)
 	return interval.start <= interval.end;
 }
 
+static inline struct pk_interval pk_interval_hull(struct pk_interval a, struct pk_interval b)
+{
+	return (struct pk_interval){ PK_MIN(a.start, b.start), PK_MAX(a.end, b.end) };
+}
+
 struct pk_activity {
 	uint64_t events;
 	struct pk_interval time;

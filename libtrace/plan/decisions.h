@@ -18,3 +18,6 @@ int pk_plan_align_collectives(struct pk_plan *plan, struct pk_error *err);
 int pk_plan_number(struct pk_plan *plan, struct pk_error *err);
 /* missing.c: finds the absent ranks, and tells of all that the inputs lack. */
 int pk_plan_tell_missing(struct pk_plan *plan, struct pk_error *err);
+
+/* step_numbers.c: sets steps_before. The traces must be aligned. */
+int pk_plan_number_steps(struct pk_plan *plan, struct pk_error *err);

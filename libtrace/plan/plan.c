@@ -88,8 +88,8 @@ int pk_plan(const struct pk_env *env, const struct pk_sources *sources, struct p
 	    struct pk_error *err)
 {
 	static int (*const decisions[])(struct pk_plan *, struct pk_error *) = {
-		pk_plan_admit,	  list_traces,	  pk_plan_order_traces,
-		choose_and_align, pk_plan_number, pk_plan_tell_missing,
+		pk_plan_admit,	list_traces,	      pk_plan_order_traces, choose_and_align,
+		pk_plan_number, pk_plan_number_steps, pk_plan_tell_missing,
 	};
 	int r = 0;
 

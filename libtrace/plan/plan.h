@@ -13,10 +13,10 @@ struct pk_trace_plan {
 	size_t position;	    /* as given or found, or by rank */
 	bool label_given;	    /* by the user, so a later merge keeps it */
 	struct pk_activity kept;
-	struct pk_interval window; /* what a cut keeps */
-	pk_wide correction;	   /* what this merge adds to offset_ns */
-	struct pk_drift drift;	   /* which it adds as well */
-	int64_t shift;		   /* from a ts of the source to one of the output, drift aside */
+	int64_t steps_before;  /* unnumbered ones, in the earlier files of its rank */
+	pk_wide correction;    /* what this merge adds to offset_ns */
+	struct pk_drift drift; /* which it adds as well */
+	int64_t shift;	       /* from a ts of the source to one of the output, drift aside */
 	size_t first_process, process_count; /* in the plan's list */
 };
 
@@ -72,6 +72,7 @@ struct pk_plan {
 	size_t written_count;
 	struct pk_extent uncut; /* of the traces that were aligned */
 	int64_t base_ns, span_ns;
+	int64_t slowest_step, slowest_step_ns; /* if a cut asked for it; or the second is 0 */
 	struct pk_absent_ranks absent;
 	const struct pk_merge_input *straggler;
 };
@@ -111,6 +112,12 @@ static inline struct pk_trace_plan *pk_lane_trace(const struct pk_source_plan *s
 static inline uint64_t pk_new_id(const struct pk_source_plan *source, struct pk_span id)
 {
 	return pk_id_remap(&source->found->ids, source->first_id_page, id);
+}
+
+/* The number by which the user knows one of the trace's steps. */
+static inline int64_t pk_step_number(const struct pk_trace_plan *trace, const struct pk_step *step)
+{
+	return trace->steps_before + step->number;
 }
 
 /* A time of the trace's source, on the clock that all traces share. */

@@ -130,5 +130,7 @@ int pk_survey_commit(struct pk_survey *survey, struct pk_batch *batch, uint64_t 
 		return r;
 	pk_survey_count_zeros(survey, batch);
 	r = collect_notable(survey, batch, err);
+	if (r == 0 && batch->needs_facts)
+		r = pk_commit_facts(survey->env, source, &batch->facts, batch->marks, &block, err);
 	return r < 0 ? r : add_block(survey, batch, &block, err);
 }

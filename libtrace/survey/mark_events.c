@@ -205,6 +205,9 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 		note_device_work(batch, event);
 	if (!(mark->flags & PK_MARK_METADATA))
 		pk_activity_add(&batch->activity[mark->lane], activity);
+	if (batch->needs_facts &&
+	    pk_note_facts(batch->env, &batch->facts, batch->mark_count, event, duration) < 0)
+		return -ENOMEM;
 	return event->present & (BIT(PK_ID) | RARE_IDS) ? mark_ids(batch, event, phase, mark) : 0;
 }
 
@@ -359,6 +362,8 @@ void pk_batch_reset(struct pk_batch *batch)
 		.env = batch->env,
 		.marks = batch->marks,
 		.mark_capacity = batch->mark_capacity,
+		.facts = { .facts = batch->facts.facts, .capacity = batch->facts.capacity },
+		.needs_facts = pk_needs_facts(batch->env),
 		.mended = batch->mended,
 		.activity = batch->activity,
 		.activity_capacity = batch->activity_capacity,
@@ -374,6 +379,7 @@ void pk_batch_free(struct pk_batch *batch)
 {
 	pk_batch_reset(batch);
 	free(batch->marks);
+	free(batch->facts.facts);
 	free(batch->activity);
 	free(batch->cache);
 	pk_buf_free(&batch->mended);

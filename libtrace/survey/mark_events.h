@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "libtrace/model/marks.h"
+#include "libtrace/survey/note_facts.h"
 
 #define PK_LANE_CACHE_SIZE 64
 
@@ -21,6 +21,8 @@ struct pk_batch {
 
 	struct pk_mark *marks; /* their lanes are numbers in lane_keys */
 	size_t mark_count, mark_capacity;
+	struct pk_fact_list facts;
+	bool needs_facts;
 	struct pk_buf mended;
 	struct pk_names lane_keys;
 	struct pk_activity *activity; /* for each lane */

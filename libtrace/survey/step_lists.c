@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "libtrace/model/devices.h"
 #include "libtrace/survey/step_markers.h"
 
 static int by_time(const void *a, const void *b)
@@ -79,14 +80,9 @@ static void tidy(struct pk_process *process, struct pk_trace *trace)
 	trace->steps_are_numbered &= has_numbers(process);
 }
 
-static bool is_device(const struct pk_process *process)
+static bool is_device(const struct pk_source *source, const struct pk_process *process)
 {
-	static const char *const words[] = { "/device:", "GPU ", "NPU ", "TPU " };
-
-	for (size_t i = 0; process->name && i < PK_COUNT(words); i++)
-		if (strstr(process->name, words[i]))
-			return true;
-	return false;
+	return pk_process_kind(source, process) != PK_PROCESS_OTHER;
 }
 
 /* What the processes of one trace have in common. */
@@ -100,7 +96,7 @@ static int add_to_trace(struct pk_trace *trace, struct choice *choice, struct pk
 {
 	if (!trace->steps_are_numbered)
 		number_from_one(process);
-	if (choice->on_host && is_device(process))
+	if (choice->on_host && is_device(trace->source, process))
 		return 0;
 	if (PK_GROW(trace->steps, choice->capacity, trace->step_count + process->step_count) < 0)
 		return -ENOMEM;
@@ -120,7 +116,7 @@ static void choose_kinds(struct pk_source *source, struct choice *choices)
 		if (process->step_kind > choice->kind)
 			*choice = (struct choice){ .kind = process->step_kind };
 		if (process->step_count && process->step_kind == choice->kind) {
-			choice->on_host |= !is_device(process);
+			choice->on_host |= !is_device(source, process);
 			source->traces[process->trace_number].steps_are_numbered = true;
 		}
 	}

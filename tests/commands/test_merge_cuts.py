@@ -86,7 +86,7 @@ class Windows(MergeTest):
                            span("launch 2", 210, 5), span("kernel 2", 260, 5, tid=20),
                            *arrow(1, 190, 250), *arrow(2, 210, 260)], "--step", 1)
         self.assertEqual(merged.names, ["ProfilerStep#1", "launch 1", "kernel 1", "arrow", "arrow"])
-        self.assertIn("ProfilerStep#3", self.refusal("in.json", "--step", 3))
+        self.assertIn("no step 3; the inputs have 1-2", self.refusal("in.json", "--step", 3))
 
     def test_a_step_is_the_host_s_and_not_its_copy_on_the_gpu(self):
         merged = self.cut([span("ProfilerStep#1", 90, 5, tid=20, cat="gpu_user_annotation"),

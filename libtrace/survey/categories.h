@@ -4,7 +4,6 @@
 
 #include "libtrace/model/source.h"
 
-/* Adds the event's categories that are on the list to *met. */
-bool pk_has_dropped_category(const struct pk_env *env, const struct pk_json_event *event,
-			     uint64_t *met);
+/* Adds those of an event's categories that are on the list to *met. */
+bool pk_has_dropped_category(const struct pk_env *env, struct pk_span categories, uint64_t *met);
 void pk_warn_of_unmet_categories(const struct pk_env *env, uint64_t met);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "libtrace/lanes/categories.h"
+#include "libtrace/survey/categories.h"
 
 /* Takes the next item of a list with commas. Returns false at its end. */
 static bool take_item(struct pk_span *rest, struct pk_span *item)
@@ -27,14 +27,13 @@ static bool list_holds(struct pk_span list, struct pk_span word)
 	return false;
 }
 
-bool pk_has_dropped_category(const struct pk_env *env, const struct pk_json_event *event,
-			     uint64_t *met)
+bool pk_has_dropped_category(const struct pk_env *env, struct pk_span categories, uint64_t *met)
 {
 	struct pk_span rest = pk_span_of(env->opts.drop_categories), category;
 	bool found = false;
 
 	for (uint64_t bit = 1; take_item(&rest, &category); bit <<= 1) {
-		if (list_holds(pk_unquoted(pk_event_get(event, PK_CAT)), category)) {
+		if (list_holds(categories, category)) {
 			*met |= bit;
 			found = true;
 		}

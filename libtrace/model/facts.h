@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the survey writes down beside each mark if pk_needs_facts(), so that events can be paired,
+ * bound and cut without their text.
+ */
+#pragma once
+
+#include "libtrace/io/env.h"
+
+#define PK_CORRELATION_MASK (((uint64_t)1 << 48) - 1)
+
+struct pk_facts {
+	union {
+		int64_t duration;
+		uint64_t name; /* of a begin or end: a hash, or 0 if it has none */
+	};
+	uint64_t id;		   /* a hash that the events of one arrow or async id share */
+	uint64_t correlation : 48; /* read only when steps are cut */
+	uint64_t phase : 8;
+	uint64_t flags : 8;
+};
+
+enum {
+	PK_FACT_UNWANTED = 1,	 /* an option drops it, whatever its time */
+	PK_FACT_DEVICE_WORK = 2, /* by its category */
+	PK_FACT_CORRELATED = 4,	 /* correlation is valid */
+	PK_FACT_BIND_ID = 8,	 /* a slice that is itself an arrow's end; see id */
+	PK_FACT_STARTS_ARROW = 16,
+	PK_FACT_TO_NEXT = 32, /* an arrow's end that is bound to the slice after it */
+};
+
+static inline bool pk_cuts(const struct pk_env *env)
+{
+	return pk_env_has(env, PK_MERGE_FROM | PK_MERGE_TO) || pk_cuts_steps(env) ||
+	       env->opts.drop_categories;
+}
+
+static inline bool pk_needs_facts(const struct pk_env *env)
+{
+	return pk_cuts(env);
+}

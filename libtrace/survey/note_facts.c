@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: MIT */
+#include "libtrace/survey/note_facts.h"
+
+#include "libtrace/survey/categories.h"
+
+/* Keeps the kinds of id apart. */
+enum {
+	CATEGORY_SEED,
+	BIND_SEED
+};
+
+static bool is_one_of(struct pk_span category, const char *const *words)
+{
+	while (*words && !pk_span_is_like(category, *words))
+		words++;
+	return *words;
+}
+
+static void learn(const struct pk_env *env, struct pk_span category,
+		  struct pk_known_category *known)
+{
+	static const char *const on_device[] = { "kernel",     "gpu_memcpy",
+						 "gpu_memset", "gpu_user_annotation",
+						 "cuda_sync",  "memcpy",
+						 "memset",     NULL };
+	static const char *const never_launches[] = { "cpu_op", "python_function", NULL };
+	/* The profiler's own span would stretch the view of a step to the whole recording. */
+	bool is_profiler = pk_cuts_steps(env) && category.len == strlen("Trace") &&
+			   pk_span_has_prefix(category, "Trace");
+
+	*known = (struct pk_known_category){
+		.hash = pk_span_hash(CATEGORY_SEED, category),
+		.flags = is_one_of(category, on_device) ? PK_FACT_DEVICE_WORK : 0,
+		.may_correlate = pk_cuts_steps(env) && !is_one_of(category, never_launches),
+	};
+	if (pk_has_dropped_category(env, category, &known->met) || is_profiler)
+		known->flags |= PK_FACT_UNWANTED;
+	if (category.len <= sizeof(known->text)) {
+		memcpy(known->text, category.at, category.len);
+		known->len_plus_one = category.len + 1;
+	}
+}
+
+static const struct pk_known_category *
+category_of(const struct pk_env *env, struct pk_fact_list *list, const struct pk_json_event *event)
+{
+	struct pk_span category =
+		pk_event_has(event, PK_CAT) ? pk_unquoted(event->fields[PK_CAT]) : pk_span_of("");
+	struct pk_known_category *known =
+		&list->known[(category.len + (unsigned char)*category.at) % PK_COUNT(list->known)];
+
+	if (known->len_plus_one != category.len + 1 ||
+	    memcmp(known->text, category.at, category.len) != 0)
+		learn(env, category, known);
+	list->categories_met |= known->met;
+	return known;
+}
+
+/* The integer after a key, of which all but its closing quote is behind. */
+static bool read_value(const char *p, uint64_t *number)
+{
+	const char *digits;
+
+	if (*p++ != '"')
+		return false;
+	while (pk_is_space(*p))
+		p++;
+	if (*p++ != ':')
+		return false;
+	while (pk_is_space(*p))
+		p++;
+	p += *p == '"';
+	for (digits = p, *number = 0; pk_is_digit(*p); p++)
+		*number = *number * 10 + (uint64_t)(*p - '0');
+	return p > digits;
+}
+
+/* Reads args.correlation or args.correlation_id. A search costs far less than a walk. */
+static void note_correlation(struct pk_span args, struct pk_facts *facts)
+{
+	static const char key[] = "\"correlation";
+	const char *p;
+	uint64_t number;
+
+	while (args.at && (p = pk_span_find(args, key))) {
+		args = pk_span_between(p + strlen(key), pk_span_end(args));
+		if (read_value(args.at + (pk_span_has_prefix(args, "_id") ? strlen("_id") : 0),
+			       &number)) {
+			facts->correlation = (number ^ number >> 48) & PK_CORRELATION_MASK;
+			facts->flags |= PK_FACT_CORRELATED;
+			return;
+		}
+	}
+}
+
+static uint64_t async_id(const struct pk_json_event *event, uint64_t category)
+{
+	struct pk_span id = pk_event_get(event, PK_ID), id2 = pk_event_get(event, PK_ID2);
+
+	if (!id.at)
+		id = pk_span_member(id2, "global");
+	if (id.at)
+		return pk_span_hash(category, id);
+	return pk_span_hash(pk_span_hash(~category, pk_plain_text(pk_event_get(event, PK_PID))),
+			    pk_span_member(id2, "local"));
+}
+
+static void note_arrow(const struct pk_json_event *event, uint64_t category, struct pk_facts *facts)
+{
+	uint64_t kind = pk_span_hash(category, pk_event_get(event, PK_NAME)), number;
+	struct pk_span id = pk_event_get(event, PK_ID), text = pk_unquoted(id);
+
+	/* Ids that count upwards stay in order, which makes them quick to sort. */
+	facts->id = pk_is_plain_number(text, UINT64_MAX, &number) ? kind + number
+								  : pk_span_hash(kind, id);
+	if (facts->phase == 's')
+		facts->flags |= PK_FACT_STARTS_ARROW;
+	else if (facts->phase == 'f' && !pk_span_is(pk_event_get(event, PK_BP), "e"))
+		facts->flags |= PK_FACT_TO_NEXT;
+}
+
+static void note_bind_id(const struct pk_json_event *event, struct pk_facts *facts)
+{
+	struct pk_span text = { event->text, event->len };
+
+	facts->id = pk_span_hash(BIND_SEED, event->fields[PK_BIND_ID]);
+	facts->flags |= PK_FACT_BIND_ID;
+	if (!pk_span_opens_with(pk_span_member(text, "flow_in"), 't'))
+		facts->flags |= PK_FACT_STARTS_ARROW;
+}
+
+int pk_note_facts(const struct pk_env *env, struct pk_fact_list *list, size_t index,
+		  const struct pk_json_event *event, int64_t duration)
+{
+	const struct pk_known_category *category;
+	char phase = pk_event_phase(event);
+	struct pk_facts facts = { .duration = duration, .phase = (unsigned char)phase };
+
+	if (index >= list->capacity && PK_GROW(list->facts, list->capacity, index + 1) < 0)
+		return -ENOMEM;
+	category = category_of(env, list, event);
+	facts.flags = category->flags & 0xff;
+	if (pk_phase_is(phase, PK_PHASE_BEGIN | PK_PHASE_END)) {
+		struct pk_span name = pk_event_get(event, PK_NAME);
+
+		facts.name = pk_unquoted(name).len ? pk_span_hash(0, name) : 0;
+	}
+	if (pk_phase_is(phase, PK_PHASE_FLOW))
+		note_arrow(event, category->hash, &facts);
+	else if (pk_phase_is(phase, PK_PHASE_ASYNC))
+		facts.id = async_id(event, category->hash);
+	else if (pk_event_has(event, PK_BIND_ID))
+		note_bind_id(event, &facts);
+	if (category->may_correlate && (phase == 'X' || phase == 'B'))
+		note_correlation(pk_event_get(event, PK_ARGS), &facts);
+	list->facts[index] = facts;
+	return 0;
+}
+
+int pk_commit_facts(const struct pk_env *env, struct pk_source *source, struct pk_fact_list *list,
+		    const struct pk_mark *marks, struct pk_block *block, struct pk_error *err)
+{
+	for (size_t i = 0; i < block->mark_count; i++) {
+		const struct pk_facts *facts = &list->facts[i];
+		struct pk_lane *lane = &source->lanes[marks[i].lane];
+
+		if ((facts->flags & PK_FACT_BIND_ID) ||
+		    pk_phase_is((char)facts->phase, PK_PHASE_FLOW))
+			lane->has_arrows = true;
+		if (facts->flags & PK_FACT_DEVICE_WORK)
+			lane->has_device_work = true;
+	}
+	source->categories_met |= list->categories_met;
+	return pk_spool_write(env->spool, list->facts, block->mark_count * sizeof(*list->facts),
+			      &block->facts_offset, err);
+}

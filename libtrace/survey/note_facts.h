@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Writes down the facts of model/facts.h. */
+#pragma once
+
+#include "libtrace/model/facts.h"
+#include "libtrace/model/marks.h"
+
+/* The facts of one batch, in the order of its marks. A zeroed list is empty. */
+struct pk_fact_list {
+	struct pk_facts *facts;
+	size_t capacity;
+	uint64_t categories_met;
+	/* A trace has few categories, so what each means is worked out once. */
+	struct pk_known_category {
+		char text[32];
+		size_t len_plus_one;
+		uint64_t hash, met;
+		unsigned flags;
+		bool may_correlate;
+	} known[16];
+};
+
+/* Any thread may do this for a list of its own. Returns 0 or -ENOMEM. */
+int pk_note_facts(const struct pk_env *env, struct pk_fact_list *list, size_t index,
+		  const struct pk_json_event *event, int64_t duration);
+/* Spools the facts of a block, whose marks have the source's numbers of lanes by now. */
+int pk_commit_facts(const struct pk_env *env, struct pk_source *source, struct pk_fact_list *list,
+		    const struct pk_mark *marks, struct pk_block *block, struct pk_error *err);
