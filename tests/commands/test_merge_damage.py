@@ -46,6 +46,14 @@ class Repairs(MergeTest):
                          {"cmd": 'sh -c "ls"', "env": {"A": 'x "y"', "B": 1}})
         self.assertIn("quote 9", merged.messages)
 
+    def test_a_quote_is_mended_wherever_a_read_ends(self):
+        text = b'"cmd":"sh -c "ls" ",' + around(b'{"ph":"X","name":"{"a": "b"}(4)","ts":5}')[1:]
+        for n in range(len(text)):
+            self.write(f"run/{n}.json", b'{"n":%d,' % n + b" " * (505 - n) + text)
+        merged = self.merge("run")
+        self.assertEqual(merged.names, ["first", '{"a": "b"}(4)', "last"] * len(text))
+        self.assertEqual({e["metadata"]["cmd"] for e in merged.inputs}, {'sh -c "ls" '})
+
     def test_a_windows_path_gains_no_tab(self):
         merged = self.merge(self.write("in.json", with_value(b'"C:\\Users\\tom\\"')))
         self.assertEqual(merged.events[1]["args"]["v"], "C:\\Users\\tom\\")
