@@ -186,7 +186,7 @@ struct gap {
 /* Returns whether a header follows. A walk to the end also meets the last gzip checksum. */
 static int find_tar_header(const struct pk_archive *archive, struct gap *gap, struct pk_error *err)
 {
-	char record[TAR_RECORD_SIZE];
+	char record[TAR_RECORD_SIZE] = { 0 };
 	ssize_t n;
 
 	*gap = (struct gap){ .end = pk_archive_position(archive) };
@@ -207,7 +207,7 @@ static int find_tar_header(const struct pk_archive *archive, struct gap *gap, st
 /* Returns whether a member starts after *offset, and moves there. */
 static int find_zip_header(const struct pk_archive *archive, int64_t *offset, struct pk_error *err)
 {
-	char record[TAR_RECORD_SIZE];
+	char record[TAR_RECORD_SIZE] = { 0 };
 	ssize_t n;
 
 	for (++*offset; (n = read_record(archive, *offset, record, err)) >= ZIP_MAGIC_SIZE;
