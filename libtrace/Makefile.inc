@@ -129,11 +129,13 @@ libtrace_a_SOURCES += \
 	libtrace/input/database/connection.c libtrace/input/database/connection.h \
 	libtrace/input/database/database.h \
 	libtrace/input/database/db_files.c \
+	libtrace/input/database/fetch.c \
 	libtrace/input/database/kinds.c \
 	libtrace/input/database/launches.c libtrace/input/database/launches.h \
 	libtrace/input/database/nsys.c libtrace/input/database/nsys.h \
 	libtrace/input/database/nsys_lanes.c \
 	libtrace/input/database/query.c \
+	libtrace/input/database/row.c \
 	libtrace/input/database/string_table.c \
 	libtrace/input/database/vfs.c libtrace/input/database/vfs.h
 reference_tests += tests/reference/test_databases.py

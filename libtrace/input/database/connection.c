@@ -106,6 +106,7 @@ int pk_db_open(struct pk_db *db, struct pk_emitter *emitter, struct pk_error *er
 	int r, code;
 
 	*db = (struct pk_db){ emitter->env, emitter->source, emitter,
+			      .lock = PTHREAD_MUTEX_INITIALIZER,
 			      .vfs = { .env = emitter->env, .database.fd = -1, .log.fd = -1 } };
 	r = pk_db_open_files(db, err);
 	if (r < 0)
@@ -127,4 +128,5 @@ void pk_db_close(struct pk_db *db)
 	pk_vfs_unregister(&db->vfs);
 	pk_db_close_files(db);
 	pk_names_free(&db->tables);
+	pthread_mutex_destroy(&db->lock);
 }

@@ -5,24 +5,40 @@
 #include "libtrace/input/database/database.h"
 #include "libtrace/input/database/vfs.h"
 
+/* The most that a reader's query may have. */
+#define PK_DB_MAX_COLUMNS 64
+
+struct pk_db_cell {
+	int type;	/* one of SQLite's; all but integers are kept as text */
+	int len;	/* of the text */
+	int64_t number; /* or the text's offset */
+};
+
+/* The row being visited. */
+struct pk_db_row {
+	const struct pk_db_cell *cells;
+	const char *text;
+	const char *defect;
+	int defect_column;		    /* -1 if the defect is the whole row's */
+	char digits[PK_DB_MAX_COLUMNS][24]; /* of integers that are read as text */
+};
+
 struct pk_db {
 	const struct pk_env *env;
 	struct pk_source *source;
 	struct pk_emitter *emitter;
 	struct pk_vfs vfs;
 	struct stat database_as_opened, log_as_opened;
-	sqlite3 *handle;
 	struct pk_names tables;
-	size_t stored_tables; /* they come first, and views after them */
-
-	/* The query that is running. */
-	sqlite3_stmt *row;
-	uint64_t work_left;
-	const char *defect;
-	int defect_column; /* -1 if the defect is the whole row's */
-
+	size_t stored_tables;	       /* they come first, and views after them */
 	struct pk_db_strings *strings; /* NULL until one is looked up */
-	struct pk_error failure;       /* for a reason outside the input; its code is 0 if none */
+	struct pk_db_row row;
+
+	/* While a query runs, the lock guards what follows it. */
+	pthread_mutex_t lock;
+	sqlite3 *handle;
+	uint64_t work_left;
+	struct pk_error failure; /* for a reason outside the input; its code is 0 if none */
 };
 
 /* db_files.c: the first fills in the inputs of db->vfs, and records what they lack as losses. */

@@ -27,7 +27,8 @@ typedef int (*pk_db_row_fn)(void *context, struct pk_db *db, struct pk_error *er
 /*
  * Calls visit for each row of the query, until that fails. table names the rows in messages, and
  * if there is no such table there are no rows. What cannot be read becomes a loss of the source,
- * so the result is 0 if the merge salvages. visit must start no other query.
+ * so the result is 0 if the merge salvages. visit must start no other query, and may run on another
+ * thread.
  */
 int pk_db_each(struct pk_db *db, const char *table, const char *sql, pk_db_row_fn visit,
 	       void *context, struct pk_error *err);

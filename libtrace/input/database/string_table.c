@@ -23,6 +23,11 @@ struct pk_db_strings {
 	struct slot slots[SLOTS];
 };
 
+static struct slot *slot_of(struct pk_db_strings *strings, int64_t id)
+{
+	return &strings->slots[(uint64_t)id % SLOTS];
+}
+
 static void empty_slots(struct pk_db_strings *strings)
 {
 	for (size_t i = 0; i < SLOTS; i++) {
@@ -86,21 +91,31 @@ static void fill(struct pk_db *db, const char *table, int64_t id, struct slot *s
 		pk_db_spoil(db, "its name cannot be read");
 }
 
+static const struct slot *load(struct pk_db *db, const char *table, int64_t id)
+{
+	if (!db->strings)
+		db->strings = calloc(1, sizeof(*db->strings));
+	if (!db->strings) {
+		(void)pk_fail_nomem(&db->failure);
+		return NULL;
+	}
+	fill(db, table, id, slot_of(db->strings, id));
+	return slot_of(db->strings, id);
+}
+
 struct pk_span pk_db_string(struct pk_db *db, const char *table, int column)
 {
 	int64_t id = pk_db_int_or(db, column, INT64_MIN);
-	struct slot *slot;
+	const struct slot *slot = db->strings ? slot_of(db->strings, id) : NULL;
 
 	if (id == INT64_MIN || pk_db_is_spoilt(db))
 		return (struct pk_span){ 0 };
-	if (!db->strings && !(db->strings = calloc(1, sizeof(*db->strings)))) {
-		(void)pk_fail_nomem(&db->failure);
-		return (struct pk_span){ 0 };
+	if (!slot || !slot->is_filled || slot->id != id) {
+		pthread_mutex_lock(&db->lock);
+		slot = load(db, table, id);
+		pthread_mutex_unlock(&db->lock);
 	}
-	slot = &db->strings->slots[(uint64_t)id % SLOTS];
-	if (!slot->is_filled || slot->id != id)
-		fill(db, table, id, slot);
-	return (struct pk_span){ slot->text.data, slot->text.len };
+	return slot ? (struct pk_span){ slot->text.data, slot->text.len } : (struct pk_span){ 0 };
 }
 
 void pk_db_strings_free(struct pk_db_strings *strings)
