@@ -123,6 +123,7 @@ libtrace_a_SOURCES += \
 command_names += prof-merge
 profkit_SOURCES += bin/merge.c bin/merge.h bin/merge_args.c bin/merge_import.c
 
+libtrace_a_SOURCES += libtrace/input/database/nsys_report.c
 if HAVE_SQLITE
 libtrace_a_SOURCES += \
 	libtrace/input/database/ascend.c \

@@ -10,9 +10,10 @@
 #endif
 
 /* The first that bids has the file. */
-#define FORMATS(ROW)             \
-	DATABASES(ROW)           \
-	ROW(pk_rocprofv3_format) \
+#define FORMATS(ROW)               \
+	ROW(pk_nsys_report_format) \
+	DATABASES(ROW)             \
+	ROW(pk_rocprofv3_format)   \
 	ROW(pk_dispatch_log_format)
 
 #define DECLARE(name) extern const struct pk_input_format name;

@@ -30,8 +30,9 @@ static const struct {
 	MAGIC(0, "BZh", PK_LOOKS_BINARY, "bzip2 data; unpack it first"),
 	MAGIC(0, "SQLite format 3", PK_LOOKS_BINARY,
 	      "an SQLite database, and this build has no SQLite; rebuild it --with-sqlite"),
-	MAGIC(0, "NVIDIA Tegra Profiler Report", PK_LOOKS_BINARY,
-	      "a raw Nsight Systems report; export it with: nsys export --type sqlite FILE"),
+	MAGIC(0, "NVIDIA Tegra Profiler Report", PK_LOOKS_BINARY, "a raw Nsight Systems report"),
+	MAGIC(0, "{\"data\":[\"[Unknown]\"", PK_LOOKS_BINARY,
+	      "Nsight Systems' own JSON; export the report with: nsys export --type sqlite FILE"),
 	MAGIC(0,
 	      "\x7f"
 	      "ELF",

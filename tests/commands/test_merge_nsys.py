@@ -1,4 +1,5 @@
 """prof-merge on Nsight Systems' exports."""
+import shlex
 import unittest
 from pathlib import Path
 
@@ -20,6 +21,25 @@ def nvtx(kind, text, start=0, end=None, pid=100, **columns):
 
 def environment(text):
     return [{"name": "DeviceEnvironment", "value": text}]
+
+
+class RawReports(MergeTest):
+    REPORT = "NVIDIA Tegra Profiler Report 2024.5\0"
+
+    def test_a_raw_report_gets_the_command_that_exports_it(self):
+        path = "my run/it's $1.nsys-rep"
+        self.write(path, self.REPORT)
+        for name in path, "my run":
+            command = self.refusal(name).split("export it with: ")[1].splitlines()[0]
+            self.assertEqual(shlex.split(command), ["nsys", "export", "--type", "sqlite", path])
+
+    def test_a_report_that_was_exported_points_to_its_export(self):
+        self.write("a.sqlite", "")
+        self.assertIn("beside it", self.refusal(self.write("a.nsys-rep", self.REPORT)))
+
+    def test_nsyss_own_json_is_not_taken_for_a_trace(self):
+        self.write("a.json", '{"data":["[Unknown]","gemm"]}\n{"Type":79}\n')
+        self.assertIn("nsys export --type sqlite", self.refusal("a.json"))
 
 
 @unittest.skipUnless(HAS_SQLITE, "configured without SQLite")
