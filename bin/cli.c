@@ -118,18 +118,27 @@ int cli_common_option(int option, char **argv, const char *help)
 	}
 }
 
+/* The longest, since a table may also keep an abbreviation that was once enough. */
+static const char *option_name(const struct option *options, int option)
+{
+	const char *name = "";
+
+	for (; options->name; options++)
+		if (options->val == option && strlen(options->name) > strlen(name))
+			name = options->name;
+	return name;
+}
+
 void cli_single_value(const struct option *options, int option, const char *value)
 {
+	const char *name = option_name(options, option);
 	struct single_option *single = singles;
 
-	while (options->name && options->val != option)
-		options++;
-	while (single->name && single->name != options->name &&
-	       single + 1 < singles + PK_COUNT(singles))
+	while (single->name && single->name != name && single + 1 < singles + PK_COUNT(singles))
 		single++;
 	if (single->value && strcmp(single->value, value) != 0)
 		single->overridden = single->value;
-	single->name = options->name;
+	single->name = name;
 	single->value = value;
 }
 

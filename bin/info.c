@@ -78,6 +78,9 @@ enum {
 #define OPERAND 1 /* what getopt_long() returns for one */
 #define BIT(option) (1U << ((option)-CLI_FIRST_OPTION))
 #define BITS(first, last) (2 * BIT(last) - BIT(first))
+#define SINGLE_VALUES                                                                    \
+	(BITS(OPTION_DEVICE, OPTION_UNIT) | BITS(OPTION_DEVICE_FREQ, OPTION_HOST_FREQ) | \
+	 BIT(OPTION_OUTPUT) | BIT(OPTION_EXPECT))
 
 static const struct option options[] = {
 	{ "json", no_argument, NULL, OPTION_JSON },
@@ -151,7 +154,7 @@ static int take_option(struct parser *parser, int option, char **argv)
 
 	if (option >= CLI_FIRST_OPTION)
 		parser->given |= BIT(option);
-	if (option >= CLI_FIRST_OPTION && optarg && option != OPTION_COLUMN && option != OPTION_ENV)
+	if (option >= CLI_FIRST_OPTION && (BIT(option) & SINGLE_VALUES))
 		cli_single_value(options, option, optarg);
 	/* clang-format off */
 	switch (option) {

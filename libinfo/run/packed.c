@@ -21,15 +21,19 @@ struct pk_packed *pk_packed_hold(struct pk_packed *packed)
 	return packed;
 }
 
-void pk_packed_release(struct pk_packed *packed)
+static void destroy(struct pk_packed *packed)
 {
-	if (!packed || --packed->holders)
-		return;
 	pk_names_free(&packed->members);
 	pk_buf_free(&packed->texts);
 	free(packed->nodes);
 	free(packed->path);
 	free(packed);
+}
+
+void pk_packed_release(struct pk_packed *packed)
+{
+	if (packed && --packed->holders == 0)
+		destroy(packed);
 }
 
 const struct pk_packed_node *pk_packed_find(const struct pk_packed *packed, const char *member)
@@ -195,7 +199,7 @@ static int read_archive(struct pk_packed *packed, const struct pk_hooks *hooks,
 int pk_packed_open(const char *path, const struct pk_hooks *hooks, struct pk_packed **out,
 		   struct pk_error *err)
 {
-	struct pk_packed *packed = pk_packed_hold(calloc(1, sizeof(*packed)));
+	struct pk_packed *packed = calloc(1, sizeof(*packed));
 	int r;
 
 	if (!packed)
@@ -203,8 +207,8 @@ int pk_packed_open(const char *path, const struct pk_hooks *hooks, struct pk_pac
 	packed->path = strdup(path);
 	r = packed->path ? read_archive(packed, hooks, err) : pk_fail_nomem(err);
 	if (r < 0)
-		pk_packed_release(packed);
+		destroy(packed);
 	else
-		*out = packed;
+		*out = pk_packed_hold(packed);
 	return r;
 }
