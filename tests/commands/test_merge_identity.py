@@ -119,6 +119,22 @@ class EarlierMerges(IdentityTest):
         self.as_first_release("e/cut.json")
         self.assertEqual(self.merge("e").names, list("abab"))
 
+    def test_a_first_release_s_cut_without_ranks_needs_a_shared_instant(self):
+        self.trace("d/t.json", [span("a", 10**15 + 10 * n, 1) for n in range(100)])
+        self.merge("d", to="d/all.json")
+        for window, told in ((["--to", "50us"], "cut.json: skipped"),
+                             (["--from", "20us", "--to", "50us"], "cut.json both hold")):
+            self.merge("d/t.json", *window, to="d/cut.json")
+            self.as_first_release("d/cut.json")
+            self.assertIn(told, self.merge("d").messages)
+
+    def test_two_ranks_with_one_text_both_count(self):
+        for rank in range(2):
+            self.merge(self.one("t.json", "a", rank=0))
+            self.write(f"d/{rank}.json",
+                       Path("out.json").read_text().replace('"rank":0,', f'"rank":{rank},'))
+        self.assertEqual(self.merge("d").names, ["a", "a"])
+
     def test_a_salvaged_merge_without_its_record_gets_a_warning(self):
         self.merge(self.one("d/a.json", "a"))
         self.write("d/all.json", Path("out.json").read_text().partition('"profkit"')[0])

@@ -173,7 +173,7 @@ static void read_files(const struct folder *folder, const bool *is_left_out, str
 static void check_merge(struct folder *folder, const char *name, const char *output)
 {
 	struct pk_buf before = { 0 }, after = { 0 };
-	bool is_result[MOST_FILES];
+	bool is_result[MOST_FILES] = { false };
 	int r;
 
 	/* Only a merge may be replaced, and then no event may go missing. */

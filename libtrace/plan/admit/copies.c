@@ -20,10 +20,13 @@ bool pk_is_distinctive(const struct pk_trace *trace)
 			RUNNING_CLOCK_NS);
 }
 
-static bool is_all_distinctive(const struct pk_source *source)
+static bool is_sure_copy(const struct pk_source *source)
 {
+	if (!source->original || source->original->trace_count != source->trace_count)
+		return false;
 	for (size_t i = 0; i < source->trace_count; i++)
-		if (!pk_is_distinctive(&source->traces[i]))
+		if (!pk_is_distinctive(&source->traces[i]) ||
+		    source->traces[i].rank != source->original->traces[i].rank)
 			return false;
 	return true;
 }
@@ -62,7 +65,7 @@ static int judge(struct pk_plan *plan, struct met *met, const struct pk_source *
 	const struct pk_source *kept = source;
 	int r = 0;
 
-	if (source->original && !source->named && is_all_distinctive(source))
+	if (!source->named && is_sure_copy(source))
 		kept = source->original;
 	if (source->store.file.st_ino)
 		r = meet(met, source, (struct pk_span){ (const char *)inode, sizeof(inode) },

@@ -18,10 +18,10 @@ enum {
 };
 
 struct numbering {
+	const struct pk_plan *plan;
 	struct pk_names keys;
 	struct pk_buf key;
-	const struct pk_holding *
-		*owners; /* for each key, the first with a fingerprint to have it */
+	const struct pk_holding **owners; /* for each key, the best with a fingerprint to have it */
 	bool failed;
 };
 
@@ -34,6 +34,16 @@ static struct pk_interval first_times(const struct pk_trace *trace)
 		return PK_NO_INTERVAL;
 	return (struct pk_interval){ pk_narrow(trace->seen.time.start + shift),
 				     pk_narrow(trace->seen.time.end + shift) };
+}
+
+/* The one that stands for a key should be the likeliest to stay an input. */
+static int claim_of(const struct numbering *all, const struct pk_holding *holding)
+{
+	const struct pk_source *source = holding ? holding->trace->source : NULL;
+
+	if (!source || !holding->trace->fingerprint || !holding->is_whole || source->is_output)
+		return 0;
+	return !pk_is_candidate(all->plan, source) ? 1 : source->is_merge ? 2 : 3;
 }
 
 static size_t number_of(struct numbering *all, const struct pk_holding *holding, unsigned parts)
@@ -53,8 +63,7 @@ static size_t number_of(struct numbering *all, const struct pk_holding *holding,
 	number = all->key.failed ? -ENOMEM : pk_names_add(&all->keys, all->key.data, all->key.len);
 	all->failed |= number < 0;
 	number = PK_MAX(number, 0);
-	if (!all->owners[number] && trace->fingerprint && holding->is_whole &&
-	    !trace->source->is_output)
+	if (claim_of(all, holding) > claim_of(all, all->owners[number]))
 		all->owners[number] = holding;
 	return (size_t)number;
 }
@@ -83,6 +92,15 @@ static bool could_be_cut_from(const struct pk_trace *part, const struct pk_trace
 	       inner.end <= outer.end;
 }
 
+/* Without a rank or a shared instant, it may as well be another node's, of the same time. */
+static bool is_surely_cut_from(const struct pk_trace *part, const struct pk_trace *whole)
+{
+	struct pk_interval inner = first_times(part), outer = first_times(whole);
+
+	return part->rank >= 0 || !part->seen.events ||
+	       (pk_is_distinctive(whole) && (inner.start == outer.start || inner.end == outer.end));
+}
+
 /* The first release did not record a cut either, and a file may have got another name since. */
 static void trace_back(struct numbering *all, struct pk_holding *holding)
 {
@@ -95,8 +113,7 @@ static void trace_back(struct numbering *all, struct pk_holding *holding)
 	if (namesake && could_be_cut_from(trace, namesake->trace)) {
 		holding->is_whole = false;
 		holding->suspect = namesake->trace;
-		/* Without a rank, it may as well be another node's, of the same time. */
-		if (trace->rank >= 0)
+		if (is_surely_cut_from(trace, namesake->trace))
 			holding->recording = holding->outline = namesake->outline;
 	} else if (alike) {
 		holding->suspect = alike->trace;
@@ -112,6 +129,32 @@ static void suspect_rewriting(struct numbering *all, struct pk_holding *holding)
 		holding->suspect = alike->trace;
 }
 
+/* A rank that was not read from the text may show that two ranks wrote the same. */
+static int doubt_shared_texts(struct pk_recordings *recordings)
+{
+	struct {
+		const struct pk_trace *ranked;
+		bool is_shared;
+	} *texts = calloc(recordings->count + 1, sizeof(*texts));
+	struct pk_holding *end = recordings->holdings + recordings->holding_count;
+
+	if (!texts)
+		return -ENOMEM;
+	for (const struct pk_holding *holding = recordings->holdings; holding < end; holding++) {
+		const struct pk_trace *before = texts[holding->recording].ranked;
+
+		if (holding->trace->rank < 0)
+			continue;
+		texts[holding->recording].is_shared |=
+			before && before->rank != holding->trace->rank;
+		texts[holding->recording].ranked = holding->trace;
+	}
+	for (struct pk_holding *holding = recordings->holdings; holding < end; holding++)
+		holding->is_sure &= !texts[holding->recording].is_shared;
+	free(texts);
+	return 0;
+}
+
 static int list_holdings(const struct pk_plan *plan, struct pk_recordings *recordings)
 {
 	size_t count = 0;
@@ -122,22 +165,23 @@ static int list_holdings(const struct pk_plan *plan, struct pk_recordings *recor
 	recordings->first = calloc(plan->source_count + 1, sizeof(*recordings->first));
 	if (!recordings->holdings || !recordings->first)
 		return -ENOMEM;
+	count = 0;
 	for (size_t i = 0; i < plan->source_count; i++) {
 		const struct pk_source *source = plan->sources[i].found;
 
-		recordings->first[i] = recordings->holding_count;
+		recordings->first[i] = count;
 		for (size_t k = 0; source->content == PK_CONTENT_TRACE && k < source->trace_count;
 		     k++)
-			recordings->holdings[recordings->holding_count++].trace =
-				&source->traces[k];
+			recordings->holdings[count++].trace = &source->traces[k];
 	}
+	recordings->holding_count = count;
 	return 0;
 }
 
 int pk_recordings_number(const struct pk_plan *plan, struct pk_recordings *recordings)
 {
 	const size_t most_keys_each = 4;
-	struct numbering all = { 0 };
+	struct numbering all = { .plan = plan };
 	bool needs_outlines = false;
 
 	if (list_holdings(plan, recordings) < 0)
@@ -162,7 +206,7 @@ int pk_recordings_number(const struct pk_plan *plan, struct pk_recordings *recor
 	pk_names_free(&all.keys);
 	pk_buf_free(&all.key);
 	free(all.owners);
-	return all.failed ? -ENOMEM : 0;
+	return all.failed ? -ENOMEM : doubt_shared_texts(recordings);
 }
 
 void pk_recordings_free(struct pk_recordings *recordings)
