@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from commands import SOURCE, CommandTest
+from databases import HAS_SQLITE, kernel, nsys
 from samples import CC, IS_STATIC, JOBS, SAMPLES, output_of
 
 # Raise it to fail every allocation in turn.
@@ -58,6 +59,12 @@ class Allocation(CommandTest):
     def test_merging_on_threads_with_a_dispatch_log_and_an_earlier_merge(self):
         self.check("prof-merge", SAMPLES / "info/results.csv", "-j2", "-o", "out/all.json",
                    SOURCE / "tests/trace/stored/version-1.json")
+
+    def test_merging_a_database(self):
+        if not HAS_SQLITE:
+            self.skipTest("configured without SQLite")
+        self.check("prof-merge", nsys("../in", kernels=[kernel(0, 1, registersPerThread=8)]),
+                   "-o", "out/all.json")
 
     def test_converting_a_clock(self):
         self.check("prof-info", *JOBS["prof-info"])
