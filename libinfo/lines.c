@@ -43,8 +43,10 @@ static void drop_finished_lines(struct pk_info_lines *lines)
 }
 
 /* A caller may go on after damage, and must not then take half a line for a whole one. */
-static void end_before_unfinished_line(struct pk_info_lines *lines)
+static void end_before_unfinished_line(struct pk_info_lines *lines, struct pk_error *err)
 {
+	if (err)
+		err->line = lines->number + 1;
 	lines->buf.len = lines->lf = lines->cr = lines->next;
 	lines->at_end = true;
 }
@@ -62,7 +64,7 @@ static int refill(struct pk_info_lines *lines, struct pk_error *err)
 		return pk_fail_nomem(err);
 	n = pk_info_input_read(&lines->input, to, READ_SIZE, err);
 	if (n == -EBADMSG)
-		end_before_unfinished_line(lines);
+		end_before_unfinished_line(lines, err);
 	if (n < 0)
 		return (int)n;
 	lines->buf.len += n;
