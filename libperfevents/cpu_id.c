@@ -93,7 +93,12 @@ int pk_ev_cpu_fits(const char *pattern, const char *id)
 	r = regcomp(&regex, pattern, REG_EXTENDED | REG_ICASE);
 	if (r != 0)
 		return r == REG_ESPACE ? -ENOMEM : -EBADMSG;
+	errno = 0;
 	r = regexec(&regex, id, 1, &match, 0);
+	/* glibc says "no match" also when memory runs out, and the next line would then be taken.
+	 */
+	if (r == REG_NOMATCH && errno == ENOMEM)
+		r = REG_ESPACE;
 	regfree(&regex);
 	if (r != 0)
 		return r == REG_NOMATCH ? 0 : -ENOMEM;

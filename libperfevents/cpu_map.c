@@ -36,6 +36,12 @@ static const char *without_comments(struct pk_ev_pool *pool, const char *text, s
 	return result ? result : "";
 }
 
+/* perf skips the first line whatever it says, so a header may have any words. */
+static bool is_header(const char *type)
+{
+	return *type && !pk_ev_is_any_case(type, "core") && !pk_ev_is_any_case(type, "uncore");
+}
+
 static int read_lines(struct pk_ev_cpu_map *map, struct pk_ev_csv *csv, struct pk_error *err)
 {
 	const char *cells[COLUMNS];
@@ -46,6 +52,8 @@ static int read_lines(struct pk_ev_cpu_map *map, struct pk_ev_csv *csv, struct p
 	while ((r = pk_ev_csv_next(csv, cells, err)) > 0) {
 		const char *folder = pk_ev_trim(csv->pool, cells[FOLDER]);
 
+		if (csv->line == 1 && is_header(pk_ev_trim(csv->pool, cells[TYPE])))
+			continue;
 		map->is_intels |= pk_ends_with(folder, ".json");
 		map->lines[map->count++] =
 			(struct pk_ev_cpu_line){ pk_ev_trim(csv->pool, cells[PATTERN]), folder,

@@ -34,12 +34,16 @@ int pk_ev_warn_unbuildable(const struct pk_hooks *hooks, const char *folder,
 			   const struct pk_ev_list *events, struct pk_error *err)
 {
 	struct pk_ev_index told = { 0 };
+	const char *last_unit = NULL;
 	int r = 0;
 
 	for (size_t i = 0; r == 0 && i < events->count; i++) {
 		struct pk_ev_record *event = events->items[i];
-		const char *faults[] = { unit_fault(event), msr_fault(event) };
+		const char *unit = pk_ev_get(event, "Unit");
+		bool is_new_unit = unit && !pk_ev_is(last_unit, unit);
+		const char *faults[] = { is_new_unit ? unit_fault(event) : NULL, msr_fault(event) };
 
+		last_unit = unit;
 		r = pk_ev_pool_result(event->pool, 0, err);
 		for (size_t k = 0; r == 0 && k < PK_COUNT(faults); k++) {
 			if (!faults[k] || pk_ev_index_get(&told, faults[k]))

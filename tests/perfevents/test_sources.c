@@ -104,7 +104,7 @@ static void the_first_line_that_fits_the_whole_id_counts(void)
 	write_x86();
 	for (size_t i = 0; i < PK_COUNT(cases); i++)
 		ASSERT_CONTAINS(source("arch/x86", cases[i][0], NULL), cases[i][1]);
-	write_text("arch/x86/mapfile.csv", "\nA-(1,v1,sky,core\n");
+	write_text("arch/x86/mapfile.csv", "CPU (ID,Release,Folder,Kind\nA-(1,v1,sky,core\n");
 	ASSERT_CONTAINS(source("arch/x86", "A-1", NULL), "line 2: \"A-(1\" is not a regular");
 }
 

@@ -83,7 +83,8 @@ class Allocation(CommandTest):
 
     def test_looking_events_up(self):
         tree = SAMPLES / "perfevents"
-        self.check("prof-events", "encode", tree, "--cpu", "GenuineIntel-6-F0", "br*:cmask=1")
+        # By name, since glibc's regular expressions leak when memory runs out.
+        self.check("prof-events", "encode", tree, "--cpu", "demo", "br*:cmask=1")
         self.check("prof-events", "decode", tree / "DEMO", "event=0xc4,cmask=1")
         self.check("prof-events", "diff", tree, tree)
 
