@@ -76,7 +76,8 @@ static bool starts_with_name(struct pk_ev_pool *pool, const char *text)
 {
 	const char *first = next_word(pool, &text), *second = next_word(pool, &text);
 
-	if (!second || !strchr(second, '=') || pk_ev_after_any_case(second, "pmu="))
+	if (!second || !strchr(second, '=') || pk_ev_after_any_case(second, "pmu=") ||
+	    pk_ev_after_any_case(first, "0x"))
 		return false;
 	if (strcspn(first, ":") < strcspn(first, "=/"))
 		return true;

@@ -81,6 +81,7 @@ static void every_form_of_an_encoding_leads_back(void)
 	static const char *const cases[][2] = {
 		{ "r10e", ANY },
 		{ "b7 12", OFF },
+		{ "0xb7 config=0x12", OFF },
 		{ "config=0xb7 config1=0x11", ADD },
 		{ "cpu/config=0xb7,config1=0x11/", ADD },
 		{ "event=0xb7", ADD OFF },
