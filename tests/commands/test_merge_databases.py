@@ -149,6 +149,6 @@ class Damage(MergeTest):
 
     def test_a_view_may_stand_for_a_table_but_may_not_run_for_ever(self):
         self.assertEqual(self.merge(nsys("fair", as_view("StringIds"))).names, ["gemm"] * 2)
-        endless = "(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n)"
+        endless = "(WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n)"
         for name, select in ("rows", endless), ("none", endless + " WHERE i < 0"):
             self.assertIn("far more work", self.refusal(nsys(name, as_view(select))))

@@ -1,4 +1,4 @@
-"""prof-merge on real Nsight Systems and Ascend databases, beside the figures in their SOURCES.md."""
+"""prof-merge on real Nsight Systems and Ascend databases, beside the figures of SOURCES.md."""
 import re
 from collections import Counter
 
