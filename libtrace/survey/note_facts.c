@@ -19,10 +19,10 @@ static bool is_one_of(struct pk_span category, const char *const *words)
 static void learn(const struct pk_env *env, struct pk_span category,
 		  struct pk_known_category *known)
 {
-	static const char *const on_device[] = { "kernel",     "gpu_memcpy",
-						 "gpu_memset", "gpu_user_annotation",
-						 "cuda_sync",  "memcpy",
-						 "memset",     NULL };
+	static const char *const on_device[] = {
+		"kernel",    "gpu_memcpy", "gpu_memset", "gpu_graph", "gpu_user_annotation",
+		"cuda_sync", "memcpy",	   "memset",	 NULL
+	};
 	static const char *const never_launches[] = { "cpu_op", "python_function", NULL };
 	/* The profiler's own span would stretch the view of a step to the whole recording. */
 	bool is_profiler = pk_cuts_steps(env) && category.len == strlen("Trace") &&

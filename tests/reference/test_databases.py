@@ -75,6 +75,12 @@ class Ranks(MergeTest):
         self.assertEqual(self.ranks(*ASCEND.glob("ascend_*")), [0, 1])
         self.assertEqual(self.ranks(ASCEND / "msprof.db.gz"), [None])
 
+    def test_hccl_operations_bring_a_moved_rank_back(self):
+        inputs = sorted(ASCEND.glob("ascend_*"))
+        self.merge(inputs[1], "--offset", "rank 1=5s", to="late.json")
+        offsets = self.merge(inputs[0], "late.json", "--align", "collectives").offsets
+        self.assertLess(abs(offsets[1] - offsets[0]), 1_000_000)
+
     def test_a_mark_lies_just_after_the_clock_that_the_program_read(self):
         merged = self.merge(NSYS / "mpi-steps")
         marks = [merged.absolute_ns(e) for e in merged.events if e["name"] == "clock"]

@@ -121,6 +121,7 @@ static int find_lane(struct ascend *ascend, const struct pk_lane_alias *alias, s
 	if (lane < 0)
 		return lane;
 	pk_emit_alias_lane(emitter, lane, alias);
+	pk_emit_process_name(emitter, lane, pk_span_of(process));
 	pk_emit_process_order(emitter, lane,
 			      (int64_t)((alias->kind << 32) + (uint32_t)alias->process));
 	pk_emit_lane_order(emitter, lane, (int64_t)((alias->device << 32) + alias->thread));
