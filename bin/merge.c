@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bin/commands.h"
@@ -16,41 +17,48 @@
  * note starts where the load may fail, not where it must.
  */
 #define LARGE_FOR_VIEWER ((uint64_t)1000 * 1000 * 1000)
-/* Beyond this many inputs, their evidence is for the report. */
-#define MOST_LINES 32
 
+/* One line for the job. The library has warned of the inputs that deserve attention. */
 static void tell_of_alignment(const struct pk_merge *merge)
 {
-	const struct pk_merge_summary *summary = pk_merge_get_summary(merge);
+	size_t count = pk_merge_get_summary(merge)->input_count, placed = 0;
+	int64_t offset = 0, uncertainty = 0, ppb = 0;
+	char moves[128] = "the clocks agree";
+	int len = 0;
 
-	for (size_t i = 0; i < PK_MIN(summary->input_count, MOST_LINES); i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct pk_merge_input *input = pk_merge_get_input(merge, i);
 
-		cli_note("%s: offset %s, %" PRIu64 " match%s, spread %s, enters %s late",
-			 input->label, pk_duration(input->offset_ns).text, input->matches,
-			 input->matches == 1 ? "" : "es",
-			 input->spread_ns < 0 ? "unknown" : pk_duration(input->spread_ns).text,
-			 pk_duration(input->late_ns).text);
+		placed += input->placed;
+		offset = PK_MAX(offset, llabs(PK_MAX(input->offset_ns, -INT64_MAX)));
+		uncertainty = PK_MAX(uncertainty, input->uncertainty_ns);
+		ppb = PK_MAX(ppb, llabs(input->drift_ppb));
 	}
-	if (summary->input_count > MOST_LINES)
-		cli_note("and %zu more; --report lists them all",
-			 summary->input_count - MOST_LINES);
-	if (summary->straggler)
-		cli_note("the straggler is %s: it typically enters a collective %s late",
-			 summary->straggler->label, pk_duration(summary->straggler->late_ns).text);
-	else
-		cli_note("no input is late enough to be called a straggler");
+	if (offset)
+		len = snprintf(moves, sizeof(moves), "offsets up to %s%s", pk_duration(offset).text,
+			       ppb ? ", " : "");
+	if (ppb)
+		snprintf(moves + len, sizeof(moves) - len, "drift up to %" PRId64 " ppm",
+			 PK_MAX((ppb + 500) / 1000, 1));
+	if (placed > 1 || uncertainty)
+		cli_note("aligned %zu of %zu input%s to within %s: %s", placed, count,
+			 pk_plural(count), pk_duration(uncertainty).text, moves);
 }
 
 static void sum_up(const struct pk_merge *merge, const struct merge_request *request)
 {
 	const struct pk_merge_summary *summary = pk_merge_get_summary(merge);
 
-	if (request->opts.align == PK_MERGE_ALIGN_COLLECTIVES)
+	if (request->opts.align == PK_MERGE_ALIGN_COLLECTIVES ||
+	    request->opts.align == PK_MERGE_ALIGN_AUTO)
 		tell_of_alignment(merge);
 	if (summary->slowest_step_ns)
 		cli_note("the slowest step is %" PRId64 ", at %s", summary->slowest_step,
 			 pk_duration(summary->slowest_step_ns).text);
+	if (summary->straggler)
+		cli_note("the straggler is %s: it holds the others up by %s in all",
+			 summary->straggler->label,
+			 pk_duration(summary->straggler->caused_ns).text);
 	if (summary->events_filtered)
 		cli_note("left out %" PRIu64 " of %" PRIu64 " events", summary->events_filtered,
 			 summary->events_read);

@@ -21,7 +21,9 @@ static const char help[] =
 	"      --level N            gzip level from 1 (default) to 9\n"
 	"      --label NAME         name an input; once for each, in order\n"
 	"      --report FILE        write what happened as JSON\n"
-	"      --align HOW          clock (default), start, collectives or event=NAME\n"
+	"      --align HOW          clock (default), auto, collectives, start or\n"
+	"                           event=NAME\n"
+	"      --collective GLOB    slices with such a name are collectives too\n"
 	"      --offset LABEL=TIME  move an input; TIME is like 1.5ms, -20us, 3s or 40ns\n"
 	"      --from TIME          drop what ends before this time of the merge\n"
 	"      --to TIME            drop what starts after this time of the merge\n"
@@ -41,11 +43,12 @@ static const char help[] =
 	"\n"
 	"Examples:\n"
 	"  prof-merge ranks/ -o all.json.gz\n"
-	"  prof-merge ranks/ --align collectives --step 3 -o step3.json.gz\n"
+	"  prof-merge ranks/ --align auto --step 3 -o step3.json.gz\n"
 	"  prof-merge a.json b.json --label old --label new --align start -o both.json\n";
 
 enum {
 	OPTION_ALIGN = CLI_FIRST_OPTION,
+	OPTION_COLLECTIVE,
 	OPTION_DROP_CAT,
 	OPTION_FORCE,
 	OPTION_FROM,
@@ -66,6 +69,7 @@ enum {
 
 static const struct option options[] = {
 	{ "align", required_argument, NULL, OPTION_ALIGN },
+	{ "collective", required_argument, NULL, OPTION_COLLECTIVE },
 	{ "drop-cat", required_argument, NULL, OPTION_DROP_CAT },
 	{ "f", required_argument, NULL, OPTION_FROM }, /* it was once short enough */
 	{ "force", no_argument, NULL, OPTION_FORCE },
@@ -104,6 +108,8 @@ static int parse_align(const char *text, struct pk_merge_opts *opts)
 	opts->align_event = NULL;
 	if (strcmp(text, "clock") == 0) {
 		opts->align = PK_MERGE_ALIGN_CLOCK;
+	} else if (strcmp(text, "auto") == 0) {
+		opts->align = PK_MERGE_ALIGN_AUTO;
 	} else if (strcmp(text, "start") == 0) {
 		opts->align = PK_MERGE_ALIGN_START;
 	} else if (strcmp(text, "collectives") == 0) {
@@ -112,8 +118,9 @@ static int parse_align(const char *text, struct pk_merge_opts *opts)
 		opts->align = PK_MERGE_ALIGN_EVENT;
 		opts->align_event = text + strlen("event=");
 	} else {
-		return cli_usage("--align takes clock, start, collectives or event=NAME, not '%s'",
-				 text);
+		return cli_usage(
+			"--align takes clock, auto, collectives, start or event=NAME, not '%s'",
+			text);
 	}
 	return CLI_CONTINUE;
 }
@@ -207,6 +214,9 @@ static int take_option(int option, char **argv, struct merge_request *request)
 		return set_once(&request->output, "-o");
 	case OPTION_ALIGN:
 		return parse_align(optarg, opts);
+	case OPTION_COLLECTIVE:
+		request->collectives[opts->collective_count++] = optarg;
+		return CLI_CONTINUE;
 	case OPTION_DROP_CAT:
 		return add_to_list(&request->categories, &opts->drop_categories);
 	case OPTION_FROM:
@@ -263,7 +273,10 @@ static bool make_lists(int argc, char **argv, struct merge_request *request)
 	request->opts.labels = request->labels = calloc(most, sizeof(*request->labels));
 	request->opts.offsets = request->offsets = calloc(most, sizeof(*request->offsets));
 	request->opts.step_names = request->step_names = calloc(most, sizeof(*request->step_names));
-	return request->step_names && request->inputs && request->labels && request->offsets;
+	request->opts.collectives = request->collectives =
+		calloc(most, sizeof(*request->collectives));
+	return request->collectives && request->step_names && request->inputs && request->labels &&
+	       request->offsets;
 }
 
 int merge_parse(int argc, char **argv, struct merge_request *request)
@@ -294,6 +307,7 @@ void merge_request_free(struct merge_request *request)
 	free(request->inputs);
 	free(request->labels);
 	free(request->step_names);
+	free(request->collectives);
 	free(request->offsets);
 	pk_buf_free(&request->categories);
 	pk_buf_free(&request->ranks);

@@ -23,6 +23,19 @@ PK_SHARED int pk_grow(void *array_pointer, size_t *capacity, size_t count, size_
 	return 0;
 }
 
+PK_SHARED void pk_sort_if_needed(void *array, size_t count, size_t item_size,
+				 int (*compare)(const void *, const void *))
+{
+	const char *item = array;
+
+	for (size_t i = 1; i < count; i++, item += item_size) {
+		if (compare(item, item + item_size) > 0) {
+			qsort(array, count, item_size, compare);
+			return;
+		}
+	}
+}
+
 PK_SHARED char *pk_buf_reserve(struct pk_buf *buf, size_t extra)
 {
 	if (!buf->failed && PK_GROW(buf->data, buf->capacity, buf->len + extra + 1) < 0)

@@ -45,5 +45,9 @@ void pk_buf_free(struct pk_buf *buf);
 int pk_grow(void *array_pointer, size_t *capacity, size_t count, size_t item_size);
 #define PK_GROW(array, capacity, count) pk_grow(&(array), &(capacity), count, sizeof(*(array)))
 
+/* qsort(), for an array that is often in order already. It may be NULL if count is 0. */
+void pk_sort_if_needed(void *array, size_t count, size_t item_size,
+		       int (*compare)(const void *, const void *));
+
 /* A formatted string that the caller frees, or NULL. */
 PK_PRINTF(1) char *pk_format(const char *format, ...);

@@ -35,6 +35,7 @@ libtrace_a_SOURCES += \
 libtrace_a_SOURCES += \
 	libtrace/model/digests.c libtrace/model/digests.h \
 	libtrace/model/file_names.c libtrace/model/file_names.h \
+	libtrace/model/calls.c libtrace/model/calls.h \
 	libtrace/model/devices.c libtrace/model/devices.h \
 	libtrace/model/facts.h \
 	libtrace/model/ids.c libtrace/model/ids.h \
@@ -99,7 +100,16 @@ libtrace_a_SOURCES += \
 	libtrace/plan/order.c \
 	libtrace/plan/step_numbers.c \
 	libtrace/plan/plan.c libtrace/plan/plan.h \
-	libtrace/plan/rank_list.c libtrace/plan/rank_list.h
+	libtrace/plan/rank_list.c libtrace/plan/rank_list.h \
+	libtrace/plan/ranks.c
+libtrace_a_SOURCES += \
+	libtrace/plan/job/blame.c \
+	libtrace/plan/job/evidence.c libtrace/plan/job/evidence.h \
+	libtrace/plan/job/fit.c libtrace/plan/job/fit.h \
+	libtrace/plan/job/job.h \
+	libtrace/plan/job/match.c \
+	libtrace/plan/job/members.c libtrace/plan/job/members.h \
+	libtrace/plan/job/pairing.c libtrace/plan/job/pairing.h
 libtrace_a_SOURCES += \
 	libtrace/lanes/arrows.c \
 	libtrace/lanes/binding.c libtrace/lanes/binding.h \
@@ -169,6 +179,8 @@ command_tests += tests/commands/test_merge_ascend.py tests/commands/test_merge_d
 	tests/commands/test_merge_nsys.py
 EXTRA_DIST += tests/support/databases.py
 command_tests += tests/commands/test_merge_steps.py
+command_tests += tests/commands/test_merge_jobs.py tests/commands/test_merge_ranks.py
+EXTRA_DIST += tests/support/jobs.py tests/trace/stored/version-2.json
 EXTRA_DIST += tests/support/traces.py tests/trace/stored/version-1.json
 command_tests += tests/commands/test_merge_nesting.py
 reference_tests += tests/reference/test_merge.py

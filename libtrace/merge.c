@@ -7,6 +7,7 @@
 #include "libtrace/input/input.h"
 #include "libtrace/lanes/lanes.h"
 #include "libtrace/output/write.h"
+#include "libtrace/plan/job/job.h"
 #include "libtrace/survey/survey.h"
 
 /* A chunk, its marks and its output should fit a core's second-level cache together. */
@@ -59,6 +60,8 @@ static int run_stages(const struct pk_env *env, struct pk_merge *merge, struct p
 		r = pk_plan(env, &merge->sources, &merge->plan, err);
 	if (r == 0)
 		r = pk_cut(&merge->plan, err);
+	if (r == 0)
+		r = pk_job_blame(&merge->plan, err);
 	if (r == 0)
 		r = pk_plan_set_origin(&merge->plan, err);
 	if (r == 0)

@@ -22,6 +22,9 @@ static const char *objection_to_names(const struct pk_merge_opts *opts)
 	for (size_t i = 0; i < opts->step_name_count; i++)
 		if (!opts->step_names || !opts->step_names[i] || !*opts->step_names[i])
 			return "--step-name must not be empty";
+	for (size_t i = 0; i < opts->collective_count; i++)
+		if (!opts->collectives || !opts->collectives[i] || !*opts->collectives[i])
+			return "--collective must not be empty";
 	for (size_t i = 0; i < opts->offset_count; i++)
 		if (!opts->offsets || !opts->offsets[i].label)
 			return "an offset needs a label";
@@ -32,7 +35,7 @@ static const char *objection(const struct pk_env *env)
 {
 	const struct pk_merge_opts *opts = &env->opts;
 
-	if ((opts->flags & ~KNOWN_FLAGS) || (unsigned)opts->align > PK_MERGE_ALIGN_EVENT)
+	if ((opts->flags & ~KNOWN_FLAGS) || (unsigned)opts->align > PK_MERGE_ALIGN_AUTO)
 		return "a flag or alignment is unknown to this release of libtrace";
 	if (opts->level < 0 || opts->level > MOST_LEVEL)
 		return "--level goes from 1 to " PK_TEXT(MOST_LEVEL);
@@ -40,6 +43,8 @@ static const char *objection(const struct pk_env *env)
 	    (opts->to_ns && !pk_env_has(env, PK_MERGE_TO)) ||
 	    (opts->step && !pk_env_has(env, PK_MERGE_STEP)))
 		return "from_ns, to_ns and step need PK_MERGE_FROM, PK_MERGE_TO and PK_MERGE_STEP";
+	if (opts->collective_count && !pk_matches_calls(env))
+		return "--collective needs --align auto or --align collectives";
 	if (opts->align_event && opts->align != PK_MERGE_ALIGN_EVENT)
 		return "align_event needs PK_MERGE_ALIGN_EVENT";
 	if (opts->steps && !pk_is_step_list(opts->steps))

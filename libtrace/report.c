@@ -90,6 +90,19 @@ static void add_pid_map(const struct pk_plan *plan, const struct pk_trace_plan *
 	}
 }
 
+static void add_alignment(const struct pk_merge_input *info, struct node evidence)
+{
+	set(evidence, "placed", json_object_new_boolean(info->placed));
+	set_number(evidence, "matches", (int64_t)info->matches);
+	set_if_known(evidence, "spread_ns", info->spread_ns);
+	set_if_known(evidence, "uncertainty_ns", info->uncertainty_ns);
+	set_number(evidence, "drift_ppb", info->drift_ppb);
+	set_number(evidence, "late_ns", info->late_ns);
+	set_number(evidence, "caused_ns", info->caused_ns);
+	if (info->reason)
+		set(evidence, "reason", pk_json_text(info->reason));
+}
+
 static void add_input(const struct pk_plan *plan, size_t index, struct node input)
 {
 	const struct pk_merge_input *info = &plan->traces[index]->info;
@@ -102,19 +115,15 @@ static void add_input(const struct pk_plan *plan, size_t index, struct node inpu
 	set_counts(input, info->events_written, info->events_filtered, info->events_lost);
 	add_damage(plan->traces[index]->found, input);
 	add_pid_map(plan, plan->traces[index], input);
-	if (info->matches) {
-		struct node evidence = set(input, "alignment", json_object_new_object());
-
-		set_number(evidence, "matches", (int64_t)info->matches);
-		set_if_known(evidence, "spread_ns", info->spread_ns);
-		set_number(evidence, "late_ns", info->late_ns);
-	}
+	if (info->placed || info->reason)
+		add_alignment(info, set(input, "alignment", json_object_new_object()));
 }
 
 static void add_summary(const struct pk_plan *plan, const struct pk_merge_summary *summary,
 			struct node report)
 {
-	static const char *const alignments[] = { "clock", "start", "collectives", "event" };
+	static const char *const alignments[] = { "clock", "start", "collectives", "event",
+						  "auto" };
 
 	set_number(report, "version", REPORT_VERSION);
 	set(report, "output", pk_json_text(plan->env->output));

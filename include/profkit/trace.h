@@ -12,14 +12,15 @@
 extern "C" {
 #endif
 
-/* The version of the "profkit" record that a merged trace carries. */
-#define PK_MERGE_FORMAT_VERSION 1
+/* The newest version of the "profkit" record. A merge that corrects no drift has version 1. */
+#define PK_MERGE_FORMAT_VERSION 2
 
 enum pk_merge_align {
 	PK_MERGE_ALIGN_CLOCK,	    /* trust each input's clock */
 	PK_MERGE_ALIGN_START,	    /* the earliest events coincide */
 	PK_MERGE_ALIGN_COLLECTIVES, /* matching collectives end together */
-	PK_MERGE_ALIGN_EVENT	    /* the first align_event of each input ends at the same time */
+	PK_MERGE_ALIGN_EVENT,	    /* the first align_event of each input ends at the same time */
+	PK_MERGE_ALIGN_AUTO /* as COLLECTIVES, with drift; an input that cannot be placed stays */
 };
 
 enum pk_merge_flag {
@@ -91,6 +92,9 @@ struct pk_merge_opts {
 	const char *const
 		*step_names; /* globs for the slices that mark steps, in place of the known */
 	size_t step_name_count;
+	/* Globs for further slices that all ranks leave together. */
+	const char *const *collectives;
+	size_t collective_count;
 };
 
 /* Metadata events are not counted. read = written + filtered + lost. */
@@ -106,9 +110,8 @@ struct pk_merge_summary {
 	int64_t span_ns;     /* from the first written event to the end of the last */
 	uint64_t json_bytes; /* before compression */
 	uint64_t file_bytes;
-	const struct pk_merge_input *straggler; /* NULL unless collectives show one */
-	/* The step that "slowest" chose, and how long it took. Both are 0 if that was not asked
-	 * for. */
+	const struct pk_merge_input *straggler; /* the costliest, if collectives show any */
+	/* The step that "slowest" chose and how long it took, or 0 for both. */
 	int64_t slowest_step;
 	int64_t slowest_step_ns;
 };
@@ -122,12 +125,18 @@ struct pk_merge_input {
 	uint64_t events_written;
 	uint64_t events_filtered;
 	uint64_t events_lost;
-	/* The evidence of PK_MERGE_ALIGN_COLLECTIVES. */
+	/* The evidence of PK_MERGE_ALIGN_COLLECTIVES and PK_MERGE_ALIGN_AUTO. */
 	uint64_t matches;
 	int64_t spread_ns; /* median distance of a match from the offset; -1 if unknown */
 	int64_t late_ns;   /* median time by which it enters a collective after the first input does
 			    */
 	int included;	   /* 0 if opts.ranks left it out, or nothing of it could be read */
+	int placed;	   /* by collectives, on the clock of the reference */
+	const char *reason;	/* why it could not be; otherwise NULL */
+	int64_t uncertainty_ns; /* how far off it may be placed; -1 if it is not */
+	int64_t drift_ppb;	/* how much longer its times have become, in parts per billion */
+	int64_t caused_ns;	/* the time by which its rank holds the job up; 0 unless it is a
+				   straggler */
 };
 
 /* The outcome of a finished merge. */

@@ -40,6 +40,18 @@ static inline bool pk_cuts_steps(const struct pk_env *env)
 	return pk_env_has(env, PK_MERGE_STEP) || env->opts.steps;
 }
 
+static inline bool pk_aligns_on_calls(const struct pk_env *env)
+{
+	return env->opts.align == PK_MERGE_ALIGN_COLLECTIVES ||
+	       env->opts.align == PK_MERGE_ALIGN_AUTO;
+}
+
+/* Whether the merge needs to know which collectives of the ranks are one call. */
+static inline bool pk_matches_calls(const struct pk_env *env)
+{
+	return pk_aligns_on_calls(env);
+}
+
 static inline void pk_env_restart_progress(const struct pk_env *env, uint64_t total)
 {
 	env->meter->done = 0;

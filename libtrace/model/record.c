@@ -7,9 +7,10 @@
 #include "libtrace/io/bounds.h"
 #include "libtrace/model/job_info.h"
 
-void pk_record_start(struct pk_buf *text)
+/* Only a drift needs version 2, so the first release reads all other merges. */
+void pk_record_start(struct pk_buf *text, bool has_drift)
 {
-	pk_buf_printf(text, ",\n\"profkit\":{\"version\":%d,\"inputs\":[", PK_MERGE_FORMAT_VERSION);
+	pk_buf_printf(text, ",\n\"profkit\":{\"version\":%d,\"inputs\":[", has_drift ? 2 : 1);
 }
 
 /* What lets a later merge tell whether it meets this trace a second time. */
@@ -37,6 +38,10 @@ int pk_record_add(const struct pk_env *env, struct pk_buf *text,
 	add_identity(text, entry);
 	if (info->rank >= 0)
 		pk_buf_printf(text, ",\"rank\":%" PRId64, info->rank);
+	pk_buf_puts(text, entry->rank_is_from_path ? ",\"rank_from_path\":true" : "");
+	if (entry->drift.ppb)
+		pk_buf_printf(text, ",\"drift_ppb\":%" PRId64 ",\"drift_pivot_ns\":%" PRId64,
+			      entry->drift.ppb, entry->drift.pivot);
 	if (entry->trace->world_size > 0)
 		pk_buf_printf(text, ",\"world_size\":%" PRId64, entry->trace->world_size);
 	if (entry->trace->group_count > 1)
@@ -126,6 +131,15 @@ static int take_member(const struct pk_env *env, struct pk_source *source, struc
 		return take_pids(source, value);
 	if (pk_span_is(key, "rank"))
 		return pk_span_i64(value, &trace->rank);
+	/* It follows the rank. Whether paths can be trusted is judged anew, on those of all inputs.
+	 */
+	if (pk_span_is(key, "rank_from_path") && *value.at == 't')
+		trace->rank = -1;
+	if (pk_span_is(key, "drift_ppb"))
+		return pk_span_i64(value, &trace->drift.ppb) &&
+		       llabs(trace->drift.ppb) < PK_BILLION;
+	if (pk_span_is(key, "drift_pivot_ns"))
+		return pk_span_i64(value, &trace->drift.pivot);
 	if (pk_span_is(key, "world_size"))
 		return pk_span_i64(value, &trace->world_size);
 	if (pk_span_is(key, "group_count"))

@@ -15,13 +15,14 @@
 struct pk_record_entry {
 	const struct pk_trace *trace;
 	const struct pk_merge_input *info;
-	bool label_given;
+	bool label_given, rank_is_from_path;
+	struct pk_drift drift;
 	bool is_cut;	     /* by this merge */
 	struct pk_span pids; /* with commas between */
 };
 
 /* The member is written after a comma: its start, each entry, and its end. */
-void pk_record_start(struct pk_buf *text);
+void pk_record_start(struct pk_buf *text, bool has_drift);
 int pk_record_add(const struct pk_env *env, struct pk_buf *text,
 		  const struct pk_record_entry *entry, bool is_first, struct pk_error *err);
 void pk_record_end(struct pk_buf *text, const struct pk_source *const *sources, size_t count);

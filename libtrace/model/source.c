@@ -136,7 +136,7 @@ void pk_source_free(struct pk_source *source)
 	pk_id_pages_free(&source->ids);
 	pk_spooled_free(&source->store.copy);
 	pk_spooled_free(&source->frames);
-	pk_spooled_free(&source->collectives);
+	pk_calls_free(&source->calls);
 	free(source->traces);
 	free(source->processes);
 	free(source->lanes);

@@ -12,6 +12,7 @@
 #include "libtrace/io/env.h"
 #include "libtrace/io/stream.h"
 #include "libtrace/json/repair.h"
+#include "libtrace/model/calls.h"
 #include "libtrace/model/ids.h"
 #include "libtrace/model/times.h"
 
@@ -44,8 +45,9 @@ struct pk_trace {
 	/* What an earlier merge did. */
 	bool is_cut; /* it left something out */
 	int64_t offset_ns;
-	char *old_label;  /* escaped, as it stands in the processes' names */
-	bool label_given; /* by the user, so a later merge keeps it */
+	struct pk_drift drift; /* its pivot is an absolute time of the first input */
+	char *old_label;       /* escaped, as it stands in the processes' names */
+	bool label_given;      /* by the user, so a later merge keeps it */
 };
 
 struct pk_process {
@@ -132,8 +134,8 @@ struct pk_source {
 	size_t block_count, block_capacity;
 	uint64_t mark_count;
 	uint64_t categories_met;       /* see survey/categories.h */
-	struct pk_spooled frames;      /* the members of stackFrames, in braces */
-	struct pk_spooled collectives; /* of struct pk_collective */
+	struct pk_spooled frames; /* the members of stackFrames, in braces */
+	struct pk_calls calls;	  /* if pk_matches_calls() */
 
 	uint64_t timeless_count; /* see survey/timeless.c */
 	uint64_t launches;	 /* of kernels; counted only while there is no kernel */

@@ -140,13 +140,18 @@ static int write_frames(const struct pk_plan *plan, struct pk_sink *sink, struct
 static int write_record(const struct pk_plan *plan, struct pk_sink *sink, struct pk_error *err)
 {
 	struct pk_buf pids = { 0 };
+	bool has_drift = false;
 	int r = 0;
 
-	pk_record_start(&sink->own.text);
+	for (size_t i = 0; i < plan->included_count; i++)
+		has_drift |= plan->traces[i]->recorded_drift.ppb != 0;
+	pk_record_start(&sink->own.text, has_drift);
 	for (size_t i = 0; r == 0 && i < plan->included_count; i++) {
 		const struct pk_trace_plan *trace = plan->traces[i];
 		struct pk_record_entry entry = { trace->found, &trace->info,
-						 .label_given = trace->label_given };
+						 .label_given = trace->label_given,
+						 .rank_is_from_path = trace->rank_is_from_path,
+						 .drift = trace->recorded_drift };
 
 		entry.is_cut = trace->kept.events < trace->found->seen.events ||
 			       pk_env_has(plan->env, PK_MERGE_STRIP_ARGS | PK_MERGE_STRIP_METADATA);

@@ -5,6 +5,7 @@
 #include "common/duration.h"
 #include "common/text.h"
 #include "libtrace/plan/decisions.h"
+#include "libtrace/plan/job/job.h"
 
 static bool overlap(const struct pk_trace_plan *a, const struct pk_trace_plan *b, int64_t base_of_a)
 {
@@ -70,13 +71,15 @@ static int align_on_points(const struct pk_plan *plan, struct pk_error *err)
 	return 0;
 }
 
-/* "rank 3" also names "rank 03". */
-static bool answers_to(const struct pk_merge_input *input, const char *name)
+/* "rank 3" names each file of that rank, and also "rank 03". */
+static bool answers_to(const struct pk_trace_plan *trace, const char *name)
 {
+	const struct pk_merge_input *input = &trace->info;
 	size_t skip = strlen(PK_RANK_LABEL);
 	uint64_t rank;
 
-	if (strcmp(input->label, name) == 0 || strcmp(input->path, name) == 0)
+	if (strcmp(input->label, name) == 0 || strcmp(input->path, name) == 0 ||
+	    strcmp(trace->former_label, name) == 0)
 		return true;
 	return input->rank >= 0 && pk_starts_with(input->label, PK_RANK_LABEL) &&
 	       pk_starts_with(name, PK_RANK_LABEL) &&
@@ -90,7 +93,7 @@ static int apply_offset(const struct pk_plan *plan, const struct pk_merge_offset
 	bool found = false;
 
 	for (size_t i = 0; i < plan->trace_count; i++) {
-		if (answers_to(&plan->traces[i]->info, offset->label)) {
+		if (answers_to(plan->traces[i], offset->label)) {
 			plan->traces[i]->correction += offset->ns;
 			found = true;
 		}
@@ -112,6 +115,15 @@ static int by_start(const void *a, const void *b)
 	return order ? order : PK_COMPARE(left->position, right->position);
 }
 
+/* Time passes between a job's recordings. Files that all have one rank are no such thing. */
+static bool is_later_cycle(const struct pk_plan *plan, size_t place)
+{
+	int64_t rank = plan->traces[place]->info.rank;
+
+	return rank >= 0 && place && plan->traces[place - 1]->info.rank == rank &&
+	       plan->traces[0]->info.rank != plan->traces[plan->included_count - 1]->info.rank;
+}
+
 static int warn_of_gap(const struct pk_plan *plan, struct pk_error *err)
 {
 	const struct pk_trace_plan **timed = calloc(plan->included_count,
@@ -122,7 +134,8 @@ static int warn_of_gap(const struct pk_plan *plan, struct pk_error *err)
 	if (!timed)
 		return pk_fail_nomem(err);
 	for (size_t i = 0; i < plan->included_count; i++)
-		if (pk_interval_exists(plan->traces[i]->found->seen.time))
+		if (pk_interval_exists(plan->traces[i]->found->seen.time) &&
+		    !is_later_cycle(plan, i))
 			timed[count++] = plan->traces[i];
 	qsort(timed, count, sizeof(struct pk_trace_plan *), by_start);
 	last = timed[0];
@@ -149,10 +162,12 @@ int pk_plan_align(struct pk_plan *plan, struct pk_error *err)
 {
 	int r = 0;
 
-	if (!plan->included_count)
-		return 0;
 	start_corrections(plan);
-	if (plan->env->opts.align == PK_MERGE_ALIGN_COLLECTIVES)
+	if (pk_matches_calls(plan->env))
+		r = pk_job_match(plan, err);
+	if (r < 0 || !plan->included_count)
+		return r;
+	if (pk_aligns_on_calls(plan->env))
 		r = pk_plan_align_collectives(plan, err);
 	else if (plan->env->opts.align != PK_MERGE_ALIGN_CLOCK)
 		r = align_on_points(plan, err);
@@ -187,6 +202,26 @@ static bool fits(pk_wide time)
 	return time == pk_narrow(time);
 }
 
+/*
+ * The record has one offset and one drift for all the merges that a trace has been through. The
+ * offset is that at the drift's pivot, which is a time of the very first input.
+ */
+static pk_wide total_offset(struct pk_trace_plan *trace)
+{
+	const struct pk_trace *found = trace->found;
+	struct pk_drift earlier = found->drift, now = trace->drift;
+	int64_t base = found->source->base_ns;
+
+	if (!earlier.ppb)
+		earlier.pivot = pk_narrow((pk_wide)base + now.pivot - found->offset_ns);
+	trace->recorded_drift =
+		(struct pk_drift){ earlier.ppb + now.ppb + earlier.ppb * now.ppb / PK_BILLION,
+				   earlier.pivot };
+	trace->info.drift_ppb = trace->recorded_drift.ppb;
+	return found->offset_ns + trace->correction +
+	       pk_drift_at(now, (pk_wide)earlier.pivot + found->offset_ns - base);
+}
+
 int pk_plan_set_origin(struct pk_plan *plan, struct pk_error *err)
 {
 	struct pk_extent extent = pk_plan_extent(plan);
@@ -196,7 +231,7 @@ int pk_plan_set_origin(struct pk_plan *plan, struct pk_error *err)
 	for (size_t i = 0; i < plan->included_count; i++) {
 		struct pk_trace_plan *trace = plan->traces[i];
 		pk_wide shift = trace->correction + trace->found->source->base_ns - origin;
-		pk_wide offset = trace->info.offset_ns + trace->correction;
+		pk_wide offset = total_offset(trace);
 		struct pk_interval time = trace->kept.time;
 
 		if (!fits(offset) || (pk_interval_exists(time) &&

@@ -98,16 +98,6 @@ static ssize_t label_by_paths(struct pk_trace_plan **traces, size_t count, bool 
 	return r;
 }
 
-static int label_by_ranks(struct pk_trace_plan **traces, size_t count)
-{
-	int width = snprintf(NULL, 0, "%" PRId64, traces[count - 1]->info.rank), r = 0;
-
-	for (size_t i = 0; r == 0 && i < count; i++)
-		r = set_label(traces[i],
-			      pk_format(PK_RANK_LABEL "%0*" PRId64, width, traces[i]->info.rank));
-	return r;
-}
-
 /* The script's STEM: the path as typed, less its extension. */
 static int label_by_stems(struct pk_trace_plan **traces, size_t count)
 {
@@ -154,6 +144,40 @@ static int label_by_shortest_paths(struct pk_trace_plan **traces, size_t count)
 	if (without >= 0 && without < with)
 		without = label_by_paths(traces, count, true);
 	return (int)PK_MIN(without, 0);
+}
+
+/* The files of one rank, its cycles, are told apart by their paths. */
+static int label_rank(struct pk_trace_plan **traces, size_t count, int width)
+{
+	int r = count > 1 ? label_by_shortest_paths(traces, count) : 0;
+
+	for (size_t i = 0; r == 0 && i < count; i++) {
+		const struct pk_merge_input *info = &traces[i]->info;
+
+		r = set_label(traces[i],
+			      count > 1 ? pk_format(PK_RANK_LABEL "%0*" PRId64 " (%s)", width,
+						    info->rank, info->label)
+					: pk_format(PK_RANK_LABEL "%0*" PRId64, width, info->rank));
+	}
+	return r;
+}
+
+/* They are in the order of their ranks, and those that have none come last. */
+static int label_by_ranks(struct pk_trace_plan **traces, size_t count)
+{
+	size_t ranked = count;
+	int width, r = 0;
+
+	while (traces[ranked - 1]->info.rank < 0)
+		ranked--;
+	width = snprintf(NULL, 0, "%" PRId64, traces[ranked - 1]->info.rank);
+	for (size_t first = 0, next = 0; r == 0 && first < ranked; first = next) {
+		while (next < ranked && traces[next]->info.rank == traces[first]->info.rank)
+			next++;
+		r = label_rank(traces + first, next - first, width);
+	}
+	return r == 0 && ranked < count ? label_by_shortest_paths(traces + ranked, count - ranked)
+					: r;
 }
 
 int pk_plan_label(struct pk_plan *plan, bool by_rank, struct pk_error *err)

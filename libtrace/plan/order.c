@@ -35,10 +35,14 @@ static int by_position(const void *a, const void *b)
 	return order ? order : PK_COMPARE(left->position, right->position);
 }
 
+/* Those without a rank come last. */
 static int by_rank(const void *a, const void *b)
 {
-	return PK_COMPARE((*(struct pk_trace_plan *const *)a)->info.rank,
-			  (*(struct pk_trace_plan *const *)b)->info.rank);
+	const struct pk_trace_plan *left = *(struct pk_trace_plan *const *)a;
+	const struct pk_trace_plan *right = *(struct pk_trace_plan *const *)b;
+	int order = PK_COMPARE((uint64_t)left->info.rank, (uint64_t)right->info.rank);
+
+	return order ? order : PK_COMPARE(left->position, right->position);
 }
 
 /* Moves the included traces to the front, each kind in the order of position. */
@@ -51,15 +55,42 @@ static void sort_by_position(struct pk_plan *plan)
 			break;
 }
 
-/* Returns whether every trace has a rank of its own, and then leaves them in that order. */
-static bool sort_by_rank(struct pk_plan *plan)
+/* Returns the number of different ranks. */
+static size_t sort_by_rank(struct pk_plan *plan)
 {
+	size_t ranks = 0;
+
 	qsort(plan->traces, plan->included_count, sizeof(struct pk_trace_plan *), by_rank);
-	for (size_t i = 0; i < plan->included_count; i++) {
-		if (plan->traces[i]->info.rank <= (i ? plan->traces[i - 1]->info.rank : -1)) {
-			sort_by_position(plan);
-			return false;
-		}
+	for (size_t i = 0; i < plan->included_count && plan->traces[i]->info.rank >= 0; i++)
+		ranks += !i || plan->traces[i]->info.rank != plan->traces[i - 1]->info.rank;
+	return ranks;
+}
+
+/* The first release went by ranks only if each trace told a different one. Scripts have its labels.
+ */
+static int find_former_labels(struct pk_plan *plan, struct pk_error *err)
+{
+	bool by_ranks = sort_by_rank(plan) == plan->included_count;
+	int r;
+
+	if (!by_ranks)
+		sort_by_position(plan);
+	r = pk_plan_label(plan, by_ranks, err);
+	for (size_t i = 0; r == 0 && i < plan->trace_count; i++)
+		if (!(plan->traces[i]->former_label = strdup(plan->traces[i]->info.label)))
+			r = pk_fail_nomem(err);
+	sort_by_position(plan);
+	return r;
+}
+
+/* Several files that all have one rank are more likely runs to compare, which paths tell apart. */
+static bool order_by_rank(struct pk_plan *plan)
+{
+	size_t ranks = pk_env_has(plan->env, PK_MERGE_ROCM_SCRIPT) ? 0 : sort_by_rank(plan);
+
+	if (!ranks || (ranks == 1 && plan->included_count > 1 && plan->traces[1]->info.rank >= 0)) {
+		sort_by_position(plan);
+		return false;
 	}
 	for (size_t i = 0; i < plan->included_count; i++)
 		plan->traces[i]->position = i;
@@ -87,15 +118,20 @@ static int warn_of_absent_ranks(const struct pk_plan *plan, struct pk_error *err
 
 static int choose_ranks(struct pk_plan *plan, struct pk_error *err)
 {
+	size_t ranked = 0;
+
+	for (size_t i = 0; i < plan->included_count; i++)
+		ranked += plan->traces[i]->info.rank >= 0;
+	if (!ranked)
+		return pk_fail(
+			err, -ENODATA,
+			"no input has a rank, in distributedInfo or as rankN in its path, so --ranks "
+			"cannot choose; name the wanted inputs instead");
 	for (size_t i = 0; i < plan->included_count; i++) {
 		struct pk_trace_plan *trace = plan->traces[i];
 
-		if (trace->info.rank < 0)
-			return pk_fail(err, -ENODATA,
-				       "%s: has no distributedInfo.rank, so --ranks cannot choose; "
-				       "name the wanted inputs instead",
-				       trace->info.path);
-		trace->info.included = pk_ranks_hold(plan->env->opts.ranks, trace->info.rank) > 0;
+		trace->info.included = trace->info.rank >= 0 &&
+				       pk_ranks_hold(plan->env->opts.ranks, trace->info.rank) > 0;
 		if (!trace->info.included)
 			trace->kept = PK_NO_ACTIVITY;
 	}
@@ -127,9 +163,12 @@ int pk_plan_order_traces(struct pk_plan *plan, struct pk_error *err)
 	if (r < 0)
 		return r;
 	sort_by_position(plan);
+	if (plan->env->opts.offset_count)
+		r = find_former_labels(plan, err);
+	if (r == 0)
+		r = pk_plan_find_ranks(plan, err);
 	/* Labels come before the choice, so that a rank has the same one in every cut. */
-	return pk_plan_label(
-		plan, !pk_env_has(plan->env, PK_MERGE_ROCM_SCRIPT) && sort_by_rank(plan), err);
+	return r < 0 ? r : pk_plan_label(plan, order_by_rank(plan), err);
 }
 
 int pk_plan_choose_traces(struct pk_plan *plan, struct pk_error *err)

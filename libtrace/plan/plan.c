@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "libtrace/plan/decisions.h"
+#include "libtrace/plan/job/job.h"
 
 static int start_trace(struct pk_trace_plan *trace, const struct pk_trace *found)
 {
@@ -16,6 +17,7 @@ static int start_trace(struct pk_trace_plan *trace, const struct pk_trace *found
 		.rank = found->rank,
 		.offset_ns = found->offset_ns,
 		.spread_ns = -1,
+		.uncertainty_ns = -1,
 		.included = found->source->content == PK_CONTENT_TRACE,
 	};
 	return trace->info.label ? 0 : -ENOMEM;
@@ -70,18 +72,22 @@ static int list_traces(struct pk_plan *plan, struct pk_error *err)
 }
 
 /*
- * A window's times are read off the timeline of all ranks, so then all are aligned. Otherwise a
- * rank that is left out need not be one that can be.
+ * A window's times are read off the timeline of all ranks, and any rank may link two others, so
+ * mostly all are aligned. But where every input must be, one that is left out is spared.
  */
 static int choose_and_align(struct pk_plan *plan, struct pk_error *err)
 {
-	bool has_window = pk_env_has(plan->env, PK_MERGE_FROM | PK_MERGE_TO);
-	int r = has_window ? 0 : pk_plan_choose_traces(plan, err);
+	const struct pk_env *env = plan->env;
+	bool aligns_all = pk_env_has(env, PK_MERGE_FROM | PK_MERGE_TO) ||
+			  env->opts.align == PK_MERGE_ALIGN_AUTO;
+	int r = aligns_all ? 0 : pk_plan_choose_traces(plan, err);
 
 	if (r == 0)
 		r = pk_plan_align(plan, err);
 	plan->uncut = pk_plan_extent(plan);
-	return r == 0 && has_window ? pk_plan_choose_traces(plan, err) : r;
+	if (r == 0 && aligns_all)
+		r = pk_plan_choose_traces(plan, err);
+	return r == 0 && pk_aligns_on_calls(env) ? pk_warn_of_weak_alignment(plan, err) : r;
 }
 
 int pk_plan(const struct pk_env *env, const struct pk_sources *sources, struct pk_plan *plan,
@@ -115,8 +121,11 @@ void pk_plan_restart_progress(const struct pk_plan *plan)
 
 void pk_plan_free(struct pk_plan *plan)
 {
-	for (size_t i = 0; i < plan->trace_count; i++)
+	for (size_t i = 0; i < plan->trace_count; i++) {
 		free((char *)plan->traces[i]->info.label);
+		free(plan->traces[i]->former_label);
+	}
+	pk_job_free(plan->job);
 	for (size_t i = 0; i < plan->source_count; i++) {
 		struct pk_source_plan *source = &plan->sources[i];
 

@@ -12,6 +12,11 @@ struct pk_trace_plan {
 	struct pk_merge_input info; /* owns label */
 	size_t position;	    /* as given or found, or by rank */
 	bool label_given;	    /* by the user, so a later merge keeps it */
+	char *former_label; /* what the first release called it, if an offset may say that */
+	bool rank_is_from_path;
+	struct pk_member *member; /* these two if the plan has a job, and that has the trace */
+	struct pk_member_trace *in_job;
+	struct pk_drift recorded_drift; /* of every merge so far, once the origin is set */
 	struct pk_activity kept;
 	int64_t steps_before;  /* unnumbered ones, in the earlier files of its rank */
 	pk_wide correction;    /* what this merge adds to offset_ns */
@@ -70,6 +75,7 @@ struct pk_plan {
 	size_t process_count;
 	const struct pk_source **written;
 	size_t written_count;
+	struct pk_job *job;	/* NULL unless calls are matched */
 	struct pk_extent uncut; /* of the traces that were aligned */
 	int64_t base_ns, span_ns;
 	int64_t slowest_step, slowest_step_ns; /* if a cut asked for it; or the second is 0 */

@@ -25,7 +25,7 @@ bool pk_may_collect(const struct pk_env *env, const struct pk_json_event *event)
 	if (env->opts.align == PK_MERGE_ALIGN_EVENT &&
 	    (phase == 'B' || phase == 'E' || has_anchor_name(env, event)))
 		return true;
-	if (env->opts.align == PK_MERGE_ALIGN_COLLECTIVES && pk_is_collective(event))
+	if (pk_matches_calls(env) && pk_collective_library(env, event) != PK_NO_LIBRARY)
 		return true;
 	return pk_may_mark_step(env, event);
 }
@@ -98,7 +98,7 @@ static void note_anchor(const struct pk_env *env, struct pk_source *source,
 }
 
 int pk_collect(const struct pk_env *env, struct pk_source *source, const struct pk_mark *mark,
-	       const struct pk_json_event *event)
+	       uint64_t number, const struct pk_json_event *event)
 {
 	if (pk_event_phase(event) == 'M')
 		return note_metadata(source, mark->lane, event);
@@ -108,7 +108,5 @@ int pk_collect(const struct pk_env *env, struct pk_source *source, const struct 
 		return -ENOMEM;
 	if (env->opts.align == PK_MERGE_ALIGN_EVENT)
 		note_anchor(env, source, mark, event);
-	if (env->opts.align == PK_MERGE_ALIGN_COLLECTIVES && pk_is_collective(event))
-		pk_note_collective(source, mark, event);
-	return 0;
+	return pk_matches_calls(env) ? pk_note_collective(env, source, mark, number, event) : 0;
 }

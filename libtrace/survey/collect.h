@@ -16,4 +16,4 @@ bool pk_is_absorbed(const struct pk_json_event *event);
 bool pk_may_collect(const struct pk_env *env, const struct pk_json_event *event);
 /* Learns from a notable event. They must come in the source's order. Returns 0 or -ENOMEM. */
 int pk_collect(const struct pk_env *env, struct pk_source *source, const struct pk_mark *mark,
-	       const struct pk_json_event *event);
+	       uint64_t number, const struct pk_json_event *event);

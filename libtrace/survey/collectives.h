@@ -4,18 +4,10 @@
 
 #include "libtrace/model/marks.h"
 
-struct pk_collective {
-	uint64_t series; /* a hash of library, operation and group */
-	int64_t seq;	 /* -1 if the trace does not number them */
-	struct pk_interval time;
-	uint32_t process;
-	bool ends_together; /* false for a send, a broadcast and the like */
-	bool is_hccl;
-};
-
-bool pk_is_collective(const struct pk_json_event *event);
-/* Appends to the source's collectives. */
-void pk_note_collective(struct pk_source *source, const struct pk_mark *mark,
-			const struct pk_json_event *event);
-/* Whether it can anchor a clock, which for HCCL is known only once its process has a name. */
-bool pk_collective_counts(const struct pk_source *source, const struct pk_collective *collective);
+/* Any thread may ask. PK_NO_LIBRARY if the event is no such call. */
+enum pk_library pk_collective_library(const struct pk_env *env, const struct pk_json_event *event);
+/* Adds the event, the source's mark of that number, to its calls if it is one. Returns 0 or
+ * -ENOMEM. */
+int pk_note_collective(const struct pk_env *env, struct pk_source *source,
+		       const struct pk_mark *mark, uint64_t number,
+		       const struct pk_json_event *event);

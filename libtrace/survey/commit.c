@@ -47,11 +47,11 @@ static int collect_notable(struct pk_survey *survey, const struct pk_batch *batc
 			continue;
 		if (mark->flags & PK_MARK_ABSORBED)
 			pk_survey_note_start_time(survey, &event);
-		r = pk_survey_collect(survey, mark, &event, err);
+		r = pk_survey_collect(survey, mark, survey->source->mark_count + i, &event, err);
 		if (r < 0)
 			return r;
 	}
-	return pk_spooled_spill(&survey->source->collectives, env->spool, err);
+	return pk_calls_spill(&survey->source->calls, env->spool, err);
 }
 
 static int add_block(struct pk_survey *survey, struct pk_batch *batch, struct pk_block *block,

@@ -59,7 +59,7 @@ static int finish_trace(struct pk_survey *survey, struct pk_error *err)
 		pk_buf_puts(&source->frames.tail, "}");
 	r = pk_spooled_finish(&source->frames, spool, err);
 	if (r == 0)
-		r = pk_spooled_finish(&source->collectives, spool, err);
+		r = pk_calls_finish(&source->calls, spool, err);
 	/* A converted source has its traces from the emitter. */
 	if (r == 0 && !source->fingerprint)
 		r = pk_stream_fingerprint(&survey->reader.stream, &source->fingerprint, err);

@@ -80,7 +80,7 @@ int pk_survey_count_ids(struct pk_survey *survey, struct pk_error *err);
 /* timeless.c: the first counts a batch's events at ts 0, and the last decides what they are. */
 void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batch);
 /* pk_collect(), but not for an event that has no time, or may prove to have none. */
-int pk_survey_collect(struct pk_survey *survey, const struct pk_mark *mark,
+int pk_survey_collect(struct pk_survey *survey, const struct pk_mark *mark, uint64_t number,
 		      const struct pk_json_event *event, struct pk_error *err);
 int pk_survey_settle_zeros(struct pk_survey *survey, struct pk_error *err);
 

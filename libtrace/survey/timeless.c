@@ -28,7 +28,7 @@ static bool names_timeless_lane(const struct pk_json_event *event)
 	       pk_span_is(pk_span_member(pk_event_get(event, PK_ARGS), "name"), PK_TIMELESS_LANE);
 }
 
-int pk_survey_collect(struct pk_survey *survey, const struct pk_mark *mark,
+int pk_survey_collect(struct pk_survey *survey, const struct pk_mark *mark, uint64_t number,
 		      const struct pk_json_event *event, struct pk_error *err)
 {
 	struct pk_lane *lane = &survey->source->lanes[mark->lane];
@@ -42,7 +42,8 @@ int pk_survey_collect(struct pk_survey *survey, const struct pk_mark *mark,
 		pk_buf_add(&survey->held_back.tail, event->text, mark->len);
 		return pk_spooled_spill(&survey->held_back, survey->env->spool, err);
 	}
-	return pk_collect(survey->env, survey->source, mark, event) < 0 ? pk_fail_nomem(err) : 0;
+	return pk_collect(survey->env, survey->source, mark, number, event) < 0 ? pk_fail_nomem(err)
+										: 0;
 }
 
 static int collect_held_back(struct pk_survey *survey, struct pk_error *err)
@@ -61,7 +62,8 @@ static int collect_held_back(struct pk_survey *survey, struct pk_error *err)
 		memcpy(&mark, held.data + at, sizeof(mark));
 		r = pk_rescan(env, survey->source, held.data + at + sizeof(mark), &mark, &event,
 			      err);
-		if (r == 0 && pk_collect(env, survey->source, &mark, &event) < 0)
+		/* Only collectives need their mark's number, and these are none. */
+		if (r == 0 && pk_collect(env, survey->source, &mark, 0, &event) < 0)
 			r = pk_fail_nomem(err);
 	}
 	pk_buf_free(&held);

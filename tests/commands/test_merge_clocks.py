@@ -1,5 +1,6 @@
 """Aligning clocks and naming the straggler."""
-from traces import MergeTest, event, load, metadata, span
+from commands import SOURCE
+from traces import Merged, MergeTest, event, load, metadata, span
 
 ALL_REDUCE = "ncclKernel_AllReduce_RING_LL_Sum_float(ncclDevComm*)"
 
@@ -52,32 +53,27 @@ class Collectives(MergeTest):
                 "--align", "collectives"]
 
     def test_a_rank_that_crashed_is_named_as_the_cause_of_unequal_counts(self):
-        for crashed in (0, 1):
-            inputs = self.inputs(collectives(), collectives(skew=700))
-            text = inputs[crashed].read_text()
-            inputs[crashed].write_text(text[:len(text) // 2])
-            self.assertIn("with fewer is cut short", self.refusal(*inputs, "--salvage"))
+        inputs = self.inputs(collectives(), collectives(skew=700))
+        text = inputs[1].read_text()
+        inputs[1].write_text(text[:len(text) // 2])
+        self.assertIn("the file is cut short, and", self.refusal(*inputs, "--salvage"))
 
     def test_skews_are_found_and_the_straggler_is_named(self):
         merged = self.merge(*self.inputs(collectives(), collectives(50, late=3000),
                                          collectives(-10**7, jitter=(0, 4000, 2, -2, 0))),
                             "--report", "report.json")
         self.assertEqual(merged.offsets, [0, -50000, 10**10])
-        self.assertIn("the straggler is rank 1: it typically enters a collective 3.0 ms late",
+        self.assertIn("the straggler is rank 1: it holds the others up by 12.0 ms",
                       merged.messages)
         report = load("report.json")
         self.assertEqual(report["straggler"], "rank 1")
-        self.assertEqual([entry["alignment"] for entry in report["inputs"][1:]],
-                         [{"matches": 5, "spread_ns": 0, "late_ns": 3000000},
-                          {"matches": 5, "spread_ns": 2000, "late_ns": 0}])
+        self.assertEqual([[entry["alignment"][key] for key in ("matches", "spread_ns", "late_ns")]
+                          for entry in report["inputs"][1:]], [[5, 0, 3000000], [5, 2000, 0]])
 
-    def test_a_straggler_is_late_by_more_than_three_times_the_spread(self):
-        for late, straggler in ((290, None), (310, "rank 1")):
-            other = collectives(late=late, jitter=(0, 100, -100, 100, -100))
-            self.merge(*self.inputs(collectives(), other), "--report", "report.json")
-            report = load("report.json")
-            self.assertEqual(report["inputs"][1]["alignment"]["spread_ns"], 100000)
-            self.assertEqual(report.get("straggler"), straggler)
+    def test_a_straggler_costs_at_least_a_fiftieth_of_the_time(self):
+        for late, straggler in ((190, None), (210, "rank 1")):
+            self.merge(*self.inputs(collectives(), collectives(late=late)), "--report", "r.json")
+            self.assertEqual(load("r.json")["straggler"], straggler)
 
     def test_the_offset_of_an_even_number_of_matches_lies_between_the_middle_two(self):
         merged = self.merge(*self.inputs(collectives(count=4),
@@ -96,16 +92,21 @@ class Collectives(MergeTest):
 
     def test_each_library_s_collectives_are_known(self):
         for name in ("ncclDevKernel_Generic_1(ncclDevComm*)", "gloo:all_gather",
-                     "hcom_reduceScatter__606_0_1", "Default/AllReduce-op534_0"):
+                     "hcom_reduceScatter__606_0_1", "Default/AllReduce-op534_0", "gloo:barrier",
+                     "_Z21ncclDevKernel_GenericP11ncclDevComm.kd", "ncclSymkDevKernel_AllGather_LL",
+                     "rccl_main_kernel(ncclDevComm*)", "mscclKernel_Sum_half_LL", "MPI_Allreduce",
+                     "rcclGenericKernel<1>", "void vllm::cross_device_reduce_1stage<half, 2>()",
+                     "void (anonymous namespace)::multimem_all_reduce_kernel<half>()",
+                     "ncclKernel_SendRecv_RING_SIMPLE_Sum_int8_t"):
             process = [metadata("process_name", 1, name="HCCL")]
             merged = self.merge(*self.inputs(process + collectives(name=name),
                                              process + collectives(70, name=name)))
             self.assertEqual(merged.offsets, [0, -70000])
 
-    def test_clocks_that_agree_are_a_success_without_a_straggler(self):
+    def test_an_offset_within_its_noise_moves_nothing(self):
         merged = self.merge(*self.inputs(collectives(), collectives(jitter=(90, -80, 1, 70, -60))))
-        self.assertEqual(merged.offsets, [0, -1000])
-        self.assertIn("no input is late enough", merged.messages)
+        self.assertEqual(merged.offsets, [0, 0])
+        self.assertIn("the clocks agree", merged.messages)
 
     def test_one_match_is_enough_with_a_warning(self):
         merged = self.merge(*self.inputs(collectives(count=1), collectives(9, count=1)))
@@ -125,10 +126,59 @@ class Collectives(MergeTest):
 
     def test_weak_evidence_is_refused_with_the_reason(self):
         for other, reason in (
-                (collectives(name="nccl:all_reduce"), "no NCCL, RCCL, gloo or HCCL collectives"),
+                (collectives(name="nccl:all_reduce"), "no collectives that profkit knows"),
                 (collectives(name="gloo:all_reduce"), "none of its collectives matches"),
-                (collectives(name="ncclKernel_SendRecv_RING"), "only point-to-point"),
-                (collectives(count=4), "counts of matching collectives disagree"),
-                (collectives(jitter=(4000, -4000, 1500, 3900, -3000)), "but a spread of 2.5 ms")):
+                (collectives(name="ncclKernel_Broadcast_RING"), "only broadcasts"),
+                (collectives(name="MPI_Iallreduce"), "only broadcasts"),
+                (collectives(count=4), "no pairing .* is clearly right"),
+                (collectives(jitter=(4000, -4000, 1500, 3900, -3000)), "do not end together")):
             self.assertRegex(self.refusal(*self.inputs(collectives(), other)),
-                             f"1.json: cannot be aligned: .*{reason}")
+                             f"1.json: cannot be aligned: .*{reason}.*--align auto")
+
+    def test_sends_and_receives_of_unknown_kind_count_only_if_they_end_together(self):
+        name = "ncclDevKernel_SendRecv(x)"
+        other = collectives(700, name=name, jitter=(300, -200, 100, 0, -400))
+        self.assertIn("do not end together",
+                      self.refusal(*self.inputs(collectives(name=name), other)))
+
+    def test_the_user_names_further_collectives(self):
+        inputs = self.inputs(collectives(name="my_sync"), collectives(70, name="my_sync"))
+        self.assertEqual(self.merge(*inputs, "--collective", "my_*").offsets, [0, -70000])
+
+    def test_a_pairing_by_order_alone_is_called_unsure_unless_the_clocks_confirm_it(self):
+        self.assertIn("which nothing confirms; it may be 20.0 ms off",
+                      self.merge(*self.inputs(collectives(), collectives(3000))).messages)
+        self.assertNotIn("warning", self.merge(*self.inputs(collectives(), collectives(9))).messages)
+
+    def test_even_calls_that_meet_a_call_later_are_not_paired_by_order(self):
+        self.assertIn("clearly right",
+                      self.refusal(*self.inputs(collectives(), collectives(10000))))
+
+    def test_hccl_s_names_tell_groups_and_calls_apart(self):
+        def calls(group, skew, numbers):
+            return [metadata("process_name", 1, name="HCCL"),
+                    *(span(f"hcom_allReduce__{group}_{n}_1", 1000 * n + skew, 99) for n in numbers)]
+        inputs = self.inputs(calls(7, 0, range(5)), calls(7, 40, range(2, 7)), calls(8, 9, range(5)))
+        self.assertEqual(self.merge(*inputs[:-1], "auto").offsets, [0, -40000, 0])
+
+    def test_different_steps_share_no_call(self):
+        first, second = ([span(f"ProfilerStep#{n}", 0, 10**5), *collectives(n)] for n in (1, 2))
+        self.assertIn("none of its collectives matches", self.refusal(*self.inputs(first, second)))
+
+    def test_a_file_whose_clock_was_set_between_two_cycles_goes_by_its_own_calls(self):
+        def cycle(number, skew):
+            return [{**call, "args": {"Seq": 10 * number + n}}
+                    for n, call in enumerate(collectives(10**6 * number + skew))]
+        paths = [self.trace(f"{rank}-{number}.json", cycle(number, rank * skew), rank=rank)
+                 for rank in (0, 1) for number, skew in enumerate((100, 100, 90000))]
+        self.assertEqual(self.merge(*paths, "--align", "auto").offsets[3:],
+                         [-100000, -100000, -90000000])
+
+    def test_a_stored_merge_of_version_2_keeps_its_times_and_its_drift(self):
+        path = SOURCE / "tests/trace/stored/version-2.json"
+        stored, merged = Merged(path), self.merge(path)
+        self.assertEqual([merged.absolute_ns(e) for e in merged.events],
+                         [stored.absolute_ns(e) for e in stored.events])
+        for key in ("offset_ns", "drift_ppb", "drift_pivot_ns", "label"):
+            self.assertEqual(merged.inputs[1][key], stored.inputs[1][key])
+        self.assertEqual(merged.document["profkit"]["version"], 2)

@@ -128,7 +128,7 @@ class Filters(MergeTest):
                               for n in ("read", "written", "filtered", "lost")],
                              [8, 4, 4, 0])
         self.assertIn("no input has a rank in 5", self.refusal("run", "--ranks", "5"))
-        self.assertIn("has no distributedInfo.rank",
+        self.assertIn("no input has a rank, in distributedInfo",
                       self.refusal(self.trace("x.json", [event()]), "--ranks", "0"))
 
     def test_a_window_counts_from_the_start_of_all_ranks_whichever_are_kept(self):

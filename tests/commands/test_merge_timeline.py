@@ -221,6 +221,6 @@ class StoredFormat(MergeTest):
 
     def test_a_later_version_is_refused(self):
         document = load(self.STORED)
-        document["profkit"]["version"] = 2
+        document["profkit"]["version"] = 3
         self.write("later.json", json.dumps(document, default=float))
         self.assertIn("use a newer profkit", self.refusal("later.json", "--salvage"))

@@ -11,7 +11,7 @@ CONFIGURE = shlex.split(os.environ["PK_CONFIGURE"])
 IS_STATIC = "--enable-static-program" in CONFIGURE
 
 JOBS = {
-    "prof-merge": [SAMPLES / "ranks", "--align", "collectives", "-o", "out/all.json.gz"],
+    "prof-merge": [SAMPLES / "ranks", "--align", "auto", "-o", "out/all.json.gz"],
     "prof-info": ["convert", SAMPLES / "info/PROF_demo", "--from", "device-count", "--to", "unix",
                   "--unit", "us", "--device-freq", "50.000443", "1000000000"],
     "prof-join": [SAMPLES / "slices", "--all", "-o", "out/joined"],

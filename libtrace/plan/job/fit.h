@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Estimates a clock from matched calls, in a way that a minority of wrong ones does not disturb. */
+#pragma once
+
+#include "libtrace/plan/job/job.h"
+
+/* Many profilers write whole microseconds. */
+#define PK_CLOCK_RESOLUTION_NS 1000
+/* The fastest that NTP steers a clock. */
+#define PK_MOST_DRIFT_PPB 500000
+
+struct pk_match {
+	int64_t time; /* our end */
+	int64_t lead; /* their end, less ours */
+	uint32_t trace;
+};
+
+/* Reorders the values, and returns the one that would be at place if they were sorted. */
+int64_t pk_select(int64_t *values, size_t count, size_t place);
+size_t pk_square_root(size_t number);
+int64_t pk_median(int64_t *values, size_t count);
+
+/*
+ * Needs at least one match, and room for count values in scratch. extent is the time for which the
+ * estimate must hold.
+ */
+void pk_fit_clock(const struct pk_match *matches, size_t count, struct pk_interval extent,
+		  int64_t *scratch, struct pk_clock_estimate *clock);
+/* The median of how far the matches are from the estimate, with their signs. */
+int64_t pk_fit_bias(const struct pk_match *matches, size_t count, int64_t *scratch,
+		    const struct pk_clock_estimate *clock);

@@ -1,0 +1,317 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * An id settles a pairing. Without one, profilers that start at different moments make the k-th
+ * calls of two ranks different calls. But the gaps between calls are irregular, and only the right
+ * shift of one run against the other makes them agree. Where gaps are too even or too noisy for
+ * that, a step's number pairs the calls of that step.
+ */
+#include "libtrace/plan/job/pairing.h"
+
+#include <stdlib.h>
+
+#include "libtrace/plan/job/fit.h"
+
+/* How many gaps a shift is judged by. */
+#define MOST_GAPS 15
+#define LEAST_GAPS 3
+
+struct keyed {
+	uint64_t key;
+	uint32_t place;
+};
+
+/* Our call i is their call i + by. */
+struct shift {
+	ptrdiff_t by;
+	size_t first, gaps; /* of ours, where the runs overlap */
+	int64_t misfit;	    /* the median difference of the gaps */
+	int64_t at_best;    /* the same, but the lower of the middle two */
+};
+
+static int by_key(const void *a, const void *b)
+{
+	const struct keyed *left = a, *right = b;
+	int order = PK_COMPARE(left->key, right->key);
+
+	return order ? order : PK_COMPARE(left->place, right->place);
+}
+
+/* Returns how many calls have such a key. */
+static size_t list_keys(struct pk_run run, bool steps, struct keyed *keys)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < run.count; i++) {
+		keys[count] =
+			(struct keyed){ steps ? run.calls[i].step : run.calls[i].id, (uint32_t)i };
+		count += keys[count].key != PK_NO_ID;
+	}
+	pk_sort_if_needed(keys, count, sizeof(*keys), by_key);
+	return count;
+}
+
+static size_t count_equal(const struct keyed *keys, const struct keyed *end, uint64_t key)
+{
+	size_t count = 0;
+
+	while (keys + count < end && keys[count].key == key)
+		count++;
+	return count;
+}
+
+/* Calls of one key are paired in order, if both sides have equally many. */
+static enum pk_pairing pair_keys(struct pk_run ours, const struct keyed *own,
+				 const struct keyed *own_end, const struct keyed *other,
+				 const struct keyed *other_end)
+{
+	enum pk_pairing result = PK_NOTHING_SHARED;
+
+	while (own < own_end && other < other_end) {
+		uint64_t key = PK_MIN(own->key, other->key);
+		size_t here = count_equal(own, own_end, key),
+		       there = count_equal(other, other_end, key);
+
+		for (size_t i = 0; here == there && i < here; i++)
+			ours.calls[own[i].place].partner = other[i].place;
+		if (here && there && result != PK_PAIRED_SURELY)
+			result = here == there ? PK_PAIRED_SURELY : PK_NO_CLEAR_PAIRING;
+		own += here;
+		other += there;
+	}
+	return result;
+}
+
+static int pair_by_key(struct pk_run ours, struct pk_run theirs, bool steps)
+{
+	struct keyed *own = malloc((ours.count + theirs.count) * sizeof(*own)), *other;
+	size_t own_count, other_count;
+	enum pk_pairing result = PK_NO_CLEAR_PAIRING;
+
+	if (!own)
+		return -ENOMEM;
+	own_count = list_keys(ours, steps, own);
+	other = own + ours.count;
+	other_count = own_count ? list_keys(theirs, steps, other) : 0;
+	if (other_count)
+		result = pair_keys(ours, own, own + own_count, other, other + other_count);
+	free(own);
+	return (int)result;
+}
+
+static int64_t lead_at(struct pk_run ours, struct pk_run theirs, ptrdiff_t own, ptrdiff_t other)
+{
+	return theirs.calls[other].end - ours.calls[own].end;
+}
+
+static int64_t misfit_at(struct pk_run ours, struct pk_run theirs, ptrdiff_t by, size_t gap)
+{
+	ptrdiff_t own = (ptrdiff_t)gap;
+
+	return llabs(lead_at(ours, theirs, own + 1, own + 1 + by) -
+		     lead_at(ours, theirs, own, own + by));
+}
+
+/* The misfits are only worked out if one is below bound, and are otherwise bound. */
+static struct shift try_shift(struct pk_run ours, struct pk_run theirs, ptrdiff_t by, int64_t bound)
+{
+	struct shift shift = { by, .first = (size_t)PK_MAX(-by, 0), .misfit = bound,
+			       .at_best = bound };
+	int64_t misfits[MOST_GAPS];
+	size_t count, stride, above = 0;
+
+	shift.gaps = PK_MIN(ours.count, theirs.count - by) - shift.first - 1;
+	count = PK_MIN(shift.gaps, MOST_GAPS);
+	if (!count)
+		return shift;
+	stride = shift.gaps / count;
+	for (size_t i = 0; i < count; i++) {
+		misfits[i] = misfit_at(ours, theirs, by, shift.first + i * stride + i % stride);
+		if (misfits[i] >= bound && ++above > count / 2)
+			return shift;
+	}
+	shift.misfit = PK_MAX(pk_select(misfits, count, count / 2), PK_CLOCK_RESOLUTION_NS);
+	shift.at_best = PK_MAX(pk_select(misfits, count, (count - 1) / 2), PK_CLOCK_RESOLUTION_NS);
+	return shift;
+}
+
+/* Few gaps may agree by chance, so they must agree that much better than any others. */
+static int64_t margin_for(size_t gaps)
+{
+	return gaps >= 12 ? 4 : gaps >= 6 ? 8 : 32;
+}
+
+/* Returns whether one shift is clearly the best. */
+static bool find_shift(struct pk_run ours, struct pk_run theirs, struct shift *best)
+{
+	int64_t rival = INT64_MAX;
+
+	*best = (struct shift){ .misfit = INT64_MAX, .at_best = INT64_MAX };
+	if (PK_MIN(ours.count, theirs.count) <= LEAST_GAPS)
+		return false;
+	for (ptrdiff_t by = LEAST_GAPS + 1 - (ptrdiff_t)ours.count;
+	     by < (ptrdiff_t)theirs.count - LEAST_GAPS; by++) {
+		struct shift shift = try_shift(ours, theirs, by, PK_MAX(rival, best->misfit));
+
+		rival = PK_MIN(rival, shift.misfit < best->misfit ? best->at_best : shift.at_best);
+		if (shift.misfit < best->misfit)
+			*best = shift;
+	}
+	return rival != INT64_MAX && best->misfit <= rival / margin_for(best->gaps);
+}
+
+/* A call that is lost midway changes the shift, so the halves are tried if the whole has none. */
+static bool find_shift_of_part(struct pk_run ours, struct pk_run theirs, struct shift *shift)
+{
+	size_t half = ours.count / 2;
+
+	if (find_shift(ours, theirs, shift))
+		return true;
+	if (half < MOST_GAPS)
+		return false;
+	if (find_shift((struct pk_run){ ours.calls, half }, theirs, shift))
+		return true;
+	if (!find_shift((struct pk_run){ ours.calls + half, ours.count - half }, theirs, shift))
+		return false;
+	shift->first += half;
+	shift->by -= (ptrdiff_t)half;
+	return true;
+}
+
+static bool is_within(struct pk_run run, ptrdiff_t place)
+{
+	return place >= 0 && (size_t)place < run.count;
+}
+
+/* Walks away from a pair, and steps over a call that either side has lost. */
+static void follow(struct pk_run ours, struct pk_run theirs, ptrdiff_t own, struct shift shift,
+		   int way)
+{
+	ptrdiff_t other = own + shift.by;
+	int64_t lead = lead_at(ours, theirs, own, other), since = ours.calls[own].end,
+		slack = 8 * shift.misfit;
+
+	while (is_within(ours, own) && is_within(theirs, other)) {
+		bool has_next = is_within(ours, own + way) && is_within(theirs, other + way);
+		int64_t error = lead_at(ours, theirs, own, other) - lead;
+		int64_t next_error = has_next ? lead_at(ours, theirs, own + way, other + way) - lead
+					      : INT64_MAX / 2;
+		int64_t drift =
+			llabs(ours.calls[own].end - since) / (PK_BILLION / PK_MOST_DRIFT_PPB);
+		/* After a pause the clocks may have drifted by a whole gap, so the next pair must
+		 * agree. */
+		bool fits = llabs(error) <= slack ||
+			    (llabs(error) <= slack + drift && llabs(next_error - error) <= slack);
+		bool pairs = fits || llabs(next_error) <= slack;
+
+		if (fits) {
+			lead += error;
+			since = ours.calls[own].end;
+		}
+		if (pairs)
+			ours.calls[own].partner = (uint32_t)other;
+		own += pairs || error * way > 0 ? way : 0;
+		other += pairs || error * way < 0 ? way : 0;
+	}
+}
+
+static void unpair(struct pk_run run)
+{
+	for (size_t i = 0; i < run.count; i++)
+		run.calls[i].partner = PK_UNPAIRED;
+}
+
+static bool pair_by_gaps(struct pk_run ours, struct pk_run theirs, int64_t loosest)
+{
+	struct shift shift;
+	size_t start;
+
+	if (!find_shift_of_part(ours, theirs, &shift) || shift.misfit > loosest)
+		return false;
+	/* At least half of the gaps that were tried fit this well. */
+	for (start = shift.first; misfit_at(ours, theirs, shift.by, start) > shift.misfit;)
+		start++;
+	unpair(ours);
+	follow(ours, theirs, (ptrdiff_t)start, shift, 1);
+	follow(ours, theirs, (ptrdiff_t)start, shift, -1);
+	return true;
+}
+
+/* Whether the clocks as they are give this pairing, which is hard to meet by chance. */
+static bool clocks_confirm(struct pk_run ours, struct pk_run theirs, struct shift shift,
+			   int64_t lead)
+{
+	ptrdiff_t middle = (ptrdiff_t)(shift.first + shift.gaps / 2);
+	int64_t gap = llabs(ours.calls[ours.count - 1].end - ours.calls->end) /
+		      (int64_t)PK_MAX(ours.count - 1, 1);
+	int64_t slack = PK_MAX(PK_MIN(4 * shift.misfit, gap / 16), gap / 256);
+
+	return shift.gaps &&
+	       llabs(lead_at(ours, theirs, middle, middle + shift.by) - lead) <= slack;
+}
+
+/* The last resort. Gaps or clocks that speak for a shift which pairs half of the calls rule it out.
+ */
+static enum pk_pairing pair_by_order(struct pk_run ours, struct pk_run theirs,
+				     struct pk_pairing_terms *terms)
+{
+	uint64_t own_step = ours.calls->step, other_step = theirs.calls->step;
+	ptrdiff_t most = (ptrdiff_t)ours.count / 2;
+	struct shift none;
+	int64_t doubt = 0;
+
+	if (ours.count != theirs.count ||
+	    (own_step != other_step && own_step != PK_NO_ID && other_step != PK_NO_ID))
+		return PK_NO_CLEAR_PAIRING;
+	none = try_shift(ours, theirs, 0, ours.count > 1 ? INT64_MAX : 0);
+	for (ptrdiff_t by = -most; by <= most; by++) {
+		struct shift other = try_shift(ours, theirs, by, 4 * none.misfit + 1);
+		bool fits = by && (!other.gaps || other.misfit <= 4 * none.misfit);
+
+		if ((other.gaps >= LEAST_GAPS &&
+		     other.misfit < none.at_best / margin_for(other.gaps)) ||
+		    (fits && clocks_confirm(ours, theirs, other, terms->usual_lead)))
+			return PK_NO_CLEAR_PAIRING;
+		if (fits)
+			doubt = PK_MAX(doubt, llabs(theirs.calls[other.first + by].end -
+						    theirs.calls[other.first].end));
+	}
+	for (size_t i = 0; i < ours.count; i++)
+		ours.calls[i].partner = (uint32_t)i;
+	if (clocks_confirm(ours, theirs, none, terms->usual_lead))
+		return PK_PAIRED_BY_CLOCKS;
+	terms->doubt = doubt;
+	return PK_PAIRED_BY_ORDER;
+}
+
+int pk_pair(struct pk_run ours, struct pk_run theirs, struct pk_pairing_terms *terms)
+{
+	int result;
+
+	terms->doubt = 0;
+	unpair(ours);
+	result = pair_by_key(ours, theirs, false);
+	if (result != PK_NO_CLEAR_PAIRING)
+		return result;
+	result = pair_by_key(ours, theirs, true);
+	if (result < 0 || result == PK_NOTHING_SHARED)
+		return result;
+	/* A device lags its host, so a call may seem to be of the next step. Gaps know better. */
+	if (pair_by_gaps(ours, theirs, terms->loosest) || result == PK_PAIRED_SURELY)
+		return PK_PAIRED_SURELY;
+	return (int)pair_by_order(ours, theirs, terms);
+}
+
+void pk_pair_by_time(struct pk_run ours, struct pk_run theirs, int64_t tolerance)
+{
+	ptrdiff_t other = 0;
+
+	unpair(ours);
+	for (ptrdiff_t own = 0; is_within(ours, own) && is_within(theirs, other); own++) {
+		while (is_within(theirs, other + 1) &&
+		       llabs(lead_at(ours, theirs, own, other + 1)) <=
+			       llabs(lead_at(ours, theirs, own, other)))
+			other++;
+		if (llabs(lead_at(ours, theirs, own, other)) <= tolerance)
+			ours.calls[own].partner = (uint32_t)other++;
+	}
+}
