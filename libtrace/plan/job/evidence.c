@@ -120,13 +120,12 @@ static int pair_run(struct pk_evidence *evidence, struct pk_own_run *own, struct
 	const struct pk_member_call *first = &evidence->calls.list[own->run.calls->number];
 	struct pk_pairing_terms terms = { first->library < PK_GLOO ? DEVICE_SPREAD_NS
 								   : pk_job_clamp(INT64_MAX),
-					  usual_lead, 0 };
+					  usual_lead };
 	int pairing = theirs.count ? pk_pair(own->run, theirs, &terms) : PK_NOTHING_SHARED;
 
 	if (pairing < 0)
 		return pairing;
 	own->pairing = pairing;
-	own->doubt = terms.doubt;
 	own->ends_agree = pairing >= PK_PAIRED_BY_ORDER &&
 			  ends_agree(evidence, own->run, theirs, first->operation);
 	return 0;
@@ -200,7 +199,7 @@ static struct pk_clock_estimate gather(struct pk_evidence *evidence,
 			continue;
 		add_matches(evidence, own->run, known[own->series].run);
 		given.noise = PK_MAX(given.noise, known[own->series].noise);
-		given.doubt = PK_MAX(given.doubt, known[own->series].doubt + own->doubt);
+		given.doubt = PK_MAX(given.doubt, known[own->series].doubt);
 	}
 	return given;
 }
@@ -223,16 +222,19 @@ static int64_t doubt_of_few_matches(const struct pk_evidence *evidence)
 static bool fit_member(struct pk_evidence *evidence, struct pk_member *member,
 		       struct pk_clock_estimate given, pk_wide island_origin)
 {
+	struct pk_interval extent = extent_of(member, 0, member->trace_count - 1);
 	struct pk_clock_estimate clock;
 	pk_wide move;
 
-	pk_fit_clock(evidence->matches, evidence->match_count,
-		     extent_of(member, 0, member->trace_count - 1), evidence->scratch, &clock);
+	pk_fit_clock(evidence->matches, evidence->match_count, extent, evidence->scratch, &clock);
 	move = clock.offset + island_origin - member->origin;
 	if (clock.spread > (given.by_order ? BUSY_SPREAD_NS : WILD_SPREAD_NS) &&
 	    move <= clock.spread && -move <= clock.spread)
 		return false;
-	if (evidence->match_count <= 2)
+	/* If the order misleads, these may be any calls of the recording. */
+	if (given.by_order)
+		clock.doubt += extent.end - extent.start;
+	else if (evidence->match_count <= 2)
 		clock.doubt += doubt_of_few_matches(evidence);
 	for (size_t i = 0; i < member->trace_count; i++)
 		member->traces[i].clock = clock;

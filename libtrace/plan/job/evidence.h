@@ -6,7 +6,8 @@
 #include "libtrace/plan/job/members.h"
 #include "libtrace/plan/job/pairing.h"
 
-/* The calls of a series that the island's members have had so far. Their numbers are shared calls. */
+/* The calls of a series that the island's members have had so far. Their numbers are shared calls.
+ */
 struct pk_known_calls {
 	struct pk_run run; /* on the island's clock */
 	size_t capacity;
@@ -18,7 +19,6 @@ struct pk_own_run {
 	struct pk_run run;
 	uint32_t series;
 	enum pk_pairing pairing;
-	int64_t doubt;
 	bool ends_agree, is_evidence;
 };
 
@@ -35,8 +35,8 @@ struct pk_evidence {
 };
 
 /* Loads the member's calls, and splits them into runs. */
-int pk_evidence_load(struct pk_evidence *evidence, struct pk_job *job, const struct pk_member *member,
-		     struct pk_error *err);
+int pk_evidence_load(struct pk_evidence *evidence, struct pk_job *job,
+		     const struct pk_member *member, struct pk_error *err);
 /*
  * Pairs the runs with known, which has an entry for each series. Returns 1 and sets the clock of
  * each of the member's traces, or 0 and notes the member's obstacle; or -ENOMEM.

@@ -182,6 +182,22 @@ static bool is_within(struct pk_run run, ptrdiff_t place)
 	return place >= 0 && (size_t)place < run.count;
 }
 
+/* After a pause the clocks may have drifted by a whole gap, so the next gaps must agree. */
+static bool next_gaps_agree(struct pk_run ours, struct pk_run theirs, ptrdiff_t own,
+			    ptrdiff_t other, int way, int64_t slack)
+{
+	int agreeing = 0, tried = 0;
+
+	for (; tried <= LEAST_GAPS && is_within(ours, own + way) && is_within(theirs, other + way);
+	     tried++) {
+		agreeing += misfit_at(ours, theirs, other - own, (size_t)PK_MIN(own, own + way)) <=
+			    slack;
+		own += way;
+		other += way;
+	}
+	return agreeing >= LEAST_GAPS;
+}
+
 /* Walks away from a pair, and steps over a call that either side has lost. */
 static void follow(struct pk_run ours, struct pk_run theirs, ptrdiff_t own, struct shift shift,
 		   int way)
@@ -197,10 +213,9 @@ static void follow(struct pk_run ours, struct pk_run theirs, ptrdiff_t own, stru
 					      : INT64_MAX / 2;
 		int64_t drift =
 			llabs(ours.calls[own].end - since) / (PK_BILLION / PK_MOST_DRIFT_PPB);
-		/* After a pause the clocks may have drifted by a whole gap, so the next pair must
-		 * agree. */
 		bool fits = llabs(error) <= slack ||
-			    (llabs(error) <= slack + drift && llabs(next_error - error) <= slack);
+			    (llabs(error) <= slack + drift &&
+			     next_gaps_agree(ours, theirs, own, other, way, slack));
 		bool pairs = fits || llabs(next_error) <= slack;
 
 		if (fits) {
@@ -252,12 +267,11 @@ static bool clocks_confirm(struct pk_run ours, struct pk_run theirs, struct shif
 /* The last resort. Gaps or clocks that speak for a shift which pairs half of the calls rule it out.
  */
 static enum pk_pairing pair_by_order(struct pk_run ours, struct pk_run theirs,
-				     struct pk_pairing_terms *terms)
+				     const struct pk_pairing_terms *terms)
 {
 	uint64_t own_step = ours.calls->step, other_step = theirs.calls->step;
 	ptrdiff_t most = (ptrdiff_t)ours.count / 2;
 	struct shift none;
-	int64_t doubt = 0;
 
 	if (ours.count != theirs.count ||
 	    (own_step != other_step && own_step != PK_NO_ID && other_step != PK_NO_ID))
@@ -271,23 +285,18 @@ static enum pk_pairing pair_by_order(struct pk_run ours, struct pk_run theirs,
 		     other.misfit < none.at_best / margin_for(other.gaps)) ||
 		    (fits && clocks_confirm(ours, theirs, other, terms->usual_lead)))
 			return PK_NO_CLEAR_PAIRING;
-		if (fits)
-			doubt = PK_MAX(doubt, llabs(theirs.calls[other.first + by].end -
-						    theirs.calls[other.first].end));
 	}
 	for (size_t i = 0; i < ours.count; i++)
 		ours.calls[i].partner = (uint32_t)i;
 	if (clocks_confirm(ours, theirs, none, terms->usual_lead))
 		return PK_PAIRED_BY_CLOCKS;
-	terms->doubt = doubt;
 	return PK_PAIRED_BY_ORDER;
 }
 
-int pk_pair(struct pk_run ours, struct pk_run theirs, struct pk_pairing_terms *terms)
+int pk_pair(struct pk_run ours, struct pk_run theirs, const struct pk_pairing_terms *terms)
 {
 	int result;
 
-	terms->doubt = 0;
 	unpair(ours);
 	result = pair_by_key(ours, theirs, false);
 	if (result != PK_NO_CLEAR_PAIRING)

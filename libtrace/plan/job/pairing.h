@@ -28,10 +28,9 @@ enum pk_pairing {
 struct pk_pairing_terms {
 	int64_t loosest;    /* gaps that differ by more prove nothing */
 	int64_t usual_lead; /* their end less ours, if the clocks agree */
-	int64_t doubt; /* is set: how far the clock would move under another pairing that fits */
 };
 
 /* Sets each partner of ours, and returns an enum pk_pairing or -ENOMEM. */
-int pk_pair(struct pk_run ours, struct pk_run theirs, struct pk_pairing_terms *terms);
+int pk_pair(struct pk_run ours, struct pk_run theirs, const struct pk_pairing_terms *terms);
 /* For runs on one clock: pairs the calls that end within tolerance. */
 void pk_pair_by_time(struct pk_run ours, struct pk_run theirs, int64_t tolerance);
