@@ -147,6 +147,8 @@ libtrace_a_SOURCES += \
 	libtrace/input/database/nsys_lanes.c \
 	libtrace/input/database/query.c \
 	libtrace/input/database/row.c \
+	libtrace/input/database/rocpd.c \
+	libtrace/input/database/rpd.c \
 	libtrace/input/database/string_table.c \
 	libtrace/input/database/vfs.c libtrace/input/database/vfs.h
 reference_tests += tests/reference/test_databases.py
@@ -182,7 +184,7 @@ command_tests += tests/commands/test_merge_steps.py
 command_tests += tests/commands/test_merge_jobs.py tests/commands/test_merge_ranks.py
 EXTRA_DIST += tests/support/jobs.py tests/trace/stored/version-2.json
 EXTRA_DIST += tests/support/traces.py tests/trace/stored/version-1.json
-command_tests += tests/commands/test_merge_nesting.py
+command_tests += tests/commands/test_merge_nesting.py tests/commands/test_merge_rocpd.py
 reference_tests += tests/reference/test_merge.py
 
 benchmarks += tests/bench/bench_growth.py tests/bench/bench_merge.py

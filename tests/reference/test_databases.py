@@ -1,4 +1,4 @@
-"""prof-merge on real Nsight Systems and Ascend databases, beside the figures of SOURCES.md."""
+"""prof-merge on the real databases of each vendor, beside the figures in their SOURCES.md."""
 import re
 from collections import Counter
 
@@ -15,6 +15,8 @@ ASCEND_KINDS = {"kernel": "kernel", "npu_task": "task", "gpu_memcpy": "task", "h
                 "cann_api": "api", "cpu_op": "torch", "task_queue": "torch",
                 "python_function": "torch", "user_annotation": "torch", "hccl": "collective",
                 "step": "step"}
+ROCM_KINDS = {"kernel": "kernel", "gpu_memcpy": "copy", "gpu_memset": "copy", "hip_api": "api",
+              "api": "api", "marker_api": "range"}
 ROW = r"(?m)^\| `(\S+)` \| ([\w, ]+) \| (\d+) \| (\d+) \| (\d+) \| (\d+) \|$"
 
 
@@ -58,6 +60,12 @@ class Samples(MergeTest):
 
     def test_ascend_databases_give_their_figures_and_perfetto_shows_all(self):
         self.check(ASCEND, ASCEND_KINDS)
+
+    def test_rocpd_databases_give_their_figures_and_perfetto_shows_all(self):
+        self.check(REFERENCE / "data/native/rocpd", ROCM_KINDS)
+
+    def test_rpd_databases_give_their_figures_and_perfetto_shows_all(self):
+        self.check(REFERENCE / "data/native/rpd", ROCM_KINDS)
 
 
 class Ranks(MergeTest):

@@ -42,6 +42,9 @@ int pk_db_scan(struct pk_db *db, const char *table, const char *columns, const c
 /* Counts as not shown the rows of each table that has one of these columns, unless it is_shown. */
 int pk_db_count_unshown(struct pk_db *db, const char *const *time_columns,
 			bool (*is_shown)(const char *table), struct pk_error *err);
+/* The same for the rows of one table, under a name for their kind. */
+int pk_db_count_unshown_in(struct pk_db *db, const char *table, const char *kind,
+			   struct pk_error *err);
 /* The number of rows that meet the SQL condition, which may be NULL; or a negative errno. */
 int64_t pk_db_count(struct pk_db *db, const char *table, const char *condition,
 		    struct pk_error *err);

@@ -83,6 +83,16 @@ int64_t pk_db_count(struct pk_db *db, const char *table, const char *condition,
 	return r < 0 ? r : count;
 }
 
+int pk_db_count_unshown_in(struct pk_db *db, const char *table, const char *kind,
+			   struct pk_error *err)
+{
+	int64_t count = pk_db_count(db, table, NULL, err);
+
+	if (count > 0)
+		pk_emit_unshown(db->emitter, kind, count);
+	return (int)PK_MIN(count, 0);
+}
+
 static bool has_any_column(struct pk_db *db, const char *table, const char *const *columns)
 {
 	while (*columns && !pk_db_has_column(db, table, *columns))

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: MIT */
+/* RPD, the database of rocmProfileData: calls, the operations of GPUs, and links between them. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "libtrace/input/database/database.h"
+#include "libtrace/input/database/launches.h"
+
+/* The first columns of both queries. */
+enum {
+	START,
+	END,
+	CALL_ID,
+	PID,
+	OWN_COLUMNS
+};
+
+/* Only its call tells an operation's process. */
+#define OPERATIONS                                                                             \
+	"SELECT o.start, o.end, a.id, a.pid, gpuId, queueId, opType, description FROM op o "   \
+	"LEFT JOIN (SELECT op_id, min(api_id) AS api_id FROM rocpd_api_ops GROUP BY op_id) l " \
+	"ON l.op_id = o.id LEFT JOIN rocpd_api a ON a.id = l.api_id"
+#define CALLS "SELECT start, end, id, pid, tid, apiName, args FROM api"
+
+#define NO_PID (-1)
+
+struct rpd {
+	struct pk_emitter *emitter;
+	struct pk_launches launches;
+	bool has_several_processes;
+};
+
+static void read_times(struct pk_db *db, struct pk_new_event *slice)
+{
+	uint64_t start = pk_db_time(db, START), end = pk_db_time(db, END);
+
+	pk_db_spoil(db, pk_slice_set_times(slice, start, end));
+}
+
+static int queue_lane(struct rpd *file, int64_t pid, int64_t gpu, int64_t queue,
+		      struct pk_error *err)
+{
+	const struct pk_lane_alias alias = { 'Q', pid, gpu, queue };
+	int lane = pk_emit_find_lane(file->emitter, &alias), len;
+	char process[32], thread[64];
+
+	if (lane >= 0)
+		return lane;
+	snprintf(process, sizeof(process), "GPU %" PRId64, gpu);
+	len = snprintf(thread, sizeof(thread), "queue %" PRId64, queue);
+	if (file->has_several_processes && pid != NO_PID)
+		snprintf(thread + len, sizeof(thread) - len, " of pid %" PRId64, pid);
+	lane = pk_emit_lane(file->emitter, pk_span_of(process), pk_span_of(thread), err);
+	if (lane < 0)
+		return lane;
+	pk_emit_alias_lane(file->emitter, lane, &alias);
+	pk_emit_lane_is_flat(file->emitter, lane);
+	pk_emit_lane_order(file->emitter, lane, queue);
+	pk_emit_process_order(file->emitter, lane, PK_MIN(gpu, INT32_MAX) + 1);
+	return lane;
+}
+
+static int thread_lane(struct rpd *file, int64_t pid, int64_t tid, struct pk_error *err)
+{
+	const struct pk_lane_alias alias = { 'T', pid, 0, tid };
+	int lane = pk_emit_find_lane(file->emitter, &alias);
+	char process[64], thread[32];
+
+	if (lane >= 0)
+		return lane;
+	snprintf(process, sizeof(process), "CPU (pid %" PRId64 ")", pid);
+	snprintf(thread, sizeof(thread), "%" PRId64, tid);
+	lane = pk_emit_lane(file->emitter, pk_span_of(process), pk_span_of(thread), err);
+	if (lane >= 0)
+		pk_emit_alias_lane(file->emitter, lane, &alias);
+	return lane;
+}
+
+/* A kernel of a graph has the type Task, and is told by having a name. */
+static const char *category_of(struct pk_span type, struct pk_span description)
+{
+	if (pk_span_starts_like(type, "Copy"))
+		return "gpu_memcpy";
+	if (pk_span_starts_like(type, "Fill"))
+		return "gpu_memset";
+	return description.len || pk_span_starts_like(type, "Kernel") ? "kernel" : "gpu_op";
+}
+
+static int visit_operation(void *context, struct pk_db *db, struct pk_error *err)
+{
+	enum {
+		GPU = OWN_COLUMNS,
+		QUEUE,
+		TYPE,
+		DESCRIPTION
+	};
+	struct rpd *file = context;
+	int64_t call = pk_db_int_or(db, CALL_ID, PK_NO_LAUNCH), pid = pk_db_int_or(db, PID, NO_PID);
+	int64_t gpu = pk_db_int(db, GPU), queue = pk_db_int(db, QUEUE);
+	struct pk_span type = pk_db_text(db, TYPE), description = pk_db_text(db, DESCRIPTION);
+	struct pk_new_event slice = { .category = pk_span_of(category_of(type, description)),
+				      .name = description.len ? description : type };
+	int r;
+
+	read_times(db, &slice);
+	if (pk_db_is_spoilt(db))
+		return 0;
+	slice.lane = queue_lane(file, pid, gpu, queue, err);
+	r = slice.lane < 0 ? slice.lane : pk_launches_note_call(&file->launches, call, err);
+	return r < 0 ? r : pk_launches_emit_work(&file->launches, file->emitter, &slice, call, err);
+}
+
+static int visit_call(void *context, struct pk_db *db, struct pk_error *err)
+{
+	enum {
+		TID = OWN_COLUMNS,
+		NAME,
+		ARGUMENTS
+	};
+	struct rpd *file = context;
+	int64_t id = pk_db_int(db, CALL_ID), pid = pk_db_int(db, PID), tid = pk_db_int(db, TID);
+	struct pk_span name = pk_db_text(db, NAME), arguments = pk_db_text(db, ARGUMENTS);
+	bool is_range = pk_span_is_like(name, "UserMarker");
+	struct pk_new_event slice = { .category = pk_span_of(is_range ? "marker_api" : "api"),
+				      .name = is_range && arguments.len ? arguments : name };
+
+	read_times(db, &slice);
+	if (pk_db_is_spoilt(db))
+		return 0;
+	if (!is_range && arguments.len)
+		pk_emit_arg_text(file->emitter, "arguments", arguments);
+	slice.lane = thread_lane(file, pid, tid, err);
+	if (slice.lane < 0)
+		return slice.lane;
+	return pk_launches_emit_call(&file->launches, file->emitter, &slice, id, err);
+}
+
+static int note_processes(void *context, struct pk_db *db, struct pk_error *err)
+{
+	(void)err;
+	((struct rpd *)context)->has_several_processes = pk_db_int_or(db, 0, false);
+	return 0;
+}
+
+static int convert(struct pk_db *db, struct pk_emitter *emitter, struct pk_error *err)
+{
+	struct rpd file = { .emitter = emitter };
+	int r = pk_db_each(db, "rocpd_api", "SELECT min(pid) <> max(pid) FROM rocpd_api",
+			   note_processes, &file, err);
+
+	if (r == 0)
+		r = pk_db_each(db, "rocpd_op", OPERATIONS, visit_operation, &file, err);
+	if (r == 0)
+		r = pk_db_each(db, "rocpd_api", CALLS, visit_call, &file, err);
+	if (r == 0)
+		r = pk_db_count_unshown_in(db, "rocpd_monitor", "monitor samples", err);
+	if (r == 0)
+		r = pk_db_count_unshown_in(db, "rocpd_stackframe", "stack frames", err);
+	pk_launches_free(&file.launches);
+	return r;
+}
+
+static bool recognise(const struct pk_db *db)
+{
+	return pk_db_has(db, "rocpd_op") && pk_db_has(db, "rocpd_api");
+}
+
+const struct pk_db_kind pk_rpd_kind = { recognise, convert };
