@@ -83,6 +83,15 @@ class Ranks(MergeTest):
         self.assertEqual(self.ranks(*ASCEND.glob("ascend_*")), [0, 1])
         self.assertEqual(self.ranks(ASCEND / "msprof.db.gz"), [None])
 
+    def test_nine_ranks_on_three_hosts_are_labelled_and_aligned(self):
+        merged = self.merge(NSYS / "nccl-3x3", "--align", "auto")
+        self.assertEqual(merged.labels, [f"rank {n}" for n in range(9)])
+        self.assertIn("aligned 9 of 9", merged.messages)
+
+    def test_mpi_calls_show_the_rank_that_computed_longer(self):
+        for job in "mpi-steps", "mpi-one-file.sqlite.gz":
+            self.assertIn("straggler is rank 2", self.merge(NSYS / job, "--align", "auto").messages)
+
     def test_hccl_operations_bring_a_moved_rank_back(self):
         inputs = sorted(ASCEND.glob("ascend_*"))
         self.merge(inputs[1], "--offset", "rank 1=5s", to="late.json")
