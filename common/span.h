@@ -60,6 +60,11 @@ static inline bool pk_span_has_prefix(struct pk_span text, const char *prefix)
 	return text.len >= strlen(prefix) && memcmp(text.at, prefix, strlen(prefix)) == 0;
 }
 
+static inline bool pk_span_equals(struct pk_span text, const char *word)
+{
+	return text.len == strlen(word) && pk_span_has_prefix(text, word);
+}
+
 static inline struct pk_span pk_span_of(const char *text)
 {
 	return (struct pk_span){ text, text ? strlen(text) : 0 };

@@ -62,6 +62,26 @@ libtrace_a_SOURCES += \
 	libtrace/input/sniff.c libtrace/input/sniff.h \
 	libtrace/input/unpack.c
 libtrace_a_SOURCES += \
+	libtrace/model/pftrace.h \
+	libtrace/input/protobuf/fields.c libtrace/input/protobuf/fields.h \
+	libtrace/input/protobuf/links.c libtrace/input/protobuf/links.h \
+	libtrace/input/protobuf/perfetto.c libtrace/input/protobuf/perfetto.h \
+	libtrace/input/protobuf/perfetto_args.c \
+	libtrace/input/protobuf/perfetto_clocks.c \
+	libtrace/input/protobuf/perfetto_emit.c \
+	libtrace/input/protobuf/perfetto_events.c \
+	libtrace/input/protobuf/perfetto_gpu.c \
+	libtrace/input/protobuf/perfetto_packets.c \
+	libtrace/input/protobuf/perfetto_pairs.c \
+	libtrace/input/protobuf/perfetto_rocm.c \
+	libtrace/input/protobuf/perfetto_sequences.c \
+	libtrace/input/protobuf/perfetto_tracks.c \
+	libtrace/input/protobuf/stash.c libtrace/input/protobuf/stash.h \
+	libtrace/input/protobuf/values.c libtrace/input/protobuf/values.h \
+	libtrace/input/protobuf/xspace.c libtrace/input/protobuf/xspace.h \
+	libtrace/input/protobuf/xspace_events.c \
+	libtrace/input/protobuf/xspace_outline.c
+libtrace_a_SOURCES += \
 	libtrace/survey/categories.c libtrace/survey/categories.h \
 	libtrace/survey/chunks.c \
 	libtrace/survey/collect.c libtrace/survey/collect.h \

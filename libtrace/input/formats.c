@@ -13,6 +13,8 @@
 #define FORMATS(ROW)               \
 	ROW(pk_nsys_report_format) \
 	DATABASES(ROW)             \
+	ROW(pk_xspace_format)      \
+	ROW(pk_perfetto_format)    \
 	ROW(pk_rocprofv3_format)   \
 	ROW(pk_dispatch_log_format)
 

@@ -88,8 +88,7 @@ enum pk_look pk_sniff(struct pk_span head, const char **description)
 	*description = "JSON without trace events";
 	if (starts_like_trace(head, first))
 		return PK_LOOKS_JSON;
-	*description = *head.at == '\n' ? "a protobuf trace; convert it with traceconv json"
-					: "binary data";
+	*description = "binary data";
 	if (has_binary_bytes(head))
 		return PK_LOOKS_BINARY;
 	*description = head.at[first] == '<'   ? "HTML or XML"

@@ -118,10 +118,15 @@ static void free_trace(struct pk_trace *trace)
 	pk_spooled_free(&trace->metadata);
 }
 
+void pk_source_drop_traces(struct pk_source *source)
+{
+	while (source->trace_count)
+		free_trace(&source->traces[--source->trace_count]);
+}
+
 void pk_source_free(struct pk_source *source)
 {
-	for (size_t i = 0; i < source->trace_count; i++)
-		free_trace(&source->traces[i]);
+	pk_source_drop_traces(source);
 	for (size_t i = 0; i < source->process_keys.count; i++) {
 		free(source->processes[i].name);
 		free(source->processes[i].labels);

@@ -168,6 +168,7 @@ int pk_source_complete(struct pk_source *source);
 /* Gives each trace of a source that is no merge a fingerprint of its own, from this one on. */
 void pk_source_give_fingerprints(struct pk_source *source, uint64_t first);
 void pk_source_set_other(struct pk_source *source, const char *looks_like);
+void pk_source_drop_traces(struct pk_source *source);
 void pk_source_free(struct pk_source *source);
 
 /* Whether its source has all that could be read of the file that it first came from. */

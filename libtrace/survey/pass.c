@@ -63,7 +63,7 @@ static int finish_trace(struct pk_survey *survey, struct pk_error *err)
 	/* A converted source has its traces from the emitter. */
 	if (r == 0 && !source->fingerprint)
 		r = pk_stream_fingerprint(&survey->reader.stream, &source->fingerprint, err);
-	source->is_merge = source->trace_count > 0 && !source->format;
+	source->is_merge = source->trace_count > 0 && survey->has_record;
 	if (r < 0 || source->is_merge)
 		return r;
 	if (!source->trace_count && !pk_source_add_trace(source, strdup(source->path)))

@@ -34,7 +34,7 @@ struct pk_survey {
 	 */
 	bool is_trace;
 	size_t doubts;
-	bool after_event;
+	bool after_event, has_record;
 	size_t commas;
 	uint64_t zero_slices, zero_flow_ends;
 	struct pk_spooled held_back; /* from pk_collect(); see timeless.c */

@@ -160,6 +160,15 @@ static int read_frames(struct pk_survey *survey, struct pk_error *err)
 	return r;
 }
 
+/* In a converted merge, the record's traces take the place of the emitter's. */
+static int read_record(struct pk_survey *survey, struct pk_error *err)
+{
+	if (!survey->has_record)
+		pk_source_drop_traces(survey->source);
+	survey->has_record = true;
+	return pk_record_read(survey->env, survey->source, &survey->reader, err);
+}
+
 int pk_survey_member(struct pk_survey *survey, struct pk_error *err)
 {
 	struct pk_span key = pk_reader_key(&survey->reader);
@@ -173,6 +182,6 @@ int pk_survey_member(struct pk_survey *survey, struct pk_error *err)
 		return read_frames(survey, err);
 	if (opener == '{' && pk_span_is(key, "profkit") &&
 	    !pk_env_has(survey->env, PK_MERGE_ROCM_SCRIPT))
-		return pk_record_read(survey->env, survey->source, &survey->reader, err);
+		return read_record(survey, err);
 	return read_metadata(survey, err);
 }
