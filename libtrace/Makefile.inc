@@ -220,7 +220,10 @@ dist_doc_DATA += docs/damage.md
 dist_doc_DATA += docs/prof-merge.md docs/merged-trace.md docs/migrating-trace.md
 EXTRA_DIST += docs/examples/trace.c docs/samples/ranks \
 	tests/fuzz/fuzz_trace.c tests/fuzz/seeds/trace
-EXTRA_DIST += tests/fuzz/fuzz_wire.c tests/fuzz/seeds/wire
+EXTRA_DIST += tests/fuzz/fuzz_wire.c tests/fuzz/seeds/wire tests/support/protobuf.py
+command_tests += tests/commands/test_merge_protobuf.py
+reference_tests += tests/reference/test_protobuf.py
+benchmarks += tests/bench/bench_protobuf.py
 
 command_tests += tests/commands/test_merge_identity.py tests/commands/test_merge_neighbours.py
 dist_doc_DATA += docs/folders.md

@@ -26,7 +26,11 @@ struct pk_wire_field {
 	struct pk_span bytes; /* of PK_WIRE_BYTES */
 };
 
-enum pk_wire_result { PK_WIRE_OK, PK_WIRE_SHORT, PK_WIRE_MALFORMED };
+enum pk_wire_result {
+	PK_WIRE_OK,
+	PK_WIRE_SHORT,
+	PK_WIRE_MALFORMED
+};
 
 /* These advance rest if they succeed. */
 enum pk_wire_result pk_wire_read_varint(struct pk_span *rest, uint64_t *value);

@@ -145,12 +145,12 @@ static int emit_sample(struct sweep *sweep, const struct pk_item *sample, struct
 		pf->omitted[PK_PF_WITHOUT_VALUE]++;
 		return 0;
 	}
-	return pk_emit_counter(
-		pf->emitter,
-		&(struct pk_new_event){ sweep->counter_lane, pk_span_of("counter"),
-					sweep->counter_name,
-					.start_ns = pk_pf_absolute(pf, sweep->track, sample->time) },
-		err);
+	return pk_emit_counter(pf->emitter,
+			       &(struct pk_new_event){
+				       sweep->counter_lane, pk_span_of("counter"),
+				       sweep->counter_name,
+				       .start_ns = pk_pf_absolute(pf, sweep->track, sample->time) },
+			       err);
 }
 
 static int visit(void *context, const struct pk_item *edge, struct pk_error *err)

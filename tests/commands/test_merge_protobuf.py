@@ -1,0 +1,92 @@
+"""prof-merge on XSpace and Perfetto files."""
+import gzip
+import json
+import tarfile
+import zlib
+from pathlib import Path
+
+from protobuf import field, packet, thread_track, track_event, track_slice, xevent, xplane
+from traces import MergeTest
+
+START = 1700000000123456789
+XSPACE = (xplane("/host:CPU", xevent(1, 1000, 2000, [(1, 9)]) + xevent(1, 4000, 1000, [(1, 8)]),
+                 ["launch"], ["correlation_id"])
+          + xplane("/device:GPU:0", b"".join(xevent(1, at, 3000, [(1, 9), (2, "regs:1")])
+                                             for at in (5000, 9000)),
+                   ["gemm"], ["correlation_id", "kernel_details"])
+          + xplane("Task Environment", keys=["profile_start_time", "command_line_args"],
+                   stats=[(1, START), (2, "SECRET")]))
+PERFETTO = (packet(field(60, field(1, 1), field(3, field(1, 5), field(2, "SECRET"))))
+            + track_slice("late", 300, 400, field(36, 1))
+            + track_slice("early", 100, 200, field(36, 1), field(36, 2)) + thread_track())
+
+
+def slices(merged):
+    return sorted((e["name"], merged.absolute_ns(e), int(e["dur"] * 1000))
+                  for e in merged.events if e["ph"] == "X")
+
+
+def arrows(merged):
+    ends = {(e["ph"], e["id"]): merged.absolute_ns(e) for e in merged.events if e["ph"] in "sf"}
+    return sorted((time, ends["f", key]) for (ph, key), time in ends.items() if ph == "s")
+
+
+class Protobuf(MergeTest):
+    def test_xspace_has_unix_times_and_an_arrow_to_each_kernel(self):
+        merged = self.merge(self.write("a", XSPACE))
+        self.assertEqual(slices(merged), [("gemm", START + 5, 3), ("gemm", START + 9, 3),
+                                          ("launch", START + 1, 2), ("launch", START + 4, 1)])
+        self.assertEqual(arrows(merged), [(START + 1, START + 5), (START + 1, START + 9)])
+        self.assertEqual(merged.column("cat").count("kernel"), 2)
+
+    def test_perfetto_is_paired_in_the_order_of_time(self):
+        merged = self.merge(self.write("a", PERFETTO))
+        self.assertEqual(slices(merged), [("early", 100, 100), ("late", 300, 100)])
+        self.assertEqual(arrows(merged), [(100, 300)])
+
+    def test_any_container_gives_the_same_and_no_command_line(self):
+        for data in XSPACE, PERFETTO:
+            plain = slices(self.merge(self.write("a", data)))
+            self.assertNotIn("SECRET", Path("out.json").read_text())
+            with tarfile.open("a.tar", "w") as archive:
+                archive.add("a")
+            self.assertEqual(slices(self.merge("a.tar")), plain)
+            self.assertEqual(slices(self.merge("-", stdin=gzip.compress(data))), plain)
+
+    def test_a_cut_file_fails_or_is_salvaged(self):
+        for data, count in (XSPACE, 4), (PERFETTO, 2):
+            self.assertIn("truncated", self.refusal(self.write("a", data[:-3])))
+            self.assertEqual(len(slices(self.merge("--salvage", "a", status=None))), count)
+
+    def test_json_may_start_with_a_line_end(self):
+        self.write("a", '\n[{"ph":"X","name":"e","pid":1,"tid":1,"ts":1,"dur":1}]' + " " * 99)
+        self.assertEqual(self.merge("a").names, ["e"])
+
+    def test_compressed_packets_with_interned_names_and_a_delta_clock(self):
+        clocks = field(6, field(1, field(1, 1), field(2, START)),
+                       field(1, field(1, 64), field(2, 7), field(3, 1), field(4, 1000)))
+        packets = (packet(field(13, 1), clocks, field(59, field(58, 64)),
+                          field(12, field(2, field(1, 1), field(2, "name"))))
+                   + track_event(2, 1, field(10, 1)) + track_event(3, 2) + packet(field(52, "")))
+        merged = self.merge(self.write("a", field(1, field(50, zlib.compress(packets)))))
+        self.assertEqual(slices(merged), [("name", START + 2000, 3000)])
+        self.assertIn("GPU counter packets (1)", merged.messages)
+
+    def test_a_gpu_stage_is_a_kernel_with_its_launch(self):
+        stage = packet(field(8, 50), field(12, field(1000, field(1, 1), field(2, "gemm"))),
+                       field(53, field(1, 4), field(2, 30), field(11, 3), field(19, 1)))
+        merged = self.merge(self.write(
+            "a", stage + track_slice("launch", 10, 20, field(3000, field(1, 4)))))
+        kernel, = (e for e in merged.events if e["cat"] == "kernel")
+        self.assertEqual((kernel["name"], kernel["args"]), ("gemm", {"correlation": 4}))
+        self.assertRegex(merged.processes[kernel["pid"]], "GPU 3$")
+        self.assertEqual(arrows(merged), [(10, 50)])
+
+    def test_a_perfetto_file_with_a_record_is_a_merge(self):
+        record = json.dumps({"version": 1, "inputs": [
+            {"path": f"{pid}.json", "label": f"node {pid}", "label_given": True, "pids": [pid]}
+            for pid in (1, 2)]})
+        merged = self.merge(self.write("a", b"".join(
+            thread_track(pid, pid) + track_slice("e", pid, 9, track=pid) for pid in (1, 2))
+            + packet(field(5, field(2, field(1, "profkit"), field(2, record))))))
+        self.assertEqual(merged.labels, ["node 1", "node 2"])
