@@ -204,7 +204,7 @@ static struct pk_clock_estimate gather(struct pk_evidence *evidence,
 	return given;
 }
 
-/* One or two matches show no scatter. All that is sure is that the slices overlap. */
+/* So few matches show no scatter. All that is sure is that the slices overlap. */
 static int64_t doubt_of_few_matches(const struct pk_evidence *evidence)
 {
 	const struct pk_match *last = &evidence->matches[evidence->match_count - 1];
@@ -234,7 +234,7 @@ static bool fit_member(struct pk_evidence *evidence, struct pk_member *member,
 	/* If the order misleads, these may be any calls of the recording. */
 	if (given.by_order)
 		clock.doubt += extent.end - extent.start;
-	else if (evidence->match_count <= 2)
+	else if (evidence->match_count <= 3)
 		clock.doubt += doubt_of_few_matches(evidence);
 	for (size_t i = 0; i < member->trace_count; i++)
 		member->traces[i].clock = clock;

@@ -120,8 +120,8 @@ static int64_t median_within(struct fit fit, struct pk_interval time,
 	return pk_median(fit.scratch, count);
 }
 
-/* Returns false if the slope is none that a clock could have. */
-static bool fit_slope(struct fit fit, struct pk_clock_estimate *line)
+/* Returns how far the line rises over the thirds that gave it, or 0 if no clock could drift so. */
+static int64_t fit_slope(struct fit fit, struct pk_clock_estimate *line)
 {
 	size_t third = (fit.count + 1) / 3, last = fit.count - 1;
 	struct pk_interval early = { INT64_MIN, time_at(fit, third - 1) };
@@ -135,10 +135,10 @@ static bool fit_slope(struct fit fit, struct pk_clock_estimate *line)
 		pk_wide ppb = line->drift.ppb + rise * PK_BILLION / run;
 
 		if (ppb > PK_MOST_DRIFT_PPB || ppb < -PK_MOST_DRIFT_PPB)
-			return false;
+			return 0;
 		line->drift.ppb = (int64_t)ppb;
 	}
-	return line->drift.ppb;
+	return llabs((int64_t)((pk_wide)line->drift.ppb * run * 3 / 2 / PK_BILLION));
 }
 
 static struct pk_interval span_of(struct fit fit)
@@ -161,15 +161,19 @@ static void try_drift(struct fit fit, struct pk_interval span, struct pk_clock_e
 	if (fit.count < LEAST_MATCHES_FOR_DRIFT || clock->noise < LEAST_DRIFT_NS / 8)
 		return;
 	line.drift.pivot = span.start + (span.end - span.start) / 2;
-	if (!fit_slope(fit, &line))
+	change = fit_slope(fit, &line);
+	if (!change)
 		return;
 	settle(fit, &line);
-	change = 2 * llabs((int64_t)pk_drift_at(line.drift, span.end));
 	if (change > LEAST_DRIFT_NS && change > 2 * line.noise &&
 	    change > line.spread + line.spread / (int64_t)pk_square_root(fit.count) * 20) {
 		*clock = line;
-		/* The ends of a line are less sure than its middle. */
-		clock->doubt = line.noise;
+		/* The ends of a line are less sure than its middle, and the more so the further
+		 * out. */
+		clock->doubt = pk_job_clamp(
+			(pk_wide)line.noise * 2 *
+				llabs((int64_t)pk_drift_at(line.drift, span.end)) / change +
+			line.noise);
 	} else {
 		clock->doubt = change / 2;
 	}

@@ -28,6 +28,12 @@ struct shift {
 	int64_t at_best;    /* the same, but the lower of the middle two */
 };
 
+static void unpair(struct pk_run run)
+{
+	for (size_t i = 0; i < run.count; i++)
+		run.calls[i].partner = PK_UNPAIRED;
+}
+
 static int by_key(const void *a, const void *b)
 {
 	const struct keyed *left = a, *right = b;
@@ -89,6 +95,7 @@ static int pair_by_key(struct pk_run ours, struct pk_run theirs, bool steps)
 
 	if (!own)
 		return -ENOMEM;
+	unpair(ours);
 	own_count = list_keys(ours, steps, own);
 	other = own + ours.count;
 	other_count = own_count ? list_keys(theirs, steps, other) : 0;
@@ -200,7 +207,7 @@ static bool next_gaps_agree(struct pk_run ours, struct pk_run theirs, ptrdiff_t 
 
 /* Walks away from a pair, and steps over a call that either side has lost. */
 static void follow(struct pk_run ours, struct pk_run theirs, ptrdiff_t own, struct shift shift,
-		   int way)
+		   int way, bool may_drift)
 {
 	ptrdiff_t other = own + shift.by;
 	int64_t lead = lead_at(ours, theirs, own, other), since = ours.calls[own].end,
@@ -214,7 +221,7 @@ static void follow(struct pk_run ours, struct pk_run theirs, ptrdiff_t own, stru
 		int64_t drift =
 			llabs(ours.calls[own].end - since) / (PK_BILLION / PK_MOST_DRIFT_PPB);
 		bool fits = llabs(error) <= slack ||
-			    (llabs(error) <= slack + drift &&
+			    (may_drift && llabs(error) <= slack + drift &&
 			     next_gaps_agree(ours, theirs, own, other, way, slack));
 		bool pairs = fits || llabs(next_error) <= slack;
 
@@ -229,35 +236,54 @@ static void follow(struct pk_run ours, struct pk_run theirs, ptrdiff_t own, stru
 	}
 }
 
-static void unpair(struct pk_run run)
+/* Returns the number of pairs. */
+static size_t follow_both_ways(struct pk_run ours, struct pk_run theirs, size_t start,
+			       struct shift shift, bool may_drift)
 {
-	for (size_t i = 0; i < run.count; i++)
-		run.calls[i].partner = PK_UNPAIRED;
+	size_t count = 0;
+
+	unpair(ours);
+	follow(ours, theirs, (ptrdiff_t)start, shift, 1, may_drift);
+	follow(ours, theirs, (ptrdiff_t)start, shift, -1, may_drift);
+	for (size_t i = 0; i < ours.count; i++)
+		count += ours.calls[i].partner != PK_UNPAIRED;
+	return count;
 }
 
 static bool pair_by_gaps(struct pk_run ours, struct pk_run theirs, int64_t loosest)
 {
 	struct shift shift;
-	size_t start;
+	size_t start, pairs;
 
 	if (!find_shift_of_part(ours, theirs, &shift) || shift.misfit > loosest)
 		return false;
 	/* At least half of the gaps that were tried fit this well. */
 	for (start = shift.first; misfit_at(ours, theirs, shift.by, start) > shift.misfit;)
 		start++;
-	unpair(ours);
-	follow(ours, theirs, (ptrdiff_t)start, shift, 1);
-	follow(ours, theirs, (ptrdiff_t)start, shift, -1);
-	return true;
+	/* A jump across a pause is believed only if it pairs more calls. */
+	pairs = follow_both_ways(ours, theirs, start, shift, false);
+	if (pairs < ours.count)
+		pairs = follow_both_ways(ours, theirs, start, shift,
+					 follow_both_ways(ours, theirs, start, shift, true) >
+						 pairs);
+	/* Gaps that agree by chance do so here and there, and lead to few pairs. */
+	return pairs > PK_MAX(LEAST_GAPS, shift.gaps / 2);
+}
+
+static int64_t shortest_gap(struct pk_run run)
+{
+	int64_t gap = INT64_MAX;
+
+	for (size_t i = 1; i < run.count; i++)
+		gap = PK_MIN(gap, llabs(run.calls[i].end - run.calls[i - 1].end));
+	return gap;
 }
 
 /* Whether the clocks as they are give this pairing, which is hard to meet by chance. */
 static bool clocks_confirm(struct pk_run ours, struct pk_run theirs, struct shift shift,
-			   int64_t lead)
+			   int64_t lead, int64_t gap)
 {
 	ptrdiff_t middle = (ptrdiff_t)(shift.first + shift.gaps / 2);
-	int64_t gap = llabs(ours.calls[ours.count - 1].end - ours.calls->end) /
-		      (int64_t)PK_MAX(ours.count - 1, 1);
 	int64_t slack = PK_MAX(PK_MIN(4 * shift.misfit, gap / 16), gap / 256);
 
 	return shift.gaps &&
@@ -271,6 +297,7 @@ static enum pk_pairing pair_by_order(struct pk_run ours, struct pk_run theirs,
 {
 	uint64_t own_step = ours.calls->step, other_step = theirs.calls->step;
 	ptrdiff_t most = (ptrdiff_t)ours.count / 2;
+	int64_t gap = shortest_gap(ours);
 	struct shift none;
 
 	if (ours.count != theirs.count ||
@@ -283,31 +310,31 @@ static enum pk_pairing pair_by_order(struct pk_run ours, struct pk_run theirs,
 
 		if ((other.gaps >= LEAST_GAPS &&
 		     other.misfit < none.at_best / margin_for(other.gaps)) ||
-		    (fits && clocks_confirm(ours, theirs, other, terms->usual_lead)))
+		    (fits && clocks_confirm(ours, theirs, other, terms->usual_lead, gap)))
 			return PK_NO_CLEAR_PAIRING;
 	}
 	for (size_t i = 0; i < ours.count; i++)
 		ours.calls[i].partner = (uint32_t)i;
-	if (clocks_confirm(ours, theirs, none, terms->usual_lead))
+	if (clocks_confirm(ours, theirs, none, terms->usual_lead, gap))
 		return PK_PAIRED_BY_CLOCKS;
 	return PK_PAIRED_BY_ORDER;
 }
 
 int pk_pair(struct pk_run ours, struct pk_run theirs, const struct pk_pairing_terms *terms)
 {
-	int result;
+	int result = pair_by_key(ours, theirs, false);
 
-	unpair(ours);
-	result = pair_by_key(ours, theirs, false);
 	if (result != PK_NO_CLEAR_PAIRING)
 		return result;
 	result = pair_by_key(ours, theirs, true);
 	if (result < 0 || result == PK_NOTHING_SHARED)
 		return result;
 	/* A device lags its host, so a call may seem to be of the next step. Gaps know better. */
-	if (pair_by_gaps(ours, theirs, terms->loosest) || result == PK_PAIRED_SURELY)
+	if (pair_by_gaps(ours, theirs, terms->loosest))
 		return PK_PAIRED_SURELY;
-	return (int)pair_by_order(ours, theirs, terms);
+	unpair(ours);
+	return result == PK_PAIRED_SURELY ? pair_by_key(ours, theirs, true)
+					  : (int)pair_by_order(ours, theirs, terms);
 }
 
 void pk_pair_by_time(struct pk_run ours, struct pk_run theirs, int64_t tolerance)
