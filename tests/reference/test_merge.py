@@ -1,9 +1,10 @@
 """prof-merge on real traces, judged by the independent checker and by Perfetto itself."""
 import gzip
 import json
+import os
 import subprocess
 
-from commands import REFERENCE
+from commands import BUILD, REFERENCE
 from traces import MergeTest, load
 
 TRACES = REFERENCE / "data/traces"
@@ -124,6 +125,21 @@ class Clocks(MergeTest):
     def test_the_msprof_pair_is_aligned(self):
         merged = self.merge(*TRACES.glob("msprof/*-iter2.json.gz"), "--align", "collectives")
         self.assertTrue(0 < abs(merged.offsets[1]) < 100000)
+
+    def test_msprof_s_iterations_stay_apart(self):
+        merged = self.merge(TRACES / "msprof", "--align", "auto")
+        self.assertLess(max(map(abs, merged.offsets)), 100000)
+
+    def test_torch_npu_s_ranks_are_found_and_agree(self):
+        job = REFERENCE / "data/jobs/torch-npu-ranks"
+        merged = self.merge(job, "--align", "auto", "--ranks", "1", "--report", "r.json")
+        self.assertEqual(merged.labels, ["rank 1"])
+        self.assertLess(load("r.json")["inputs"][0]["alignment"]["spread_ns"], 2000)
+
+    def test_simulated_jobs_are_all_aligned(self):
+        subprocess.run([REFERENCE / "tools/simulate-jobs", "align", "1", "2", "3", "4", "5"],
+                       env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}, check=True,
+                       capture_output=True)
 
     def test_unrelated_traces_are_refused(self):
         for other in ("kineto-gloo/rank-1.json.gz", "kineto-nvidia/nccl-args.json.gz",

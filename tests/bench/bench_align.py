@@ -1,0 +1,66 @@
+"""What --align auto adds to a merge, and how it grows with the ranks."""
+import gzip
+import json
+import random
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from commands import BUILD, REFERENCE
+from measure import Targets, compare, scratch
+from ranks import kineto_like
+
+MERGE = shlex.quote(str(BUILD / "prof-merge")) + " -q -j2"
+REAL = [REFERENCE / f"data/traces/kineto-nvidia/{name}.json.gz"
+        for name in ("epoch-ns", "nccl-args", "resnet50-2021")]
+targets = Targets()
+
+
+def beside_a_plain_merge():
+    is_real = all(path.exists() for path in REAL)
+    texts = ([gzip.decompress(path.read_bytes()) for path in REAL] * 4 if is_real
+             else [kineto_like(rank, 31 * 10**6) for rank in range(8)])
+    print("Real Kineto traces" if is_real else "Generated Kineto-like ranks", flush=True)
+    Path("in").mkdir()
+    for number, text in enumerate(texts):
+        # Equal files would count once.
+        Path(f"in/{number}.json").write_bytes(text.replace(b"{", b'{"copy": %d,' % number, 1))
+    plain, aligned = compare({"plain": f"{MERGE} in -o out.json",
+                              "--align auto": f"{MERGE} in --align auto -o out.json"},
+                             "rm -f out.json").values()
+    targets.at_most("time over a plain merge's", aligned.seconds / plain.seconds, 1.3)
+    subprocess.run("rm -r in out.json", shell=True, check=True)
+
+
+def write_ranks(folder, count, calls):
+    """The calls have no Seq, which is the slow way to pair them."""
+    draw = random.Random(1)
+    ends = [0]
+    for _ in range(calls):
+        ends.append(ends[-1] + draw.randint(900, 3000))
+    event = '{"ph":"X","name":"ncclKernel_AllReduce","pid":0,"tid":7,"ts":%d.%d,"dur":500}'
+    variants = [",".join(event % (end, draw.randint(0, 9)) for end in ends[1:]) for _ in range(16)]
+    Path(folder).mkdir()
+    for rank in range(count):
+        head = json.dumps({"distributedInfo": {"rank": rank, "world_size": count},
+                           "baseTimeNanoseconds": 10**18 + draw.randint(0, 10**9)})
+        Path(folder, f"{rank}.json").write_text(
+            f'{head[:-1]},"traceEvents":[{variants[rank % 16]}]}}')
+
+
+def many_ranks():
+    print("Ranks with 1,000 collectives each", flush=True)
+    write_ranks("few", 512, 1000)
+    write_ranks("many", 4096, 1000)
+    few, many = compare({f"{count} ranks": f"{MERGE} {folder} --align collectives -o /dev/null"
+                         for count, folder in (("512", "few"), ("4,096", "many"))},
+                        rounds=3).values()
+    targets.at_most("time for eight times the ranks", many.seconds / few.seconds, 9.5)
+    targets.at_most("peak MiB with 4,096 ranks", many.peak_mib, 256)
+
+
+with scratch():
+    beside_a_plain_merge()
+    many_ranks()
+sys.exit(targets.status)
