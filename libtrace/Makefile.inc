@@ -209,7 +209,7 @@ EXTRA_DIST += tests/support/traces.py tests/trace/stored/version-1.json
 command_tests += tests/commands/test_merge_nesting.py tests/commands/test_merge_rocpd.py
 reference_tests += tests/reference/test_merge.py
 
-benchmarks += tests/bench/bench_growth.py tests/bench/bench_merge.py
+benchmarks += tests/bench/bench_cuts.py tests/bench/bench_growth.py tests/bench/bench_merge.py
 EXTRA_PROGRAMS += tests/bench/jsonc-merger
 bench_programs += tests/bench/jsonc-merger
 tests_bench_jsonc_merger_SOURCES = tests/bench/jsonc_merger.c

@@ -95,21 +95,41 @@ struct chains {
 	void *context;
 	struct pk_items starts; /* of one id */
 	size_t answered;
+	struct pk_item early; /* the last end that came before any start of its id */
+	bool has_early;
 };
+
+/* Where a device's clock is behind the host's, an arrow points back in time. */
+static int finish_id(struct chains *chains, struct pk_error *err)
+{
+	struct pk_item *start = chains->starts.list;
+	bool is_backward = chains->starts.count && !chains->answered && chains->has_early &&
+			   chains->early.key == start->key;
+
+	chains->starts.count = chains->answered = 0;
+	chains->has_early = false;
+	return is_backward ? chains->visit(chains->context, start, &chains->early, err) : 0;
+}
 
 static int join_end(void *context, const struct pk_item *end, struct pk_error *err)
 {
 	struct chains *chains = context;
 	struct pk_items *starts = &chains->starts;
 	bool is_start = end->flags & PK_FACT_STARTS_ARROW;
+	int r = 0;
 
 	if (starts->count &&
 	    (starts->list->key != end->key || (is_start && chains->answered == starts->count)))
-		starts->count = chains->answered = 0;
+		r = finish_id(chains, err);
+	if (r < 0)
+		return r;
 	if (is_start)
 		return pk_items_push(starts, end, err);
-	if (!starts->count)
+	if (!starts->count) {
+		chains->early = *end;
+		chains->has_early = true;
 		return 0;
+	}
 	chains->answered += chains->answered < starts->count;
 	return chains->visit(chains->context, &starts->list[chains->answered - 1], end, err);
 }
@@ -120,6 +140,8 @@ int pk_arrows_sweep(struct pk_sorter *arrows, pk_arrow_fn visit, void *context,
 	struct chains chains = { .visit = visit, .context = context };
 	int r = pk_sorter_sweep(arrows, join_end, &chains, err);
 
+	if (r == 0)
+		r = finish_id(&chains, err);
 	free(chains.starts.list);
 	return r;
 }

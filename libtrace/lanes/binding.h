@@ -36,6 +36,6 @@ int pk_arrows_add(struct pk_sorter *arrows, uint64_t id, const struct pk_item *e
 /* The visitor may note things in start, which comes again for each further end of its chain. */
 typedef int (*pk_arrow_fn)(void *context, struct pk_item *start, const struct pk_item *end,
 			   struct pk_error *err);
-/* Visits each end that follows a start. Where an id is used again, ends answer starts in turn. */
+/* Visits each end that has a start. Where an id is used again, ends answer starts in turn. */
 int pk_arrows_sweep(struct pk_sorter *arrows, pk_arrow_fn visit, void *context,
 		    struct pk_error *err);

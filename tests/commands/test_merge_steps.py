@@ -180,6 +180,12 @@ class DeviceWork(StepTest):
             self.assertEqual(self.kept(self.cut(events, "--step", 1), "k"), ["k1"])
             self.assertIn("k2", self.cut(events, "--step", 2).names)
 
+    def test_an_arrow_that_points_back_in_time_counts_too(self):
+        events = numbered(1, 2) + [span("launch", 1002, 5), kernel("k", 0, 990, 5),
+                                   *arrow(1, 1002, 990)]
+        self.assertEqual(self.kept(self.cut(events, "--step", 2), ("k", "arrow")),
+                         ["arrow", "arrow", "k"])
+
     def test_random_jobs_keep_exactly_the_kernels_that_the_steps_launched(self):
         rng = random.Random(1)
         events, launched, free = numbered(*range(1, 11)), {}, {7: 0, 8: 0, 9: 0}
