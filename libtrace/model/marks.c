@@ -96,7 +96,9 @@ int pk_blocks_next(struct pk_block_cursor *cursor, struct pk_chunk *chunk, const
 	/* Small blocks go together, since small pieces compress badly. */
 	while (r == 0 && chunk->text.len + chunk->index.len <= cursor->env->tuning.chunk_size / 2 &&
 	       (block = next_block(cursor))) {
-		r = load_block(cursor, chunk, block, err);
+		if (!cursor->skips ||
+		    !cursor->skips(cursor->context, cursor->sources[cursor->source], block))
+			r = load_block(cursor, chunk, block, err);
 		marks += block->mark_count;
 	}
 	if (r == 0 && (pk_scan_pad(&chunk->text) < 0 || pk_scan_pad(&chunk->index) < 0))

@@ -55,6 +55,10 @@ struct pk_block_cursor {
 		PK_EVENT_BLOCKS = 1,
 		PK_SAMPLE_BLOCKS = 2
 	} kinds;
+	/* If set, it names the blocks that need not be read. */
+	bool (*skips)(const void *context, const struct pk_source *source,
+		      const struct pk_block *block);
+	const void *context;
 	size_t source, block;
 	struct pk_stream stream;
 };

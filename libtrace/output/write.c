@@ -9,6 +9,7 @@
 #include "libtrace/model/record.h"
 #include "libtrace/output/json_copy.h"
 #include "libtrace/output/json_trace.h"
+#include "libtrace/plan/kept.h"
 
 struct slot {
 	struct pk_chunk chunk;
@@ -45,10 +46,21 @@ static int commit(void *context, size_t slot, struct pk_error *err)
 	return pk_sink_write(run->sink, &run->slots[slot].piece, err);
 }
 
+static bool is_cut_away(const void *plan, const struct pk_source *found,
+			const struct pk_block *block)
+{
+	const struct pk_source_plan *source = pk_plan_of(plan, found);
+
+	for (size_t i = 0; i < block->mark_count; i++)
+		if (pk_is_kept(source, block->first_mark + i))
+			return false;
+	return true;
+}
+
 static struct pk_block_cursor cursor_over(const struct pk_plan *plan, unsigned kinds)
 {
-	return (struct pk_block_cursor){ plan->env, plan->written, plan->written_count,
-					 .kinds = kinds };
+	return (struct pk_block_cursor){ plan->env,	 plan->written,	       plan->written_count,
+					 .kinds = kinds, .skips = is_cut_away, .context = plan };
 }
 
 /* Each event brings a comma. Its process's name has always gone before it. */

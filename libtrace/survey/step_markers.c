@@ -33,7 +33,8 @@ static const struct pk_span busy_categories[] = { TEXT("cpu_op"), TEXT("python_f
 static bool is_among(struct pk_span word, const struct pk_span *list, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (word.len == list[i].len && memcmp(word.at, list[i].at, word.len) == 0)
+		if (word.at && word.len == list[i].len &&
+		    memcmp(word.at, list[i].at, word.len) == 0)
 			return true;
 	return false;
 }

@@ -112,6 +112,11 @@ class Choice(StepTest):
         self.assertEqual(self.kept(merged, "k"), ["k2"])
         self.assertIn("log.json: has no such step", merged.messages)
 
+    def test_a_step_is_found_amid_long_stretches_that_are_cut_away(self):
+        events = numbered(1, 2, 3) + [span(f"n {n}", n / 10, 0.05) for n in range(30000)]
+        self.assertEqual(set(self.kept(self.cut(events, "--step", 2), "n ")),
+                         {f"n {n}" for n in range(10000, 19000)})
+
     def test_a_step_opens_at_its_own_width(self):
         around = [span("PyTorch Profiler", 0, 3000, pid="Spans", cat="Trace"),
                   span("main", 0, 3000), event("B", 5, tid=12, name="never ends"),
