@@ -78,11 +78,12 @@ static bool read_value(struct pk_span text, double *value)
 	long double unit = 1e18L;
 	int64_t units;
 
-	for (int scale = 18; text.len && scale >= 0; scale -= 3, unit /= 1000) {
+	for (int scale = 18; text.len && scale >= 0; scale -= 3) {
 		if (pk_parse_decimal(text, scale, &units)) {
 			*value = (double)(units / unit);
 			return true;
 		}
+		unit /= 1000;
 	}
 	return false;
 }

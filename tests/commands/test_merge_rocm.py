@@ -76,6 +76,11 @@ class Rocprofv3(MergeTest):
         kernel, = self.kernels()
         self.assertEqual((kernel["name"], kernel["args"]["kernel_name"]), ("solver", "axpy<float>"))
 
+    def test_a_step_keeps_the_kernel_and_the_copy_that_it_launched(self):
+        self.write("r.json", results().replace("my range", "ProfilerStep#1"))
+        self.assertLessEqual({"axpy<float>", "HOST_TO_DEVICE"},
+                             set(self.merge("r.json", "--step", "1").names))
+
     def test_the_command_line_stays_out_of_the_merge(self):
         self.process["metadata"].update(command=["app", "--token=hunter2"],
                                         config={"output_path": "/hunter2"})

@@ -59,11 +59,12 @@ class Rocpd(MergeTest):
     def test_kernels_and_copies_are_on_their_gpus_streams_with_arrows_from_their_calls(self):
         copy = row(70, 80, 2, name="D2H", src_agent_type_index=1, dst_agent_type="CPU",
                    dst_agent_type_index=0, stream_id=5, size=64)
+        calls = [region(10, 20, 1), region(20, 30, 2), region(30, 35, 3)]
         merged = self.merge(rocpd(kernels=[kernel(50, 60, 1), kernel(59, 65, 9)],
-                                  memory_copies=[copy],
-                                  regions=[region(10, 20, 1), region(20, 30, 2), region(30, 35, 3)]))
-        self.assertEqual(places(merged)[:4], [("in: GPU 0", "stream 3"), ("in: GPU 0", "stream 3 (2)"),
-                                              ("in: GPU 1", "stream 5"), ("in: CPU (pid 41)", 41)])
+                                  memory_copies=[copy], regions=calls))
+        self.assertEqual(places(merged)[:4],
+                         [("in: GPU 0", "stream 3"), ("in: GPU 0", "stream 3 (2)"),
+                          ("in: GPU 1", "stream 5"), ("in: CPU (pid 41)", 41)])
         self.assertEqual([(e["cat"], e["args"]["correlation"]) for e in merged.events
                           if e["ph"] == "X"][:4],
                          [("kernel", 1), ("kernel", 9), ("gpu_memcpy", 2), ("hip_api", 1)])
@@ -72,7 +73,8 @@ class Rocpd(MergeTest):
 
     def test_ranges_marks_and_renamed_kernels_have_the_users_text(self):
         text = {"category": "MARKER_CORE_RANGE_API", "extdata": '{"message": "step \\"1\\""}'}
-        merged = self.merge(rocpd(kernels=[kernel(5, 6, 1, region="solver"), kernel(7, 8, region="")],
+        merged = self.merge(rocpd(kernels=[kernel(5, 6, 1, region="solver"),
+                                           kernel(7, 8, region="")],
                                   regions=[region(1, 9, 1, "roctxThreadRangeA", **text),
                                            region(2, 3, 2, extdata="not JSON")],
                                   samples=[region(0, 0, 3, timestamp=4, **text)]))
@@ -117,13 +119,15 @@ class Rocpd(MergeTest):
     def test_an_unusable_row_fails_the_merge_or_is_lost(self):
         rocpd(kernels=[kernel(9, 8, grid_x=7), kernel(1, 2)])
         self.assertRegex(self.refusal("in"), "ends before it starts.*--salvage")
-        self.assertEqual([e["args"]["grid_size_x"] for e in self.merge("in", "--salvage").events], [2])
+        self.assertEqual([e["args"]["grid_size_x"] for e in self.merge("in", "--salvage").events],
+                         [2])
 
     def test_a_database_without_its_views_is_refused(self):
         self.assertIn("kernels", self.refusal(rocpd(rocpd_kernel_dispatch=[kernel(1, 2)])))
 
     def test_a_database_is_read_in_place_of_its_csv(self):
-        self.write("run/41_kernel_trace.csv", "Kernel_Name,Start_Timestamp,End_Timestamp\ncsv,1,9\n")
+        self.write("run/41_kernel_trace.csv",
+                   "Kernel_Name,Start_Timestamp,End_Timestamp\ncsv,1,9\n")
         rocpd("run/41_results.db", kernels=[kernel(1, 9)])
         self.assertEqual(self.merge("run").names, ["gemm"])
 
@@ -155,6 +159,12 @@ class Rpd(MergeTest):
             ("kernel", "gemm"), ("gpu_memcpy", "CopyHostToDevice"), ("gpu_memset", "FillBuffer"),
             ("gpu_op", "Barrier"), ("api", "hipGraphLaunch"), ("marker_api", "aten::mm")])
         self.assertEqual(arrows(merged), [(10, 100), (10, 110)])
+
+    def test_links_without_a_declared_type_cost_no_more_than_the_file_allows(self):
+        numbers = range(1, 4001)
+        merged = self.convert([operation(n, 10 * n + 5, "Task", "k") for n in numbers],
+                              [call(n, 10 * n, "launch") for n in numbers], zip(numbers, numbers))
+        self.assertEqual(arrows(merged), [(10 * n, 10 * n + 5) for n in numbers])
 
     def test_processes_that_share_a_file_have_queues_of_their_own(self):
         merged = self.convert([operation(1, 100, "Task", "a"), operation(2, 101, "Task", "b")],

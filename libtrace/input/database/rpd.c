@@ -15,11 +15,12 @@ enum {
 	OWN_COLUMNS
 };
 
-/* Only its call tells an operation's process. */
-#define OPERATIONS                                                                             \
-	"SELECT o.start, o.end, a.id, a.pid, gpuId, queueId, opType, description FROM op o "   \
-	"LEFT JOIN (SELECT op_id, min(api_id) AS api_id FROM rocpd_api_ops GROUP BY op_id) l " \
-	"ON l.op_id = o.id LEFT JOIN rocpd_api a ON a.id = l.api_id"
+/* Only its call tells an operation's process. SQLite indexes the links only if they have a type. */
+#define OPERATIONS                                                                           \
+	"SELECT o.start, o.end, a.id, a.pid, gpuId, queueId, opType, description FROM op o " \
+	"LEFT JOIN (SELECT CAST(op_id AS INTEGER) AS op_id, min(api_id) AS api_id "          \
+	"FROM rocpd_api_ops GROUP BY 1) l ON l.op_id = o.id "                                \
+	"LEFT JOIN rocpd_api a ON a.id = l.api_id"
 #define CALLS "SELECT start, end, id, pid, tid, apiName, args FROM api"
 
 #define NO_PID (-1)
