@@ -17,11 +17,11 @@ static bool quiet;
 static atomic_int caught_signal;
 
 /* A command has fewer options than this. */
-#define MAX_SINGLE_OPTIONS 64
+#define MAX_OPTIONS 64
 
 static struct single_option {
 	const char *name, *value, *overridden;
-} singles[MAX_SINGLE_OPTIONS];
+} singles[MAX_OPTIONS];
 
 void cli_set_name(const char *name)
 {
@@ -98,6 +98,33 @@ int cli_version(void)
 	return CLI_OK;
 }
 
+static bool is_listed(const char *names, const char *name)
+{
+	size_t len = strlen(name);
+
+	for (const char *at = names; (at = strstr(at + 1, name));)
+		if (at[-1] == ' ' && at[len] == ' ')
+			return true;
+	return false;
+}
+
+int cli_next_option(int argc, char **argv, const char *letters, const struct option *options,
+		    const char *first_options)
+{
+	struct option first[MAX_OPTIONS] = { 0 };
+	int option = getopt_long(argc, argv, letters, options, NULL);
+	size_t count = 0;
+
+	/* Only a long option that is unknown or ambiguous leaves optopt at 0. */
+	if (option != '?' || optopt)
+		return option;
+	for (; options->name && count + 1 < PK_COUNT(first); options++)
+		if (is_listed(first_options, options->name))
+			first[count++] = *options;
+	optind--;
+	return getopt_long(argc, argv, letters, first, NULL);
+}
+
 int cli_common_option(int option, char **argv, const char *help)
 {
 	switch (option) {
@@ -118,7 +145,7 @@ int cli_common_option(int option, char **argv, const char *help)
 	}
 }
 
-/* The longest, since a table may also keep an abbreviation that was once enough. */
+/* The longest, since an option may have two names. */
 static const char *option_name(const struct option *options, int option)
 {
 	const char *name = "";

@@ -9,6 +9,11 @@
 #include "bin/commands.h"
 #include "common/text.h"
 
+/* See cli_next_option(). */
+static const char first_options[] =
+	" json host device from to unit duration device-freq host-freq column output csv stats "
+	"salvage expect unordered env quiet help version ";
+
 static const char help[] =
 	"Usage: prof-info [show] DIR...\n"
 	"       prof-info get DIR KEY\n"
@@ -192,7 +197,7 @@ static int next_option(int argc, char **argv)
 		optarg = argv[optind++];
 		return OPERAND;
 	}
-	option = getopt_long(argc, argv, "-" CLI_SHORT_OPTIONS "o:", options, NULL);
+	option = cli_next_option(argc, argv, "-" CLI_SHORT_OPTIONS "o:", options, first_options);
 	return option == 'o' ? OPTION_OUTPUT : option;
 }
 

@@ -17,6 +17,10 @@
 #include "common/error.h"
 #include "common/text.h"
 
+/* See cli_next_option(). */
+static const char first_options[] =
+	" output all list find force unzip log max-temp json quiet help version ";
+
 static const char help[] =
 	"Usage: prof-join [OPTION]... DIR NAME [-o FILE]\n"
 	"       prof-join [OPTION]... DIR --all -o OUTDIR\n"
@@ -159,7 +163,8 @@ static int parse(int argc, char **argv, struct request *request)
 	};
 	int option;
 
-	while ((option = getopt_long(argc, argv, CLI_SHORT_OPTIONS "o:", options, NULL)) != -1) {
+	while ((option = cli_next_option(argc, argv, CLI_SHORT_OPTIONS "o:", options,
+					 first_options)) != -1) {
 		int status = take_option(request, option, argv);
 
 		if (status != CLI_CONTINUE)

@@ -6,6 +6,11 @@
 #include "bin/merge.h"
 #include "common/text.h"
 
+/* See cli_next_option(). */
+static const char first_options[] =
+	" output gzip level label report align offset from to step ranks drop-cat strip-args "
+	"strip-metadata salvage in out max-temp threads quiet help version ";
+
 static const char help[] =
 	"Usage: prof-merge [OPTION]... INPUT... -o OUT\n"
 	"       prof-merge -in A.json,B.json -out OUT\n"
@@ -71,7 +76,6 @@ static const struct option options[] = {
 	{ "align", required_argument, NULL, OPTION_ALIGN },
 	{ "collective", required_argument, NULL, OPTION_COLLECTIVE },
 	{ "drop-cat", required_argument, NULL, OPTION_DROP_CAT },
-	{ "f", required_argument, NULL, OPTION_FROM }, /* it was once short enough */
 	{ "force", no_argument, NULL, OPTION_FORCE },
 	{ "from", required_argument, NULL, OPTION_FROM },
 	{ "gzip", no_argument, NULL, 'z' },
@@ -287,7 +291,8 @@ int merge_parse(int argc, char **argv, struct merge_request *request)
 		return cli_error("out of memory");
 	respell_script_flags(argc, argv);
 	while (status == CLI_CONTINUE &&
-	       (option = getopt_long(argc, argv, CLI_SHORT_OPTIONS "j:o:z", options, NULL)) != -1)
+	       (option = cli_next_option(argc, argv, CLI_SHORT_OPTIONS "j:o:z", options,
+					 first_options)) != -1)
 		status = take_option(option, argv, request);
 	if (status != CLI_CONTINUE)
 		return status;

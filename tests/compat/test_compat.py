@@ -19,6 +19,7 @@ SAMPLES = {"trace": "ranks", "info": "info/PROF_demo", "slices": "slices",
            "perfevents": "perfevents/DEMO/events/demo_core.json"}
 # Callers allocate these, and they have no size field. Any other struct may grow at its end.
 FIXED_STRUCTS = {"pk_error", "pk_merge_offset"}
+SYNONYMS = {"--out", "--output"}
 GROWING_CONSTANTS = {"PK_MERGE_FORMAT_VERSION"}
 
 
@@ -62,6 +63,17 @@ def constant_demands(text):
 def function_demands(text):
     """C lets a function or typedef be declared again only with the same type."""
     return re.findall(r"^(?:PK_API|typedef) [^;]*;", text, re.M)
+
+
+def shortest_abbreviations(options):
+    """Maps each long option to its shortest prefix that fitted no option of another meaning."""
+    names = [option for option in options if option.startswith("--")]
+    for name in names:
+        others = [other for other in names if other != name and {name, other} != SYNONYMS]
+        for length in range(3, len(name)):
+            if not any(other.startswith(name[:length]) for other in others):
+                yield name, name[:length]
+                break
 
 
 class Releases(CommandTest):
@@ -127,3 +139,18 @@ class Releases(CommandTest):
                 for option in options:
                     self.assertNotIn("unknown option",
                                      self.run_command(command, option, status=None).err)
+
+    def test_released_abbreviations_keep_their_meaning(self):
+        for release in RELEASES:
+            for line in (release / "options.txt").read_text().splitlines():
+                command, *options = line.split()
+                today = set(re.findall(r"--[a-z-]+", self.run_command(command, "--help").out))
+                for name, prefix in shortest_abbreviations(options):
+                    with self.subTest(command=command, prefix=prefix):
+                        # A second value makes the command name the option that took both.
+                        short, whole = (self.run_command(command, first, "1", name, "2",
+                                                         status=None) for first in (prefix, name))
+                        self.assertEqual((short.out, short.err), (whole.out, whole.err))
+                        self.assertEqual({new for new in today - set(options)
+                                          if name.startswith(new) and new.startswith(prefix)},
+                                         set())
