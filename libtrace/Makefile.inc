@@ -36,6 +36,7 @@ libtrace_a_SOURCES += \
 	libtrace/model/digests.c libtrace/model/digests.h \
 	libtrace/model/file_names.c libtrace/model/file_names.h \
 	libtrace/model/calls.c libtrace/model/calls.h \
+	libtrace/model/details.h \
 	libtrace/model/devices.c libtrace/model/devices.h \
 	libtrace/model/facts.h \
 	libtrace/model/ids.c libtrace/model/ids.h \
@@ -91,6 +92,7 @@ libtrace_a_SOURCES += \
 	libtrace/survey/mark_events.c libtrace/survey/mark_events.h \
 	libtrace/survey/neighbours.c libtrace/survey/neighbours.h \
 	libtrace/survey/same_text.c \
+	libtrace/survey/note_details.c libtrace/survey/note_details.h \
 	libtrace/survey/note_facts.c libtrace/survey/note_facts.h \
 	libtrace/survey/pass.c libtrace/survey/pass.h \
 	libtrace/survey/resync.c \
@@ -99,6 +101,10 @@ libtrace_a_SOURCES += \
 	libtrace/survey/survey.c libtrace/survey/survey.h \
 	libtrace/survey/timeless.c \
 	libtrace/survey/top_level.c
+libtrace_a_SOURCES += \
+	libtrace/summary/each_kernel.c \
+	libtrace/summary/recall.c libtrace/summary/recall.h \
+	libtrace/summary/stage.h
 libtrace_a_SOURCES += \
 	libtrace/plan/admit/admit.c \
 	libtrace/plan/admit/admit.h \

@@ -8,6 +8,7 @@
 #include "libtrace/lanes/lanes.h"
 #include "libtrace/output/write.h"
 #include "libtrace/plan/job/job.h"
+#include "libtrace/summary/stage.h"
 #include "libtrace/survey/survey.h"
 
 /* A chunk, its marks and its output should fit a core's second-level cache together. */
@@ -53,7 +54,7 @@ static void sum_up(struct pk_merge *merge, const struct pk_written *written)
 static int run_stages(const struct pk_env *env, struct pk_merge *merge, struct pk_output *output,
 		      struct pk_error *err)
 {
-	struct pk_written written;
+	struct pk_written written = { 0 };
 	int r = pk_survey(env, &merge->sources, err);
 
 	if (r == 0)
@@ -65,6 +66,8 @@ static int run_stages(const struct pk_env *env, struct pk_merge *merge, struct p
 	if (r == 0)
 		r = pk_plan_set_origin(&merge->plan, err);
 	if (r == 0)
+		r = pk_list_kernels(&merge->plan, err);
+	if (r == 0 && env->output)
 		r = pk_write(&merge->plan, output, &written, err);
 	if (r == 0)
 		sum_up(merge, &written);
@@ -79,9 +82,9 @@ static int keep_waiting(const void *env, struct pk_error *err)
 static int open_output(const struct pk_env *env, struct pk_output *output, const char *path,
 		       struct pk_error *err)
 {
-	int r = pk_output_open(output, path, err);
+	int r = path ? pk_output_open(output, path, err) : 0;
 
-	if (r == 0)
+	if (r == 0 && path)
 		pk_output_watch(output, keep_waiting, env);
 	return r;
 }
@@ -92,7 +95,7 @@ static int merge_sources(const struct pk_env *env, struct pk_merge *merge, struc
 	struct pk_output output = { 0 }, report = { 0 };
 	int r = open_output(env, &output, env->output, err);
 
-	if (r == 0 && env->opts.report)
+	if (r == 0)
 		r = open_output(env, &report, env->opts.report, err);
 	if (r == 0)
 		r = run_stages(env, merge, &output, err);
@@ -144,7 +147,7 @@ int pk_merge_tuned(const char *const *inputs, size_t input_count, const char *ou
 
 	if (out)
 		*out = NULL;
-	if (!inputs || !input_count || !output || !*output)
+	if (!inputs || !input_count || (output && !*output))
 		return pk_fail(err, -EINVAL, "a merge needs an input and an output");
 	r = pk_take_options(&env, opts, err);
 	if (r < 0)

@@ -7,9 +7,10 @@
 #include "libtrace/json/number.h"
 #include "libtrace/lanes/step_choice.h"
 #include "libtrace/merge.h"
+#include "libtrace/model/details.h"
 #include "libtrace/plan/rank_list.h"
 
-#define KNOWN_FLAGS (2 * PK_MERGE_FORCE - 1)
+#define KNOWN_FLAGS (2 * PK_MERGE_SUM_UP - 1)
 #define MOST_LEVEL 9
 
 static const char *objection_to_names(const struct pk_merge_opts *opts)
@@ -37,6 +38,11 @@ static const char *objection(const struct pk_env *env)
 
 	if ((opts->flags & ~KNOWN_FLAGS) || (unsigned)opts->align > PK_MERGE_ALIGN_AUTO)
 		return "a flag or alignment is unknown to this release of libtrace";
+	if (!env->output && !pk_needs_details(env))
+		return "a merge needs an input and an output";
+	if (opts->page && ((env->output && pk_same_path(opts->page, env->output)) ||
+			   (opts->report && pk_same_path(opts->page, opts->report))))
+		return "the page needs a name of its own";
 	if (opts->level < 0 || opts->level > MOST_LEVEL)
 		return "--level goes from 1 to " PK_TEXT(MOST_LEVEL);
 	if ((opts->from_ns && !pk_env_has(env, PK_MERGE_FROM)) ||
@@ -44,7 +50,7 @@ static const char *objection(const struct pk_env *env)
 	    (opts->step && !pk_env_has(env, PK_MERGE_STEP)))
 		return "from_ns, to_ns and step need PK_MERGE_FROM, PK_MERGE_TO and PK_MERGE_STEP";
 	if (opts->collective_count && !pk_matches_calls(env))
-		return "--collective needs --align auto or --align collectives";
+		return "--collective needs --summary, --align auto or --align collectives";
 	if (opts->align_event && opts->align != PK_MERGE_ALIGN_EVENT)
 		return "align_event needs PK_MERGE_ALIGN_EVENT";
 	if (opts->steps && !pk_is_step_list(opts->steps))
@@ -56,7 +62,7 @@ static const char *objection(const struct pk_env *env)
 		return "--from is later than --to";
 	if (opts->ranks && pk_ranks_hold(opts->ranks, 0) < 0)
 		return "--ranks takes a list such as 0-3,8";
-	if (opts->report && pk_same_path(opts->report, env->output))
+	if (opts->report && env->output && pk_same_path(opts->report, env->output))
 		return "the report and the output need different names";
 	return objection_to_names(opts);
 }

@@ -126,7 +126,10 @@ static void add_summary(const struct pk_plan *plan, const struct pk_merge_summar
 						  "auto" };
 
 	set_number(report, "version", REPORT_VERSION);
-	set(report, "output", pk_json_text(plan->env->output));
+	if (plan->env->output)
+		set(report, "output", pk_json_text(plan->env->output));
+	else
+		set_null(report, "output");
 	set(report, "align", pk_json_text(alignments[plan->env->opts.align]));
 	set_number(report, "base_ns", summary->base_ns);
 	set_number(report, "span_ns", summary->span_ns);

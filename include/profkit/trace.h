@@ -32,7 +32,8 @@ enum pk_merge_flag {
 	PK_MERGE_TO = 1 << 5,		  /* to_ns is set */
 	PK_MERGE_STEP = 1 << 6,		  /* step is set */
 	PK_MERGE_ROCM_SCRIPT = 1 << 7,	  /* pids, names and times of ROCm's merge_jsons.py */
-	PK_MERGE_FORCE = 1 << 8		  /* replace even a trace that is at the output's name */
+	PK_MERGE_FORCE = 1 << 8,		  /* replace even a trace that is at the output's name */
+	PK_MERGE_SUM_UP = 1 << 9 /* say why the job is slow; see profkit/summary.h */
 };
 
 /* Defects that are mended without loss. Later releases may add kinds at the end. */
@@ -65,6 +66,23 @@ struct pk_merge_import;
 typedef int (*pk_merge_import_fn)(void *user, int fd, const char *name,
 				  struct pk_merge_import *import, struct pk_error *err);
 
+/* One run of a kernel, lent for one call. Later releases may add fields at the end. */
+struct pk_merge_kernel_run {
+	const char *name;
+	const char *device;		    /* such as "GPU 0"; each input has its own */
+	const struct pk_merge_input *input; /* its path, label and rank are set */
+	int64_t start_ns;		    /* absolute, after any alignment */
+	int64_t duration_ns;
+};
+
+/*
+ * Given each kernel that the options keep, on the caller's thread, file by file in the order of the
+ * timeline and then as the file has them. Returns 0, or a negative errno with *err set, which ends
+ * the merge; err is never NULL.
+ */
+typedef int (*pk_merge_kernel_fn)(void *user, const struct pk_merge_kernel_run *run,
+				  struct pk_error *err);
+
 struct pk_merge_opts {
 	size_t size;
 	pk_warn_fn warn;
@@ -95,6 +113,8 @@ struct pk_merge_opts {
 	/* Globs for further slices that all ranks leave together. */
 	const char *const *collectives;
 	size_t collective_count;
+	pk_merge_kernel_fn each_kernel;
+	const char *page; /* path for the job's summary as HTML; it implies PK_MERGE_SUM_UP */
 };
 
 /* Metadata events are not counted. read = written + filtered + lost. */
@@ -147,7 +167,8 @@ struct pk_merge;
  * compressed if its name ends in .gz and is standard output if it is "-". A file appears whole or
  * not at all. Returns 0 and, unless out is NULL, the outcome in *out, which the caller frees.
  * -EBADMSG means damaged input or none that is a trace, -ENODATA that the inputs lack what an
- * option needs, and -EINVAL an option that is wrong in itself.
+ * option needs, and -EINVAL an option that is wrong in itself. With PK_MERGE_SUM_UP, page or
+ * each_kernel, output may be NULL, and then no trace is written.
  */
 PK_API int pk_merge_run(const char *const *inputs, size_t input_count, const char *output,
 			const struct pk_merge_opts *opts, struct pk_merge **out,

@@ -76,7 +76,8 @@ static bool names_file(const char *path, const struct stat *file)
 
 static bool is_an_output(const struct pk_env *env, const struct stat *file)
 {
-	return names_file(env->output, file) || names_file(env->opts.report, file);
+	return names_file(env->output, file) || names_file(env->opts.report, file) ||
+	       names_file(env->opts.page, file);
 }
 
 int pk_refuse_to_replace(const char *input, struct pk_error *err)
@@ -103,7 +104,7 @@ static int note_output(const struct pk_env *env, struct pk_source *source, struc
 	    (is_merge && pk_env_has(env, PK_MERGE_ROCM_SCRIPT)))
 		source->content = PK_CONTENT_OTHER;
 	else if (look == PK_LOOKS_ARCHIVE ||
-		 (is_merge && names_file(env->opts.report, &source->store.file)))
+		 (is_merge && !names_file(env->output, &source->store.file)))
 		return pk_refuse_to_replace(source->path, err);
 	return r;
 }

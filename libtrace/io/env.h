@@ -23,7 +23,7 @@ struct pk_meter {
 
 struct pk_env {
 	struct pk_merge_opts opts;
-	const char *output;
+	const char *output; /* NULL if no trace is written */
 	struct pk_tuning tuning;
 	struct pk_hooks hooks;
 	struct pk_spool *spool;
@@ -46,10 +46,15 @@ static inline bool pk_aligns_on_calls(const struct pk_env *env)
 	       env->opts.align == PK_MERGE_ALIGN_AUTO;
 }
 
+static inline bool pk_sums_up(const struct pk_env *env)
+{
+	return pk_env_has(env, PK_MERGE_SUM_UP) || env->opts.page;
+}
+
 /* Whether the merge needs to know which collectives of the ranks are one call. */
 static inline bool pk_matches_calls(const struct pk_env *env)
 {
-	return pk_aligns_on_calls(env);
+	return pk_aligns_on_calls(env) || pk_sums_up(env);
 }
 
 static inline void pk_env_restart_progress(const struct pk_env *env, uint64_t total)

@@ -80,7 +80,8 @@ struct pk_block {
 	uint64_t text_offset, index_offset;
 	uint64_t facts_offset; /* in the spool, if pk_needs_facts() */
 	uint64_t first_mark;   /* the number of marks in the source's earlier blocks */
-	uint32_t text_len, mark_count, mended_len;
+	uint64_t details_offset; /* in the spool, if pk_needs_details() */
+	uint32_t text_len, mark_count, mended_len, words_len;
 	bool holds_samples;
 };
 

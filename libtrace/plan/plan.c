@@ -79,7 +79,7 @@ static int choose_and_align(struct pk_plan *plan, struct pk_error *err)
 {
 	const struct pk_env *env = plan->env;
 	bool aligns_all = pk_env_has(env, PK_MERGE_FROM | PK_MERGE_TO) ||
-			  env->opts.align == PK_MERGE_ALIGN_AUTO;
+			  env->opts.align == PK_MERGE_ALIGN_AUTO || pk_sums_up(env);
 	int r = aligns_all ? 0 : pk_plan_choose_traces(plan, err);
 
 	if (r == 0)

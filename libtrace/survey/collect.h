@@ -7,7 +7,7 @@
 static inline bool pk_collects(const struct pk_env *env)
 {
 	return env->opts.align >= PK_MERGE_ALIGN_COLLECTIVES || pk_cuts_steps(env) ||
-	       env->opts.step_name_count;
+	       env->opts.step_name_count || pk_sums_up(env);
 }
 
 /* Whether a metadata event names or orders a process. */

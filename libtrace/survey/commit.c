@@ -132,5 +132,7 @@ int pk_survey_commit(struct pk_survey *survey, struct pk_batch *batch, uint64_t 
 	r = collect_notable(survey, batch, err);
 	if (r == 0 && batch->needs_facts)
 		r = pk_commit_facts(survey->env, source, &batch->facts, batch->marks, &block, err);
+	if (r == 0 && batch->needs_details)
+		r = pk_commit_details(survey->env, &batch->details, &block, err);
 	return r < 0 ? r : add_block(survey, batch, &block, err);
 }

@@ -208,6 +208,9 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 	if (batch->needs_facts &&
 	    pk_note_facts(batch->env, &batch->facts, batch->mark_count, event, duration) < 0)
 		return -ENOMEM;
+	if (batch->needs_details && pk_note_detail(batch->env, &batch->details, batch->mark_count,
+						   event, mark, duration) < 0)
+		return -ENOMEM;
 	return event->present & (BIT(PK_ID) | RARE_IDS) ? mark_ids(batch, event, phase, mark) : 0;
 }
 
@@ -357,6 +360,7 @@ int pk_batch_scan(struct pk_batch *batch, struct pk_span text)
 void pk_batch_reset(struct pk_batch *batch)
 {
 	pk_names_free(&batch->lane_keys);
+	pk_names_free(&batch->details.words);
 	pk_id_pages_free(&batch->ids);
 	*batch = (struct pk_batch){
 		.env = batch->env,
@@ -364,6 +368,9 @@ void pk_batch_reset(struct pk_batch *batch)
 		.mark_capacity = batch->mark_capacity,
 		.facts = { .facts = batch->facts.facts, .capacity = batch->facts.capacity },
 		.needs_facts = pk_needs_facts(batch->env),
+		.details = { .details = batch->details.details,
+			     .capacity = batch->details.capacity },
+		.needs_details = pk_needs_details(batch->env),
 		.mended = batch->mended,
 		.activity = batch->activity,
 		.activity_capacity = batch->activity_capacity,
@@ -380,6 +387,7 @@ void pk_batch_free(struct pk_batch *batch)
 	pk_batch_reset(batch);
 	free(batch->marks);
 	free(batch->facts.facts);
+	free(batch->details.details);
 	free(batch->activity);
 	free(batch->cache);
 	pk_buf_free(&batch->mended);

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "libtrace/survey/note_details.h"
 #include "libtrace/survey/note_facts.h"
 
 #define PK_LANE_CACHE_SIZE 64
@@ -22,7 +23,8 @@ struct pk_batch {
 	struct pk_mark *marks; /* their lanes are numbers in lane_keys */
 	size_t mark_count, mark_capacity;
 	struct pk_fact_list facts;
-	bool needs_facts;
+	struct pk_detail_list details;
+	bool needs_facts, needs_details;
 	struct pk_buf mended;
 	struct pk_names lane_keys;
 	struct pk_activity *activity; /* for each lane */

@@ -155,5 +155,7 @@ int pk_spare_ranks_trace(const struct pk_env *env, const struct pk_sources *sour
 	if (pk_env_has(env, PK_MERGE_FORCE))
 		return 0;
 	r = spare(env, sources, env->output, err);
+	if (r == 0)
+		r = spare(env, sources, env->opts.page, err);
 	return r < 0 ? r : spare(env, sources, env->opts.report, err);
 }

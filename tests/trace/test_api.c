@@ -6,7 +6,7 @@
 
 #include <profkit/trace.h>
 
-#include "common/shared.h"
+#include "common/buf.h"
 #include "tests/trace/suites.h"
 
 #define ONE_EVENT "[{\"ph\":\"X\",\"pid\":1,\"ts\":5,\"dur\":2,\"args\":{\"rate\":inf}}]"
@@ -149,6 +149,35 @@ static void an_input_that_changes_between_the_passes_is_refused(void)
 	CU_ASSERT_EQUAL(count_entries("."), 1);
 }
 
+static int list_kernel(void *user, const struct pk_merge_kernel_run *run, struct pk_error *err)
+{
+	(void)err;
+	pk_buf_printf(user, "%s|%s|%d|%d|%d;", run->name, run->device, (int)run->input->rank,
+		      (int)run->start_ns, (int)run->duration_ns);
+	return 0;
+}
+
+static void each_kernel_is_given_without_an_output(void)
+{
+	struct pk_buf seen = { 0 };
+	const struct pk_merge_opts opts = { .size = sizeof(opts),
+					    .user = &seen,
+					    .each_kernel = list_kernel };
+
+	write_text("in.json",
+		   "{\"distributedInfo\":{\"rank\":3},\"traceEvents\":["
+		   "{\"ph\":\"M\",\"name\":\"process_labels\",\"pid\":1,\"args\":{\"labels\":\"GPU 2\"}},"
+		   "{\"ph\":\"X\",\"cat\":\"kernel\",\"name\":\"a\\\"b\",\"pid\":1,\"ts\":5,\"dur\":2},"
+		   "{\"ph\":\"X\",\"cat\":\"cpu_op\",\"name\":\"host\",\"pid\":7,\"ts\":5,\"dur\":900},"
+		   "{\"ph\":\"X\",\"name\":\"Add\",\"pid\":1,\"ts\":8,\"dur\":1,\"args\":{\"Task Type\":\"AI_CORE\"}},"
+		   "{\"ph\":\"X\",\"name\":\"wait\",\"pid\":1,\"ts\":9,\"dur\":1,\"args\":{\"Task Type\":\"SDMA\"}}]}");
+	REQUIRE(pk_merge_run(one_input, 1, NULL, &opts, NULL, NULL) == 0);
+	ASSERT_TEXT(seen.data, "a\"b|GPU 2|3|5000|2000;Add|GPU 2|3|8000|1000;");
+	CU_ASSERT_EQUAL(count_entries("."), 1);
+	CU_ASSERT_EQUAL(pk_merge_run(one_input, 1, NULL, NULL, NULL, NULL), -EINVAL);
+	pk_buf_free(&seen);
+}
+
 const struct test api_tests[] = {
 	TEST(the_outcome_tells_of_each_input),
 	TEST(a_fault_comes_with_its_offset),
@@ -157,5 +186,6 @@ const struct test api_tests[] = {
 	TEST(cancelling_at_any_call_leaves_no_file),
 	TEST(a_caller_can_import_its_own_format),
 	TEST(an_input_that_changes_between_the_passes_is_refused),
+	TEST(each_kernel_is_given_without_an_output),
 	END_OF_TESTS,
 };
