@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <zlib.h>
 
 #ifdef HAVE_ISAL
@@ -43,26 +44,34 @@ struct pk_deflater *pk_deflater_new(int level)
 }
 
 #ifdef HAVE_ISAL
+/*
+ * ISA-L 2.30 hashes its state's address when it starts with no history, so that its output now and
+ * then differs between threads. The first byte therefore goes in a stored block, as the history.
+ */
 static bool with_isal(struct pk_deflater *deflater, const struct pk_buf *text, struct pk_buf *out,
 		      uint32_t room, uint32_t *crc)
 {
+	const uint8_t first_block[] = { 0, 1, 0, 0xfe, 0xff, (uint8_t)*text->data };
 	struct isal_zstream *state = &deflater->isal;
 
-	isal_deflate_stateless_init(state);
+	memcpy(out->data, first_block, sizeof(first_block));
+	isal_deflate_init(state);
 	state->level = deflater->level;
 	state->level_buf = deflater->isal_memory;
 	state->level_buf_size = sizeof(deflater->isal_memory);
 	state->flush = FULL_FLUSH;
-	state->next_in = (uint8_t *)text->data;
-	state->avail_in = (uint32_t)text->len;
-	state->next_out = (uint8_t *)out->data;
-	state->avail_out = room;
-	if (isal_deflate_stateless(state) != COMP_OK)
+	state->next_in = (uint8_t *)text->data + 1;
+	state->avail_in = (uint32_t)text->len - 1;
+	state->next_out = (uint8_t *)out->data + sizeof(first_block);
+	state->avail_out = room - (uint32_t)sizeof(first_block);
+	if (isal_deflate_set_dict(state, (uint8_t *)text->data, 1) != COMP_OK ||
+	    isal_deflate(state) != COMP_OK || !state->avail_out)
 		return false;
 	out->len = room - state->avail_out;
 	*crc = crc32_gzip_refl(0, (const uint8_t *)text->data, text->len);
 	return true;
 }
+
 #endif
 
 static bool with_zlib(z_stream *state, const struct pk_buf *text, struct pk_buf *out, uint32_t room,
@@ -84,7 +93,7 @@ int pk_deflate_piece(struct pk_deflater *deflater, const struct pk_buf *text, st
 		     uint32_t *crc)
 {
 	/* More than either library needs for text that does not compress at all. */
-	uint32_t room = (uint32_t)(text->len + text->len / 8 + 1024);
+	uint32_t room = (uint32_t)(text->len + text->len / 4 + 4096);
 
 	out->len = 0;
 	if (!pk_buf_reserve(out, room))

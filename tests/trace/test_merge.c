@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "common/json.h"
+#include "libtrace/io/deflate.h"
 #include "libtrace/merge.h"
 #include "tests/trace/generator.h"
 #include "tests/trace/suites.h"
@@ -240,10 +241,39 @@ static void a_cut_is_the_same_when_its_sort_takes_many_runs(void)
 	free(many_runs);
 }
 
+static void every_deflater_packs_a_piece_alike(void)
+{
+	struct pk_deflater *deflaters[48];
+	struct pk_buf first = { 0 }, other = { 0 };
+	size_t differences = 0;
+	uint32_t crc;
+
+	generate_trace(&trace, 8, MOST_EVENTS, false);
+	for (size_t i = 0; i < PK_COUNT(deflaters); i++)
+		REQUIRE((deflaters[i] = pk_deflater_new(1)));
+	for (size_t at = 0; at < 250; at++) {
+		const struct pk_buf piece = { .data = trace.text.data + at, .len = 500 };
+
+		REQUIRE(pk_deflate_piece(deflaters[0], &piece, &first, &crc) == 0);
+		for (size_t i = 1; i < PK_COUNT(deflaters); i++) {
+			REQUIRE(pk_deflate_piece(deflaters[i], &piece, &other, &crc) == 0);
+			differences += first.len != other.len ||
+				       memcmp(first.data, other.data, first.len) != 0;
+		}
+	}
+	CU_ASSERT_EQUAL(differences, 0);
+	for (size_t i = 0; i < PK_COUNT(deflaters); i++)
+		pk_deflater_free(deflaters[i]);
+	pk_buf_free(&first);
+	pk_buf_free(&other);
+	pk_buf_free(&trace.text);
+}
+
 const struct test merge_tests[] = {
 	TEST(only_pid_and_ts_change_in_any_layout),
 	TEST(bytes_do_not_depend_on_chunks_threads_or_scanner),
 	TEST(gzip_output_does_not_depend_on_threads),
+	TEST(every_deflater_packs_a_piece_alike),
 	TEST(a_file_cut_at_any_byte_keeps_exactly_its_whole_events),
 	TEST(a_gzip_file_cut_at_any_byte_keeps_exactly_its_whole_events),
 	TEST(a_cut_is_the_same_when_its_sort_takes_many_runs),
