@@ -12,11 +12,9 @@
 #include "common/duration.h"
 #include "common/text.h"
 
-/*
- * A browser tab gives Perfetto about 2 GB, and it needs about twice the size of the JSON. So the
- * note starts where the load may fail, not where it must.
- */
-#define LARGE_FOR_VIEWER ((uint64_t)1000 * 1000 * 1000)
+/* The slices that fill the 4 GiB of Perfetto's web UI, by extrapolation from release 47. */
+#define VIEWER_JSON_SLICES 6000000
+#define VIEWER_PROTOBUF_SLICES 9000000
 
 /* One line for the job. The library has warned of the inputs that deserve attention. */
 static void tell_of_alignment(const struct pk_merge *merge)
@@ -45,6 +43,38 @@ static void tell_of_alignment(const struct pk_merge *merge)
 			 pk_plural(count), pk_duration(uncertainty).text, moves);
 }
 
+/* In nanoseconds, so that --min-dur with that value gives the same cut. */
+static void tell_of_fit(const struct pk_merge_summary *summary)
+{
+	if (summary->cut_landmarks)
+		cli_note("--max-slices: only the steps and collectives of at least %" PRId64
+			 "ns fit, "
+			 "which leaves %" PRIu64 " slice%s",
+			 summary->min_duration_ns, summary->slices_written,
+			 pk_plural(summary->slices_written));
+	else if (summary->min_duration_ns)
+		cli_note("--max-slices: chose --min-dur %" PRId64 "ns, which leaves %" PRIu64
+			 " slice%s",
+			 summary->min_duration_ns, summary->slices_written,
+			 pk_plural(summary->slices_written));
+	else
+		cli_note("--max-slices: all slices fit");
+}
+
+static void tell_of_viewer(const struct pk_merge_summary *summary, const char *output)
+{
+	bool is_json = !pk_ends_with(output, ".pftrace");
+	unsigned most = is_json ? VIEWER_JSON_SLICES : VIEWER_PROTOBUF_SLICES;
+
+	if (is_json && summary->saw_overlaps)
+		cli_note("some slices partly overlap, which Perfetto may nest or drop in JSON; "
+			 "an output named .pftrace shows them right");
+	if (summary->slices_written > most)
+		cli_note("%" PRIu64 " slices may be more than Perfetto's web UI can hold; cut them "
+			 "with --max-slices %u, --step, --ranks or --only",
+			 summary->slices_written, most);
+}
+
 static void sum_up(const struct pk_merge *merge, const struct merge_request *request)
 {
 	const struct pk_merge_summary *summary = pk_merge_get_summary(merge);
@@ -59,6 +89,8 @@ static void sum_up(const struct pk_merge *merge, const struct merge_request *req
 		cli_note("the straggler is %s: it holds the others up by %s in all",
 			 summary->straggler->label,
 			 pk_duration(summary->straggler->caused_ns).text);
+	if (request->opts.max_slices)
+		tell_of_fit(summary);
 	if (summary->events_filtered)
 		cli_note("left out %" PRIu64 " of %" PRIu64 " events", summary->events_filtered,
 			 summary->events_read);
@@ -70,10 +102,7 @@ static void sum_up(const struct pk_merge *merge, const struct merge_request *req
 		 pk_plural(summary->events_written), pk_duration(summary->span_ns).text,
 		 strcmp(request->output, "-") == 0 ? "standard output" : request->output,
 		 format_size(summary->file_bytes).text);
-	if (summary->json_bytes > LARGE_FOR_VIEWER)
-		cli_note("%s of JSON may be too large for Perfetto's web UI; cut it with --step, "
-			 "--from and --to, --ranks, --drop-cat or --strip-args",
-			 format_size(summary->json_bytes).text);
+	tell_of_viewer(summary, request->output);
 }
 
 static int run(struct merge_request *request)

@@ -11,7 +11,7 @@
 struct merge_request {
 	struct pk_merge_opts opts;
 	const char *output;
-	const char **inputs, **labels, **step_names, **collectives;
+	const char **inputs, **labels, **step_names, **collectives, **processes;
 	size_t input_count;
 	struct pk_merge_offset *offsets;
 	struct pk_buf categories, ranks, steps; /* the values of each, joined by commas */

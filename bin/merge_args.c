@@ -36,6 +36,10 @@ static const char help[] =
 	"      --step-name GLOB     slices with such a name mark the steps\n"
 	"      --ranks LIST         keep these ranks, such as 0-3,8\n"
 	"      --drop-cat A,B       drop the events of these categories\n"
+	"      --drop-process GLOB  drop the processes with such a name\n"
+	"      --only device|host   keep one side, with the steps and collectives\n"
+	"      --min-dur TIME       drop shorter slices, except steps and collectives\n"
+	"      --max-slices N       choose the smallest --min-dur that leaves at most N\n"
 	"      --strip-args         drop the args of slices and instants\n"
 	"      --strip-metadata     drop the inputs' metadata, which may hold secrets\n"
 	"      --salvage            keep what can be read of damaged inputs\n"
@@ -55,13 +59,17 @@ enum {
 	OPTION_ALIGN = CLI_FIRST_OPTION,
 	OPTION_COLLECTIVE,
 	OPTION_DROP_CAT,
+	OPTION_DROP_PROCESS,
 	OPTION_FORCE,
 	OPTION_FROM,
 	OPTION_IN,
 	OPTION_LABEL,
 	OPTION_LEVEL,
+	OPTION_MAX_SLICES,
 	OPTION_MAX_TEMP,
+	OPTION_MIN_DUR,
 	OPTION_OFFSET,
+	OPTION_ONLY,
 	OPTION_RANKS,
 	OPTION_REPORT,
 	OPTION_SALVAGE,
@@ -76,14 +84,18 @@ static const struct option options[] = {
 	{ "align", required_argument, NULL, OPTION_ALIGN },
 	{ "collective", required_argument, NULL, OPTION_COLLECTIVE },
 	{ "drop-cat", required_argument, NULL, OPTION_DROP_CAT },
+	{ "drop-process", required_argument, NULL, OPTION_DROP_PROCESS },
 	{ "force", no_argument, NULL, OPTION_FORCE },
 	{ "from", required_argument, NULL, OPTION_FROM },
 	{ "gzip", no_argument, NULL, 'z' },
 	{ "in", required_argument, NULL, OPTION_IN },
 	{ "label", required_argument, NULL, OPTION_LABEL },
 	{ "level", required_argument, NULL, OPTION_LEVEL },
+	{ "max-slices", required_argument, NULL, OPTION_MAX_SLICES },
 	{ "max-temp", required_argument, NULL, OPTION_MAX_TEMP },
+	{ "min-dur", required_argument, NULL, OPTION_MIN_DUR },
 	{ "offset", required_argument, NULL, OPTION_OFFSET },
+	{ "only", required_argument, NULL, OPTION_ONLY },
 	{ "out", required_argument, NULL, 'o' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "ranks", required_argument, NULL, OPTION_RANKS },
@@ -149,6 +161,25 @@ static int parse_level(const char *text, int *level)
 	return CLI_CONTINUE;
 }
 
+static int parse_side(const char *text, enum pk_merge_side *side)
+{
+	if (strcmp(text, "device") == 0)
+		*side = PK_MERGE_SIDE_DEVICE;
+	else if (strcmp(text, "host") == 0)
+		*side = PK_MERGE_SIDE_HOST;
+	else
+		return cli_usage("--only takes device or host, not '%s'", text);
+	return CLI_CONTINUE;
+}
+
+static int parse_max_slices(const char *text, uint64_t *count)
+{
+	if (!pk_parse_u64(text, strlen(text), count) || !*count)
+		return cli_usage("--max-slices takes a number from 1, such as 5000000, not '%s'",
+				 text);
+	return CLI_CONTINUE;
+}
+
 static int parse_input_list(char *list, struct merge_request *request)
 {
 	request->opts.flags |= PK_MERGE_ROCM_SCRIPT;
@@ -179,7 +210,8 @@ static int add_to_list(struct pk_buf *list, const char **value)
 static bool last_value_counts(int option)
 {
 	return option == 'j' || option == OPTION_ALIGN || option == OPTION_FROM ||
-	       option == OPTION_LEVEL || option == OPTION_MAX_TEMP || option == OPTION_TO;
+	       option == OPTION_LEVEL || option == OPTION_MAX_SLICES || option == OPTION_MAX_TEMP ||
+	       option == OPTION_MIN_DUR || option == OPTION_ONLY || option == OPTION_TO;
 }
 
 static unsigned flag_of(int option)
@@ -223,6 +255,9 @@ static int take_option(int option, char **argv, struct merge_request *request)
 		return CLI_CONTINUE;
 	case OPTION_DROP_CAT:
 		return add_to_list(&request->categories, &opts->drop_categories);
+	case OPTION_DROP_PROCESS:
+		request->processes[opts->drop_process_count++] = optarg;
+		return CLI_CONTINUE;
 	case OPTION_FROM:
 		return parse_time("--from", optarg, &opts->from_ns);
 	case OPTION_IN:
@@ -232,10 +267,16 @@ static int take_option(int option, char **argv, struct merge_request *request)
 		return CLI_CONTINUE;
 	case OPTION_LEVEL:
 		return parse_level(optarg, &opts->level);
+	case OPTION_MAX_SLICES:
+		return parse_max_slices(optarg, &opts->max_slices);
 	case OPTION_MAX_TEMP:
 		return cli_parse_max_temp(optarg, &opts->max_temp_bytes);
+	case OPTION_MIN_DUR:
+		return parse_time("--min-dur", optarg, &opts->min_duration_ns);
 	case OPTION_OFFSET:
 		return parse_offset(optarg, request);
+	case OPTION_ONLY:
+		return parse_side(optarg, &opts->only);
 	case OPTION_RANKS:
 		return add_to_list(&request->ranks, &opts->ranks);
 	case OPTION_REPORT:
@@ -279,8 +320,10 @@ static bool make_lists(int argc, char **argv, struct merge_request *request)
 	request->opts.step_names = request->step_names = calloc(most, sizeof(*request->step_names));
 	request->opts.collectives = request->collectives =
 		calloc(most, sizeof(*request->collectives));
-	return request->collectives && request->step_names && request->inputs && request->labels &&
-	       request->offsets;
+	request->opts.drop_processes = request->processes =
+		calloc(most, sizeof(*request->processes));
+	return request->processes && request->collectives && request->step_names &&
+	       request->inputs && request->labels && request->offsets;
 }
 
 int merge_parse(int argc, char **argv, struct merge_request *request)
@@ -313,6 +356,7 @@ void merge_request_free(struct merge_request *request)
 	free(request->labels);
 	free(request->step_names);
 	free(request->collectives);
+	free(request->processes);
 	free(request->offsets);
 	pk_buf_free(&request->categories);
 	pk_buf_free(&request->ranks);

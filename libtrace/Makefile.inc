@@ -141,12 +141,15 @@ libtrace_a_SOURCES += \
 	libtrace/lanes/binding.c libtrace/lanes/binding.h \
 	libtrace/lanes/cut.c libtrace/lanes/cut.h \
 	libtrace/lanes/device_times.c libtrace/lanes/device_times.h \
+	libtrace/lanes/empty_lanes.c \
+	libtrace/lanes/intent.c libtrace/lanes/intent.h \
 	libtrace/lanes/lanes.h \
 	libtrace/lanes/launches.c \
 	libtrace/lanes/pairs.c libtrace/lanes/pairs.h \
 	libtrace/lanes/sift.c \
 	libtrace/lanes/step_choice.c libtrace/lanes/step_choice.h \
 	libtrace/lanes/walk.c libtrace/lanes/walk.h \
+	libtrace/lanes/weights.c libtrace/lanes/weights.h \
 	libtrace/lanes/windows.c libtrace/lanes/windows.h
 libtrace_a_SOURCES += \
 	libtrace/output/json_copy.c libtrace/output/json_copy.h \
@@ -206,6 +209,7 @@ command_tests += tests/commands/test_merge_clocks.py tests/commands/test_merge_c
 command_tests += tests/commands/test_merge_ascend.py tests/commands/test_merge_databases.py \
 	tests/commands/test_merge_nsys.py
 EXTRA_DIST += tests/support/databases.py
+command_tests += tests/commands/test_merge_intent.py
 command_tests += tests/commands/test_merge_steps.py
 command_tests += tests/commands/test_merge_jobs.py tests/commands/test_merge_ranks.py
 benchmarks += tests/bench/bench_align.py

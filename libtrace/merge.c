@@ -20,6 +20,21 @@ struct pk_merge {
 	struct pk_merge_summary summary;
 };
 
+static void sum_up_slices(const struct pk_plan *plan, struct pk_merge_summary *summary)
+{
+	summary->min_duration_ns = plan->min_duration_ns;
+	summary->cut_landmarks = plan->cut_landmarks;
+	for (size_t i = 0; i < plan->written_count; i++) {
+		const struct pk_source_plan *source = pk_plan_of(plan, plan->written[i]);
+
+		summary->slices_written += source->kept_slices;
+		for (size_t lane = 0; lane < source->found->lane_keys.count; lane++)
+			summary->saw_overlaps |= source->found->lanes[lane].has_overlaps &&
+						 !source->lanes[lane].is_dropped &&
+						 pk_lane_trace(source, lane)->info.included;
+	}
+}
+
 static void sum_up(struct pk_merge *merge, const struct pk_written *written)
 {
 	const struct pk_plan *plan = &merge->plan;
@@ -33,6 +48,7 @@ static void sum_up(struct pk_merge *merge, const struct pk_written *written)
 					      .json_bytes = written->json_bytes,
 					      .file_bytes = written->file_bytes,
 					      .straggler = plan->straggler };
+	sum_up_slices(plan, summary);
 	for (size_t i = 0; i < plan->trace_count; i++) {
 		const struct pk_trace *found = plan->traces[i]->found;
 		struct pk_merge_input *info = &plan->traces[i]->info;

@@ -8,6 +8,7 @@
 #include "libtrace/lanes/step_choice.h"
 #include "libtrace/merge.h"
 #include "libtrace/model/details.h"
+#include "libtrace/model/facts.h"
 #include "libtrace/plan/rank_list.h"
 
 #define KNOWN_FLAGS (2 * PK_MERGE_SUM_UP - 1)
@@ -26,6 +27,9 @@ static const char *objection_to_names(const struct pk_merge_opts *opts)
 	for (size_t i = 0; i < opts->collective_count; i++)
 		if (!opts->collectives || !opts->collectives[i] || !*opts->collectives[i])
 			return "--collective must not be empty";
+	for (size_t i = 0; i < opts->drop_process_count; i++)
+		if (!opts->drop_processes || !opts->drop_processes[i] || !*opts->drop_processes[i])
+			return "--drop-process must not be empty";
 	for (size_t i = 0; i < opts->offset_count; i++)
 		if (!opts->offsets || !opts->offsets[i].label)
 			return "an offset needs a label";
@@ -43,13 +47,17 @@ static const char *objection(const struct pk_env *env)
 	if (opts->page && ((env->output && pk_same_path(opts->page, env->output)) ||
 			   (opts->report && pk_same_path(opts->page, opts->report))))
 		return "the page needs a name of its own";
+	if ((unsigned)opts->only > PK_MERGE_SIDE_HOST)
+		return "--only takes device or host";
+	if (opts->min_duration_ns < 0)
+		return "--min-dur must not be negative";
 	if (opts->level < 0 || opts->level > MOST_LEVEL)
 		return "--level goes from 1 to " PK_TEXT(MOST_LEVEL);
 	if ((opts->from_ns && !pk_env_has(env, PK_MERGE_FROM)) ||
 	    (opts->to_ns && !pk_env_has(env, PK_MERGE_TO)) ||
 	    (opts->step && !pk_env_has(env, PK_MERGE_STEP)))
 		return "from_ns, to_ns and step need PK_MERGE_FROM, PK_MERGE_TO and PK_MERGE_STEP";
-	if (opts->collective_count && !pk_matches_calls(env))
+	if (opts->collective_count && !pk_matches_calls(env) && !pk_spares_landmarks(env))
 		return "--collective needs --summary, --align auto or --align collectives";
 	if (opts->align_event && opts->align != PK_MERGE_ALIGN_EVENT)
 		return "align_event needs PK_MERGE_ALIGN_EVENT";

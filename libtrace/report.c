@@ -134,6 +134,8 @@ static void add_summary(const struct pk_plan *plan, const struct pk_merge_summar
 	set_number(report, "base_ns", summary->base_ns);
 	set_number(report, "span_ns", summary->span_ns);
 	set_counts(report, summary->events_written, summary->events_filtered, summary->events_lost);
+	if (plan->env->opts.max_slices)
+		set_number(report, "min_duration_ns", summary->min_duration_ns);
 	if (summary->straggler)
 		set(report, "straggler", pk_json_text(summary->straggler->label));
 	else

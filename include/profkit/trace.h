@@ -32,8 +32,14 @@ enum pk_merge_flag {
 	PK_MERGE_TO = 1 << 5,		  /* to_ns is set */
 	PK_MERGE_STEP = 1 << 6,		  /* step is set */
 	PK_MERGE_ROCM_SCRIPT = 1 << 7,	  /* pids, names and times of ROCm's merge_jsons.py */
-	PK_MERGE_FORCE = 1 << 8,		  /* replace even a trace that is at the output's name */
-	PK_MERGE_SUM_UP = 1 << 9 /* say why the job is slow; see profkit/summary.h */
+	PK_MERGE_FORCE = 1 << 8,	  /* replace even a trace that is at the output's name */
+	PK_MERGE_SUM_UP = 1 << 9	  /* say why the job is slow; see profkit/summary.h */
+};
+
+enum pk_merge_side {
+	PK_MERGE_SIDE_BOTH,
+	PK_MERGE_SIDE_DEVICE,
+	PK_MERGE_SIDE_HOST
 };
 
 /* Defects that are mended without loss. Later releases may add kinds at the end. */
@@ -115,6 +121,12 @@ struct pk_merge_opts {
 	size_t collective_count;
 	pk_merge_kernel_fn each_kernel;
 	const char *page; /* path for the job's summary as HTML; it implies PK_MERGE_SUM_UP */
+	/* Steps and collectives survive these three, unless they alone exceed max_slices. */
+	enum pk_merge_side only;
+	int64_t min_duration_ns;
+	uint64_t max_slices;
+	const char *const *drop_processes; /* globs for their names */
+	size_t drop_process_count;
 };
 
 /* Metadata events are not counted. read = written + filtered + lost. */
@@ -134,6 +146,11 @@ struct pk_merge_summary {
 	/* The step that "slowest" chose and how long it took, or 0 for both. */
 	int64_t slowest_step;
 	int64_t slowest_step_ns;
+	uint64_t slices_written; /* with instants; a begin and its end are one */
+	int64_t min_duration_ns; /* that max_slices chose; 0 if all slices fit */
+	int cut_landmarks;	 /* if so, only steps and collectives of that length are left */
+	int saw_overlaps; /* some slices of the inputs partly overlap; 0 does not say that none do
+			   */
 };
 
 struct pk_merge_input {

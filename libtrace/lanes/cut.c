@@ -8,12 +8,15 @@
 #include "common/parallel.h"
 #include "libtrace/lanes/lanes.h"
 #include "libtrace/lanes/step_choice.h"
+#include "libtrace/lanes/weights.h"
 #include "libtrace/model/devices.h"
 #include "libtrace/survey/categories.h"
 
 struct cuts {
 	const struct pk_plan *plan;
 	struct pk_step_choice steps;
+	struct pk_intent intent;
+	struct pk_spooled *weights; /* for each source, during a trial */
 };
 
 static struct pk_interval time_window(const struct pk_plan *plan, const struct pk_trace_plan *trace)
@@ -62,10 +65,9 @@ static void describe_lanes(struct pk_cut *cut)
 
 		cut->lanes[i].windows =
 			own->count ? own : &cut->trace_windows[process->trace_number];
+		cut->lanes[i].is_device = pk_is_device_lane(source, lane);
 		cut->lanes[i].follows_launches =
-			cut->by_step && !lane->is_timeless &&
-			(lane->has_device_work ||
-			 pk_process_kind(source, process) != PK_PROCESS_OTHER);
+			cut->by_step && !lane->is_timeless && cut->lanes[i].is_device;
 	}
 }
 
@@ -78,7 +80,7 @@ static void free_windows(struct pk_windows *windows, size_t count)
 
 static int cut_source(void *context, size_t item, unsigned worker, struct pk_error *err)
 {
-	const struct cuts *cuts = context;
+	struct cuts *cuts = context;
 	const struct pk_env *env = cuts->plan->env;
 	const struct pk_source *source = cuts->plan->written[item];
 	struct pk_cut cut = {
@@ -89,10 +91,12 @@ static int cut_source(void *context, size_t item, unsigned worker, struct pk_err
 		.process_windows =
 			calloc(source->process_keys.count + 1, sizeof(*cut.process_windows)),
 		.lanes = calloc(source->lane_keys.count + 1, sizeof(*cut.lanes)),
+		.thinning = { &cuts->intent, cuts->weights ? &cuts->weights[item] : NULL },
 	};
 	int r;
 
 	(void)worker;
+	free(cut.source->kept);
 	cut.source->kept = calloc(pk_kept_size(cut.source), 1);
 	if (cut.source->kept && cut.trace_windows && cut.process_windows && cut.lanes &&
 	    find_windows(cuts, &cut) == 0) {
@@ -101,6 +105,12 @@ static int cut_source(void *context, size_t item, unsigned worker, struct pk_err
 	} else {
 		r = pk_fail_nomem(err);
 	}
+	if (r == 0 && !cuts->weights)
+		r = pk_drop_empty_lanes(&cut, err);
+	if (cut.thinning.met_other_side)
+		cuts->intent.met_other_side = true;
+	if (cut.thinning.met_short_slice)
+		cuts->intent.met_short_slice = true;
 	free_windows(cut.trace_windows, source->trace_count);
 	free_windows(cut.process_windows, source->process_keys.count);
 	free(cut.lanes);
@@ -121,23 +131,64 @@ static void warn_of_misses(const struct pk_plan *plan)
 			pk_duration(pk_narrow(whole.end - whole.start)).text);
 }
 
+static int cut_sources(struct cuts *cuts, struct pk_error *err)
+{
+	pk_plan_restart_progress(cuts->plan);
+	return pk_parallel_for(cuts->plan->env->opts.threads, cuts->plan->written_count, cut_source,
+			       cuts, err);
+}
+
+/* A trial of the other cuts tells which slices compete for the room. */
+static int fit_slices(struct pk_plan *plan, struct cuts *cuts, struct pk_error *err)
+{
+	uint64_t least = 0;
+	int r;
+
+	cuts->weights = calloc(plan->written_count + 1, sizeof(*cuts->weights));
+	if (!cuts->weights)
+		return pk_fail_nomem(err);
+	r = cut_sources(cuts, err);
+	if (r == 0)
+		r = pk_weights_find_least(plan->env, cuts->weights, plan->written_count,
+					  plan->env->opts.max_slices, &least, err);
+	for (size_t i = 0; i < plan->written_count; i++)
+		pk_spooled_free(&cuts->weights[i]);
+	free(cuts->weights);
+	cuts->weights = NULL;
+	cuts->intent.least_weight = PK_MAX(cuts->intent.least_weight, least);
+	plan->min_duration_ns = (int64_t)(least % PK_LANDMARK_WEIGHT);
+	plan->cut_landmarks = least > PK_LANDMARK_WEIGHT;
+	return r;
+}
+
+static void count_uncut_slices(struct pk_source_plan *source)
+{
+	for (size_t i = 0; i < source->found->lane_keys.count; i++)
+		if (pk_lane_trace(source, i)->info.included)
+			source->kept_slices += source->found->lanes[i].slices;
+}
+
 int pk_cut(struct pk_plan *plan, struct pk_error *err)
 {
 	struct cuts cuts = { .plan = plan };
-	int r = 0;
+	int r;
 
+	for (size_t i = 0; i < plan->written_count; i++)
+		count_uncut_slices(pk_plan_of(plan, plan->written[i]));
 	if (!pk_cuts(plan->env))
 		return 0;
-	if (pk_cuts_steps(plan->env))
+	r = pk_intent_prepare(&cuts.intent, plan, err);
+	if (r == 0 && pk_cuts_steps(plan->env))
 		r = pk_choose_steps(plan, &cuts.steps, err);
-	for (size_t i = 0; i < plan->included_count; i++)
-		plan->traces[i]->kept = PK_NO_ACTIVITY;
-	pk_plan_restart_progress(plan);
+	if (r == 0 && plan->env->opts.max_slices)
+		r = fit_slices(plan, &cuts, err);
 	if (r == 0)
-		r = pk_parallel_for(plan->env->opts.threads, plan->written_count, cut_source, &cuts,
-				    err);
-	if (r == 0)
+		r = cut_sources(&cuts, err);
+	if (r == 0) {
+		pk_unlist_dropped_processes(plan);
+		pk_intent_warn_of_misses(&cuts.intent, plan->env);
 		warn_of_misses(plan);
+	}
 	pk_step_choice_free(&cuts.steps);
 	return r;
 }

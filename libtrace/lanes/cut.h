@@ -6,13 +6,14 @@
  */
 #pragma once
 
-#include "libtrace/lanes/walk.h"
+#include "libtrace/lanes/intent.h"
 #include "libtrace/lanes/windows.h"
 #include "libtrace/plan/kept.h"
 
 struct pk_cut_lane {
 	const struct pk_windows *windows; /* its process's, or else its trace's */
 	bool follows_launches;		  /* it is a device's, and steps are cut */
+	bool is_device, keeps_events;
 };
 
 struct pk_cut {
@@ -25,11 +26,19 @@ struct pk_cut {
 	struct pk_sorter by_lane; /* only the lanes that have arrows */
 	uint64_t correlated_work; /* slices on devices that have a correlation and no launch yet */
 	struct pk_device_times *times; /* see device_times.h; NULL unless by_step */
+	struct pk_thinning thinning;
 };
 
 static inline struct pk_interval pk_item_time(const struct pk_item *item)
 {
 	return (struct pk_interval){ item->time, item->end };
+}
+
+/* An async instant is one too, and a pair counts at its begin. */
+static inline bool pk_shows_as_slice(const struct pk_item *item)
+{
+	return item->kind == PK_ITEM_SLICE || item->kind == PK_ITEM_BEGIN ||
+	       (item->kind == PK_ITEM_OTHER && (item->flags & PK_ITEM_ASYNC));
 }
 
 static inline bool pk_is_undecided(const struct pk_cut *cut, const struct pk_item *item)

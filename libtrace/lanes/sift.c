@@ -8,6 +8,9 @@ static bool has_arrows(const struct pk_cut *cut, const struct pk_item *item)
 {
 	const struct pk_lane *lane = &cut->source->found->lanes[item->lane];
 
+	/* A trial leaves the arrows alone, unless they tell what a step launched. */
+	if (cut->thinning.weights && !cut->by_step)
+		return false;
 	return lane->has_arrows || lane->is_timeless;
 }
 
@@ -74,13 +77,14 @@ static int settle_pair(void *context, const struct pk_item *begin, const struct 
 {
 	struct pk_cut *cut = context;
 	struct pk_item slice = pk_pair_as_slice(begin, end);
+	int r;
 
-	(void)err;
 	keep_if_in_time(cut, &slice);
+	r = pk_intent_judge(cut, &slice, end, err);
 	if (end)
 		pk_set_keep_state(cut->source, end->mark,
 				  pk_is_kept(cut->source, begin->mark) ? PK_KEPT : PK_DROPPED);
-	return 0;
+	return r;
 }
 
 static int settle_unlaunched(void *context, struct pk_item *item, const struct pk_facts *facts,
@@ -95,6 +99,16 @@ static int settle_unlaunched(void *context, struct pk_item *item, const struct p
 	return 0;
 }
 
+static int thin_out(void *context, struct pk_item *item, const struct pk_facts *facts,
+		    struct pk_error *err)
+{
+	(void)facts;
+	if (item->kind == PK_ITEM_SLICE || item->kind == PK_ITEM_OTHER ||
+	    item->kind == PK_ITEM_UNTIMED)
+		return pk_intent_judge(context, item, NULL, err);
+	return 0;
+}
+
 static int count(void *context, struct pk_item *item, const struct pk_facts *facts,
 		 struct pk_error *err)
 {
@@ -102,9 +116,12 @@ static int count(void *context, struct pk_item *item, const struct pk_facts *fac
 
 	(void)facts;
 	(void)err;
-	if (item->kind != PK_ITEM_METADATA && pk_is_kept(cut->source, item->mark))
-		pk_activity_add(&pk_lane_trace(cut->source, item->lane)->kept,
-				(struct pk_activity){ 1, pk_item_time(item) });
+	if (item->kind == PK_ITEM_METADATA || !pk_is_kept(cut->source, item->mark))
+		return 0;
+	pk_activity_add(&pk_lane_trace(cut->source, item->lane)->kept,
+			(struct pk_activity){ 1, pk_item_time(item) });
+	cut->source->kept_slices += pk_shows_as_slice(item);
+	cut->lanes[item->lane].keeps_events = true;
 	return 0;
 }
 
@@ -115,23 +132,47 @@ static int follow_steps(struct pk_cut *cut, struct pk_error *err)
 	return r < 0 ? r : pk_walk_events(cut->env, cut->source, settle_unlaunched, cut, err);
 }
 
-int pk_cut_sift(struct pk_cut *cut, struct pk_error *err)
+/* Decides on all but the arrows. */
+static int judge_events(struct pk_cut *cut, struct pk_error *err)
 {
-	int r;
+	int r = pk_walk_events(cut->env, cut->source, sift, cut, err);
 
-	cut->pairs.env = cut->env;
-	cut->by_lane = PK_LANE_SORTER(cut->env);
-	r = pk_walk_events(cut->env, cut->source, sift, cut, err);
 	if (r == 0)
 		r = pk_pairs_sweep(&cut->pairs, add_pair_to_lane, cut, err);
 	if (r == 0 && cut->by_step)
 		r = follow_steps(cut, err);
 	if (r == 0)
 		r = pk_pairs_sweep(&cut->pairs, settle_pair, cut, err);
+	if (r == 0 && pk_cuts_by_intent(cut->env))
+		r = pk_walk_events(cut->env, cut->source, thin_out, cut, err);
+	return r;
+}
+
+static int keep_the_chosen(struct pk_cut *cut, struct pk_error *err)
+{
+	int r = pk_cut_judge_arrows(cut, err);
+
+	cut->source->kept_slices = 0;
+	for (size_t i = 0; i < cut->source->found->trace_count; i++)
+		cut->source->traces[i].kept = PK_NO_ACTIVITY;
+	return r < 0 ? r : pk_walk_events(cut->env, cut->source, count, cut, err);
+}
+
+int pk_cut_sift(struct pk_cut *cut, struct pk_error *err)
+{
+	int r;
+
+	cut->pairs.env = cut->env;
+	cut->by_lane = PK_LANE_SORTER(cut->env);
+	r = judge_events(cut, err);
 	pk_sorter_free(&cut->pairs);
 	pk_device_times_close(cut);
-	if (r == 0)
-		r = pk_cut_judge_arrows(cut, err);
+	if (r == 0 && cut->thinning.weights)
+		r = pk_spooled_finish(cut->thinning.weights, cut->env->spool, err);
+	else if (r == 0 && (pk_cuts_time_or_category(cut->env) || pk_has_thinned(&cut->thinning)))
+		r = keep_the_chosen(cut, err);
+	else /* Even the stray ends stay where an intent has matched nothing. */
+		pk_keep_all(cut->source);
 	pk_sorter_free(&cut->by_lane);
-	return r < 0 ? r : pk_walk_events(cut->env, cut->source, count, cut, err);
+	return r;
 }

@@ -18,6 +18,15 @@ static const struct {
 	{ "COPY", PK_PROCESS_DEVICE },
 };
 
+static enum pk_process_kind kind_by_name(const char *name)
+{
+	for (size_t i = 0; i < PK_COUNT(known); i++)
+		if (pk_starts_with(name, known[i].start) &&
+		    !pk_is_letter(name[strlen(known[i].start)]))
+			return known[i].kind;
+	return PK_PROCESS_OTHER;
+}
+
 enum pk_process_kind pk_process_kind(const struct pk_source *source,
 				     const struct pk_process *process)
 {
@@ -26,9 +35,14 @@ enum pk_process_kind pk_process_kind(const struct pk_source *source,
 
 	if (label && pk_starts_with(name, label) && pk_starts_with(name + strlen(label), ": "))
 		name += strlen(label) + strlen(": ");
-	for (size_t i = 0; i < PK_COUNT(known); i++)
-		if (pk_starts_with(name, known[i].start) &&
-		    !pk_is_letter(name[strlen(known[i].start)]))
-			return known[i].kind;
-	return PK_PROCESS_OTHER;
+	return kind_by_name(name);
+}
+
+bool pk_is_device_lane(const struct pk_source *source, const struct pk_lane *lane)
+{
+	const struct pk_process *process = &source->processes[lane->process];
+
+	/* Kineto names each process after the program, and only its labels say "GPU 0". */
+	return lane->has_device_work || pk_process_kind(source, process) != PK_PROCESS_OTHER ||
+	       (process->labels && kind_by_name(process->labels) != PK_PROCESS_OTHER);
 }

@@ -13,3 +13,6 @@ enum pk_process_kind {
 /* The source must be complete. */
 enum pk_process_kind pk_process_kind(const struct pk_source *source,
 				     const struct pk_process *process);
+
+/* Whether the lane shows what a device did. The survey must have noted facts. */
+bool pk_is_device_lane(const struct pk_source *source, const struct pk_lane *lane);

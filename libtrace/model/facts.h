@@ -26,13 +26,29 @@ enum {
 	PK_FACT_CORRELATED = 4,	 /* correlation is valid */
 	PK_FACT_BIND_ID = 8,	 /* a slice that is itself an arrow's end; see id */
 	PK_FACT_STARTS_ARROW = 16,
-	PK_FACT_TO_NEXT = 32, /* an arrow's end that is bound to the slice after it */
+	PK_FACT_TO_NEXT = 32,  /* an arrow's end that is bound to the slice after it */
+	PK_FACT_LANDMARK = 64, /* a step or a collective; noted only if pk_spares_landmarks() */
 };
 
-static inline bool pk_cuts(const struct pk_env *env)
+static inline bool pk_spares_landmarks(const struct pk_env *env)
+{
+	return env->opts.only || env->opts.min_duration_ns || env->opts.max_slices;
+}
+
+static inline bool pk_cuts_by_intent(const struct pk_env *env)
+{
+	return pk_spares_landmarks(env) || env->opts.drop_process_count;
+}
+
+static inline bool pk_cuts_time_or_category(const struct pk_env *env)
 {
 	return pk_env_has(env, PK_MERGE_FROM | PK_MERGE_TO) || pk_cuts_steps(env) ||
 	       env->opts.drop_categories;
+}
+
+static inline bool pk_cuts(const struct pk_env *env)
+{
+	return pk_cuts_time_or_category(env) || pk_cuts_by_intent(env);
 }
 
 static inline bool pk_needs_facts(const struct pk_env *env)

@@ -63,6 +63,8 @@ struct pk_process {
 
 struct pk_lane {
 	struct pk_activity seen;
+	uint64_t slices;
+	bool has_overlaps; /* of the few that the survey can see */
 	uint32_t process;
 	bool has_arrows, has_device_work; /* known only with facts */
 	bool named;
@@ -78,8 +80,8 @@ struct pk_lane {
 /* A run of events: its text in the source, and its marks and then mended text in the spool. */
 struct pk_block {
 	uint64_t text_offset, index_offset;
-	uint64_t facts_offset; /* in the spool, if pk_needs_facts() */
-	uint64_t first_mark;   /* the number of marks in the source's earlier blocks */
+	uint64_t facts_offset;	 /* in the spool, if pk_needs_facts() */
+	uint64_t first_mark;	 /* the number of marks in the source's earlier blocks */
 	uint64_t details_offset; /* in the spool, if pk_needs_details() */
 	uint32_t text_len, mark_count, mended_len, words_len;
 	bool holds_samples;
@@ -134,7 +136,7 @@ struct pk_source {
 	struct pk_block *blocks;
 	size_t block_count, block_capacity;
 	uint64_t mark_count;
-	uint64_t categories_met;       /* see survey/categories.h */
+	uint64_t categories_met;  /* see survey/categories.h */
 	struct pk_spooled frames; /* the members of stackFrames, in braces */
 	struct pk_calls calls;	  /* if pk_matches_calls() */
 

@@ -25,7 +25,7 @@ static void add_lane(const struct pk_source_plan *source, size_t number, struct 
 	const struct pk_process_plan *process = source->lanes[number].process;
 	const struct pk_lane_plan *lane = &source->lanes[number];
 
-	if (!lane->renumbered || source->found->lanes[number].named ||
+	if (!lane->renumbered || lane->is_dropped || source->found->lanes[number].named ||
 	    !process->trace->info.included)
 		return;
 	pk_buf_printf(text,

@@ -42,3 +42,8 @@ static inline void pk_keep(struct pk_source_plan *source, uint64_t mark)
 	if (pk_keep_state_of(source, mark) != PK_BANNED)
 		pk_set_keep_state(source, mark, PK_KEPT);
 }
+
+static inline void pk_keep_all(struct pk_source_plan *source)
+{
+	memset(source->kept, PK_KEPT * 0x55, pk_kept_size(source));
+}

@@ -25,7 +25,7 @@ static const char *name_after_old_label(const struct pk_process_plan *process)
 }
 
 /* Perfetto ignores process_labels, yet only they tell Kineto's CPU from its GPUs. */
-static void add_own_name(struct pk_buf *text, const struct pk_process_plan *process)
+void pk_add_unlabelled_name(struct pk_buf *text, const struct pk_process_plan *process)
 {
 	const char *earlier = name_after_old_label(process);
 
@@ -41,14 +41,14 @@ void pk_add_process_name(const struct pk_plan *plan, const struct pk_process_pla
 			 struct pk_buf *text)
 {
 	if (pk_env_has(plan->env, PK_MERGE_ROCM_SCRIPT)) {
-		add_own_name(text, process);
+		pk_add_unlabelled_name(text, process);
 		pk_buf_puts(text, "(");
 		pk_buf_add_escaped(text, process->trace->info.label);
 		pk_buf_puts(text, ")");
 	} else {
 		pk_buf_add_escaped(text, process->trace->info.label);
 		pk_buf_puts(text, ": ");
-		add_own_name(text, process);
+		pk_add_unlabelled_name(text, process);
 	}
 }
 

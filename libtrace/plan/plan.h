@@ -31,12 +31,14 @@ struct pk_process_plan {
 	uint32_t pid;
 	char pid_text[16];
 	size_t pid_len;
+	bool is_dropped; /* by a cut, which takes it off the plan's list */
 };
 
 struct pk_lane_plan {
 	struct pk_process_plan *process;
 	uint32_t tid;
 	bool renumbered;
+	bool is_dropped; /* by a cut, with its name */
 };
 
 struct pk_source_plan {
@@ -47,6 +49,7 @@ struct pk_source_plan {
 	struct pk_lane_plan *lanes;
 	struct pk_names tids; /* the pairs of process and tid that the output has */
 	uint64_t first_id_page;
+	uint64_t kept_slices;
 	uint8_t *kept; /* see kept.h; NULL unless the source is cut */
 };
 
@@ -79,6 +82,8 @@ struct pk_plan {
 	struct pk_extent uncut; /* of the traces that were aligned */
 	int64_t base_ns, span_ns;
 	int64_t slowest_step, slowest_step_ns; /* if a cut asked for it; or the second is 0 */
+	int64_t min_duration_ns;	       /* these two as in the summary */
+	bool cut_landmarks;
 	struct pk_absent_ranks absent;
 	const struct pk_merge_input *straggler;
 };
@@ -99,9 +104,10 @@ int pk_plan_set_origin(struct pk_plan *plan, struct pk_error *err);
 /* missing.c: adds the first few absent ranks, as in "1, 4-6 and 9". */
 void pk_add_absent_ranks(const struct pk_absent_ranks *absent, struct pk_buf *text);
 
-/* lane_names.c: these add escaped text. The second is for a lane that lost its tid. */
+/* lane_names.c: these add escaped text. The last is for a lane that lost its tid. */
 void pk_add_process_name(const struct pk_plan *plan, const struct pk_process_plan *process,
 			 struct pk_buf *text);
+void pk_add_unlabelled_name(struct pk_buf *text, const struct pk_process_plan *process);
 void pk_add_lane_name(const struct pk_source *source, size_t lane, struct pk_buf *text);
 
 static inline struct pk_source_plan *pk_plan_of(const struct pk_plan *plan,

@@ -136,6 +136,23 @@ static void find_operation(struct pk_span name, uint16_t *operation)
 	}
 }
 
+bool pk_is_collective(const struct pk_env *env, const struct pk_json_event *event)
+{
+	static const char *const rooted[] = { "MPI_Bcast", "MPI_Reduce", "MPI_Gather",
+					      "MPI_Scatter", "hcom_" };
+	struct pk_span name = pk_unquoted(pk_event_get(event, PK_NAME));
+	enum pk_library library = pk_collective_library(env, event);
+	uint16_t operation = PK_ONE_SIDED;
+
+	if (library != PK_MPI && library != PK_HCCL)
+		return library != PK_NO_LIBRARY;
+	for (size_t i = 0; i < PK_COUNT(rooted); i++)
+		if (pk_span_has_prefix(name, rooted[i]))
+			return true;
+	find_operation(name, &operation);
+	return operation != PK_ONE_SIDED;
+}
+
 /* What PyTorch adds to a collective's kernel. */
 struct told {
 	struct pk_span operation, group, ranks, seq, peer;

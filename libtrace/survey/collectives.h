@@ -6,6 +6,8 @@
 
 /* Any thread may ask. PK_NO_LIBRARY if the event is no such call. */
 enum pk_library pk_collective_library(const struct pk_env *env, const struct pk_json_event *event);
+/* Stricter: it passes over calls such as MPI_Comm_rank, and MindSpore's other operators. */
+bool pk_is_collective(const struct pk_env *env, const struct pk_json_event *event);
 /* Adds the event, the source's mark of that number, to its calls if it is one. Returns 0 or
  * -ENOMEM. */
 int pk_note_collective(const struct pk_env *env, struct pk_source *source,

@@ -21,7 +21,9 @@ static int adopt_lanes(struct pk_source *source, struct pk_batch *batch, struct 
 				    "%s: more than the limit of %d pairs of pid and tid",
 				    source->path, PK_MAX_LANES);
 		} else {
-			pk_activity_add(&source->lanes[lane].seen, batch->activity[i]);
+			pk_activity_add(&source->lanes[lane].seen, batch->tallies[i].seen);
+			source->lanes[lane].slices += batch->tallies[i].slices;
+			source->lanes[lane].has_overlaps |= batch->tallies[i].has_overlaps;
 			numbers[i] = (uint32_t)lane;
 		}
 	}

@@ -45,13 +45,13 @@ static int look_up_lane(struct pk_batch *batch, struct pk_span pid, struct pk_sp
 	    pk_span_opens_with(tid, '{') || pk_span_opens_with(tid, '['))
 		return unusable(batch, "pid or tid is neither a number nor a string");
 	pk_lane_key(&batch->key, pid, tid);
-	if (batch->key.failed || PK_GROW(batch->activity, batch->activity_capacity, count + 1) < 0)
+	if (batch->key.failed || PK_GROW(batch->tallies, batch->tally_capacity, count + 1) < 0)
 		return -ENOMEM;
 	lane = pk_names_add(&batch->lane_keys, batch->key.data, batch->key.len);
 	if (lane < 0)
 		return -ENOMEM;
 	if (lane == (ssize_t)count)
-		batch->activity[lane] = PK_NO_ACTIVITY;
+		batch->tallies[lane] = (struct pk_lane_tally){ .seen = PK_NO_ACTIVITY };
 	found->lane_plus_one = (uint32_t)lane + 1;
 	found->tid_is_plain = !tid.at || pk_is_plain_number(tid, UINT32_MAX, &number);
 	return 0;
@@ -169,11 +169,31 @@ static inline void note_device_work(struct pk_batch *batch, const struct pk_json
 		batch->launches += names_a_launch(pk_event_get(event, PK_NAME));
 }
 
+/*
+ * A slice that begins within the one that ended last so far, and outlasts it, partly overlaps it.
+ * Finding every overlap would take a sort.
+ */
+static inline void tally_event(struct pk_lane_tally *tally, char phase, struct pk_interval time)
+{
+	struct pk_interval *seen = &tally->seen.time;
+
+	tally->seen.events++;
+	tally->slices += phase == 'X' || pk_phase_is(phase, PK_PHASE_SLICE | PK_PHASE_BEGIN);
+	if (time.start < seen->start)
+		seen->start = time.start;
+	if (time.end <= seen->end)
+		return;
+	if (time.start < seen->end && time.start > tally->last_start && phase == 'X')
+		tally->has_overlaps = true;
+	tally->last_start = time.start;
+	seen->end = time.end;
+}
+
 /* The caller says where the event is and then counts the mark. */
 static inline int mark_event(struct pk_batch *batch, const struct pk_json_event *event, char phase,
 			     int64_t duration, struct pk_mark *mark)
 {
-	struct pk_activity activity = { 1, PK_NO_INTERVAL };
+	struct pk_interval time = PK_NO_INTERVAL;
 	struct pk_cached_lane lane;
 	int r;
 
@@ -182,7 +202,7 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 	if (pk_event_has(event, PK_TS) && pk_parse_microseconds(event->fields[PK_TS], &mark->ts)) {
 		mark->flags |= PK_MARK_TIMED;
 		mark_field(mark, event, PK_TS);
-		activity.time = (struct pk_interval){ mark->ts, pk_end_after(mark->ts, duration) };
+		time = (struct pk_interval){ mark->ts, pk_end_after(mark->ts, duration) };
 	} else if (pk_event_has(event, PK_TS) && !(mark->flags & PK_MARK_METADATA)) {
 		return unusable(batch, "ts is not a number of microseconds within 292 years");
 	}
@@ -198,13 +218,13 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 	if (!lane.tid_is_plain)
 		mark_field(mark, event, PK_TID);
 	if (pk_mark_is_at_zero(mark) && pk_may_be_timeless(event)) {
-		activity.time = PK_NO_INTERVAL;
+		time = PK_NO_INTERVAL;
 		*(phase == 'X' ? &batch->zero_slices : &batch->zero_flow_ends) += 1;
 	}
 	if (!batch->has_kernel && pk_event_has(event, PK_CAT))
 		note_device_work(batch, event);
 	if (!(mark->flags & PK_MARK_METADATA))
-		pk_activity_add(&batch->activity[mark->lane], activity);
+		tally_event(&batch->tallies[mark->lane], phase, time);
 	if (batch->needs_facts &&
 	    pk_note_facts(batch->env, &batch->facts, batch->mark_count, event, duration) < 0)
 		return -ENOMEM;
@@ -372,8 +392,8 @@ void pk_batch_reset(struct pk_batch *batch)
 			     .capacity = batch->details.capacity },
 		.needs_details = pk_needs_details(batch->env),
 		.mended = batch->mended,
-		.activity = batch->activity,
-		.activity_capacity = batch->activity_capacity,
+		.tallies = batch->tallies,
+		.tally_capacity = batch->tally_capacity,
 		.repair.text = batch->repair.text,
 		.key = batch->key,
 		.cache = batch->cache,
@@ -388,7 +408,7 @@ void pk_batch_free(struct pk_batch *batch)
 	free(batch->marks);
 	free(batch->facts.facts);
 	free(batch->details.details);
-	free(batch->activity);
+	free(batch->tallies);
 	free(batch->cache);
 	pk_buf_free(&batch->mended);
 	pk_buf_free(&batch->repair.text);

@@ -15,6 +15,14 @@ enum pk_batch_stop {
 	PK_STOP_UNUSABLE, /* at valid JSON that cannot be put on a timeline */
 };
 
+/* What a batch has seen of one lane. */
+struct pk_lane_tally {
+	struct pk_activity seen;
+	uint64_t slices;
+	int64_t last_start; /* of the event that ends last */
+	bool has_overlaps;
+};
+
 /* A zeroed batch with its env set is ready, and may be used again and again. */
 struct pk_batch {
 	const struct pk_env *env;
@@ -27,8 +35,8 @@ struct pk_batch {
 	bool needs_facts, needs_details;
 	struct pk_buf mended;
 	struct pk_names lane_keys;
-	struct pk_activity *activity; /* for each lane */
-	size_t activity_capacity;
+	struct pk_lane_tally *tallies; /* for each lane */
+	size_t tally_capacity;
 	struct pk_id_pages ids;
 	struct pk_repair_counts repairs;
 	bool saw_phase, has_kernel;

@@ -2,6 +2,8 @@
 #include "libtrace/survey/note_facts.h"
 
 #include "libtrace/survey/categories.h"
+#include "libtrace/survey/collectives.h"
+#include "libtrace/survey/step_markers.h"
 
 /* Keeps the kinds of id apart. */
 enum {
@@ -153,6 +155,8 @@ int pk_note_facts(const struct pk_env *env, struct pk_fact_list *list, size_t in
 		note_bind_id(event, &facts);
 	if (category->may_correlate && (phase == 'X' || phase == 'B'))
 		note_correlation(pk_event_get(event, PK_ARGS), &facts);
+	if (pk_spares_landmarks(env) && (pk_marks_step(env, event) || pk_is_collective(env, event)))
+		facts.flags |= PK_FACT_LANDMARK;
 	list->facts[index] = facts;
 	return 0;
 }

@@ -110,6 +110,13 @@ static struct marker marker_of(const struct pk_env *env, const struct pk_json_ev
 					 : known_marker(event, name, category);
 }
 
+bool pk_marks_step(const struct pk_env *env, const struct pk_json_event *event)
+{
+	char phase = pk_event_phase(event);
+
+	return (phase == 'X' || phase == 'B') && marker_of(env, event).kind != PK_STEP_NONE;
+}
+
 bool pk_may_mark_step(const struct pk_env *env, const struct pk_json_event *event)
 {
 	char phase = pk_event_phase(event);

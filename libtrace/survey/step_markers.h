@@ -4,6 +4,8 @@
 
 #include "libtrace/model/marks.h"
 
+/* Whether it is a step's slice, or the begin of one. Any thread may ask. */
+bool pk_marks_step(const struct pk_env *env, const struct pk_json_event *event);
 /* A quick test that any thread may make. */
 bool pk_may_mark_step(const struct pk_env *env, const struct pk_json_event *event);
 /* Events must come in the source's order. This and the next return 0 or -ENOMEM. */
