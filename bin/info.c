@@ -21,15 +21,17 @@ static const char help[] =
 	"       prof-info check DIR...\n"
 	"       prof-info convert DIR --from CLOCK --to CLOCK [VALUE]...\n"
 	"       prof-info convert DIR --from CLOCK --to CLOCK --column NAME [CSV]\n"
-	"       prof-info kernels LOG... [--stats | --expect GOLDEN]\n"
+	"       prof-info kernels INPUT... [--stats | --expect GOLDEN]\n"
+	"       prof-info kernels INPUT... --baseline OLD [--max-slowdown PERCENT]\n"
 	"       prof-info kernels --expect GOLDEN [--env K=V]... -- COMMAND [ARG]...\n"
 	"\n"
-	"Describe and check Ascend runs, convert their clocks exactly, and list ROCm\n"
-	"kernel dispatches or compare them with a golden run.\n"
+	"Describe and check Ascend runs, convert their clocks exactly, and list, sum\n"
+	"and compare the kernels of any recording.\n"
 	"\n"
 	"DIR is host, device_N, PROF_*, a folder above them, or a tar or zip of one.\n"
-	"CLOCK is device-count, host-count, sample, monotonic or unix. CSV and LOG may be\n"
-	"gzipped. Without VALUE or CSV, and for the LOG -, standard input is read.\n"
+	"CLOCK is device-count, host-count, sample, monotonic or unix. INPUT is a ROCm\n"
+	"log, an Ascend kernel table or run, or any file or folder that prof-merge reads.\n"
+	"Without VALUE or CSV, and for the INPUT -, standard input is read.\n"
 	"\n"
 	"Options:\n"
 	"      --json             print JSON (all but convert)\n"
@@ -44,7 +46,11 @@ static const char help[] =
 	"      --column NAME      convert: change this column of a CSV; may be repeated\n"
 	"  -o, --output FILE      convert: write a stream's or CSV's results to FILE\n"
 	"      --csv              kernels: print CSV\n"
-	"      --stats            kernels: calls, total, average and share by name\n"
+	"      --stats            kernels: calls, total, average, median and share\n"
+	"      --by name|type     kernels: sum by name, or by Ascend's operator type\n"
+	"      --top N            kernels: print only the first N sums or changes\n"
+	"      --baseline OLD     kernels: compare the times with those of this INPUT\n"
+	"      --max-slowdown P%  kernels: with --baseline, status 1 if slower by more\n"
 	"      --salvage          kernels: warn of bad records and go on\n"
 	"      --expect GOLDEN    kernels: compare with this log; status 1 on a change\n"
 	"      --unordered        kernels: with --expect, accept any order\n"
@@ -57,7 +63,8 @@ static const char help[] =
 	"  prof-info check results/\n"
 	"  prof-info get PROF_1 hwts_hz\n"
 	"  prof-info convert PROF_1 --from device-count --to unix --unit us < counts.txt\n"
-	"  prof-info kernels results.csv --stats\n"
+	"  prof-info kernels run/ --stats --top 10\n"
+	"  prof-info kernels new/ --baseline old/ --max-slowdown 5%\n"
 	"  prof-info kernels --expect golden.txt --env LD_PRELOAD=libprof.so -- ./app\n";
 
 enum {
@@ -78,6 +85,10 @@ enum {
 	OPTION_EXPECT,
 	OPTION_UNORDERED,
 	OPTION_ENV,
+	OPTION_BY,
+	OPTION_TOP,
+	OPTION_BASELINE,
+	OPTION_MAX_SLOWDOWN,
 };
 
 #define OPERAND 1 /* what getopt_long() returns for one */
@@ -85,7 +96,7 @@ enum {
 #define BITS(first, last) (2 * BIT(last) - BIT(first))
 #define SINGLE_VALUES                                                                    \
 	(BITS(OPTION_DEVICE, OPTION_UNIT) | BITS(OPTION_DEVICE_FREQ, OPTION_HOST_FREQ) | \
-	 BIT(OPTION_OUTPUT) | BIT(OPTION_EXPECT))
+	 BIT(OPTION_OUTPUT) | BIT(OPTION_EXPECT) | BITS(OPTION_BY, OPTION_MAX_SLOWDOWN))
 
 static const struct option options[] = {
 	{ "json", no_argument, NULL, OPTION_JSON },
@@ -105,6 +116,10 @@ static const struct option options[] = {
 	{ "expect", required_argument, NULL, OPTION_EXPECT },
 	{ "unordered", no_argument, NULL, OPTION_UNORDERED },
 	{ "env", required_argument, NULL, OPTION_ENV },
+	{ "by", required_argument, NULL, OPTION_BY },
+	{ "top", required_argument, NULL, OPTION_TOP },
+	{ "baseline", required_argument, NULL, OPTION_BASELINE },
+	{ "max-slowdown", required_argument, NULL, OPTION_MAX_SLOWDOWN },
 	CLI_LONG_OPTIONS,
 };
 
@@ -119,7 +134,7 @@ static const struct subcommand {
 	{ "keys", info_keys, BIT(OPTION_JSON) },
 	{ "check", info_check, BIT(OPTION_JSON) },
 	{ "convert", info_convert, BITS(OPTION_HOST, OPTION_OUTPUT) },
-	{ "kernels", info_kernels, BIT(OPTION_JSON) | BITS(OPTION_CSV, OPTION_ENV) },
+	{ "kernels", info_kernels, BIT(OPTION_JSON) | BITS(OPTION_CSV, OPTION_MAX_SLOWDOWN) },
 };
 
 struct parser {
@@ -153,6 +168,41 @@ static int set_device(struct pk_run_opts *run, const char *text)
 	return CLI_CONTINUE;
 }
 
+static int set_grouping(struct info_args *args, const char *text)
+{
+	args->stats = true;
+	args->by_type = strcmp(text, "type") == 0;
+	if (!args->by_type && strcmp(text, "name") != 0)
+		return cli_usage("--by takes name or type, not '%s'", text);
+	return CLI_CONTINUE;
+}
+
+static int set_top(struct info_args *args, const char *text)
+{
+	uint64_t count;
+
+	if (!pk_parse_u64(text, strlen(text), &count) || count == 0)
+		return cli_usage("--top takes a number of rows from 1, not '%s'", text);
+	args->stats = true;
+	args->top = (size_t)PK_MIN(count, SIZE_MAX);
+	return CLI_CONTINUE;
+}
+
+/* The % is required, since 0.05 could mean 5% as well. */
+static int set_max_slowdown(struct info_args *args, const char *text)
+{
+	size_t digits = strspn(text, "0123456789.");
+	char *end;
+	double percent = strtod(text, &end);
+
+	if (!digits || end != text + digits || strcmp(end, "%") != 0 || percent > 1e9)
+		return cli_usage("--max-slowdown takes a percentage such as 5%% or 0.5%%, not '%s'",
+				 text);
+	args->max_slowdown = text;
+	args->max_slowdown_ppm = (uint64_t)(percent * 1e4 + 0.5);
+	return CLI_CONTINUE;
+}
+
 static int take_option(struct parser *parser, int option, char **argv)
 {
 	struct info_args *args = &parser->args;
@@ -181,6 +231,10 @@ static int take_option(struct parser *parser, int option, char **argv)
 	case OPTION_EXPECT: args->expect = optarg; break;
 	case OPTION_UNORDERED: args->unordered = true; break;
 	case OPTION_ENV: args->env[parser->env_count++] = optarg; break;
+	case OPTION_BY: return set_grouping(args, optarg);
+	case OPTION_TOP: return set_top(args, optarg);
+	case OPTION_BASELINE: args->baseline = optarg; args->stats = true; break;
+	case OPTION_MAX_SLOWDOWN: return set_max_slowdown(args, optarg);
 	default: return cli_common_option(option, argv, help);
 	}
 	/* clang-format on */

@@ -26,8 +26,10 @@ struct info_args {
 	size_t column_count;
 	struct pk_clock_opts clock;
 	/* kernels */
-	const char *expect;
-	bool stats, unordered, salvage;
+	const char *expect, *baseline, *max_slowdown;
+	uint64_t max_slowdown_ppm;
+	size_t top; /* 0 for all */
+	bool stats, by_type, unordered, salvage;
 };
 
 int info_show(const struct info_args *args);

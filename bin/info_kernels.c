@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* prof-info kernels: feeds the dispatches of logs or an application to a list, sums or a check. */
+/* prof-info kernels: feeds the kernels of inputs or an application to a list, sums or a check. */
 #include <inttypes.h>
-#include <signal.h>
-#include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
+#include "bin/info_kernels_inputs.h"
 #include "bin/info_listing.h"
 #include "bin/info_reports.h"
 #include "common/text.h"
-
-#define MAX_BAD_RECORDS_SHOWN 20
 
 /* Exactly one of the three takers is set. */
 struct feed {
@@ -17,42 +14,32 @@ struct feed {
 	struct listing *listing;
 	struct pk_kernel_stats *stats;
 	struct pk_kernel_diff *diff;
-	uint64_t bad_records;
+	struct pk_kernel_stats *baseline; /* beside stats */
 };
 
 static int check_arguments(const struct info_args *args)
 {
 	if (!args->operand_count == !args->command)
-		return cli_usage("name dispatch logs, or else a command after --");
+		return cli_usage("name logs, traces or folders, or else a command after --");
 	if (args->env[0] && !args->command)
 		return cli_usage("--env needs a command after --");
 	if (args->unordered && !args->expect)
 		return cli_usage("--unordered needs --expect");
+	if (args->max_slowdown && !args->baseline)
+		return cli_usage("--max-slowdown needs --baseline");
+	if (args->max_slowdown && args->salvage)
+		return cli_usage(
+			"--max-slowdown does not go with --salvage: a run that lost kernels looks faster");
+	if (args->expect && (args->baseline || args->top || args->by_type))
+		return cli_usage("--expect goes with none of --baseline, --top and --by");
 	if (args->expect && (args->stats || args->salvage || args->format == INFO_CSV))
 		return cli_usage("--expect goes with none of --stats, --csv and --salvage");
 	return CLI_CONTINUE;
 }
 
-/* A NULL path is the command. */
-static int open_log(const struct info_args *args, const char *path, struct pk_kernels **log,
-		    struct pk_error *err)
+static int take(void *taker, const struct pk_kernel *kernel, struct pk_error *err)
 {
-	/* An application that only copies memory may print nothing of a profiler's. */
-	const struct pk_kernels_opts opts = { sizeof(opts), cli_warn, cli_progress, NULL,
-					      args->expect ? PK_KERNELS_ANY_TEXT : 0 };
-
-	if (path && strcmp(path, "-") == 0)
-		return pk_kernels_open_fd(STDIN_FILENO, "standard input", &opts, log, err);
-	if (path)
-		return pk_kernels_open(path, &opts, log, err);
-	/* A signal must end the application too, and its status must not be thrown away. */
-	cli_catch_signals();
-	signal(SIGCHLD, SIG_DFL);
-	return pk_kernels_open_command(args->command, args->env, &opts, log, err);
-}
-
-static int take(struct feed *feed, const struct pk_kernel *kernel, struct pk_error *err)
-{
+	struct feed *feed = taker;
 	int r;
 
 	if (feed->listing)
@@ -63,36 +50,27 @@ static int take(struct feed *feed, const struct pk_kernel *kernel, struct pk_err
 	return r == -ENODATA && feed->args->salvage ? -EBADMSG : r;
 }
 
-static void tell_of_bad_record(struct feed *feed, const struct pk_error *what)
+static int open_stats(const struct info_args *args, struct pk_kernel_stats **stats,
+		      struct pk_error *err)
 {
-	if (++feed->bad_records > MAX_BAD_RECORDS_SHOWN)
-		return;
-	if (feed->args->salvage)
-		cli_warn(NULL, what);
-	else
-		cli_fail(what);
+	struct pk_kernel_stats_opts opts = { .size = sizeof(opts) };
+
+	/* rocprof's columns have no median, so that CSV needs no memory for one. */
+	if (args->baseline || args->format != INFO_CSV)
+		opts.flags |= PK_KERNEL_STATS_MEDIANS;
+	if (args->baseline)
+		opts.flags |= PK_KERNEL_STATS_NO_SUFFIX;
+	if (args->by_type)
+		opts.flags |= PK_KERNEL_STATS_BY_TYPE;
+	return pk_kernel_stats_open(&opts, stats, err);
 }
 
-static int read_log(struct feed *feed, const char *path, struct pk_error *err)
+static bool has_several_logs(const struct info_args *args)
 {
-	struct pk_kernels *log;
-	int r = open_log(feed->args, path, &log, err);
+	struct stat st;
 
-	while (r >= 0) {
-		const struct pk_kernel *kernel;
-
-		r = pk_kernels_next(log, &kernel, err);
-		if (r == 0)
-			break;
-		if (r > 0)
-			r = take(feed, kernel, err);
-		if (r == -EBADMSG) {
-			tell_of_bad_record(feed, err);
-			r = 0;
-		}
-	}
-	pk_kernels_free(log);
-	return r;
+	return args->operand_count > 1 ||
+	       (args->operand_count && stat(args->operands[0], &st) == 0 && S_ISDIR(st.st_mode));
 }
 
 static int open_taker(struct feed *feed, struct pk_error *err)
@@ -104,10 +82,10 @@ static int open_taker(struct feed *feed, struct pk_error *err)
 	int r;
 
 	if (args->stats)
-		return pk_kernel_stats_new(&feed->stats, err);
+		return open_stats(args, &feed->stats, err);
 	if (!args->expect)
-		return listing_open(args->format, args->operand_count > 1, &feed->listing, err);
-	r = open_log(args, args->expect, &golden, err);
+		return listing_open(args->format, has_several_logs(args), &feed->listing, err);
+	r = kernels_open_log(args, args->expect, &golden, err);
 	if (r == 0)
 		r = pk_kernel_diff_open(golden, &opts, &feed->diff, err);
 	pk_kernels_free(golden);
@@ -131,40 +109,84 @@ static int judge(const struct feed *feed)
 	return CLI_OK;
 }
 
-static int print_result(const struct feed *feed)
+static int compare_times(const struct feed *feed)
 {
 	const struct info_args *args = feed->args;
-	uint64_t bad = feed->bad_records;
+	const struct pk_kernel_changes_opts opts = {
+		.size = sizeof(opts),
+		.warn = cli_warn,
+		.flags = args->max_slowdown ? PK_KERNEL_CHANGES_LIMIT : 0,
+		.max_slowdown_ppm = args->max_slowdown_ppm,
+	};
+	struct pk_kernel_changes *changes;
+	struct pk_error err;
+	int status;
+
+	if (pk_kernel_changes_open(feed->baseline, feed->stats, &opts, &changes, &err) < 0)
+		return cli_fail(&err);
+	status = print_kernel_changes(changes, args);
+	fflush(stdout);
+	if (status == CLI_OK)
+		status = print_kernel_verdict(changes, args);
+	pk_kernel_changes_free(changes);
+	return status;
+}
+
+static int print_result(const struct feed *feed, uint64_t bad)
+{
+	const struct info_args *args = feed->args;
 
 	if (bad && !args->salvage)
 		return cli_error("%" PRIu64 " bad record%s%s", bad, pk_plural(bad),
-				 args->expect ? "" : "; --salvage goes on with the rest");
+				 args->expect || args->max_slowdown
+					 ? ""
+					 : "; --salvage goes on with the rest");
 	if (bad)
 		cli_note("warning: left out %" PRIu64 " bad record%s", bad, pk_plural(bad));
 	if (feed->listing)
 		return listing_print(feed->listing);
-	return feed->stats ? print_kernel_stats(feed->stats, args->format) : judge(feed);
+	if (feed->diff)
+		return judge(feed);
+	if (feed->baseline)
+		return compare_times(feed);
+	if (!pk_kernel_stats_get(feed->stats, 0))
+		cli_note("warning: found no kernels");
+	return print_kernel_stats(feed->stats, args);
+}
+
+/* It comes first, so that a missing baseline is known before a long command runs. */
+static int read_baseline(struct feed *feed, struct kernel_source *source, struct pk_error *err)
+{
+	int r = kernels_read_inputs(source, &feed->args->baseline, 1, err);
+
+	feed->baseline = feed->stats;
+	feed->stats = NULL;
+	return r < 0 ? r : open_stats(feed->args, &feed->stats, err);
 }
 
 int info_kernels(const struct info_args *args)
 {
 	struct feed feed = { .args = args };
+	struct kernel_source source = { .args = args, .take = take, .taker = &feed };
 	int status = check_arguments(args), r;
 	struct pk_error err;
 
 	if (status != CLI_CONTINUE)
 		return status;
 	r = open_taker(&feed, &err);
+	if (r == 0 && args->baseline)
+		r = read_baseline(&feed, &source, &err);
 	if (r == 0 && args->command)
-		r = read_log(&feed, NULL, &err);
-	for (size_t i = 0; r == 0 && i < args->operand_count; i++)
-		r = read_log(&feed, args->operands[i], &err);
+		r = kernels_read_command(&source, &err);
+	else if (r == 0)
+		r = kernels_read_inputs(&source, args->operands, args->operand_count, &err);
 	if (r == -EINVAL)
 		status = cli_usage("%s", err.message);
 	else
-		status = r < 0 ? cli_fail(&err) : print_result(&feed);
+		status = r < 0 ? cli_fail(&err) : print_result(&feed, source.bad_records);
 	listing_free(feed.listing);
 	pk_kernel_stats_free(feed.stats);
+	pk_kernel_stats_free(feed.baseline);
 	pk_kernel_diff_free(feed.diff);
 	return status;
 }

@@ -23,12 +23,13 @@ static struct short_text format_percent(double percent)
 	return result;
 }
 
-static int print_stats_csv(struct pk_kernel_stats *stats)
+static int print_stats_csv(struct pk_kernel_stats *stats, const struct info_args *args)
 {
 	const struct pk_kernel_total *total;
 
 	puts("\"Name\",\"Calls\",\"TotalDurationNs\",\"AverageNs\",\"Percentage\"");
-	for (size_t i = 0; (total = pk_kernel_stats_get(stats, i)); i++) {
+	for (size_t i = 0; info_shows_row(args, i) && (total = pk_kernel_stats_get(stats, i));
+	     i++) {
 		print_csv_text(total->name);
 		printf(",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%s\n", total->calls, total->total_ns,
 		       total->average_ns, format_percent(total->percent).text);
@@ -36,17 +37,18 @@ static int print_stats_csv(struct pk_kernel_stats *stats)
 	return CLI_OK;
 }
 
-static int print_stats_json(struct pk_kernel_stats *stats)
+static int print_stats_json(struct pk_kernel_stats *stats, const struct info_args *args)
 {
 	struct json_object *list = json_object_new_array();
 	const struct pk_kernel_total *total;
 	bool failed = false;
 
-	for (size_t i = 0; (total = pk_kernel_stats_get(stats, i)); i++) {
+	for (size_t i = 0; info_shows_row(args, i) && (total = pk_kernel_stats_get(stats, i));
+	     i++) {
 		struct json_object *item = pk_json_append(list, json_object_new_object(), &failed);
 		struct short_text percent = format_percent(total->percent);
 
-		pk_json_set(item, "kernel_name", pk_json_text(total->name), &failed);
+		pk_json_set(item, info_group_key(args), pk_json_text(total->name), &failed);
 		pk_json_set(item, "calls", json_object_new_uint64(total->calls), &failed);
 		pk_json_set(item, "total_ns", json_object_new_uint64(total->total_ns), &failed);
 		pk_json_set(item, "average_ns", json_object_new_uint64(total->average_ns), &failed);
@@ -54,34 +56,38 @@ static int print_stats_json(struct pk_kernel_stats *stats)
 		pk_json_set(item, "max_ns", json_object_new_uint64(total->max_ns), &failed);
 		pk_json_set(item, "percent", json_object_new_double_s(total->percent, percent.text),
 			    &failed);
+		pk_json_set(item, "median_ns", json_object_new_uint64(total->median_ns), &failed);
 	}
 	return print_json(list, failed);
 }
 
-static int print_stats_table(struct pk_kernel_stats *stats)
+static int print_stats_table(struct pk_kernel_stats *stats, const struct info_args *args)
 {
-	static const char *const headings[] = { "calls", "total_ns", "average_ns", "percent",
-						"kernel_name" };
-	struct table table = { .layout = "rrrrl" };
+	const char *const headings[] = { "calls",     "total_ns", "average_ns",
+					 "median_ns", "percent",  info_group_key(args) };
+	struct table table = { .layout = "rrrrrl" };
 	const struct pk_kernel_total *total;
 
 	for (size_t i = 0; i < PK_COUNT(headings); i++)
 		table_add(&table, "%s", headings[i]);
-	for (size_t i = 0; (total = pk_kernel_stats_get(stats, i)); i++) {
+	for (size_t i = 0; info_shows_row(args, i) && (total = pk_kernel_stats_get(stats, i));
+	     i++) {
 		table_add(&table, "%" PRIu64, total->calls);
 		table_add(&table, "%" PRIu64, total->total_ns);
 		table_add(&table, "%" PRIu64, total->average_ns);
+		table_add(&table, "%" PRIu64, total->median_ns);
 		table_add(&table, "%.2f", total->percent);
 		table_add(&table, "%s", total->name);
 	}
 	return table_print(&table, stdout);
 }
 
-int print_kernel_stats(struct pk_kernel_stats *stats, enum info_format format)
+int print_kernel_stats(struct pk_kernel_stats *stats, const struct info_args *args)
 {
-	if (format == INFO_CSV)
-		return print_stats_csv(stats);
-	return format == INFO_JSON ? print_stats_json(stats) : print_stats_table(stats);
+	if (args->format == INFO_CSV)
+		return print_stats_csv(stats, args);
+	return args->format == INFO_JSON ? print_stats_json(stats, args)
+					 : print_stats_table(stats, args);
 }
 
 static int print_diff_json(const struct pk_kernel_diff *diff,

@@ -9,6 +9,8 @@ libinfo_a_SOURCES = \
 	libinfo/clock/clock.h \
 	libinfo/clock/formula.c \
 	libinfo/clock/stream.c \
+	libinfo/kernels/changes.c \
+	libinfo/kernels/dialect_ascend.c libinfo/kernels/dialect_ascend.h \
 	libinfo/kernels/dialect_csv.c libinfo/kernels/dialect_csv.h \
 	libinfo/kernels/dialect_text.c libinfo/kernels/dialect_text.h \
 	libinfo/kernels/diff.c \
@@ -16,9 +18,10 @@ libinfo_a_SOURCES = \
 	libinfo/kernels/launch.c libinfo/kernels/launch.h \
 	libinfo/kernels/passes.c libinfo/kernels/passes.h \
 	libinfo/kernels/timeline.c libinfo/kernels/timeline.h \
-	libinfo/kernels/reader.c \
+	libinfo/kernels/reader.c libinfo/kernels/reader.h \
 	libinfo/kernels/record.c libinfo/kernels/record.h \
-	libinfo/kernels/stats.c \
+	libinfo/kernels/stats.c libinfo/kernels/stats.h \
+	libinfo/kernels/tables.c \
 	libinfo/run/anchors.c libinfo/run/anchors.h \
 	libinfo/run/check.c \
 	libinfo/run/facts.c libinfo/run/facts.h \
@@ -40,6 +43,8 @@ profkit_SOURCES += \
 	bin/info_convert.c \
 	bin/info_get.c \
 	bin/info_kernels.c \
+	bin/info_kernels_changes.c \
+	bin/info_kernels_inputs.c bin/info_kernels_inputs.h \
 	bin/info_listing.c bin/info_listing.h \
 	bin/info_listing_print.c \
 	bin/info_reports.c bin/info_reports.h \
@@ -57,8 +62,9 @@ tests_info_test_info_SOURCES = tests/info/main.c tests/info/suites.h \
 tests_info_test_info_LDADD = libinfo.a $(JSON_C_LIBS) $(LIBARCHIVE_LIBS) $(ZLIB_LIBS) $(ISAL_LIBS) \
 	$(CUNIT_LIBS)
 command_tests += tests/commands/test_info.py tests/commands/test_info_kernels.py \
+	tests/commands/test_info_kernel_inputs.py tests/commands/test_info_kernel_times.py \
 	tests/commands/test_info_runs.py tests/commands/test_info_rocprof_compute.py
-reference_tests += tests/reference/test_info.py
+reference_tests += tests/reference/test_info.py tests/reference/test_kernel_times.py
 benchmarks += tests/bench/bench_info.py
 
 dist_man_MANS += docs/man/prof-info.1

@@ -22,7 +22,11 @@ void pk_info_lines_free(struct pk_info_lines *lines)
 
 int pk_info_blame_line(const char *name, uint64_t line, int code, struct pk_error *err)
 {
-	pk_error_prefix(err, "%s: line %" PRIu64 ": ", name, line);
+	/* A kernel of a trace has no line. */
+	if (line)
+		pk_error_prefix(err, "%s: line %" PRIu64 ": ", name, line);
+	else
+		pk_error_prefix(err, "%s: ", name);
 	if (err)
 		err->line = line;
 	return code;

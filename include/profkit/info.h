@@ -188,7 +188,7 @@ PK_API int pk_clock_convert_columns(const struct pk_clock *clock, int fd, const 
 				    struct pk_error *err);
 PK_API void pk_clock_free(struct pk_clock *clock);
 
-/* ROCm kernel dispatches */
+/* Kernel dispatches */
 
 /* What a record may hold besides its name. Later releases may add fields at the end. */
 enum pk_kernel_field {
@@ -253,6 +253,7 @@ struct pk_kernel {
 	/* Name, value, name, value... then NULL. The values are JSON numbers. */
 	const char *const *counters;
 	const char *guid; /* of its process, in a CSV made from a rocpd database */
+	const char *type; /* of Ascend's operator, such as "MatMulV2" */
 };
 
 PK_API int pk_kernel_has(const struct pk_kernel *kernel, enum pk_kernel_field field);
@@ -265,7 +266,9 @@ PK_API int pk_kernel_duration(const struct pk_kernel *kernel, uint64_t *ns, stru
 
 enum pk_kernels_flag {
 	/* Text without a sign of a profiler is a log with no records. */
-	PK_KERNELS_ANY_TEXT = 1 << 0
+	PK_KERNELS_ANY_TEXT = 1 << 0,
+	/* Ascend's kernel_details, op_summary and task_time tables are logs too. */
+	PK_KERNELS_ASCEND = 1 << 1
 };
 
 struct pk_kernels_opts {
@@ -331,6 +334,8 @@ struct pk_kernel_total {
 	uint64_t min_ns;
 	uint64_t max_ns;
 	double percent; /* of all kernels' time */
+	/* With PK_KERNEL_STATS_MEDIANS, else 0. Between two middle values, it is rounded down. */
+	uint64_t median_ns;
 };
 
 /* Sums dispatches, in memory that grows only with the distinct names. */
@@ -385,6 +390,89 @@ PK_API int pk_kernel_diff_finish(struct pk_kernel_diff *diff,
 PK_API const struct pk_kernel_difference *pk_kernel_diff_get(const struct pk_kernel_diff *diff,
 							     size_t index);
 PK_API void pk_kernel_diff_free(struct pk_kernel_diff *diff);
+
+enum pk_kernel_stats_flag {
+	PK_KERNEL_STATS_MEDIANS = 1 << 0,  /* keeps 8 bytes for each dispatch */
+	PK_KERNEL_STATS_BY_TYPE = 1 << 1,  /* a dispatch without a type then gives -ENOTSUP */
+	PK_KERNEL_STATS_NO_SUFFIX = 1 << 2 /* names lose their .kd suffix, so that dialects agree */
+};
+
+struct pk_kernel_stats_opts {
+	size_t size;
+	unsigned flags; /* enum pk_kernel_stats_flag */
+};
+
+/* pk_kernel_stats_new() with options. */
+PK_API int pk_kernel_stats_open(const struct pk_kernel_stats_opts *opts,
+				struct pk_kernel_stats **out, struct pk_error *err);
+
+enum pk_kernel_changes_flag {
+	PK_KERNEL_CHANGES_LIMIT = 1 << 0 /* max_slowdown_ppm is set; 0 is a value for it */
+};
+
+struct pk_kernel_changes_opts {
+	size_t size;
+	pk_warn_fn warn; /* told if the two runs seem to have done different work */
+	pk_progress_fn progress;
+	void *user;
+	unsigned flags;		   /* enum pk_kernel_changes_flag */
+	uint64_t max_slowdown_ppm; /* 50000 is 5% */
+};
+
+/* A kernel in two runs. It has no calls in a run that lacks it. This struct may grow. */
+struct pk_kernel_change {
+	const char *name;
+	uint64_t calls_before, calls_after;
+	uint64_t median_before_ns, median_after_ns;
+	uint64_t total_before_ns, total_after_ns;
+	/* It takes 1% of either run's time or more, and its median rose by more than the limit. */
+	int too_slow;
+};
+
+struct pk_kernel_changes_summary {
+	uint64_t calls_before, calls_after;
+	uint64_t total_before_ns, total_after_ns;
+	size_t common_kernels;
+	size_t slow_kernels;
+	int total_too_slow; /* the total rose by more than the limit */
+	int too_slow;	    /* the verdict: the total is too slow, or a kernel is */
+};
+
+/* Compares the kernel times of a run with those of a baseline. */
+struct pk_kernel_changes;
+
+/*
+ * Both sums need PK_KERNEL_STATS_MEDIANS, and may be freed afterwards. -ENODATA means that there is
+ * nothing to compare: a run has no kernel time, or the two have no kernel in common.
+ */
+PK_API int pk_kernel_changes_open(struct pk_kernel_stats *before, struct pk_kernel_stats *after,
+				  const struct pk_kernel_changes_opts *opts,
+				  struct pk_kernel_changes **out, struct pk_error *err);
+PK_API const struct pk_kernel_changes_summary *
+pk_kernel_changes_get_summary(const struct pk_kernel_changes *changes);
+/* The largest change of total time, up or down, comes first. NULL past the last. */
+PK_API const struct pk_kernel_change *pk_kernel_changes_get(const struct pk_kernel_changes *changes,
+							    size_t index);
+PK_API void pk_kernel_changes_free(struct pk_kernel_changes *changes);
+
+/* The kernel tables of Ascend runs, chosen so that each kernel is in just one. */
+struct pk_kernel_tables;
+
+/*
+ * Looks at the files among paths, and beneath the folders. To find no table is no failure.
+ * opts.warn is told of tables that repeat another, unless they are one run's usual set.
+ */
+PK_API int pk_kernel_tables_open(const char *const *paths, size_t count,
+				 const struct pk_kernels_opts *opts, struct pk_kernel_tables **out,
+				 struct pk_error *err);
+/* A path for pk_kernels_open() with PK_KERNELS_ASCEND. NULL past the last. */
+PK_API const char *pk_kernel_tables_get(const struct pk_kernel_tables *tables, size_t index);
+/*
+ * 1 if the tables stand for all kernels at path, else 0: it is one of them or a repeat, or all its
+ * files lie in runs that have one. path is spelled as it was given, or as it is found beneath that.
+ */
+PK_API int pk_kernel_tables_cover(const struct pk_kernel_tables *tables, const char *path);
+PK_API void pk_kernel_tables_free(struct pk_kernel_tables *tables);
 
 #ifdef __cplusplus
 }

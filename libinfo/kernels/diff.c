@@ -75,16 +75,6 @@ static int differ(struct pk_kernel_diff *diff, enum kind kind, char *message, st
 	return 0;
 }
 
-static size_t length_without_suffix(const char *name)
-{
-	static const char suffixes[][16] = { " [clone .kd]", " (.kd)", ".kd" };
-
-	for (size_t i = 0; i < PK_COUNT(suffixes); i++)
-		if (pk_ends_with(name, suffixes[i]))
-			return strlen(name) - strlen(suffixes[i]);
-	return strlen(name);
-}
-
 static ssize_t number_name(struct pk_kernel_diff *diff, const char *name)
 {
 	size_t count = diff->names.count;
@@ -92,7 +82,7 @@ static ssize_t number_name(struct pk_kernel_diff *diff, const char *name)
 	if (PK_GROW(diff->tallies, diff->tallies_capacity, count + 1) < 0)
 		return -ENOMEM;
 	diff->tallies[count] = (struct tally){ 0 };
-	return pk_names_add(&diff->names, name, length_without_suffix(name));
+	return pk_names_add(&diff->names, name, pk_kernel_name_length(name));
 }
 
 static int read_golden(struct pk_kernel_diff *diff, struct pk_kernels *golden, struct pk_error *err)

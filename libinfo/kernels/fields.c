@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "common/text.h"
 #include "libinfo/lines.h"
 
 #define AT(member) offsetof(struct pk_kernel, member)
@@ -133,4 +134,14 @@ int pk_kernel_duration(const struct pk_kernel *kernel, uint64_t *ns, struct pk_e
 		return 0;
 	}
 	return pk_info_blame_line(kernel->log, kernel->line, r, err);
+}
+
+size_t pk_kernel_name_length(const char *name)
+{
+	static const char suffixes[][16] = { " [clone .kd]", " (.kd)", ".kd" };
+
+	for (size_t i = 0; i < PK_COUNT(suffixes); i++)
+		if (pk_ends_with(name, suffixes[i]))
+			return strlen(name) - strlen(suffixes[i]);
+	return strlen(name);
 }

@@ -28,3 +28,5 @@ enum {
 int pk_kernel_role(struct pk_span key);
 /* field is any but PK_KERNEL_GPU. */
 void pk_kernel_set(struct pk_kernel *kernel, int field, uint64_t value);
+/* The length of a name less the .kd suffix, which each dialect spells in its own way. */
+size_t pk_kernel_name_length(const char *name);

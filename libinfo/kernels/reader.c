@@ -6,12 +6,17 @@
 #include <unistd.h>
 
 #include "common/options.h"
+#include "libinfo/kernels/dialect_ascend.h"
 #include "libinfo/kernels/dialect_csv.h"
 #include "libinfo/kernels/dialect_text.h"
 #include "libinfo/kernels/launch.h"
 #include "libinfo/kernels/passes.h"
+#include "libinfo/kernels/reader.h"
 #include "libinfo/kernels/timeline.h"
 #include "libinfo/lines.h"
+
+/* An indented trace describes its devices before its first event. */
+#define LINES_OF_TRACE_HEAD 4096
 
 struct pk_kernels {
 	char *name;
@@ -21,6 +26,7 @@ struct pk_kernels {
 	pid_t application;
 	struct pk_info_lines lines;
 	struct pk_kernel_csv csv;
+	struct pk_ascend_csv ascend;
 	struct pk_kernel_record record;
 	struct pk_kernel_passes passes;
 	struct pk_kernel_timeline timeline;
@@ -39,6 +45,7 @@ void pk_kernels_free(struct pk_kernels *log)
 	pk_info_application_stop(log->application);
 	pk_info_lines_free(&log->lines);
 	pk_kernel_csv_free(&log->csv);
+	pk_ascend_csv_free(&log->ascend);
 	pk_kernel_record_free(&log->record);
 	pk_kernel_passes_free(&log->passes);
 	pk_kernel_timeline_free(&log->timeline);
@@ -49,6 +56,27 @@ void pk_kernels_free(struct pk_kernels *log)
 static int blame(const struct pk_kernels *log, uint64_t line, int r, struct pk_error *err)
 {
 	return r == -EBADMSG || r == -E2BIG ? pk_info_blame_line(log->name, line, r, err) : r;
+}
+
+bool pk_kernels_is_ascend(const struct pk_kernels *log)
+{
+	return log->ascend.separator;
+}
+
+/* It spares a long search, and keeps a trace from counting as a log without dispatches. */
+static bool is_line_of_trace(struct pk_span line)
+{
+	return pk_span_find(line, "\"traceEvents\"") || pk_span_find(line, "\"ph\":") ||
+	       pk_span_find(line, "\"rocprofiler-sdk-tool\"");
+}
+
+static int read_header(struct pk_kernels *log, struct pk_span line, struct pk_error *err)
+{
+	int r = pk_kernel_csv_read_header(&log->csv, line, err);
+
+	if (r == 0 && (log->flags & PK_KERNELS_ASCEND))
+		r = pk_ascend_csv_read_header(&log->ascend, line, err);
+	return r;
 }
 
 /* Returns 1 at the first line that only a profiler writes, or 0 at the end. */
@@ -62,7 +90,10 @@ static int find_profiler(struct pk_kernels *log, struct pk_error *err)
 			pk_info_lines_unread(lines);
 			return 1;
 		}
-		r = pk_kernel_csv_read_header(&log->csv, lines->line, err);
+		if (lines->number <= LINES_OF_TRACE_HEAD && is_line_of_trace(lines->line))
+			return pk_fail(err, -ENOMSG, "%s: not a dispatch log: it is a JSON trace",
+				       log->name);
+		r = read_header(log, lines->line, err);
 		if (r != 0)
 			return blame(log, lines->number, r, err);
 	}
@@ -102,7 +133,7 @@ static int create(const char *name, const struct pk_kernels_opts *opts, struct p
 	*out = NULL;
 	if (r < 0)
 		return r;
-	if (!name || (ours.flags & ~(unsigned)PK_KERNELS_ANY_TEXT))
+	if (!name || (ours.flags & ~(unsigned)(PK_KERNELS_ANY_TEXT | PK_KERNELS_ASCEND)))
 		return pk_fail(err, -EINVAL, "%s", name ? "unknown flags" : "the log has no name");
 	*out = log = calloc(1, sizeof(*log));
 	if (!log)
@@ -191,6 +222,9 @@ static int read_record(struct pk_kernels *log, struct pk_error *err)
 	int r = 0;
 
 	pk_kernel_record_begin(&log->record, log->name, number);
+	if (pk_kernels_is_ascend(log))
+		return blame(log, number, pk_ascend_csv_read(&log->ascend, &log->record, line, err),
+			     err);
 	if (csv)
 		r = pk_kernel_csv_read(&log->csv, &log->record, line, err);
 	if (r > 0) {

@@ -11,7 +11,7 @@
 
 void pk_kernel_record_begin(struct pk_kernel_record *record, const char *log, uint64_t line)
 {
-	record->kernel = (struct pk_kernel){ .log = log, .line = line };
+	record->kernel = (struct pk_kernel){ .log = log, .line = line, .type = "" };
 	record->name.len = record->gpu.len = record->guid.len = record->counter_text.len = 0;
 }
 

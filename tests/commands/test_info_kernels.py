@@ -133,7 +133,7 @@ class Kernels(CommandTest):
     def test_files_that_are_no_logs_and_wrong_options_are_refused(self):
         self.write("notes", "hello\n")
         self.assertIn("notes: not a dispatch log", self.kernels("notes", status=1).err)
-        self.assertIn("Is a directory", self.kernels(".", status=1).err)
+        self.assertIn("no traces were found", self.kernels(".", status=1).err)
         for args in (), ("notes", "--unordered"), ("--env", "A", "--", "true"):
             self.kernels(*args, status=2)
 

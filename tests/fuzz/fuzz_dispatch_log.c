@@ -44,12 +44,14 @@ static void read_records(struct pk_kernels *log, struct pk_kernel_stats *stats)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 {
+	const struct pk_kernels_opts opts = { .size = sizeof(opts), .flags = PK_KERNELS_ASCEND };
+	const struct pk_kernel_stats_opts sums = { sizeof(sums), PK_KERNEL_STATS_MEDIANS };
 	struct pk_kernel_stats *stats = NULL;
 	int fd = memory_file(data, len);
 	struct pk_kernels *log;
 
-	if (pk_kernels_open_fd(fd, "log", NULL, &log, NULL) == 0 &&
-	    pk_kernel_stats_new(&stats, NULL) == 0)
+	if (pk_kernels_open_fd(fd, "log", &opts, &log, NULL) == 0 &&
+	    pk_kernel_stats_open(&sums, &stats, NULL) == 0)
 		read_records(log, stats);
 	pk_kernel_stats_free(stats);
 	pk_kernels_free(log);

@@ -33,7 +33,7 @@ class Allocation(CommandTest):
                                                       result.err).groups())
         return result
 
-    def check(self, program, *job):
+    def check(self, program, *job, libc_leaks=False):
         """A run gives the right result, or says that it failed and leaves no part of one."""
         # What an idle run makes and keeps is libc's own.
         idle = self.attempt(program, ["--version"], 0)
@@ -44,7 +44,8 @@ class Allocation(CommandTest):
         for doomed in random.Random(1).sample(numbers, min(len(numbers), TRIES)):
             with self.subTest(doomed=doomed):
                 result = self.attempt(program, job, doomed)
-                self.assertLessEqual(result.live, idle.live, result.err)
+                if not libc_leaks:
+                    self.assertLessEqual(result.live, idle.live, result.err)
                 if result.returncode == 0:
                     self.assertEqual((result.out, result.files), (whole.out, whole.files))
                 else:
@@ -78,12 +79,21 @@ class Allocation(CommandTest):
     def test_summing_kernels(self):
         self.check("prof-info", "kernels", SAMPLES / "info/results.csv", "--stats", "--json")
 
+    def test_comparing_kernel_times(self):
+        runs = SAMPLES / "info/ascend"
+        self.check("prof-info", "kernels", runs / "new", "--baseline", runs / "old", "--json")
+
+    def test_summing_the_kernels_of_traces(self):
+        self.check("prof-info", "kernels", SAMPLES / "ranks/rank-0.json.gz", "--stats")
+
     def test_joining(self):
         self.check("prof-join", *JOBS["prof-join"], "--json")
 
     def test_looking_events_up(self):
         tree = SAMPLES / "perfevents"
-        # By name, since glibc's regular expressions leak when memory runs out.
+        # glibc's regular expressions leak when memory runs out, and may then say "no match".
+        self.check("prof-events", "encode", tree, "--cpu", "GenuineIntel-6-F0", "br*",
+                   libc_leaks=True)
         self.check("prof-events", "encode", tree, "--cpu", "demo", "br*:cmask=1")
         self.check("prof-events", "decode", tree / "DEMO", "event=0xc4,cmask=1")
         self.check("prof-events", "diff", tree, tree)

@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: MIT */
+#include "bin/info_kernels_inputs.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "bin/merge.h"
+#include "common/error.h"
+
+#define MAX_BAD_RECORDS_SHOWN 20
+
+struct inputs {
+	struct kernel_source *source;
+	struct pk_kernel_tables *tables;
+	const char **traces;
+	size_t trace_count;
+};
+
+int kernels_open_log(const struct info_args *args, const char *path, struct pk_kernels **log,
+		     struct pk_error *err)
+{
+	/* An application that only copies memory may print nothing of a profiler's. */
+	const struct pk_kernels_opts opts = {
+		.size = sizeof(opts),
+		.warn = cli_warn,
+		.progress = cli_progress,
+		.flags = PK_KERNELS_ASCEND | (args->expect ? PK_KERNELS_ANY_TEXT : 0),
+	};
+
+	if (path && strcmp(path, "-") == 0)
+		return pk_kernels_open_fd(STDIN_FILENO, "standard input", &opts, log, err);
+	if (path)
+		return pk_kernels_open(path, &opts, log, err);
+	/* A signal must end the application too, and its status must not be thrown away. */
+	cli_catch_signals();
+	signal(SIGCHLD, SIG_DFL);
+	return pk_kernels_open_command(args->command, args->env, &opts, log, err);
+}
+
+/* Counts a bad record and goes on. Any other result passes through. */
+static int pass_bad_record(struct kernel_source *source, int r, const struct pk_error *what)
+{
+	if (r != -EBADMSG)
+		return r;
+	if (++source->bad_records > MAX_BAD_RECORDS_SHOWN)
+		return 0;
+	if (source->args->salvage)
+		cli_warn(NULL, what);
+	else
+		cli_fail(what);
+	return 0;
+}
+
+/* Frees the log. */
+static int read_records(struct kernel_source *source, struct pk_kernels *log, struct pk_error *err)
+{
+	const struct pk_kernel *kernel;
+	int r;
+
+	while ((r = pk_kernels_next(log, &kernel, err)) != 0) {
+		if (r > 0)
+			r = source->take(source->taker, kernel, err);
+		r = pass_bad_record(source, r, err);
+		if (r < 0)
+			break;
+	}
+	pk_kernels_free(log);
+	return r;
+}
+
+static int read_log(struct kernel_source *source, const char *path, struct pk_error *err)
+{
+	struct pk_kernels *log;
+	int r = kernels_open_log(source->args, path, &log, err);
+
+	return r < 0 ? r : read_records(source, log, err);
+}
+
+int kernels_read_command(struct kernel_source *source, struct pk_error *err)
+{
+	return read_log(source, NULL, err);
+}
+
+/* A pk_merge_kernel_fn. */
+static int take_kernel_of_trace(void *user, const struct pk_merge_kernel_run *run,
+				struct pk_error *err)
+{
+	struct inputs *inputs = user;
+	/* A dispatch has no times below 0, but a trace may. The duration is kept. */
+	uint64_t start = (uint64_t)PK_MAX(run->start_ns, 0);
+	const struct pk_kernel kernel = {
+		.log = run->input->path,
+		.present = 1 << PK_KERNEL_START | 1 << PK_KERNEL_END |
+			   (*run->device ? 1 << PK_KERNEL_GPU : 0),
+		.name = *run->name ? run->name : "(no name)",
+		.gpu = run->device,
+		.start_ns = start,
+		.end_ns = start + (uint64_t)PK_MAX(run->duration_ns, 0),
+		.counters = (const char *const[]){ NULL },
+		.guid = "",
+		.type = "",
+	};
+
+	if (pk_kernel_tables_cover(inputs->tables, kernel.log))
+		return 0;
+	return pass_bad_record(inputs->source,
+			       inputs->source->take(inputs->source->taker, &kernel, err), err);
+}
+
+/* A pk_merge_import_fn, which is offered the text files that are no traces. */
+static int import_log(void *user, int fd, const char *name, struct pk_merge_import *import,
+		      struct pk_error *err)
+{
+	const struct inputs *inputs = user;
+
+	/* A table counts as an input, so that a folder of tables and notes is not refused. */
+	if (pk_kernel_tables_cover(inputs->tables, name))
+		return 1;
+	for (size_t i = 0; i < inputs->trace_count; i++)
+		if (strcmp(name, inputs->traces[i]) == 0)
+			return pk_fail(
+				err, -ENOMSG,
+				"%s: not a dispatch log, a trace, or Ascend's kernel_details, op_summary or task_time table",
+				name);
+	return merge_import(NULL, fd, name, import, err);
+}
+
+static int read_traces(struct inputs *inputs, struct pk_error *err)
+{
+	const struct pk_merge_opts opts = {
+		.size = sizeof(opts),
+		.warn = cli_warn,
+		.progress = cli_progress,
+		.user = inputs,
+		.flags = inputs->source->args->salvage ? PK_MERGE_SALVAGE : 0,
+		.import = import_log,
+		.each_kernel = take_kernel_of_trace,
+	};
+
+	return pk_merge_run(inputs->traces, inputs->trace_count, NULL, &opts, NULL, err);
+}
+
+/* Reads a log now, or puts the path among the traces. A pipe cannot be tried a second time. */
+static int read_or_defer(struct inputs *inputs, const char *path, struct pk_error *err)
+{
+	struct pk_kernels *log;
+	struct stat st;
+	int r;
+
+	if (strcmp(path, "-") == 0 || stat(path, &st) < 0 ||
+	    !(S_ISREG(st.st_mode) || S_ISDIR(st.st_mode)))
+		return read_log(inputs->source, path, err);
+	r = S_ISDIR(st.st_mode) ? -ENOMSG : kernels_open_log(inputs->source->args, path, &log, err);
+	if (r == 0)
+		return read_records(inputs->source, log, err);
+	if (r != -ENOMSG && r != -EILSEQ && r != -E2BIG)
+		return r;
+	inputs->traces[inputs->trace_count++] = path;
+	return 0;
+}
+
+int kernels_read_inputs(struct kernel_source *source, const char *const *paths, size_t count,
+			struct pk_error *err)
+{
+	const struct pk_kernels_opts opts = { sizeof(opts), cli_warn, cli_progress, NULL, 0 };
+	struct inputs inputs = { .source = source, .traces = calloc(count, sizeof(char *)) };
+	int r = inputs.traces ? pk_kernel_tables_open(paths, count, &opts, &inputs.tables, err)
+			      : pk_fail_nomem(err);
+
+	for (size_t i = 0; r == 0 && i < count; i++)
+		if (!pk_kernel_tables_cover(inputs.tables, paths[i]))
+			r = read_or_defer(&inputs, paths[i], err);
+	for (size_t i = 0; r == 0 && pk_kernel_tables_get(inputs.tables, i); i++)
+		r = read_log(source, pk_kernel_tables_get(inputs.tables, i), err);
+	if (r == 0 && inputs.trace_count)
+		r = read_traces(&inputs, err);
+	pk_kernel_tables_free(inputs.tables);
+	free(inputs.traces);
+	return r;
+}

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdbool.h>
+
+#include <profkit/info.h>
+
+bool pk_kernel_stats_has_medians(const struct pk_kernel_stats *stats);
