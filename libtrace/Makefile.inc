@@ -42,6 +42,7 @@ libtrace_a_SOURCES += \
 	libtrace/model/ids.c libtrace/model/ids.h \
 	libtrace/model/job_info.c libtrace/model/job_info.h \
 	libtrace/model/losses.c libtrace/model/losses.h \
+	libtrace/model/tally.c libtrace/model/tally.h \
 	libtrace/model/marks.c libtrace/model/marks.h \
 	libtrace/model/phase.h \
 	libtrace/model/record.c libtrace/model/record.h \
@@ -109,6 +110,7 @@ libtrace_a_SOURCES += \
 	libtrace/plan/admit/admit.c \
 	libtrace/plan/admit/admit.h \
 	libtrace/plan/admit/copies.c \
+	libtrace/plan/admit/notices.c \
 	libtrace/plan/admit/other_files.c \
 	libtrace/plan/admit/other_forms.c \
 	libtrace/plan/admit/own_result.c \

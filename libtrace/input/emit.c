@@ -2,10 +2,8 @@
 /* Writes events as Chrome's JSON, one to a line. */
 #include "libtrace/input/emit.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "libtrace/json/number.h"
 #include "libtrace/model/losses.h"
@@ -172,19 +170,7 @@ void pk_emit_launch(struct pk_emitter *emitter, char phase, uint64_t id)
 
 void pk_emit_unshown(struct pk_emitter *emitter, const char *kind, uint64_t count)
 {
-	size_t known = emitter->unshown_kinds.count;
-	ssize_t number = -ENOMEM;
-
-	if (!count)
-		return;
-	if (PK_GROW(emitter->unshown, emitter->unshown_capacity, known + 1) == 0) {
-		emitter->unshown[known] = 0;
-		number = pk_names_add(&emitter->unshown_kinds, kind, strlen(kind));
-	}
-	if (number < 0)
-		emitter->failed = true;
-	else
-		emitter->unshown[number] += count;
+	emitter->failed |= count && pk_tally_add(&emitter->source->unshown, kind, count) < 0;
 }
 
 void pk_emit_note(struct pk_emitter *emitter, const char *format, ...)
@@ -217,19 +203,6 @@ int pk_emit_loss(struct pk_emitter *emitter, uint64_t events, int64_t offset, st
 	return r < 0 ? r : pk_losses_check(emitter->env, source, err);
 }
 
-static void note_unshown(struct pk_emitter *emitter)
-{
-	struct pk_buf list = { 0 };
-
-	for (size_t i = 0; i < emitter->unshown_kinds.count; i++)
-		pk_buf_printf(&list, "%s%s (%" PRIu64 ")", i ? ", " : "",
-			      pk_names_get(&emitter->unshown_kinds, i, NULL), emitter->unshown[i]);
-	emitter->failed |= list.failed;
-	if (list.len)
-		pk_emit_note(emitter, "records that are not shown: %s", list.data);
-	pk_buf_free(&list);
-}
-
 int pk_emit_finish(struct pk_emitter *emitter, struct pk_error *err)
 {
 	struct pk_source *source = emitter->source;
@@ -240,7 +213,6 @@ int pk_emit_finish(struct pk_emitter *emitter, struct pk_error *err)
 		r = pk_emit_declare_lanes(emitter, err);
 	if (r < 0)
 		return r;
-	note_unshown(emitter);
 	pk_buf_puts(text, has_events(emitter) ? "]" : HEAD "]");
 	pk_buf_add(text, emitter->members.data, emitter->members.len);
 	ADD_LITERAL(text, "}");
@@ -263,6 +235,4 @@ void pk_emitter_free(struct pk_emitter *emitter)
 	pk_buf_free(&emitter->args);
 	pk_buf_free(&emitter->members);
 	pk_new_lanes_free(&emitter->lanes);
-	pk_names_free(&emitter->unshown_kinds);
-	free(emitter->unshown);
 }

@@ -18,9 +18,6 @@ struct pk_emitter {
 	uint32_t last_lane;
 	int64_t last_start_ns;
 	uint64_t last_offset;
-	struct pk_names unshown_kinds;
-	uint64_t *unshown;
-	size_t unshown_capacity;
 	bool failed; /* for lack of memory */
 };
 
@@ -115,7 +112,10 @@ void pk_emit_time_base(struct pk_emitter *emitter, int64_t unix_ns);
 void pk_emit_member(struct pk_emitter *emitter, const char *key, struct pk_span value);
 /* Counts records of a kind, such as "memory allocations". One warning lists all the kinds. */
 void pk_emit_unshown(struct pk_emitter *emitter, const char *kind, uint64_t count);
-/* A warning, which follows the file's name and is given only if the file is merged. */
+/*
+ * A warning, which follows the file's name and is given only if the file is merged. Files with the
+ * same words share one line, so leave out what differs from file to file.
+ */
 PK_PRINTF(2) void pk_emit_note(struct pk_emitter *emitter, const char *format, ...);
 /*
  * Data that cannot be read: events is how many, or 0 if nobody knows, and offset is a byte or -1.

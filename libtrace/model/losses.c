@@ -2,12 +2,9 @@
 #include "libtrace/model/losses.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "libtrace/io/bounds.h"
-
-#define MOST_WARNINGS 100
 
 /* Past the limit, one last entry stands for all further losses. */
 static int fold(struct pk_source *source, const struct pk_loss *loss, struct pk_error *err)
@@ -104,37 +101,12 @@ int pk_losses_check(const struct pk_env *env, const struct pk_source *source, st
 	return source->losses->code;
 }
 
-static void warn_of_repairs(const struct pk_env *env, const struct pk_source *source)
+void pk_loss_warn(const struct pk_env *env, const struct pk_loss *loss)
 {
-	char list[PK_REPAIR_KINDS * 48];
-	size_t len = 0;
+	struct pk_error what;
 
-	for (unsigned kind = 0; kind < PK_REPAIR_KINDS; kind++)
-		if (source->repairs.of[kind])
-			len += snprintf(list + len, sizeof(list) - len, "%s%s %" PRIu64,
-					len ? ", " : "", pk_merge_repair_name(kind),
-					source->repairs.of[kind]);
-	if (len)
-		pk_warn(&env->hooks, "%s: repaired invalid JSON: %s", source->path, list);
-}
-
-void pk_losses_warn(const struct pk_env *env, const struct pk_source *source)
-{
-	warn_of_repairs(env, source);
-	for (size_t i = 0; i < source->notes.count; i++)
-		pk_warn(&env->hooks, "%s: %s", source->path, pk_names_get(&source->notes, i, NULL));
-	for (size_t i = 0; i < PK_MIN(source->loss_count, MOST_WARNINGS); i++) {
-		struct pk_error what;
-
-		describe(&source->losses[i],
-			 source->losses[i].events ? "the event is lost" : "data is lost", &what);
-		pk_warn_error(&env->hooks, &what);
-	}
-	if (source->loss_count > MOST_WARNINGS)
-		pk_warn(&env->hooks, "%s: %" PRIu64 " more losses; --report lists %s", source->path,
-			source->loss_count + source->unlisted_losses - MOST_WARNINGS,
-			source->unlisted_losses ? "the first " PK_TEXT(PK_MAX_LISTED_LOSSES)
-						: "them all");
+	describe(loss, loss->events ? "the event is lost" : "data is lost", &what);
+	pk_warn_error(&env->hooks, &what);
 }
 
 int pk_lose_source(const struct pk_env *env, struct pk_source *source, struct pk_error *err)

@@ -22,5 +22,4 @@ int pk_lose_source(const struct pk_env *env, struct pk_source *source, struct pk
 /* The same for a path that has no source yet. */
 int pk_lose_path(const struct pk_env *env, struct pk_sources *sources, const char *path,
 		 struct pk_error *err);
-/* Tells the user what was mended and lost. */
-void pk_losses_warn(const struct pk_env *env, const struct pk_source *source);
+void pk_loss_warn(const struct pk_env *env, const struct pk_loss *loss);

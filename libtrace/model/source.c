@@ -138,6 +138,7 @@ void pk_source_free(struct pk_source *source)
 	pk_names_free(&source->lane_keys);
 	pk_names_free(&source->merges_read);
 	pk_names_free(&source->notes);
+	pk_tally_free(&source->unshown);
 	pk_id_pages_free(&source->ids);
 	pk_spooled_free(&source->store.copy);
 	pk_spooled_free(&source->frames);

@@ -14,6 +14,7 @@
 #include "libtrace/json/repair.h"
 #include "libtrace/model/calls.h"
 #include "libtrace/model/ids.h"
+#include "libtrace/model/tally.h"
 #include "libtrace/model/times.h"
 
 struct pk_step {
@@ -149,6 +150,7 @@ struct pk_source {
 	size_t loss_count, loss_capacity;
 	uint64_t unlisted_losses; /* folded into the last of the list */
 	struct pk_names notes;	  /* what its format's reader has to tell the user */
+	struct pk_tally unshown;  /* the records that this reader leaves out, by their kind */
 };
 
 /* A lane's key is its pid and tid without quotes, and a NUL between. This stands for an absent one.

@@ -44,7 +44,8 @@ struct pk_lane_plan {
 struct pk_source_plan {
 	const struct pk_source *found;
 	bool is_skipped, is_written, has_drift;
-	struct pk_trace_plan *traces; /* these three are numbered as the source's are */
+	const char *skip_reason, *skip_detail; /* NULL if there is nothing to tell */
+	struct pk_trace_plan *traces;	       /* these three are numbered as the source's are */
 	struct pk_process_plan *processes;
 	struct pk_lane_plan *lanes;
 	struct pk_names tids; /* the pairs of process and tid that the output has */

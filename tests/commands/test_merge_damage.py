@@ -33,7 +33,10 @@ class Repairs(MergeTest):
         for n, (entry, (_, value, kind)) in enumerate(zip(load("report.json")["inputs"], cases)):
             self.assertEqual(merged.events[3 * n + 1]["args"], {"v": value, "after": 1})
             self.assertEqual({k: v for k, v in entry["repairs"].items() if v}, {kind: 1})
-            self.assertIn(f"{n}.json: repaired invalid JSON: {kind} 1", merged.messages)
+        self.assertEqual(merged.messages.count("repaired"), 1)
+        self.assertIn("0.json and 9 more files: repaired invalid JSON: non_finite 2, bare_word 3, "
+                      "missing_value 1, control_byte 1, invalid_utf8 2, lone_backslash 1\n",
+                      merged.messages)
 
     def test_unescaped_quotes_are_mended_where_one_reading_parses(self):
         texts = ('{"mode": "fast", "name": "x"}(4): build', '5" disk', 'f("a", "b")', '"a"',

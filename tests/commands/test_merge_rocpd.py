@@ -114,7 +114,7 @@ class Rocpd(MergeTest):
         merged = self.merge(rocpd(where="WHERE start = 1", kernels=[kernel(1, 2), kernel(3, 4)],
                                   rocpd_memory_allocate=[{"size": 1}] * 3))
         self.assertIn("memory allocations (3)", merged.messages)
-        self.assertIn("1 of the rows of rocpd_kernel_dispatch", merged.messages)
+        self.assertIn("rocpd_kernel_dispatch that lack a thread, a device or a name (1)", merged.messages)
 
     def test_an_unusable_row_fails_the_merge_or_is_lost(self):
         rocpd(kernels=[kernel(9, 8, grid_x=7), kernel(1, 2)])

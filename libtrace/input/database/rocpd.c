@@ -276,6 +276,7 @@ static int convert_view(struct rocpd *file, struct pk_db *db, const char *table,
 			pk_db_row_fn visit, struct pk_error *err)
 {
 	size_t losses = file->emitter->source->loss_count;
+	char kind[128];
 	int64_t count;
 	int r;
 
@@ -284,12 +285,10 @@ static int convert_view(struct rocpd *file, struct pk_db *db, const char *table,
 	if (r < 0 || file->emitter->source->loss_count > losses)
 		return r;
 	count = pk_db_count(db, table, NULL, err);
+	(void)snprintf(kind, sizeof(kind), "rows of %s that lack a thread, a device or a name",
+		       table);
 	if (count > file->rows)
-		pk_emit_note(file->emitter,
-			     "%" PRId64
-			     " of the rows of %s are not shown, as they lack a thread, a "
-			     "device or a name",
-			     count - file->rows, table);
+		pk_emit_unshown(file->emitter, kind, count - file->rows);
 	return (int)PK_MIN(count, 0);
 }
 

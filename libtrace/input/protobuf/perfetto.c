@@ -125,9 +125,7 @@ static void note_omissions(const struct pk_perfetto *pf)
 
 	for (size_t i = 0; i < PK_COUNT(kinds); i++)
 		pk_emit_unshown(pf->emitter, kinds[i], pf->omitted[i]);
-	if (pf->gaps)
-		pk_emit_note(pf->emitter, "its recorder lost packets in %" PRIu64 " place%s",
-			     pf->gaps, pk_plural(pf->gaps));
+	pk_emit_unshown(pf->emitter, "runs of packets that the recorder lost", pf->gaps);
 }
 
 static void free_perfetto(struct pk_perfetto *pf)

@@ -4,7 +4,6 @@
 #include "libtrace/plan/admit/admit.h"
 
 #include "common/text.h"
-#include "libtrace/model/losses.h"
 #include "libtrace/plan/decisions.h"
 
 static void warn_of_misleading_name(const struct pk_env *env)
@@ -19,19 +18,6 @@ static void warn_of_misleading_name(const struct pk_env *env)
 				env->output, endings[i]);
 }
 
-static void warn_of_defects(const struct pk_env *env, const struct pk_source *source)
-{
-	pk_losses_warn(env, source);
-	if (source->starts_like_merge && !source->is_merge && source->loss_count && !source->named)
-		pk_warn(&env->hooks,
-			"%s: an earlier merge that has lost its record; if it is of the other inputs, their events appear twice",
-			source->path);
-	if (source->has_system_events)
-		pk_warn(&env->hooks,
-			"%s: its systemTraceEvents are kept as metadata but not merged",
-			source->path);
-}
-
 int pk_plan_admit(struct pk_plan *plan, struct pk_error *err)
 {
 	static int (*const steps[])(struct pk_plan *, struct pk_error *) = {
@@ -44,11 +30,9 @@ int pk_plan_admit(struct pk_plan *plan, struct pk_error *err)
 
 	for (size_t i = 0; r == 0 && i < PK_COUNT(steps); i++)
 		r = steps[i](plan, err);
-	if (r < 0)
-		return r;
-	for (size_t i = 0; i < plan->source_count; i++)
-		if (!plan->sources[i].is_skipped)
-			warn_of_defects(plan->env, plan->sources[i].found);
-	warn_of_misleading_name(plan->env);
-	return 0;
+	if (r == 0)
+		r = pk_tell_of_inputs(plan, err);
+	if (r == 0)
+		warn_of_misleading_name(plan->env);
+	return r;
 }

@@ -14,6 +14,8 @@ bool pk_is_distinctive(const struct pk_trace *trace);
 int pk_skip_other_forms(struct pk_plan *plan, struct pk_error *err);
 /* repeats.c: skips earlier merges of the other inputs, and judges what the output replaces. */
 int pk_skip_repeats(struct pk_plan *plan, struct pk_error *err);
+/* notices.c: warns of what was skipped, mended, left out and lost. */
+int pk_tell_of_inputs(const struct pk_plan *plan, struct pk_error *err);
 
 /* own_result.c: whether the merge was made from the input folder that it lies in. */
 bool pk_is_own_result(const struct pk_plan *plan, const struct pk_source *merge);
@@ -32,9 +34,13 @@ static inline bool pk_is_insisted_on(const struct pk_plan *plan, const struct pk
 	       (plan->env->opts.label_count || pk_env_has(plan->env, PK_MERGE_ROCM_SCRIPT));
 }
 
+/* The reason says the same of every file, and the detail follows it. Both must outlast the plan. */
 static inline void pk_skip(struct pk_plan *plan, const struct pk_source *source, const char *reason,
 			   const char *detail)
 {
-	pk_plan_of(plan, source)->is_skipped = true;
-	pk_warn(&plan->env->hooks, "%s: skipped: %s%s", source->path, reason, detail);
+	struct pk_source_plan *skipped = pk_plan_of(plan, source);
+
+	skipped->is_skipped = true;
+	skipped->skip_reason = reason;
+	skipped->skip_detail = detail;
 }

@@ -112,7 +112,8 @@ static void skip_group(struct pk_plan *plan, size_t first)
 			continue;
 		plan->sources[i].is_skipped = true;
 		if (count <= MOST_NAMED)
-			pk_skip(plan, source, "not a trace: it looks like ", source->looks_like);
+			pk_warn(&plan->env->hooks, "%s: skipped: not a trace: it looks like %s",
+				source->path, source->looks_like);
 	}
 	if (count > MOST_NAMED)
 		pk_warn(&plan->env->hooks,
