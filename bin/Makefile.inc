@@ -6,6 +6,9 @@ profkit_SOURCES = \
 	bin/print.c bin/print.h \
 	bin/progress_bar.c bin/progress_bar.h \
 	$(common_sources) $(common_json_sources)
+if STATIC_PROGRAM
+profkit_SOURCES += bin/sqlite_modules.c
+endif
 profkit_LDADD = $(pkglib_LIBRARIES) $(PROGRAM_LIBS)
 profkit_DEPENDENCIES = $(pkglib_LIBRARIES)
 

@@ -65,6 +65,7 @@ AS_IF([test "x$enable_static_program" = xyes], [
 	PROGRAM_LIBS="$JSON_C_LIBS $LIBARCHIVE_LIBS $ZLIB_LIBS $ISAL_LIBS $SQLITE_LIBS"
 ])
 AC_SUBST([PROGRAM_LIBS])
+AM_CONDITIONAL([STATIC_PROGRAM], [test "x$enable_static_program" = xyes])
 ])
 
 # PK_TEST_TOOLS finds what only "make check" and "make bench" need.
