@@ -52,6 +52,8 @@ void pk_emit_lane_is_flat(struct pk_emitter *emitter, int lane);
  * are several, the processes that have none make one more trace.
  */
 void pk_emit_process_rank(struct pk_emitter *emitter, int lane, int64_t rank);
+/* The processes of one worker that has no rank become a trace of their own all the same. */
+void pk_emit_process_worker(struct pk_emitter *emitter, int lane, uint32_t worker);
 /* The rank of every process that is given none. */
 void pk_emit_rank(struct pk_emitter *emitter, int64_t rank);
 

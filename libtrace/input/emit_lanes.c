@@ -129,6 +129,12 @@ void pk_emit_process_rank(struct pk_emitter *emitter, int lane, int64_t rank)
 	process_of(emitter, lane)->has_rank = rank >= 0;
 }
 
+void pk_emit_process_worker(struct pk_emitter *emitter, int lane, uint32_t worker)
+{
+	process_of(emitter, lane)->worker = worker;
+	process_of(emitter, lane)->has_worker = true;
+}
+
 void pk_emit_rank(struct pk_emitter *emitter, int64_t rank)
 {
 	emitter->lanes.rank = rank;
@@ -144,7 +150,7 @@ void pk_add_row_suffix(struct pk_buf *text, uint32_t row)
 
 struct declaration {
 	struct pk_emitter *emitter;
-	struct pk_names ranks; /* numbered as the source's traces are */
+	struct pk_names owners; /* numbered as the source's traces are */
 	int64_t default_rank;
 	size_t rows;
 };
@@ -168,10 +174,13 @@ static int64_t default_rank(const struct pk_new_lanes *lanes)
 	return rank;
 }
 
-static ssize_t trace_of_rank(struct declaration *d, int64_t rank)
+static ssize_t trace_of(struct declaration *d, const struct pk_new_process *process)
 {
 	struct pk_source *source = d->emitter->source;
-	ssize_t number = pk_names_add(&d->ranks, &rank, sizeof(rank));
+	bool is_apart = !process->has_rank && process->has_worker;
+	int64_t rank = process->has_rank ? process->rank : is_apart ? -1 : d->default_rank;
+	const int64_t owner[] = { rank, is_apart ? (int64_t)process->worker : -1 };
+	ssize_t number = pk_names_add(&d->owners, owner, sizeof(owner));
 
 	if (number != (ssize_t)source->trace_count)
 		return number;
@@ -186,7 +195,7 @@ static int declare_process(struct declaration *d, uint32_t number)
 	struct pk_new_lanes *lanes = &d->emitter->lanes;
 	struct pk_new_process *given = &lanes->processes[number];
 	const char *key = pk_names_get(&lanes->process_keys, number, NULL);
-	ssize_t trace = trace_of_rank(d, given->has_rank ? given->rank : d->default_rank);
+	ssize_t trace = trace_of(d, given);
 	ssize_t process = pk_source_process(d->emitter->source, key, strlen(key));
 
 	if (trace < 0 || process < 0)
@@ -297,11 +306,11 @@ int pk_emit_declare_lanes(struct pk_emitter *emitter, struct pk_error *err)
 	if (!used)
 		return pk_fail_nomem(err);
 	count = list_used(&emitter->lanes, used);
-	if (!count && trace_of_rank(&d, d.default_rank) < 0)
+	if (!count && trace_of(&d, &(struct pk_new_process){ 0 }) < 0)
 		r = pk_fail_nomem(err);
 	for (size_t i = 0; r == 0 && i < count; i++)
 		r = declare_lane(&d, &used[i], !i || used[i].process != used[i - 1].process, err);
-	pk_names_free(&d.ranks);
+	pk_names_free(&d.owners);
 	free(used);
 	return r;
 }

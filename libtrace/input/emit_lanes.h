@@ -14,7 +14,8 @@ struct pk_new_event;
 struct pk_new_process {
 	char *name; /* escaped, or NULL */
 	int64_t order, rank;
-	bool has_rank, has_ordered_lanes;
+	uint32_t worker;
+	bool has_rank, has_worker, has_ordered_lanes;
 };
 
 struct pk_new_lane {

@@ -31,7 +31,7 @@ enum pk_process_kind pk_process_kind(const struct pk_source *source,
 				     const struct pk_process *process)
 {
 	const char *label = source->traces[process->trace_number].old_label;
-	const char *name = process->name ? process->name : "";
+	const char *name = process->name ? process->name : process->key;
 
 	if (label && pk_starts_with(name, label) && pk_starts_with(name + strlen(label), ": "))
 		name += strlen(label) + strlen(": ");

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Tells a device's processes from the host's by their names. */
+/* Tells a device's processes from the host's by their names, for which a pid may stand in. */
 #pragma once
 
 #include "libtrace/model/source.h"

@@ -22,8 +22,8 @@ static void learn(const struct pk_env *env, struct pk_span category,
 		  struct pk_known_category *known)
 {
 	static const char *const on_device[] = {
-		"kernel",    "gpu_memcpy", "gpu_memset", "gpu_graph", "gpu_user_annotation",
-		"cuda_sync", "memcpy",	   "memset",	 NULL
+		"kernel",    "gpu_memcpy", "gpu_memset", "gpu_graph",	"gpu_user_annotation",
+		"cuda_sync", "memcpy",	   "memset",	 "memory_copy", NULL
 	};
 	static const char *const never_launches[] = { "cpu_op", "python_function", NULL };
 	/* The profiler's own span would stretch the view of a step to the whole recording. */

@@ -130,6 +130,18 @@ class Nsys(MergeTest):
             self.assertEqual(self.ranks(kernels=work, TARGET_INFO_SYSTEM_ENV=environment(text)),
                              [rank], text)
 
+    def test_workers_without_a_rank_are_traces_of_their_own_if_they_run_collectives(self):
+        def pids(*kernels):
+            merged = self.export(names=("gemm", "cudaFree", "ncclDevKernel_AllReduce_Sum"),
+                                 kernels=list(kernels),
+                                 CUPTI_ACTIVITY_KIND_RUNTIME=[call(0, 1, pid) for pid in (1, 2, 3)])
+            self.assertEqual({entry.get("rank") for entry in merged.inputs}, {None})
+            return [len(entry["pids"]) for entry in merged.inputs]
+
+        worker = kernel(0, 1, 2, demangledName=2)
+        self.assertEqual(pids(worker, kernel(0, 1, 3, demangledName=2)), [1, 2, 2])
+        self.assertEqual(pids(worker, kernel(0, 1, 3)), [5])
+
     def test_environments_command_lines_and_output_stay_out_of_the_merge(self):
         command = f"/home/{SECRET}/python --key=/{SECRET}"
         merged = self.export(

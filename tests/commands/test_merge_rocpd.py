@@ -100,7 +100,7 @@ class Rocpd(MergeTest):
     def test_the_processes_of_a_merged_database_keep_their_own_gpus_and_arrows(self):
         merged = self.merge(self.two_processes(process("a"), process("b")))
         self.assertEqual([name for name, _ in places(merged)[:2]],
-                         ["in: GPU 0 of pid 41", "in: GPU 0 of pid 77"])
+                         ["in: GPU 0", "in #2: GPU 0"])
         self.assertEqual(arrows(merged), [(10, 50), (15, 55)])
 
     def test_each_rank_of_a_merged_database_is_a_trace(self):
@@ -114,7 +114,7 @@ class Rocpd(MergeTest):
         merged = self.merge(rocpd(where="WHERE start = 1", kernels=[kernel(1, 2), kernel(3, 4)],
                                   rocpd_memory_allocate=[{"size": 1}] * 3))
         self.assertIn("memory allocations (3)", merged.messages)
-        self.assertIn("rocpd_kernel_dispatch that lack a thread, a device or a name (1)", merged.messages)
+        self.assertRegex(merged.messages, r"rows of rocpd_kernel_dispatch that lack [^(]*\(1\)")
 
     def test_an_unusable_row_fails_the_merge_or_is_lost(self):
         rocpd(kernels=[kernel(9, 8, grid_x=7), kernel(1, 2)])

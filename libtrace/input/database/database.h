@@ -7,6 +7,12 @@
 
 #include "libtrace/input/emit.h"
 
+/*
+ * All that may be read of a process's environment. The first that is set gives the rank: a launcher
+ * that runs inside another, as torchrun does in srun, comes before it.
+ */
+#define PK_RANK_VARIABLES "RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"
+
 struct pk_db;
 
 /* Each kind has a row in kinds.c. */

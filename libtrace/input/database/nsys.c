@@ -95,6 +95,16 @@ static int read_launch(struct pk_nsys *nsys, struct pk_db *db, uint64_t owner, i
 	return 0;
 }
 
+static int note_collective(struct pk_nsys *nsys, uint64_t owner)
+{
+	struct pk_nsys_process *process = pk_nsys_process(nsys, owner);
+
+	if (!process)
+		return -ENOMEM;
+	process->has_collectives = true;
+	return 0;
+}
+
 static int emit_work(const struct reading *reading, struct pk_db *db, struct pk_span name,
 		     struct pk_error *err)
 {
@@ -110,6 +120,8 @@ static int emit_work(const struct reading *reading, struct pk_db *db, struct pk_
 	work.lane = pk_nsys_stream_lane(nsys, process, device, stream, err);
 	if (work.lane < 0)
 		return work.lane;
+	if (pk_span_has_prefix(name, "nccl") && note_collective(nsys, process) < 0)
+		return pk_fail_nomem(err);
 	return pk_launches_emit_work(&nsys->launches, nsys->emitter, &work, launch, err);
 }
 
@@ -457,6 +469,8 @@ static int convert(struct pk_db *db, struct pk_emitter *emitter, struct pk_error
 			       &(struct reading){ &nsys, pk_span_of(table->category) }, err);
 	if (r == 0)
 		r = pk_nsys_read_launcher_rank(&nsys, db, err);
+	if (r == 0)
+		r = pk_nsys_part_workers(&nsys, err);
 	if (r == 0)
 		r = pk_db_count_unshown(db, time_columns, is_shown, err);
 	pk_nsys_free(&nsys);

@@ -14,7 +14,7 @@ struct pk_nsys_process {
 	uint64_t id;
 	int64_t rank;	      /* -1 if unknown */
 	int64_t first_launch; /* what is added to its correlation ids; -1 until it has one */
-	bool has_events, has_gpu_work;
+	bool has_events, has_gpu_work, has_collectives;
 };
 
 struct pk_nsys {
@@ -26,6 +26,7 @@ struct pk_nsys {
 	struct pk_nsys_process *processes;
 	size_t process_capacity, last_process;
 	int64_t launching_processes;
+	struct pk_buf lanes;	      /* each with its process */
 	struct pk_names device_names; /* that are taken, each with its rank */
 
 	struct pk_names domain_ids, domain_names;
@@ -51,4 +52,6 @@ struct pk_nsys_process *pk_nsys_process(struct pk_nsys *nsys, uint64_t thread);
 struct pk_span pk_nsys_domain(const struct pk_nsys *nsys, uint64_t thread, int64_t domain);
 /* Once the events are known: gives the file the launcher's rank, if that can be trusted. */
 int pk_nsys_read_launcher_rank(struct pk_nsys *nsys, struct pk_db *db, struct pk_error *err);
+/* Likewise: gives each of several workers without a rank a trace of its own. */
+int pk_nsys_part_workers(struct pk_nsys *nsys, struct pk_error *err);
 void pk_nsys_free(struct pk_nsys *nsys);

@@ -16,6 +16,11 @@
 #define MPI_RANK_PREFIX "MPI Rank "
 #define KEY_SIZE 96
 
+struct owned_lane {
+	int lane;
+	uint32_t process;
+};
+
 static unsigned pid_of(uint64_t thread)
 {
 	return thread >> ID_BITS & ID_MASK;
@@ -64,6 +69,9 @@ static int place_lane(struct pk_nsys *nsys, int lane, const struct pk_lane_alias
 		return pk_fail_nomem(err);
 	process->has_events = true;
 	process->has_gpu_work |= is_stream;
+	pk_buf_add(&nsys->lanes,
+		   &(struct owned_lane){ lane, (uint32_t)(process - nsys->processes) },
+		   sizeof(struct owned_lane));
 	pk_emit_alias_lane(nsys->emitter, lane, alias);
 	pk_emit_process_rank(nsys->emitter, lane, process->rank);
 	pk_emit_process_order(nsys->emitter, lane,
@@ -282,10 +290,12 @@ int pk_nsys_read_names(struct pk_nsys *nsys, struct pk_db *db, struct pk_error *
 }
 
 /* Entries are parted by NUL in older exports, and by a semicolon in newer ones. */
-static int64_t variable_as_rank(struct pk_span environment, const char *prefix)
+static int64_t variable_as_rank(struct pk_span environment, const char *variable)
 {
+	char prefix[KEY_SIZE];
 	int64_t rank = -1;
 
+	(void)snprintf(prefix, sizeof(prefix), "%s=", variable);
 	for (size_t start = 0, end = 0; rank < 0 && start < environment.len; start = ++end) {
 		while (end < environment.len && environment.at[end] && environment.at[end] != ';')
 			end++;
@@ -296,9 +306,7 @@ static int64_t variable_as_rank(struct pk_span environment, const char *prefix)
 
 static int take_launcher_rank(void *emitter, struct pk_db *db, struct pk_error *err)
 {
-	/* The innermost launcher comes first: Slurm may start one that starts the ranks. */
-	static const char *const variables[] = { "RANK=", "OMPI_COMM_WORLD_RANK=", "PMI_RANK=",
-						 "PMIX_RANK=", "SLURM_PROCID=" };
+	static const char *const variables[] = { PK_RANK_VARIABLES };
 	struct pk_span environment = pk_db_text(db, 0);
 	int64_t rank = -1;
 
@@ -307,6 +315,25 @@ static int take_launcher_rank(void *emitter, struct pk_db *db, struct pk_error *
 		rank = variable_as_rank(environment, variables[i]);
 	if (rank >= 0)
 		pk_emit_rank(emitter, rank);
+	return 0;
+}
+
+/*
+ * Workers that torchrun starts inside nsys have no rank. Only collectives tell them from one worker
+ * with helpers, whose file is one trace and may have its rank in its name.
+ */
+int pk_nsys_part_workers(struct pk_nsys *nsys, struct pk_error *err)
+{
+	const struct owned_lane *lanes = (const struct owned_lane *)nsys->lanes.data;
+	size_t workers = 0;
+
+	if (nsys->lanes.failed)
+		return pk_fail_nomem(err);
+	for (size_t i = 0; i < nsys->process_ids.count; i++)
+		workers += nsys->processes[i].has_collectives;
+	for (size_t i = 0; workers > 1 && i < nsys->lanes.len / sizeof(*lanes); i++)
+		if (nsys->processes[lanes[i].process].has_gpu_work)
+			pk_emit_process_worker(nsys->emitter, lanes[i].lane, lanes[i].process);
 	return 0;
 }
 
@@ -334,6 +361,7 @@ void pk_nsys_free(struct pk_nsys *nsys)
 	pk_names_free(&nsys->device_names);
 	pk_names_free(&nsys->domain_ids);
 	pk_names_free(&nsys->domain_names);
+	pk_buf_free(&nsys->lanes);
 	free(nsys->processes);
 	free(nsys->domains);
 }

@@ -24,12 +24,6 @@ enum {
 	"coalesce(CASE WHEN extdata <> '{}' AND json_valid(extdata) " \
 	"THEN json_extract(extdata, '$.message') END, name)"
 
-#define VARIABLE(name) "json_extract(environment, '$." name "')"
-/* A launcher that runs inside another, as torchrun does in srun, comes before it. */
-#define RANK_VARIABLE                                                                   \
-	"coalesce(" VARIABLE("RANK") "," VARIABLE("OMPI_COMM_WORLD_RANK") "," VARIABLE( \
-		"PMI_RANK") "," VARIABLE("PMIX_RANK") "," VARIABLE("SLURM_PROCID") ")"
-
 struct rocpd {
 	struct pk_emitter *emitter;
 	struct pk_names guids; /* of the processes, as `rocpd merge` puts several in a file */
@@ -68,6 +62,23 @@ static int note_process(void *context, struct pk_db *db, struct pk_error *err)
 	if (process >= 0 && pk_parse_u64(text.at, text.len, &rank) && rank <= INT32_MAX)
 		file->ranks[process] = (int64_t)rank;
 	return (int)PK_MIN(process, 0);
+}
+
+static int read_processes(struct rocpd *file, struct pk_db *db, struct pk_error *err)
+{
+	static const char *const variables[] = { PK_RANK_VARIABLES };
+	struct pk_buf sql = { 0 };
+	int r;
+
+	pk_buf_puts(&sql, "SELECT guid, CASE WHEN json_valid(environment) THEN coalesce(");
+	for (size_t i = 0; i < PK_COUNT(variables); i++)
+		pk_buf_printf(&sql, "%sjson_extract(environment, '$.%s')", i ? ", " : "",
+			      variables[i]);
+	pk_buf_puts(&sql, ") END FROM rocpd_info_process");
+	r = sql.failed ? pk_fail_nomem(err)
+		       : pk_db_each(db, "rocpd_info_process", sql.data, note_process, file, err);
+	pk_buf_free(&sql);
+	return r;
 }
 
 static int64_t read_launch(struct pk_db *db, int column, size_t process)
@@ -116,6 +127,8 @@ static int add_lane(struct rocpd *file, const struct row *row, const struct pk_l
 	pk_emit_alias_lane(file->emitter, lane, alias);
 	pk_emit_process_name(file->emitter, lane, pk_span_of(name));
 	pk_emit_process_rank(file->emitter, lane, file->ranks[row->process]);
+	if (file->guids.count > 1)
+		pk_emit_process_worker(file->emitter, lane, (uint32_t)row->process);
 	return lane;
 }
 
@@ -136,14 +149,12 @@ static int stream_lane(struct rocpd *file, const struct row *row, int64_t gpu, i
 		       struct pk_error *err)
 {
 	const struct pk_lane_alias alias = { 'S', row->process, gpu, stream };
-	int lane = pk_emit_find_lane(file->emitter, &alias), len;
+	int lane = pk_emit_find_lane(file->emitter, &alias);
 	char process[64], thread[32];
 
 	if (lane >= 0)
 		return lane;
-	len = snprintf(process, sizeof(process), "GPU %" PRId64, gpu);
-	if (file->guids.count > 1 && file->ranks[row->process] < 0)
-		snprintf(process + len, sizeof(process) - len, " of pid %" PRId64, row->pid);
+	snprintf(process, sizeof(process), "GPU %" PRId64, gpu);
 	snprintf(thread, sizeof(thread), "stream %" PRId64, stream);
 	lane = add_lane(file, row, &alias, process, thread, err);
 	if (lane < 0)
@@ -339,10 +350,7 @@ static int convert_events(struct rocpd *file, struct pk_db *db, struct pk_error 
 static int convert(struct pk_db *db, struct pk_emitter *emitter, struct pk_error *err)
 {
 	struct rocpd file = { .emitter = emitter };
-	int r = pk_db_each(db, "rocpd_info_process",
-			   "SELECT guid, CASE WHEN json_valid(environment) THEN " RANK_VARIABLE
-			   " END FROM rocpd_info_process",
-			   note_process, &file, err);
+	int r = read_processes(&file, db, err);
 
 	if (r == 0)
 		r = pk_db_each(

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/input/protobuf/perfetto.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "libtrace/input/protobuf/fields.h"
