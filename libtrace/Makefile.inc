@@ -213,6 +213,7 @@ command_tests += tests/commands/test_merge_ascend.py tests/commands/test_merge_d
 EXTRA_DIST += tests/support/databases.py
 command_tests += tests/commands/test_merge_intent.py
 command_tests += tests/commands/test_merge_steps.py
+command_tests += tests/commands/test_merge_viewer.py
 command_tests += tests/commands/test_merge_jobs.py tests/commands/test_merge_ranks.py
 benchmarks += tests/bench/bench_align.py
 dist_doc_DATA += docs/clocks.md

@@ -24,11 +24,30 @@ int pk_sink_open(struct pk_sink *sink, const struct pk_env *env, struct pk_outpu
 	return sink->is_gzip ? put(sink, header, sizeof(header), err) : 0;
 }
 
+/* JSON allows a raw DEL in a string, and only there, but Perfetto counts it as an error. */
+static void escape_del(struct pk_buf *text)
+{
+	struct pk_buf escaped = { 0 };
+	const char *rest = text->data, *end = rest + text->len;
+
+	for (const char *del; (del = memchr(rest, '\x7f', end - rest)); rest = del + 1) {
+		pk_buf_add(&escaped, rest, del - rest);
+		pk_buf_puts(&escaped, "\\u007f");
+	}
+	if (rest == text->data)
+		return;
+	pk_buf_add(&escaped, rest, end - rest);
+	pk_buf_free(text);
+	*text = escaped;
+}
+
 int pk_sink_pack(struct pk_sink *sink, struct pk_sink_piece *piece, unsigned worker,
 		 struct pk_error *err)
 {
 	struct pk_deflater **deflater = &sink->deflaters[worker];
 
+	if (sink->is_json && piece->text.len && !piece->text.failed)
+		escape_del(&piece->text);
 	if (piece->text.failed)
 		return pk_fail_nomem(err);
 	if (!sink->is_gzip || !piece->text.len)

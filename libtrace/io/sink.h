@@ -17,6 +17,7 @@ struct pk_sink {
 	const struct pk_env *env;
 	struct pk_output *output;
 	bool is_gzip;
+	bool is_json; /* set by the caller; each DEL is then escaped */
 	uint32_t crc;
 	uint64_t text_bytes, file_bytes;
 	struct pk_deflater *deflaters[PK_MAX_THREADS]; /* for each worker, once it needs one */

@@ -2,12 +2,15 @@
 #include "libtrace/model/ids.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 #include "libtrace/io/bounds.h"
 #include "libtrace/json/number.h"
 
 #define DECIMAL_PLACES 8
 #define HEX_PLACES 6
+#define LONGEST_LOCAL_ID 40
 
 /* An id too long for key is a page by itself. */
 struct split_id {
@@ -32,6 +35,29 @@ size_t pk_event_ids(const struct pk_json_event *event, struct pk_span ids[PK_MAX
 		if (candidates[i].at)
 			ids[count++] = candidates[i];
 	return count;
+}
+
+struct pk_span pk_id_for_flow_id2(const struct pk_json_event *event, char room[PK_FLOW_ID_ROOM])
+{
+	struct pk_span id2 = pk_event_get(event, PK_ID2), id;
+	uint64_t scope;
+
+	if (!id2.at || pk_event_has(event, PK_ID) ||
+	    !pk_phase_is(pk_event_phase(event), PK_PHASE_FLOW))
+		return (struct pk_span){ 0 };
+	id = pk_span_member(id2, "global");
+	if (id.at || !(id = pk_span_member(id2, "local")).at)
+		return id;
+	/* The last digits stay last, so that the ids of one process share their pages. */
+	scope = pk_span_hash(0, pk_plain_text(pk_event_get(event, PK_PID)));
+	id = pk_unquoted(id);
+	if (id.len > LONGEST_LOCAL_ID) {
+		scope = pk_span_hash(scope, id);
+		id.len = 0;
+	}
+	snprintf(room, PK_FLOW_ID_ROOM, "%s%016" PRIx64 ":%.*s",
+		 pk_span_has_prefix(id, "0x") ? "0x" : "", scope, (int)id.len, id.at);
+	return pk_span_of(room);
 }
 
 static bool is_plain(struct pk_span text, uint64_t *place)

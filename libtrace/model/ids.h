@@ -25,6 +25,13 @@ struct pk_id_pages {
 #define PK_MAX_EVENT_IDS 5
 size_t pk_event_ids(const struct pk_json_event *event, struct pk_span ids[PK_MAX_EVENT_IDS]);
 
+#define PK_FLOW_ID_ROOM 64
+/*
+ * Perfetto takes no id2 on a flow. This is the id that stands for it, if the event is a flow's and
+ * has no other. The text may be in room.
+ */
+struct pk_span pk_id_for_flow_id2(const struct pk_json_event *event, char room[PK_FLOW_ID_ROOM]);
+
 /* Both return 0 or -ENOMEM. An id's text must be followed by scan padding. */
 int pk_id_pages_add(struct pk_id_pages *pages, struct pk_span id);
 int pk_id_pages_merge(struct pk_id_pages *into, const struct pk_id_pages *from);

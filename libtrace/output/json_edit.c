@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /* Rewrites any event or frame, through a list of edits. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "libtrace/json/number.h"
 #include "libtrace/output/json_copy.h"
 
-/* pid, tid, ts, dur, a profile's start and args, beside the ids. */
-#define MOST_EDITS (6 + PK_MAX_EVENT_IDS)
+/* pid, tid, ts, dur, a profile's start, args and a flow's id2, beside the ids. */
+#define MOST_EDITS (8 + PK_MAX_EVENT_IDS)
 
 /* In the order of the text. */
 struct edits {
@@ -85,7 +88,7 @@ static void apply(const struct edits *edits, struct pk_span text, struct pk_buf 
 }
 
 static void add_member(struct edits *edits, const struct pk_json_event *event, const char *key,
-		       uint32_t value)
+		       uint64_t value)
 {
 	struct edit *edit = add_edit(edits, (struct pk_span){ event->text + 1, 0 });
 
@@ -138,12 +141,19 @@ static void edit_ids(struct edits *edits, const struct pk_source_plan *source,
 	const char *flow_id = pk_phase_is(pk_event_phase(event), PK_PHASE_FLOW)
 				      ? pk_event_get(event, PK_ID).at
 				      : NULL;
-	struct pk_span ids[PK_MAX_EVENT_IDS];
+	char room[PK_FLOW_ID_ROOM];
+	struct pk_span ids[PK_MAX_EVENT_IDS], for_id2 = pk_id_for_flow_id2(event, room);
 
+	if (for_id2.at) {
+		add_member(edits, event, "\"id\":", pk_new_id(source, for_id2));
+		add_edit(edits, event->fields[PK_ID2]);
+	}
 	for (size_t count = pk_event_ids(event, ids); count--;) {
 		struct pk_span id = ids[count];
 		uint64_t number = pk_new_id(source, id);
 
+		if (id.at == for_id2.at)
+			continue;
 		if (id.at != bind_id)
 			set_integer(edits, id, number, id.at != flow_id && *id.at == '"');
 		else if (unbind)
@@ -151,6 +161,19 @@ static void edit_ids(struct edits *edits, const struct pk_source_plan *source,
 		else
 			set_integer(edits, id, PK_BIND_ID_BASE + number, false);
 	}
+}
+
+/* Bazel quotes it, and Perfetto takes only a number. */
+static void edit_sort_index(struct edits *edits, const struct pk_json_event *event)
+{
+	struct pk_span index = pk_span_member(pk_event_get(event, PK_ARGS), "sort_index");
+	struct edit *edit;
+	int64_t number;
+
+	if (!pk_span_opens_with(index, '"') || !pk_span_i64(index, &number))
+		return;
+	edit = add_edit(edits, index);
+	edit->len = snprintf(edit->text, sizeof(edit->text), "%" PRId64, number);
 }
 
 int pk_edit_event(const struct pk_plan *plan, const struct pk_source_plan *source, const char *text,
@@ -166,6 +189,8 @@ int pk_edit_event(const struct pk_plan *plan, const struct pk_source_plan *sourc
 	edit_lane(&edits, source, &event, mark);
 	edit_times(&edits, pk_lane_trace(source, mark->lane), &event, mark);
 	edit_ids(&edits, source, &event, unbind);
+	if (pk_event_phase(&event) == 'M')
+		edit_sort_index(&edits, &event);
 	if (pk_env_has(plan->env, PK_MERGE_STRIP_ARGS) && pk_event_has(&event, PK_ARGS) &&
 	    !pk_phase_is(pk_event_phase(&event), PK_PHASE_NEEDS_ARGS))
 		add_edit(&edits, event.fields[PK_ARGS]);

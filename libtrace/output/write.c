@@ -194,6 +194,7 @@ int pk_write(const struct pk_plan *plan, struct pk_output *output, struct pk_wri
 	int r = pk_sink_open(&sink, plan->env, output, err);
 
 	pk_plan_restart_progress(plan);
+	sink.is_json = true;
 	pk_buf_printf(&sink.own.text, PK_OUTPUT_HEAD "%" PRId64 ",\"traceEvents\":[",
 		      plan->base_ns);
 	for (size_t i = 0; r == 0 && i < PK_COUNT(sections); i++)

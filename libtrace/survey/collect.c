@@ -6,10 +6,29 @@
 #include "libtrace/survey/collectives.h"
 #include "libtrace/survey/step_markers.h"
 
+static bool names_a_thread(const struct pk_json_event *event)
+{
+	struct pk_span given = pk_span_member(pk_event_get(event, PK_ARGS), "name");
+
+	return pk_unquoted(given).len && !pk_span_equals(given, "null");
+}
+
+static bool orders_a_thread(const struct pk_json_event *event)
+{
+	struct pk_span index = pk_span_member(pk_event_get(event, PK_ARGS), "sort_index");
+	int64_t number;
+
+	return !pk_span_opens_with(index, '"') || pk_span_i64(index, &number);
+}
+
 bool pk_is_absorbed(const struct pk_json_event *event)
 {
 	struct pk_span name = pk_event_get(event, PK_NAME);
 
+	if (pk_span_is(name, "thread_name"))
+		return !names_a_thread(event);
+	if (pk_span_is(name, "thread_sort_index"))
+		return !orders_a_thread(event);
 	return pk_span_is(name, "process_name") || pk_span_is(name, "process_sort_index");
 }
 
@@ -62,7 +81,7 @@ static int note_metadata(struct pk_source *source, size_t lane, const struct pk_
 		return keep_text(&process->labels, pk_span_member(args, "labels"));
 	if (pk_span_is(name, "process_sort_index"))
 		pk_span_i64(pk_span_member(args, "sort_index"), &process->sort_index);
-	if (pk_span_is(name, "thread_name"))
+	if (pk_span_is(name, "thread_name") && names_a_thread(event))
 		source->lanes[lane].named = true;
 	return 0;
 }

@@ -10,7 +10,10 @@ static inline bool pk_collects(const struct pk_env *env)
 	       env->opts.step_name_count || pk_sums_up(env);
 }
 
-/* Whether a metadata event names or orders a process. */
+/*
+ * Whether a metadata event is not copied: it names or orders a process, or it is a thread's and
+ * says nothing, which Perfetto counts as an error.
+ */
 bool pk_is_absorbed(const struct pk_json_event *event);
 /* A quick test that any thread may make. */
 bool pk_may_collect(const struct pk_env *env, const struct pk_json_event *event);

@@ -94,11 +94,20 @@ static inline void mark_field(struct pk_mark *mark, const struct pk_json_event *
 		mark->flags |= PK_MARK_UNUSUAL;
 }
 
+static int add_rare_ids(struct pk_batch *batch, const struct pk_json_event *event)
+{
+	char room[PK_FLOW_ID_ROOM];
+	struct pk_span ids[PK_MAX_EVENT_IDS], flow_id = pk_id_for_flow_id2(event, room);
+
+	for (size_t count = pk_event_ids(event, ids); count--;)
+		if (pk_id_pages_add(&batch->ids, ids[count]) < 0)
+			return -ENOMEM;
+	return flow_id.at ? pk_id_pages_add(&batch->ids, flow_id) : 0;
+}
+
 static int mark_ids(struct pk_batch *batch, const struct pk_json_event *event, char phase,
 		    struct pk_mark *mark)
 {
-	struct pk_span ids[PK_MAX_EVENT_IDS];
-
 	if (!(event->present & RARE_IDS)) {
 		if (!pk_phase_is(phase, PK_PHASE_GLOBAL_ID))
 			return 0;
@@ -112,10 +121,7 @@ static int mark_ids(struct pk_batch *batch, const struct pk_json_event *event, c
 		return pk_id_pages_add(&batch->ids, event->fields[PK_ID]);
 	}
 	mark->flags |= PK_MARK_UNUSUAL;
-	for (size_t count = pk_event_ids(event, ids); count--;)
-		if (pk_id_pages_add(&batch->ids, ids[count]) < 0)
-			return -ENOMEM;
-	return 0;
+	return add_rare_ids(batch, event);
 }
 
 static unsigned flags_for(const struct pk_batch *batch, const struct pk_json_event *event,

@@ -110,7 +110,10 @@ static uint64_t async_id(const struct pk_json_event *event, uint64_t category)
 static void note_arrow(const struct pk_json_event *event, uint64_t category, struct pk_facts *facts)
 {
 	uint64_t kind = pk_span_hash(category, pk_event_get(event, PK_NAME)), number;
-	struct pk_span id = pk_event_get(event, PK_ID), text = pk_unquoted(id);
+	char room[PK_FLOW_ID_ROOM];
+	struct pk_span id =
+		pk_event_has(event, PK_ID) ? event->fields[PK_ID] : pk_id_for_flow_id2(event, room);
+	struct pk_span text = pk_unquoted(id);
 
 	/* Ids that count upwards stay in order, which makes them quick to sort. */
 	facts->id = pk_is_plain_number(text, UINT64_MAX, &number) ? kind + number
