@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * libinfo reads what a profiler recorded about a run: the facts and clocks of Ascend's msprof
- * (pk_run, pk_clock) and the kernel dispatches of ROCm's rocprof (pk_kernels).
+ * (pk_run, pk_clock) and the kernel logs of ROCm and Ascend (pk_kernels).
  * profkit/base.h has the rules on errors, options, ownership and threads.
  */
 #ifndef PROFKIT_INFO_H
@@ -338,7 +338,7 @@ struct pk_kernel_total {
 	uint64_t median_ns;
 };
 
-/* Sums dispatches, in memory that grows only with the distinct names. */
+/* Sums dispatches. Without medians, its memory grows only with the distinct names. */
 struct pk_kernel_stats;
 
 PK_API int pk_kernel_stats_new(struct pk_kernel_stats **out, struct pk_error *err);

@@ -44,7 +44,12 @@ static enum pk_ascend_column column_named(struct pk_span heading)
 
 static int take_header(struct pk_ascend_csv *csv, char separator, struct pk_error *err)
 {
+	static const char vital[][24] = { [ASCEND_NAME] = "name",
+					  [ASCEND_START] = "start in us",
+					  [ASCEND_DURATION] = "duration in us",
+					  [ASCEND_CORE] = "core or task type" };
 	size_t column_of[ASCEND_COLUMNS] = { 0 };
+	const char *missing = NULL;
 	const struct pk_span *repeated = NULL;
 
 	for (size_t i = 0; i < csv->row.count; i++) {
@@ -56,9 +61,15 @@ static int take_header(struct pk_ascend_csv *csv, char separator, struct pk_erro
 			repeated = &csv->row.cells[i].value;
 		column_of[column] = i + 1;
 	}
-	for (enum pk_ascend_column vital = 0; vital <= ASCEND_CORE; vital++)
-		if (!column_of[vital])
+	for (size_t i = 0; i < PK_COUNT(vital); i++) {
+		if (!column_of[i] && missing)
 			return 0;
+		if (!column_of[i])
+			missing = vital[i];
+	}
+	if (missing)
+		return pk_fail(err, -EBADMSG, "the header has no column for the kernel's %s",
+			       missing);
 	if (repeated)
 		return pk_fail(err, -EBADMSG,
 			       "the column '%.*s' repeats an earlier one; remove one",

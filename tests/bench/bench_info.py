@@ -76,6 +76,18 @@ def race(targets, write, count, ours, script, theirs, ratio):
     targets.at_most("peak memory, against a hundredth", large.peak_mib / small.peak_mib, 1.25)
 
 
+def race_with_medians(targets, count):
+    """The files are those of the last race, whose peer computes no medians."""
+    costs = compare({"prof-info": f"{PROF_INFO} kernels --stats large > /dev/null",
+                     "Python": f"{PYTHON} plain.py large > /dev/null",
+                     "prof-info, on a hundredth": f"{PROF_INFO} kernels --stats small > /dev/null"},
+                    rounds=min(ROUNDS, 5))
+    large, python, small = costs.values()
+    targets.at_least("times as fast as Python", python.seconds / large.seconds, 5)
+    targets.at_most("bytes for each dispatch",
+                    (large.peak_mib - small.peak_mib) * 2**20 / count, 16)
+
+
 def main():
     targets = Targets()
     with scratch():
@@ -84,6 +96,8 @@ def main():
              CONVERT, "<", 10)
         print("kernels --stats: a million rows")
         race(targets, write_dispatches, 10**6, "kernels --stats --csv", STATS, "", 5)
+        print("kernels --stats: the same, with medians")
+        race_with_medians(targets, 10**6)
     return targets.status
 
 

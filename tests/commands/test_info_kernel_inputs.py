@@ -62,6 +62,7 @@ class Inputs(CommandTest):
 
     def test_a_damaged_row_is_an_error_with_its_line(self):
         for table, cause in ((summary()[:-30], "line 3: the row has 6 columns"),
+                             (summary().replace("Duration(us)", "X"), "kernel's duration"),
                              (summary().replace("53.741", "N/A"), "line 2: the kernel has no"),
                              (summary().replace("53.741", '"53,741"'), "line 2: the duration is"),
                              (summary().replace("1736408883704643.212", "1.7E+15"), "rounded")):

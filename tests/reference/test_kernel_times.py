@@ -19,9 +19,13 @@ class KernelTimes(CommandTest):
             with self.subTest(table=table):
                 rows = json.loads(self.run_command("prof-info", "kernels", table.parent.parent,
                                                    "--by", "type", "--json").out)
-                self.assertEqual(
-                    {row["type"]: [row[key] for key in ("calls", "total_ns", "min_ns", "max_ns")]
-                     for row in rows},
-                    {row["OP Type"]: [int(row["Count"]), *(Decimal(row[f"{key} Time(us)"]) * 1000
-                                                           for key in ("Total", "Min", "Max"))]
-                     for row in csv.DictReader(table.read_text().splitlines())})
+                ours = {row["type"]: row for row in rows}
+                for theirs in csv.DictReader(table.read_text().splitlines()):
+                    row = ours.pop(theirs["OP Type"])
+                    total, least, most = (Decimal(theirs[f"{key} Time(us)"]) * 1000
+                                          for key in ("Total", "Min", "Max"))
+                    self.assertEqual((row["calls"], row["min_ns"], row["max_ns"]),
+                                     (int(theirs["Count"]), least, most))
+                    # The vendor sums before it rounds, and its tables list rounded durations.
+                    self.assertLessEqual(abs(row["total_ns"] - total), row["calls"] // 2)
+                self.assertEqual(ours, {})
