@@ -85,7 +85,7 @@ static void sum_up(const struct pk_merge *merge, const struct merge_request *req
 	if (summary->slowest_step_ns)
 		cli_note("the slowest step is %" PRId64 ", at %s", summary->slowest_step,
 			 pk_duration(summary->slowest_step_ns).text);
-	if (summary->straggler)
+	if (summary->straggler && !(request->opts.flags & PK_MERGE_SUM_UP))
 		cli_note("the straggler is %s: it holds the others up by %s in all",
 			 summary->straggler->label,
 			 pk_duration(summary->straggler->caused_ns).text);
@@ -97,6 +97,8 @@ static void sum_up(const struct pk_merge *merge, const struct merge_request *req
 	if (summary->losses)
 		cli_note("salvaged: data was lost in %" PRIu64 " place%s", summary->losses,
 			 pk_plural(summary->losses));
+	if (!request->output)
+		return;
 	cli_note("merged %zu input%s, %" PRIu64 " event%s, %s of time, into %s (%s)",
 		 summary->input_count, pk_plural(summary->input_count), summary->events_written,
 		 pk_plural(summary->events_written), pk_duration(summary->span_ns).text,
@@ -109,18 +111,21 @@ static int run(struct merge_request *request)
 {
 	struct pk_merge *merge;
 	struct pk_error err;
-	int r;
+	int r, status = CLI_OK;
 
 	/* With no file to remove, a signal may simply end the program, even in a blocked write. */
-	if (strcmp(request->output, "-") != 0 || request->opts.report)
+	if ((request->output && strcmp(request->output, "-") != 0) || request->opts.report ||
+	    request->opts.page)
 		cli_catch_signals();
 	r = pk_merge_run(request->inputs, request->input_count, request->output, &request->opts,
 			 &merge, &err);
 	if (r < 0)
 		return r == -EINVAL ? cli_usage("%s", err.message) : cli_fail(&err);
 	sum_up(merge, request);
+	if (request->opts.flags & PK_MERGE_SUM_UP)
+		status = merge_print_summary(pk_summary_of(merge), request->as_json);
 	pk_merge_free(merge);
-	return CLI_OK;
+	return status;
 }
 
 int cmd_merge(int argc, char **argv)

@@ -13,6 +13,7 @@ static const char first_options[] =
 
 static const char help[] =
 	"Usage: prof-merge [OPTION]... INPUT... -o OUT\n"
+	"       prof-merge [OPTION]... INPUT... --summary [--json] [--html FILE]\n"
 	"       prof-merge -in A.json,B.json -out OUT\n"
 	"\n"
 	"Merge traces into one timeline for Perfetto. INPUT is a Chrome JSON trace, a\n"
@@ -26,6 +27,9 @@ static const char help[] =
 	"      --level N            gzip level from 1 (default) to 9\n"
 	"      --label NAME         name an input; once for each, in order\n"
 	"      --report FILE        write what happened as JSON\n"
+	"      --summary            say where the time went, and who holds the job up\n"
+	"      --json               print that summary as JSON\n"
+	"      --html FILE          write that summary as one page with charts\n"
 	"      --align HOW          clock (default), auto, collectives, start or\n"
 	"                           event=NAME\n"
 	"      --collective GLOB    slices with such a name are collectives too\n"
@@ -52,6 +56,7 @@ static const char help[] =
 	"\n"
 	"Examples:\n"
 	"  prof-merge ranks/ -o all.json.gz\n"
+	"  prof-merge ranks/ --summary\n"
 	"  prof-merge ranks/ --align auto --step 3 -o step3.json.gz\n"
 	"  prof-merge a.json b.json --label old --label new --align start -o both.json\n";
 
@@ -62,7 +67,9 @@ enum {
 	OPTION_DROP_PROCESS,
 	OPTION_FORCE,
 	OPTION_FROM,
+	OPTION_HTML,
 	OPTION_IN,
+	OPTION_JSON,
 	OPTION_LABEL,
 	OPTION_LEVEL,
 	OPTION_MAX_SLICES,
@@ -77,6 +84,7 @@ enum {
 	OPTION_STEP_NAME,
 	OPTION_STRIP_ARGS,
 	OPTION_STRIP_METADATA,
+	OPTION_SUMMARY,
 	OPTION_TO,
 };
 
@@ -88,7 +96,9 @@ static const struct option options[] = {
 	{ "force", no_argument, NULL, OPTION_FORCE },
 	{ "from", required_argument, NULL, OPTION_FROM },
 	{ "gzip", no_argument, NULL, 'z' },
+	{ "html", required_argument, NULL, OPTION_HTML },
 	{ "in", required_argument, NULL, OPTION_IN },
+	{ "json", no_argument, NULL, OPTION_JSON },
 	{ "label", required_argument, NULL, OPTION_LABEL },
 	{ "level", required_argument, NULL, OPTION_LEVEL },
 	{ "max-slices", required_argument, NULL, OPTION_MAX_SLICES },
@@ -105,6 +115,7 @@ static const struct option options[] = {
 	{ "step-name", required_argument, NULL, OPTION_STEP_NAME },
 	{ "strip-args", no_argument, NULL, OPTION_STRIP_ARGS },
 	{ "strip-metadata", no_argument, NULL, OPTION_STRIP_METADATA },
+	{ "summary", no_argument, NULL, OPTION_SUMMARY },
 	{ "threads", required_argument, NULL, 'j' },
 	{ "to", required_argument, NULL, OPTION_TO },
 	CLI_LONG_OPTIONS,
@@ -229,6 +240,8 @@ static unsigned flag_of(int option)
 		return PK_MERGE_STRIP_ARGS;
 	case OPTION_STRIP_METADATA:
 		return PK_MERGE_STRIP_METADATA;
+	case OPTION_SUMMARY:
+		return PK_MERGE_SUM_UP;
 	case OPTION_TO:
 		return PK_MERGE_TO;
 	default:
@@ -260,6 +273,11 @@ static int take_option(int option, char **argv, struct merge_request *request)
 		return CLI_CONTINUE;
 	case OPTION_FROM:
 		return parse_time("--from", optarg, &opts->from_ns);
+	case OPTION_HTML:
+		return set_once(&opts->page, "--html");
+	case OPTION_JSON:
+		request->as_json = true;
+		return CLI_CONTINUE;
 	case OPTION_IN:
 		return parse_input_list(optarg, request);
 	case OPTION_LABEL:
@@ -326,6 +344,27 @@ static bool make_lists(int argc, char **argv, struct merge_request *request)
 	       request->inputs && request->labels && request->offsets;
 }
 
+static bool is_stdout(const char *path)
+{
+	return path && strcmp(path, "-") == 0;
+}
+
+static int check_outputs(const struct merge_request *request)
+{
+	const struct pk_merge_opts *opts = &request->opts;
+	bool prints = opts->flags & PK_MERGE_SUM_UP;
+
+	if (request->as_json && !prints)
+		return cli_usage("--json needs --summary");
+	if (prints &&
+	    (is_stdout(request->output) || is_stdout(opts->report) || is_stdout(opts->page)))
+		return cli_usage(
+			"--summary prints to standard output, so nothing else can go there");
+	if (!request->output && !prints && !opts->page)
+		return cli_usage("name the output with -o, or ask for --summary");
+	return CLI_CONTINUE;
+}
+
 int merge_parse(int argc, char **argv, struct merge_request *request)
 {
 	int option, status = CLI_CONTINUE;
@@ -347,7 +386,7 @@ int merge_parse(int argc, char **argv, struct merge_request *request)
 		request->inputs[request->input_count++] = argv[optind++];
 	if (!request->input_count)
 		return cli_usage("name the traces to merge");
-	return request->output ? CLI_CONTINUE : cli_usage("name the output with -o");
+	return check_outputs(request);
 }
 
 void merge_request_free(struct merge_request *request)

@@ -1,5 +1,5 @@
 pkglib_LIBRARIES += libtrace.a
-pkginclude_HEADERS += include/profkit/trace.h
+pkginclude_HEADERS += include/profkit/summary.h include/profkit/trace.h
 libtrace_a_SOURCES = \
 	libtrace/merge.c libtrace/merge.h \
 	libtrace/merge_options.c \
@@ -105,7 +105,22 @@ libtrace_a_SOURCES += \
 libtrace_a_SOURCES += \
 	libtrace/summary/each_kernel.c \
 	libtrace/summary/recall.c libtrace/summary/recall.h \
-	libtrace/summary/stage.h
+	libtrace/summary/causes.c \
+	libtrace/summary/chart_bars.c libtrace/summary/chart_heat.c \
+	libtrace/summary/chart_rows.c libtrace/summary/charts.h \
+	libtrace/summary/command.c \
+	libtrace/summary/device_time.c libtrace/summary/device_time.h \
+	libtrace/summary/findings.h \
+	libtrace/summary/getters.c \
+	libtrace/summary/page.c \
+	libtrace/summary/peers.c \
+	libtrace/summary/profiles.c libtrace/summary/profiles.h \
+	libtrace/summary/stage.h \
+	libtrace/summary/summary.c \
+	libtrace/summary/summary_json.c \
+	libtrace/summary/tally.c \
+	libtrace/summary/totals.c \
+	libtrace/summary/words.c
 libtrace_a_SOURCES += \
 	libtrace/plan/admit/admit.c \
 	libtrace/plan/admit/admit.h \
@@ -162,7 +177,7 @@ libtrace_a_SOURCES += \
 	libtrace/output/write.c libtrace/output/write.h
 
 command_names += prof-merge
-profkit_SOURCES += bin/merge.c bin/merge.h bin/merge_args.c bin/merge_import.c
+profkit_SOURCES += bin/merge.c bin/merge.h bin/merge_args.c bin/merge_import.c bin/merge_summary.c
 
 libtrace_a_SOURCES += libtrace/input/database/nsys_report.c
 if HAVE_SQLITE

@@ -18,6 +18,8 @@ struct pk_merge {
 	struct pk_sources sources;
 	struct pk_plan plan; /* its env ends with the run */
 	struct pk_merge_summary summary;
+	struct pk_given_inputs inputs;  /* during the run */
+	struct pk_summary *job_summary; /* if it was asked for */
 };
 
 static void sum_up_slices(const struct pk_plan *plan, struct pk_merge_summary *summary)
@@ -81,6 +83,8 @@ static int run_stages(const struct pk_env *env, struct pk_merge *merge, struct p
 		r = pk_job_blame(&merge->plan, err);
 	if (r == 0)
 		r = pk_plan_set_origin(&merge->plan, err);
+	if (r == 0 && pk_sums_up(env))
+		r = pk_sum_up(&merge->plan, merge->inputs, &merge->job_summary, err);
 	if (r == 0)
 		r = pk_list_kernels(&merge->plan, err);
 	if (r == 0 && env->output)
@@ -108,21 +112,30 @@ static int open_output(const struct pk_env *env, struct pk_output *output, const
 /* The outputs are opened first, so that a wrong name fails before the long work does. */
 static int merge_sources(const struct pk_env *env, struct pk_merge *merge, struct pk_error *err)
 {
-	struct pk_output output = { 0 }, report = { 0 };
+	struct pk_output output = { 0 }, report = { 0 }, page = { 0 };
 	int r = open_output(env, &output, env->output, err);
 
 	if (r == 0)
 		r = open_output(env, &report, env->opts.report, err);
 	if (r == 0)
+		r = open_output(env, &page, env->opts.page, err);
+	if (r == 0)
 		r = run_stages(env, merge, &output, err);
 	if (r == 0 && env->opts.report)
 		r = pk_report(&merge->plan, &merge->summary, &report, err);
+	if (r == 0 && env->opts.page)
+		r = pk_write_page(merge->job_summary, &page, err);
+	if (r == 0)
+		r = pk_output_close(&page, err);
 	if (r == 0)
 		r = pk_output_close(&report, err);
 	if (r == 0)
 		r = pk_output_commit(&output, err);
 	if (r == 0)
 		r = pk_output_commit(&report, err);
+	if (r == 0)
+		r = pk_output_commit(&page, err);
+	pk_output_discard(&page);
 	pk_output_discard(&output);
 	pk_output_discard(&report);
 	return r;
@@ -138,6 +151,7 @@ static int run(struct pk_env env, const char *const *inputs, size_t input_count,
 
 	env.hooks =
 		(struct pk_hooks){ env.opts.warn, env.opts.progress, env.opts.user, &hook_lock };
+	merge->inputs = (struct pk_given_inputs){ inputs, input_count };
 	env.meter = &meter;
 	env.spool = &spool;
 	pk_spool_init(&spool, env.opts.max_temp_bytes);
@@ -191,6 +205,11 @@ const struct pk_merge_summary *pk_merge_get_summary(const struct pk_merge *merge
 	return &merge->summary;
 }
 
+const struct pk_summary *pk_summary_of(const struct pk_merge *merge)
+{
+	return merge->job_summary;
+}
+
 const struct pk_merge_input *pk_merge_get_input(const struct pk_merge *merge, size_t index)
 {
 	return index < merge->plan.trace_count ? &merge->plan.traces[index]->info : NULL;
@@ -207,6 +226,7 @@ void pk_merge_free(struct pk_merge *merge)
 {
 	if (!merge)
 		return;
+	pk_summary_free(merge->job_summary);
 	pk_plan_free(&merge->plan);
 	pk_sources_free(&merge->sources);
 	free(merge);

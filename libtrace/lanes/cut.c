@@ -54,6 +54,26 @@ static int find_windows(const struct cuts *cuts, struct pk_cut *cut)
 	return r;
 }
 
+/* Neighbours may overlap by a rounding error, so a chosen step is told by its middle. */
+static int note_kept_steps(const struct pk_cut *cut)
+{
+	for (size_t i = 0; pk_sums_up(cut->env) && i < cut->source->found->trace_count; i++) {
+		struct pk_trace_plan *trace = &cut->source->traces[i];
+
+		trace->kept_steps = calloc(trace->found->step_count + 1, sizeof(bool));
+		if (!trace->kept_steps)
+			return -ENOMEM;
+		for (size_t k = 0; k < trace->found->step_count; k++) {
+			struct pk_interval time = trace->found->steps[k].time;
+
+			if (cut->by_step)
+				time.start = time.end = time.start / 2 + time.end / 2;
+			trace->kept_steps[k] = pk_windows_overlap(&cut->trace_windows[i], time);
+		}
+	}
+	return 0;
+}
+
 static void describe_lanes(struct pk_cut *cut)
 {
 	const struct pk_source *source = cut->source->found;
@@ -99,7 +119,7 @@ static int cut_source(void *context, size_t item, unsigned worker, struct pk_err
 	free(cut.source->kept);
 	cut.source->kept = calloc(pk_kept_size(cut.source), 1);
 	if (cut.source->kept && cut.trace_windows && cut.process_windows && cut.lanes &&
-	    find_windows(cuts, &cut) == 0) {
+	    find_windows(cuts, &cut) == 0 && note_kept_steps(&cut) == 0) {
 		describe_lanes(&cut);
 		r = pk_cut_sift(&cut, err);
 	} else {

@@ -18,6 +18,7 @@ struct pk_trace_plan {
 	struct pk_member_trace *in_job;
 	struct pk_drift recorded_drift; /* of every merge so far, once the origin is set */
 	struct pk_activity kept;
+	bool *kept_steps;      /* for each step, if a cut was made for a summary; else NULL */
 	int64_t steps_before;  /* unnumbered ones, in the earlier files of its rank */
 	pk_wide correction;    /* what this merge adds to offset_ns */
 	struct pk_drift drift; /* which it adds as well */

@@ -89,6 +89,8 @@ char *pk_device_name(const struct pk_process_plan *process)
 	if (name && label && pk_starts_with(name, label) &&
 	    pk_starts_with(name + strlen(label), ": "))
 		name += strlen(label) + strlen(": ");
+	if (!name && found->key[strspn(found->key, "-0123456789" PK_ABSENT_KEY)])
+		name = found->key;
 	if (find_device(found->labels, &kind, &number) || find_device(name, &kind, &number))
 		return pk_format("%.3s %.*s", kind, PK_QUOTED(number));
 	if (name && pk_starts_with(name, "HCCL ") && pk_is_digit(name[strlen("HCCL ")]))
