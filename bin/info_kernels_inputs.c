@@ -9,6 +9,7 @@
 
 #include "bin/merge.h"
 #include "common/error.h"
+#include "common/text.h"
 
 #define MAX_BAD_RECORDS_SHOWN 20
 
@@ -116,9 +117,6 @@ static int import_log(void *user, int fd, const char *name, struct pk_merge_impo
 {
 	const struct inputs *inputs = user;
 
-	/* A table counts as an input, so that a folder of tables and notes is not refused. */
-	if (pk_kernel_tables_cover(inputs->tables, name))
-		return 1;
 	for (size_t i = 0; i < inputs->trace_count; i++)
 		if (strcmp(name, inputs->traces[i]) == 0)
 			return pk_fail(
@@ -139,8 +137,14 @@ static int read_traces(struct inputs *inputs, struct pk_error *err)
 		.import = import_log,
 		.each_kernel = take_kernel_of_trace,
 	};
+	int r;
 
-	return pk_merge_run(inputs->traces, inputs->trace_count, NULL, &opts, NULL, err);
+	r = pk_merge_run(inputs->traces, inputs->trace_count, NULL, &opts, NULL, err);
+	/* A folder may hold only notes beside its tables. */
+	if (r == -EBADMSG && pk_kernel_tables_get(inputs->tables, 0) &&
+	    pk_starts_with(err->message, "no traces were found"))
+		return 0;
+	return r;
 }
 
 /* Reads a log now, or puts the path among the traces. A pipe cannot be tried a second time. */

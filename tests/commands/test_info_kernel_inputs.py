@@ -98,6 +98,7 @@ class Inputs(CommandTest):
         self.write("job/a/ASCEND_PROFILER_OUTPUT/kernel_details.csv", details())
         self.write("job/README", "notes\n")
         self.assertEqual(self.sums("job"), RUN)
+        self.assertNotIn("no events", self.result.err)
         self.write("job/a/ASCEND_PROFILER_OUTPUT/trace_view.json", trace(("Conv1", 53.741)))
         self.write("job/b/gpu.json", trace(("gemm", 2)))
         self.assertEqual(self.sums("job"), {**RUN, "gemm": (1, 2000)})
