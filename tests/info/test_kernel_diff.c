@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Comparing dispatches with a golden log. */
+/* Comparing dispatches with a golden log, and their times with a baseline. */
+#include <errno.h>
+
 #include <profkit/info.h>
 
 #include "common/buf.h"
@@ -85,10 +87,45 @@ static void each_dispatch_of_the_run_must_end_after_it_starts(void)
 	assert_differences(golden, "a,,\na,,\n", 0, "");
 }
 
+static struct pk_kernel_stats *sum_one_call(uint64_t ns, unsigned flags)
+{
+	const struct pk_kernel_stats_opts opts = { sizeof(opts), flags };
+	const struct pk_kernel kernel = { .present = 1 << PK_KERNEL_START | 1 << PK_KERNEL_END,
+					  .name = "a",
+					  .end_ns = ns };
+	struct pk_kernel_stats *stats;
+
+	REQUIRE(pk_kernel_stats_open(&opts, &stats, NULL) == 0);
+	REQUIRE(pk_kernel_stats_add(stats, &kernel, NULL) == 0);
+	return stats;
+}
+
+static void a_gate_refuses_options_that_would_let_anything_pass(void)
+{
+	struct pk_kernel_changes_opts opts = { .size = sizeof(opts), .max_slowdown_ppm = 50000 };
+	struct pk_kernel_stats *before = sum_one_call(100, PK_KERNEL_STATS_MEDIANS);
+	struct pk_kernel_stats *after = sum_one_call(200, PK_KERNEL_STATS_MEDIANS);
+	struct pk_kernel_stats *no_medians = sum_one_call(200, 0);
+	struct pk_kernel_changes *changes;
+
+	CU_ASSERT_EQUAL(pk_kernel_changes_open(before, after, &opts, &changes, NULL), -EINVAL);
+	opts.flags = PK_KERNEL_CHANGES_LIMIT;
+	CU_ASSERT_EQUAL(pk_kernel_changes_open(before, no_medians, &opts, &changes, NULL), -EINVAL);
+	REQUIRE(pk_kernel_changes_open(before, after, &opts, &changes, NULL) == 0);
+	pk_kernel_stats_free(before);
+	pk_kernel_stats_free(after);
+	pk_kernel_stats_free(no_medians);
+	CU_ASSERT(pk_kernel_changes_get_summary(changes)->too_slow);
+	CU_ASSERT_STRING_EQUAL(pk_kernel_changes_get(changes, 0)->name, "a");
+	CU_ASSERT_PTR_NULL(pk_kernel_changes_get(changes, 1));
+	pk_kernel_changes_free(changes);
+}
+
 const struct test kernel_diff_tests[] = {
 	TEST(suffixes_and_golden_times_do_not_count),
 	TEST(names_are_compared_whole_and_in_order),
 	TEST(an_unordered_comparison_still_counts_each_name),
 	TEST(each_dispatch_of_the_run_must_end_after_it_starts),
+	TEST(a_gate_refuses_options_that_would_let_anything_pass),
 	END_OF_TESTS,
 };
