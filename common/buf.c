@@ -38,7 +38,8 @@ PK_SHARED void pk_sort_if_needed(void *array, size_t count, size_t item_size,
 
 PK_SHARED char *pk_buf_reserve(struct pk_buf *buf, size_t extra)
 {
-	if (!buf->failed && PK_GROW(buf->data, buf->capacity, buf->len + extra + 1) < 0)
+	if (!buf->failed && buf->capacity - buf->len <= extra &&
+	    PK_GROW(buf->data, buf->capacity, buf->len + extra + 1) < 0)
 		buf->failed = true;
 	return buf->failed ? NULL : buf->data + buf->len;
 }

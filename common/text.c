@@ -43,21 +43,29 @@ PK_SHARED void pk_buf_add_utf8(struct pk_buf *buf, const char *text, size_t len)
 	pk_buf_add(buf, text + start, len - start);
 }
 
-/* How many bytes from the start are printable ASCII other than '"' and '\\'. */
-static size_t plain_length(const char *text, size_t len)
+/* Whether all eight bytes are printable ASCII other than '"' and '\\'. */
+static inline bool is_plain_word(const char *text)
 {
 	const uint64_t ones = 0x0101010101010101;
+	uint64_t word;
+
+	memcpy(&word, text, sizeof(word));
+	/* A byte that is too low, or that the exclusive or made zero, borrows its top bit. */
+	return !((word | (word - ones * ' ') | ((word ^ ones * '"') - ones) |
+		  ((word ^ ones * '\\') - ones)) &
+		 ones * 0x80);
+}
+
+/* How many bytes from the start are such. */
+static size_t plain_length(const char *text, size_t len)
+{
+	const size_t word = sizeof(uint64_t);
 	size_t at = 0;
 
-	for (uint64_t word; len - at >= sizeof(word); at += sizeof(word)) {
-		memcpy(&word, text + at, sizeof(word));
-		/* A byte that is too low, or that the exclusive or made zero, borrows its top bit.
-		 */
-		if ((word | (word - ones * ' ') | ((word ^ ones * '"') - ones) |
-		     ((word ^ ones * '\\') - ones)) &
-		    ones * 0x80)
-			break;
-	}
+	while (len - at >= word && is_plain_word(text + at))
+		at += word;
+	if (at && len - at < word && is_plain_word(text + len - word))
+		return len;
 	while (at < len && (signed char)text[at] >= ' ' && text[at] != '"' && text[at] != '\\')
 		at++;
 	return at;

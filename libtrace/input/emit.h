@@ -31,12 +31,8 @@ struct pk_emitter {
 int pk_emit_lane(struct pk_emitter *emitter, struct pk_span process, struct pk_span thread,
 		 struct pk_error *err);
 
-/* Spares a reader the making of keys for each record: any numbers that tell its lanes apart. */
-struct pk_lane_alias {
-	uint64_t kind, process, device, thread;
-};
-/* The lane, or -ENOENT. */
-int pk_emit_find_lane(const struct pk_emitter *emitter, const struct pk_lane_alias *alias);
+/* An alias spares a reader the making of keys for each record. Returns the lane, or -ENOENT. */
+int pk_emit_find_lane(struct pk_emitter *emitter, const struct pk_lane_alias *alias);
 void pk_emit_alias_lane(struct pk_emitter *emitter, int lane, const struct pk_lane_alias *alias);
 
 /* These may come at any time, and the last call counts. An empty name is none. */

@@ -60,11 +60,26 @@ int pk_emit_lane(struct pk_emitter *emitter, struct pk_span process, struct pk_s
 	return number < 0 ? pk_fail_nomem(err) : number;
 }
 
-int pk_emit_find_lane(const struct pk_emitter *emitter, const struct pk_lane_alias *alias)
+static struct pk_recent_alias *recent_slot(struct pk_new_lanes *lanes,
+					   const struct pk_lane_alias *alias)
 {
-	ssize_t number = pk_names_find(&emitter->lanes.aliases, alias, sizeof(*alias));
+	return &lanes->recent[(alias->kind + alias->device + alias->thread) %
+			      PK_COUNT(lanes->recent)];
+}
 
-	return number < 0 ? -ENOENT : emitter->lanes.aliased[number];
+int pk_emit_find_lane(struct pk_emitter *emitter, const struct pk_lane_alias *alias)
+{
+	struct pk_new_lanes *lanes = &emitter->lanes;
+	struct pk_recent_alias *recent = recent_slot(lanes, alias);
+	ssize_t number;
+
+	if (recent->lane_plus_one && memcmp(&recent->alias, alias, sizeof(*alias)) == 0)
+		return recent->lane_plus_one - 1;
+	number = pk_names_find(&lanes->aliases, alias, sizeof(*alias));
+	if (number < 0)
+		return -ENOENT;
+	*recent = (struct pk_recent_alias){ *alias, lanes->aliased[number] + 1 };
+	return lanes->aliased[number];
 }
 
 void pk_emit_alias_lane(struct pk_emitter *emitter, int lane, const struct pk_lane_alias *alias)
@@ -72,6 +87,7 @@ void pk_emit_alias_lane(struct pk_emitter *emitter, int lane, const struct pk_la
 	struct pk_new_lanes *lanes = &emitter->lanes;
 	ssize_t number = PK_GROW(lanes->aliased, lanes->alias_capacity, lanes->aliases.count + 1);
 
+	recent_slot(lanes, alias)->lane_plus_one = 0;
 	if (number == 0)
 		number = pk_names_add(&lanes->aliases, alias, sizeof(*alias));
 	if (number < 0)

@@ -11,6 +11,11 @@ struct pk_new_event;
 #define PK_EMIT_PHASE_AT (sizeof("{\"ph\":\"") - 1)
 #define PK_EMIT_PLACE_AT (PK_EMIT_PHASE_AT + sizeof("X\",") - 1)
 
+/* Any numbers that tell a reader's lanes apart. */
+struct pk_lane_alias {
+	uint64_t kind, process, device, thread;
+};
+
 struct pk_new_process {
 	char *name; /* escaped, or NULL */
 	int64_t order, rank;
@@ -37,6 +42,10 @@ struct pk_new_lanes {
 	struct pk_names aliases;
 	int *aliased;
 	size_t alias_capacity;
+	struct pk_recent_alias {
+		struct pk_lane_alias alias;
+		int lane_plus_one;
+	} recent[16];
 	int64_t rank;
 	bool has_rank;
 	struct pk_buf key;

@@ -11,9 +11,11 @@ struct pk_id_set {
 	struct pk_names groups;
 	uint64_t *members; /* for each group, a bit for each of its ids */
 	size_t capacity;
+	uint64_t last_key[2]; /* of the group that was found last, which spares most look-ups */
+	size_t last_group_plus_one;
 };
 
 /* scope tells apart ids that are unique only within it, as in a process. Returns 0 or -ENOMEM. */
 int pk_id_set_add(struct pk_id_set *set, uint64_t scope, uint64_t id);
-bool pk_id_set_has(const struct pk_id_set *set, uint64_t scope, uint64_t id);
+bool pk_id_set_has(struct pk_id_set *set, uint64_t scope, uint64_t id);
 void pk_id_set_free(struct pk_id_set *set);

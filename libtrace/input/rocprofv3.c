@@ -201,7 +201,7 @@ static int emit_record(struct conversion *c, size_t array, struct pk_span record
 }
 
 /* A dispatch that was both traced and counted has two records. */
-static bool is_shown_with_counters(const struct conversion *c, struct pk_span dispatch)
+static bool is_shown_with_counters(struct conversion *c, struct pk_span dispatch)
 {
 	return pk_id_set_has(&c->tables.ids, PK_V3_COUNTED,
 			     pk_v3_number(dispatch, "dispatch_info", "dispatch_id"));
