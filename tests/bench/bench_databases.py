@@ -29,13 +29,15 @@ TABLES = {
         'aten::linear, op_id = ' || i text, {thread(100, 100)} globalTid, NULL textId,
         0 domainId, NULL uint64Value, NULL int64Value, NULL uint32Value, NULL int32Value"""),
 }
+# Each value that the merge shows or goes by, once, and no other.
 QUERIES = [
     """SELECT start, end, globalPid, deviceId, streamId, correlationId, value, gridX, gridY, gridZ,
-       blockX, blockY, blockZ, registersPerThread, staticSharedMemory + dynamicSharedMemory
+       blockX, blockY, blockZ, registersPerThread, staticSharedMemory, dynamicSharedMemory
        FROM CUPTI_ACTIVITY_KIND_KERNEL JOIN StringIds ON id = demangledName""",
-    """SELECT start, end, globalTid, correlationId, value FROM CUPTI_ACTIVITY_KIND_RUNTIME
-       JOIN StringIds ON id = nameId WHERE eventClass <> 67""",
-    """SELECT start, end, globalTid, eventType, domainId, coalesce(text, value)
+    """SELECT start, end, globalTid, correlationId, value, eventClass
+       FROM CUPTI_ACTIVITY_KIND_RUNTIME JOIN StringIds ON id = nameId WHERE eventClass <> 67""",
+    """SELECT start, end, globalTid, eventType, domainId, coalesce(text, value),
+       coalesce(int64Value, uint64Value, int32Value, uint32Value)
        FROM NVTX_EVENTS LEFT JOIN StringIds ON id = textId""",
 ]
 
