@@ -235,7 +235,7 @@ dist_doc_DATA += docs/clocks.md
 EXTRA_DIST += tests/support/jobs.py tests/trace/stored/version-2.json
 EXTRA_DIST += tests/support/traces.py tests/trace/stored/version-1.json
 command_tests += tests/commands/test_merge_nesting.py tests/commands/test_merge_rocpd.py \
-	tests/commands/test_merge_notices.py
+	tests/commands/test_merge_notices.py tests/commands/test_merge_formats.py
 reference_tests += tests/reference/test_merge.py
 
 benchmarks += tests/bench/bench_cuts.py tests/bench/bench_growth.py tests/bench/bench_merge.py

@@ -121,6 +121,8 @@ struct pk_source {
 	const struct pk_source *original;     /* another with the very same text, to be preferred */
 
 	int64_t base_ns;
+	int64_t boot_ns; /* the Unix time of its host's boot, if its reader added that to its times
+			  */
 	unsigned base_priority; /* 0 if the source has no time base */
 	bool is_merge, is_truncated, has_system_events;
 

@@ -16,6 +16,7 @@ static enum pk_role role_of_category(struct pk_span category)
 		{ "kernel", PK_ROLE_COMPUTE_KERNEL },
 		{ "gpu_memcpy", PK_ROLE_MEMORY },
 		{ "gpu_memset", PK_ROLE_MEMORY },
+		{ "memory_copy", PK_ROLE_MEMORY },
 		{ "memcpy", PK_ROLE_MEMORY },
 		{ "memset", PK_ROLE_MEMORY },
 		{ "python_function", PK_ROLE_PYTHON },

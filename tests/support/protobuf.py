@@ -27,11 +27,11 @@ def xstat(number, key, value):
     return field(number, field(1, key), field(3 if isinstance(value, int) else 5, value))
 
 
-def xplane(name, events=b"", kinds=(), keys=(), stats=()):
+def xplane(name, events=b"", kinds=(), keys=(), stats=(), line="line"):
     """A plane of one line. Kinds and keys are numbered from 1."""
     names = (field(table, field(1, i), field(2, field(2, text)))
              for table, texts in ((4, kinds), (5, keys)) for i, text in enumerate(texts, 1))
-    return field(1, field(2, name), field(3, field(1, 7), field(2, "line"), events), *names,
+    return field(1, field(2, name), field(3, field(1, len(line)), field(2, line), events), *names,
                  *(xstat(6, *stat) for stat in stats))
 
 

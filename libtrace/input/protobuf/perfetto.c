@@ -127,6 +127,15 @@ static void note_omissions(const struct pk_perfetto *pf)
 	pk_emit_unshown(pf->emitter, "runs of packets that the recorder lost", pf->gaps);
 }
 
+static void note_boot(const struct pk_perfetto *pf)
+{
+	const struct pk_pf_clock *clocks = pf->origin_keys.count ? pf->origins->clocks : NULL;
+
+	if (clocks && clocks[PF_CLOCK_BOOT].is_tied)
+		pf->emitter->source->boot_ns = (int64_t)(clocks[PF_CLOCK_BOOT].offset_ns -
+							 clocks[PF_CLOCK_REALTIME].offset_ns);
+}
+
 static void free_perfetto(struct pk_perfetto *pf)
 {
 	pk_buf_free(&pf->merge_record);
@@ -163,6 +172,7 @@ static int convert(struct pk_emitter *emitter, struct pk_error *err)
 	if (r == 0)
 		r = emit_merge_record(&pf, err);
 	note_omissions(&pf);
+	note_boot(&pf);
 	free_perfetto(&pf);
 	return r < 0 ? r : 1;
 }

@@ -152,8 +152,11 @@ static void add_process_key(const struct pk_perfetto *pf, const struct pk_pf_tra
 {
 	const struct pk_pf_track *owner = owner_of(pf, track);
 
-	if (gpu >= 0 || owner->kind == PK_PF_QUEUE)
-		pk_buf_printf(key, "GPU %" PRId64, gpu >= 0 ? gpu : owner->pid);
+	/* rocprofv3 counts CPUs among its agents, and the file does not say how many there are. */
+	if (gpu >= 0)
+		pk_buf_printf(key, "GPU (agent %" PRId64 ")", gpu);
+	else if (owner->kind == PK_PF_QUEUE)
+		pk_buf_printf(key, "GPU %" PRId32, owner->pid);
 	else if (owner->kind == PK_PF_PROCESS || owner->kind == PK_PF_THREAD)
 		pk_buf_printf(key, "%s%" PRId32, owner->origin ? "pid " : "", owner->pid);
 	else

@@ -71,6 +71,7 @@ enum pk_xs_meaning {
 	PK_XS_KERNEL,
 	PK_XS_COPY,
 	PK_XS_FILL,
+	PK_XS_STEP,
 	PK_XS_START_TIME,
 	PK_XS_MEANINGS,
 };

@@ -11,7 +11,7 @@ struct line {
 	struct pk_xspace *xs;
 	const struct pk_xs_line *outline;
 	struct pk_span plane_name, name;
-	bool is_device, holds_kernels;
+	bool is_device, holds_kernels, holds_steps;
 	int lane;
 };
 
@@ -206,6 +206,8 @@ static const char *category_of(const struct line *line, const struct event *even
 {
 	if (!line->is_device)
 		return has(event, PK_XS_CORRELATION) ? "gpu_runtime" : "host";
+	if (line->holds_steps)
+		return "step";
 	if (has(event, PK_XS_KERNEL) || line->holds_kernels)
 		return "kernel";
 	if (has(event, PK_XS_COPY))
@@ -217,6 +219,7 @@ static int emit_event(const struct line *line, const struct pk_field_walk *walk,
 		      struct event *event, struct pk_error *err)
 {
 	struct pk_emitter *emitter = line->xs->emitter;
+	uint64_t step;
 	int r;
 
 	if (event->is_summary) {
@@ -232,6 +235,9 @@ static int emit_event(const struct line *line, const struct pk_field_walk *walk,
 		return pk_field_lose(walk, "an event is damaged", 1, err);
 	if (pk_slice_defect(&event->shown))
 		return pk_field_lose(walk, "an event ends before it starts", 1, err);
+	if (line->holds_steps && !has(event, PK_XS_STEP) &&
+	    pk_is_plain_number(event->shown.name, INT64_MAX, &step))
+		pk_emit_arg_number(emitter, "step_num", step);
 	event->shown.category = pk_span_of(category_of(line, event));
 	r = event->has_duration || line->is_device ? pk_emit_slice(emitter, &event->shown, err)
 						   : pk_emit_instant(emitter, &event->shown, err);
@@ -283,6 +289,7 @@ static struct line line_of(struct pk_xspace *xs, const struct pk_xs_line *outlin
 			     .name = text_of(xs, outline->name) };
 
 	line.is_device = !pk_span_has_prefix(line.plane_name, "/host:");
+	line.holds_steps = line.is_device && pk_span_equals(line.name, "Steps");
 	/* On a GPU a line of that name only repeats the streams' kernels. */
 	line.holds_kernels = pk_span_equals(line.name, "XLA Ops") &&
 			     !pk_span_has_prefix(line.plane_name, "/device:GPU");

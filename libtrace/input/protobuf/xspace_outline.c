@@ -22,6 +22,7 @@ static enum pk_xs_meaning meaning_of(struct pk_span name)
 		[PK_XS_KERNEL] = "kernel_details",
 		[PK_XS_COPY] = "memcpy_details",
 		[PK_XS_FILL] = "memset_details",
+		[PK_XS_STEP] = "step_num",
 		[PK_XS_START_TIME] = "profile_start_time",
 	};
 
@@ -90,15 +91,25 @@ static int read_entry(struct pk_xspace *xs, const struct plane *plane,
 }
 
 /* Nothing else of a plane's own stats is read: they can hold the command line. */
-static void read_start_time(struct pk_xspace *xs, const struct plane *plane, struct pk_span stat)
+static int read_start_time(struct pk_xspace *xs, const struct plane *plane, struct pk_span stat,
+			   struct pk_error *err)
 {
 	bool malformed = false;
 	const struct pk_xs_entry *key = pk_xs_entry(
 		xs, plane->number, XS_PLANE_KEY, pk_wire_find(stat, XS_STAT_KEY, &malformed).value);
+	uint64_t start_ns = pk_wire_find(stat, XS_STAT_UNSIGNED, &malformed).value |
+			    pk_wire_find(stat, XS_STAT_SIGNED, &malformed).value;
 
-	if (key && key->meaning == PK_XS_START_TIME)
-		xs->start_time_ns = pk_wire_find(stat, XS_STAT_UNSIGNED, &malformed).value |
-				    pk_wire_find(stat, XS_STAT_SIGNED, &malformed).value;
+	if (!key || key->meaning != PK_XS_START_TIME)
+		return 0;
+	/* Nothing says which planes count from which start. */
+	if (xs->start_time_ns && xs->start_time_ns != start_ns)
+		return pk_fail(
+			err, -EBADMSG,
+			"%s: it is several profiles joined together; give them as separate files",
+			xs->emitter->source->path);
+	xs->start_time_ns = start_ns;
+	return 0;
 }
 
 static int read_line_field(struct pk_xspace *xs, struct pk_xs_line *line,
@@ -160,10 +171,8 @@ static int read_plane_field(struct pk_xspace *xs, struct plane *plane, struct pk
 	r = pk_field_load(walk, err);
 	if (r < 0 || is_entry)
 		return r < 0 ? r : read_entry(xs, plane, walk, err);
-	if (number == XS_PLANE_STAT) {
-		read_start_time(xs, plane, walk->field.bytes);
-		return 0;
-	}
+	if (number == XS_PLANE_STAT)
+		return read_start_time(xs, plane, walk->field.bytes, err);
 	/* The compiled programs, which can be most of the file. */
 	plane->is_skipped = pk_span_equals(walk->field.bytes, "/host:metadata");
 	plane->is_environment = pk_span_equals(walk->field.bytes, "Task Environment");

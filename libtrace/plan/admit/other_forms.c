@@ -88,11 +88,17 @@ static pk_wide length_of(const struct pk_source *source)
 	return (pk_wide)all_of(source).time.end - all_of(source).time.start;
 }
 
+/* Of rocprofv3's forms only the pftrace has Unix times. The others count from the boot. */
+static pk_wide zero_of(const struct pk_source *source)
+{
+	return (pk_wide)source->base_ns - source->boot_ns;
+}
+
 static bool is_proven(enum proof proof, const struct pk_source *source,
 		      const struct pk_source *better)
 {
 	struct pk_interval own = all_of(source).time, other = all_of(better).time;
-	pk_wide shift = (pk_wide)better->base_ns - source->base_ns;
+	pk_wide shift = zero_of(better) - zero_of(source);
 	pk_wide shared =
 		PK_MIN(own.end, other.end + shift) - PK_MAX(own.start, other.start + shift);
 
