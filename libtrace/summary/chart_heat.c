@@ -11,8 +11,8 @@
 #define WIDE_ENOUGH_FOR_TEXT 62
 #define STRIP_HEIGHT 44
 #define TOP (STRIP_HEIGHT + 44)
-/* The scale reaches at least this part of a step, so that harmless waits stay pale. */
-#define LEAST_SCALE_SHARE 2
+/* Waits have a fixed scale, so that harmless ones stay pale and one stall hides no others. */
+#define SCALE_SHARE 2
 
 struct heat {
 	const struct pk_summary *summary;
@@ -57,7 +57,6 @@ static void take_step(struct heat *heat, size_t index)
 			continue;
 		cell->exists = true;
 		cell->value = PK_MAX(cell->value, sums[i].amount / (int64_t)sums[i].count);
-		heat->scale = PK_MAX(heat->scale, cell->value);
 	}
 }
 
@@ -72,9 +71,9 @@ static void measure(struct heat *heat)
 	heat->column_count = (steps + heat->steps_each - 1) / heat->steps_each;
 	heat->width =
 		PK_MIN((PK_CHART_WIDTH - PK_CHART_MARGIN) / (int)heat->column_count, WIDEST_COLUMN);
-	heat->scale = summary->overview.step_ns / LEAST_SCALE_SHARE;
 	for (size_t i = 0; i < steps; i++)
 		take_step(heat, i);
+	heat->scale = heat->shows_waits ? summary->overview.step_ns / SCALE_SHARE : heat->longest;
 	for (size_t i = 0; i < summary->overview.straggler_count; i++) {
 		const struct pk_summary_straggler *straggler = &summary->stragglers[i];
 
@@ -158,8 +157,9 @@ static void add_caption(struct pk_buf *html, const struct heat *heat)
 		pk_buf_puts(html, " A row of several ranks shows their mean.");
 	if (heat->steps_each > 1)
 		pk_buf_printf(html, " A column shows the worst of %zu steps.", heat->steps_each);
-	pk_buf_printf(html, "</p>\n<p class=legend><span>0 <i class=\"ramp %s\"></i> %s</span>",
-		      heat->shows_waits ? "wait" : "time", pk_duration(heat->scale).text);
+	pk_buf_printf(html, "</p>\n<p class=legend><span>0 <i class=\"ramp %s\"></i> %s%s</span>",
+		      heat->shows_waits ? "wait" : "time", pk_duration(heat->scale).text,
+		      heat->shows_waits ? " (half a step) or more" : "");
 	if (heat->summary->overview.straggler_count)
 		pk_buf_puts(
 			html,
@@ -185,10 +185,10 @@ void pk_add_heat_map(struct pk_buf *html, const struct pk_summary *summary,
 	add_caption(html, heat);
 	pk_open_chart(html, rows, "Heat map of ranks by steps", TOP, 2);
 	pk_buf_printf(html,
-		      "<text class=\"end\" x=\"%d\" y=\"%d\">up to %s</text>"
+		      "<text class=\"end\" x=\"%d\" y=\"%d\">duration</text>"
 		      "<text class=\"end\" x=\"%d\" y=\"%d\">step</text>\n",
-		      PK_CHART_MARGIN - 10, TOP - 24 - STRIP_HEIGHT / 2,
-		      pk_duration(heat->longest).text, PK_CHART_MARGIN - 10, TOP - 11);
+		      PK_CHART_MARGIN - 10, TOP - 24 - STRIP_HEIGHT / 2, PK_CHART_MARGIN - 10,
+		      TOP - 11);
 	for (size_t i = 0; i < heat->column_count; i++)
 		add_column(html, heat, i);
 	pk_buf_puts(html, "</svg></div></section>\n");

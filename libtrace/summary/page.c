@@ -15,9 +15,9 @@
 /* Blue and orange, of unlike brightness, can be told apart with any kind of colour vision. */
 static const char style[] =
 	":root{color-scheme:light dark;--page:#fff;--panel:#f4f6f8;--ink:#17202a;--dim:#566270;\n"
-	"--line:#dde2e8;--work:#2166ac;--wait:#f0a030;--time:#7fb3e3;--copy:#5b3a8c;--idle:#dfe4ea;--step:#9aa7b5}\n"
+	"--line:#dde2e8;--work:#2166ac;--wait:#f0a030;--time:#7fb3e3;--copy:#20122e;--idle:#dfe4ea;--step:#9aa7b5}\n"
 	"@media(prefers-color-scheme:dark){:root{--page:#13171c;--panel:#1d232b;--ink:#eef1f5;--dim:#a3aebb;\n"
-	"--line:#303944;--work:#7ab8f5;--wait:#a85f08;--time:#2c65a0;--copy:#e3d2ff;--idle:#333c47;--step:#66727f}}\n"
+	"--line:#303944;--work:#7ab8f5;--wait:#a85f08;--time:#2c65a0;--copy:#faf5ff;--idle:#333c47;--step:#66727f}}\n"
 	"body{margin:0 auto;padding:24px 20px 40px;max-width:960px;background:var(--page);color:var(--ink);\n"
 	"font:15px/1.45 system-ui,sans-serif}\n"
 	"h1{font-size:26px;line-height:1.2;margin:0 0 4px}h2{font-size:18px;margin:28px 0 2px}\n"
@@ -123,8 +123,8 @@ static void add_kernels(struct pk_buf *html, const struct pk_summary *summary)
 		total = pk_sum(total, summary->kernels[i].total_ns);
 	pk_buf_printf(
 		html,
-		"<section id=kernels><h2>The costliest kernels</h2>\n<p class=note>%zu of %zu, "
-		"over all ranks. A collective's time includes its waits.</p>\n<table>"
+		"<section id=kernels><h2>The costliest kernels</h2>\n<p class=note>%zu of %zu "
+		"names, summed over all ranks. A collective's time includes its waits.</p>\n<table>"
 		"<tr><th>Kernel<th>Calls<th>Mean<th>Total<th>Share\n",
 		shown, count);
 	for (size_t i = 0; i < shown; i++) {

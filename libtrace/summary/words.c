@@ -198,9 +198,10 @@ static enum pk_summary_verdict conclude(struct pk_buf *text, const struct pk_pla
 			      why_none_was_compared(plan->job, census));
 		return PK_SUMMARY_UNDECIDED;
 	}
-	if (stragglers)
-		pk_buf_printf(text, "%zu rank%s the job up.", stragglers,
-			      stragglers == 1 ? " holds" : "s hold");
+	if (stragglers == 1)
+		pk_buf_puts(text, "One rank holds the job up.");
+	else if (stragglers)
+		pk_buf_printf(text, "%zu ranks hold the job up.", stragglers);
 	else if (uncompared || plan->absent.count)
 		pk_buf_printf(text, "None of the %zu ranks that were compared holds the job up.",
 			      census.compared);

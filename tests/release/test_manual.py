@@ -44,6 +44,15 @@ class Manual(CommandTest):
         self.run_blocks([block for page in PAGES[1:] for block in code_blocks(page, "sh")
                          if "docs/samples" in block], env=self.with_commands())
 
+    def test_the_walk_through_shows_what_the_summary_says_and_runs_its_command(self):
+        page = SOURCE / "docs/summary.md"
+        first, then = code_blocks(page, "sh")
+        said = output_of("bash", "-c", first, env=self.with_commands())
+        self.assertIn(f"```\n{said}```", page.read_text())
+        self.assertIn(f"worst case:  {then.splitlines()[0]}\n", said)
+        self.run_blocks([then], env=self.with_commands())
+        self.assertEqual(len([*Path().glob("step*.pftrace"), *Path().glob("why.html")]), 2)
+
     def test_the_recipe_for_gnu_parallel_runs(self):
         if not shutil.which("parallel"):
             self.skipTest("GNU parallel is not installed")
