@@ -18,7 +18,7 @@ struct pk_merge {
 	struct pk_sources sources;
 	struct pk_plan plan; /* its env ends with the run */
 	struct pk_merge_summary summary;
-	struct pk_given_inputs inputs;  /* during the run */
+	struct pk_given_inputs inputs;	/* during the run */
 	struct pk_summary *job_summary; /* if it was asked for */
 };
 

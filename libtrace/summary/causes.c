@@ -103,6 +103,14 @@ static struct contrast host_slice(const struct pk_profile *own, const struct pk_
 					    least);
 }
 
+/* A host that synchronises with its device shares that device's waits, which are no delay. */
+static int64_t least_host_excess(const struct pk_case *found)
+{
+	int64_t longer_waits = PK_MAX(found->member->waited_ns - found->peer->waited_ns, 0);
+
+	return longer_waits + PK_MAX(found->member->caused_ns / CAUSE_SHARE, 1);
+}
+
 static int judge(struct pk_case *found, const struct pk_profile *own, const struct pk_profile *peer)
 {
 	const struct pk_totals *kernels = &own->of[PK_EFFORT_KERNEL];
@@ -123,7 +131,7 @@ static int judge(struct pk_case *found, const struct pk_profile *own, const stru
 		slice = largest_excess(copies, peers_copies);
 	} else {
 		found->cause = PK_SUMMARY_CAUSE_HOST;
-		slice = host_slice(own, peer, PK_MAX(caused / CAUSE_SHARE, 1));
+		slice = host_slice(own, peer, least_host_excess(found));
 	}
 	found->slice_ns = slice.own.amount;
 	found->peers_slice_ns = slice.peers.amount;

@@ -9,6 +9,7 @@
 #define MOST_COLUMNS 48
 #define WIDEST_COLUMN 206
 #define WIDE_ENOUGH_FOR_TEXT 62
+#define ROOM_FOR_LABELS 24
 #define STRIP_HEIGHT 44
 #define TOP (STRIP_HEIGHT + 44)
 /* Waits have a fixed scale, so that harmless ones stay pale and one stall hides no others. */
@@ -18,7 +19,7 @@ struct heat {
 	const struct pk_summary *summary;
 	const struct pk_rows *rows;
 	bool shows_waits; /* or else durations */
-	size_t steps_each, column_count;
+	size_t steps_each, column_count, longest_column;
 	int width;
 	int64_t scale, longest;
 	struct column {
@@ -41,7 +42,10 @@ static void take_step(struct heat *heat, size_t index)
 		column->first = step->step;
 	column->last = step->step;
 	column->duration = PK_MAX(column->duration, step->duration_ns);
-	heat->longest = PK_MAX(heat->longest, step->duration_ns);
+	if (step->duration_ns > heat->longest) {
+		heat->longest = step->duration_ns;
+		heat->longest_column = index / heat->steps_each;
+	}
 	for (size_t i = 0; i < step->rank_count; i++) {
 		const struct pk_summary_part *part = pk_summary_get_part(heat->summary, index, i);
 		struct pk_total *sum = &sums[heat->rows->of_rank[part->rank_index]];
@@ -69,8 +73,9 @@ static void measure(struct heat *heat)
 		heat->shows_waits |= summary->parts[i].told.waited_ns > 0;
 	heat->steps_each = (steps + MOST_COLUMNS - 1) / MOST_COLUMNS;
 	heat->column_count = (steps + heat->steps_each - 1) / heat->steps_each;
-	heat->width =
-		PK_MIN((PK_CHART_WIDTH - PK_CHART_MARGIN) / (int)heat->column_count, WIDEST_COLUMN);
+	heat->width = PK_MIN((PK_CHART_WIDTH - PK_CHART_MARGIN - ROOM_FOR_LABELS) /
+				     (int)heat->column_count,
+			     WIDEST_COLUMN);
 	for (size_t i = 0; i < steps; i++)
 		take_step(heat, i);
 	heat->scale = heat->shows_waits ? summary->overview.step_ns / SCALE_SHARE : heat->longest;
@@ -132,7 +137,7 @@ static void add_column(struct pk_buf *html, const struct heat *heat, size_t inde
 		      middle - bar / 2, base - height, bar, height);
 	add_steps_name(html, column);
 	pk_buf_printf(html, ": %s</title></rect>\n", pk_duration(column->duration).text);
-	if (labels_apart == 1)
+	if (labels_apart == 1 || index == heat->longest_column)
 		pk_buf_printf(html, "<text class=\"mid\" x=\"%d\" y=\"%d\">%s</text>\n", middle,
 			      base - height - 9, pk_duration(column->duration).text);
 	if (index % labels_apart == 0)
@@ -148,7 +153,7 @@ static void add_caption(struct pk_buf *html, const struct heat *heat)
 	if (heat->shows_waits)
 		pk_buf_puts(html,
 			    "<h2>Who waits in each step</h2>\n<p class=note>Time spent waiting for "
-			    "other ranks in collectives. A straggler waits least.");
+			    "other ranks in collectives. A straggler tends to wait least.");
 	else
 		pk_buf_puts(html,
 			    "<h2>How long each step takes</h2>\n<p class=note>No waits between "

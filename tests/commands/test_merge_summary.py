@@ -145,6 +145,16 @@ class Verdicts(SummaryTest):
         self.assertEqual([straggler[key] for key in ("rank", "cause", "slice", "command")],
                          [1, "host", "solve", None])
 
+    def test_a_host_that_shares_its_device_s_waits_is_not_blamed_for_them(self):
+        for rank, (own, wait) in enumerate(((100, 60), (100, 60), (900, 25000))):
+            events = [kernel(ALL_REDUCE, 30000 - wait, wait),
+                      span("cudaStreamSynchronize", 30000 - wait, wait)]
+            for ts in range(30000, 38000, 1000):
+                events += [kernel("k", ts + own - 50, 50), kernel(ALL_REDUCE, ts + own, 1000 - own)]
+            self.trace(f"run/{rank}.json", events, rank=rank)
+        [straggler] = self.summary("run")["stragglers"]
+        self.assertEqual([straggler[key] for key in ("rank", "cause", "slice")], [2, "host", None])
+
     def test_the_summary_is_of_the_steps_that_a_cut_keeps(self):
         Job(3, stalls={(1, 3): 200 * MS}).write()
         self.assertEqual(culprits(self.summary("job", "--step", "3")), [(1, "host")])

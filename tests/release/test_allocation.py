@@ -7,6 +7,7 @@ from pathlib import Path
 
 from commands import SOURCE, CommandTest
 from databases import HAS_SQLITE, kernel, nsys
+from jobs import MS, Job
 from samples import CC, IS_STATIC, JOBS, SAMPLES, output_of
 
 # Raise it to fail every allocation in turn.
@@ -56,6 +57,10 @@ class Allocation(CommandTest):
 
     def test_merging(self):
         self.check("prof-merge", *JOBS["prof-merge"], "-j1", "--step", "3", "--report", "out/r")
+
+    def test_summing_up(self):
+        Job(1, steps=3, slow={1: 1.5}, stalls={(2, 2): 90 * MS}).write()
+        self.check("prof-merge", "job", "-j1", "--step", "1-3", "--summary", "--html", "out/page")
 
     def test_merging_on_threads_with_a_dispatch_log_and_an_earlier_merge(self):
         self.check("prof-merge", SAMPLES / "info/results.csv", "-j2", "-o", "out/all.json",

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <profkit/trace.h>
+#include <profkit/summary.h>
 
 #include "common/buf.h"
 #include "tests/trace/suites.h"
@@ -164,18 +164,53 @@ static void each_kernel_is_given_without_an_output(void)
 					    .user = &seen,
 					    .each_kernel = list_kernel };
 
-	write_text("in.json",
-		   "{\"distributedInfo\":{\"rank\":3},\"traceEvents\":["
-		   "{\"ph\":\"M\",\"name\":\"process_labels\",\"pid\":1,\"args\":{\"labels\":\"GPU 2\"}},"
-		   "{\"ph\":\"X\",\"cat\":\"kernel\",\"name\":\"a\\\"b\",\"pid\":1,\"ts\":5,\"dur\":2},"
-		   "{\"ph\":\"X\",\"cat\":\"cpu_op\",\"name\":\"host\",\"pid\":7,\"ts\":5,\"dur\":900},"
-		   "{\"ph\":\"X\",\"name\":\"Add\",\"pid\":1,\"ts\":8,\"dur\":1,\"args\":{\"Task Type\":\"AI_CORE\"}},"
-		   "{\"ph\":\"X\",\"name\":\"wait\",\"pid\":1,\"ts\":9,\"dur\":1,\"args\":{\"Task Type\":\"SDMA\"}}]}");
+	write_text(
+		"in.json",
+		"{\"distributedInfo\":{\"rank\":3},\"traceEvents\":["
+		"{\"ph\":\"M\",\"name\":\"process_labels\",\"pid\":1,\"args\":{\"labels\":\"GPU 2\"}},"
+		"{\"ph\":\"X\",\"cat\":\"kernel\",\"name\":\"a\\\"b\",\"pid\":1,\"ts\":5,\"dur\":2},"
+		"{\"ph\":\"X\",\"cat\":\"cpu_op\",\"name\":\"host\",\"pid\":7,\"ts\":5,\"dur\":900},"
+		"{\"ph\":\"X\",\"name\":\"Add\",\"pid\":1,\"ts\":8,\"dur\":1,\"args\":{\"Task Type\":\"AI_CORE\"}},"
+		"{\"ph\":\"X\",\"name\":\"wait\",\"pid\":1,\"ts\":9,\"dur\":1,\"args\":{\"Task Type\":\"SDMA\"}}]}");
 	REQUIRE(pk_merge_run(one_input, 1, NULL, &opts, NULL, NULL) == 0);
 	ASSERT_TEXT(seen.data, "a\"b|GPU 2|3|5000|2000;Add|GPU 2|3|8000|1000;");
 	CU_ASSERT_EQUAL(count_entries("."), 1);
 	CU_ASSERT_EQUAL(pk_merge_run(one_input, 1, NULL, NULL, NULL, NULL), -EINVAL);
 	pk_buf_free(&seen);
+}
+
+static int refuse_text(void *user, const char *text, size_t len)
+{
+	pk_buf_add(user, text, len);
+	return -EPIPE;
+}
+
+static void a_summary_is_given_if_it_is_asked_for(void)
+{
+	const struct pk_merge_opts opts = { .size = sizeof(opts), .flags = PK_MERGE_SUM_UP };
+	const struct pk_summary *summary;
+	struct pk_buf text = { 0 };
+	struct pk_merge *merge;
+
+	write_text(
+		"in.json",
+		"[{\"ph\":\"X\",\"name\":\"ProfilerStep#4\",\"pid\":2,\"ts\":1,\"dur\":9},"
+		"{\"ph\":\"X\",\"cat\":\"kernel\",\"name\":\"k\",\"pid\":1,\"ts\":5,\"dur\":2}]");
+	REQUIRE(pk_merge_run(one_input, 1, "out.json", NULL, &merge, NULL) == 0);
+	CU_ASSERT_PTR_NULL(pk_summary_of(merge));
+	pk_merge_free(merge);
+	REQUIRE(pk_merge_run(one_input, 1, NULL, &opts, &merge, NULL) == 0);
+	summary = pk_summary_of(merge);
+	CU_ASSERT_EQUAL(pk_summary_get_overview(summary)->verdict, PK_SUMMARY_UNDECIDED);
+	CU_ASSERT_EQUAL(pk_summary_get_device(summary, 0, 0)->compute_ns, 2000);
+	CU_ASSERT_EQUAL(pk_summary_get_step(summary, 0)->step, 4);
+	CU_ASSERT_EQUAL(pk_summary_get_part(summary, 0, 0)->duration_ns, 9000);
+	CU_ASSERT(!pk_summary_get_device(summary, 0, 1) && !pk_summary_get_device(summary, 1, 0) &&
+		  !pk_summary_get_part(summary, 1, 0) && !pk_summary_get_straggler(summary, 0));
+	CU_ASSERT_EQUAL(pk_summary_write_json(summary, refuse_text, &text, NULL), -EPIPE);
+	ASSERT_CONTAINS(text.data, "\"name\": \"k\"");
+	pk_buf_free(&text);
+	pk_merge_free(merge);
 }
 
 const struct test api_tests[] = {
@@ -187,5 +222,6 @@ const struct test api_tests[] = {
 	TEST(a_caller_can_import_its_own_format),
 	TEST(an_input_that_changes_between_the_passes_is_refused),
 	TEST(each_kernel_is_given_without_an_output),
+	TEST(a_summary_is_given_if_it_is_asked_for),
 	END_OF_TESTS,
 };
