@@ -158,7 +158,8 @@ class Mixtures(FormatTest):
                                         ["from XSpace"]) + start_time(EPOCH))
         self.assertEqual([(name, time - EPOCH) for name, time, _ in self.slices(self.merge("run"))],
                          [("ProfilerStep#0", 0), ("ProfilerStep#1", MS), ("from Ascend", 300),
-                          ("from XSpace", MS + 700), ("from nsys", 100), ("from pftrace", MS + 500)])
+                          ("from XSpace", MS + 700), ("from nsys", 100),
+                          ("from pftrace", MS + 500)])
         self.assertCountEqual(self.merge("run", "--step", 1).names,
                               ["ProfilerStep#1", "from XSpace", "from pftrace"])
 

@@ -326,15 +326,14 @@ static int convert_mpi_call(void *context, struct pk_db *db, struct pk_error *er
 }
 
 #define NVTX_COLUMNS \
-	HOST "eventType ?text ?textId ?domainId ?int64Value ?uint64Value ?int32Value ?uint32Value"
+	HOST "eventType ?text ?textId ?domainId ?int64Value|?uint64Value|?int32Value|?uint32Value"
 enum {
 	NVTX_TYPE = HOST_DETAILS,
 	NVTX_TEXT,
 	NVTX_TEXT_ID,
 	NVTX_DOMAIN,
-	NVTX_PAYLOADS
+	NVTX_PAYLOAD
 };
-#define NVTX_PAYLOAD_KINDS 4
 
 /* Older releases record MPI calls as ranges of a domain. */
 static struct pk_new_event describe_nvtx(const struct reading *reading, struct pk_db *db)
@@ -344,7 +343,6 @@ static struct pk_new_event describe_nvtx(const struct reading *reading, struct p
 				      .name = pk_db_text(db, NVTX_TEXT) };
 	struct pk_span domain =
 		pk_nsys_domain(nsys, pk_db_int_or(db, OWNER, 0), pk_db_int_or(db, NVTX_DOMAIN, 0));
-	int payload = NVTX_PAYLOADS;
 
 	if (!event.name.len)
 		event.name = read_name(db, NVTX_TEXT_ID);
@@ -352,10 +350,7 @@ static struct pk_new_event describe_nvtx(const struct reading *reading, struct p
 		event.category = pk_span_of("mpi");
 	else if (domain.len)
 		pk_emit_arg_text(nsys->emitter, "domain", domain);
-	while (payload < NVTX_PAYLOADS + NVTX_PAYLOAD_KINDS && pk_db_is_null(db, payload))
-		payload++;
-	if (payload < NVTX_PAYLOADS + NVTX_PAYLOAD_KINDS)
-		copy_number(nsys->emitter, "payload", db, payload);
+	copy_number(nsys->emitter, "payload", db, NVTX_PAYLOAD);
 	return event;
 }
 

@@ -41,6 +41,25 @@ static void add_column(struct pk_db *db, const char *table, struct pk_span colum
 		pk_buf_printf(sql, "[%s]", name);
 }
 
+static void add_choice(struct pk_db *db, const char *table, struct pk_span choice,
+		       struct pk_buf *sql)
+{
+	const char *bar = memchr(choice.at, '|', choice.len);
+
+	if (!bar) {
+		add_column(db, table, choice, sql);
+		return;
+	}
+	pk_buf_puts(sql, "coalesce(");
+	for (; bar; bar = memchr(choice.at, '|', choice.len)) {
+		add_column(db, table, pk_span_between(choice.at, bar), sql);
+		pk_buf_puts(sql, ", ");
+		choice = pk_span_between(bar + 1, pk_span_end(choice));
+	}
+	add_column(db, table, choice, sql);
+	pk_buf_puts(sql, ")");
+}
+
 int pk_db_scan(struct pk_db *db, const char *table, const char *columns, const char *condition,
 	       pk_db_row_fn visit, void *context, struct pk_error *err)
 {
@@ -53,7 +72,7 @@ int pk_db_scan(struct pk_db *db, const char *table, const char *columns, const c
 		size_t len = strcspn(columns, " ");
 
 		pk_buf_puts(&sql, sql.len ? ", " : "SELECT ");
-		add_column(db, table, (struct pk_span){ columns, len }, &sql);
+		add_choice(db, table, (struct pk_span){ columns, len }, &sql);
 		columns += len + strspn(columns + len, " ");
 	}
 	pk_buf_printf(&sql, " FROM [%s]", table);
