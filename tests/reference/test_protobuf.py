@@ -2,6 +2,7 @@
 from collections import Counter
 
 from commands import REFERENCE
+from test_merge import counts
 from traces import MergeTest
 
 # Slices and instants, kernels, launches, other arrows, counter samples and the first time.
@@ -26,6 +27,13 @@ class Samples(MergeTest):
                 self.assertEqual((len(slices), merged.column("cat").count("kernel"), arrows[True],
                                   arrows[False], merged.column("ph").count("C"),
                                   min(map(merged.absolute_ns, slices))), expected)
+
+    def test_perfetto_shows_every_slice_without_an_error(self):
+        for name, (slices, *_) in SAMPLES.items():
+            with self.subTest(name):
+                self.merge(REFERENCE / "data/native" / name)
+                shown, _, errors = counts("out.json")
+                self.assertEqual((shown, errors), (slices, 0))
 
     def test_jax_ranks_are_read_once_and_start_at_their_true_distance(self):
         merged = self.merge(REFERENCE / "data/native/xplane/jax-cpu")
