@@ -15,6 +15,7 @@ enum pk_role {
 	PK_ROLE_COMPUTE_KERNEL,
 	PK_ROLE_COMMUNICATION_KERNEL,
 	PK_ROLE_MEMORY,
+	PK_ROLE_GRAPH, /* computes, but is no kernel: it stands for those that were not recorded */
 	PK_ROLE_NPU_KERNEL,    /* in Ascend's JSON, which states its device's time apart */
 	PK_ROLE_NPU_COMPUTING, /* these two state it, if their process is the right one */
 	PK_ROLE_NPU_COMMUNICATING,

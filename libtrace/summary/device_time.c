@@ -84,6 +84,7 @@ static enum kind kind_of(enum pk_role role, const struct pk_process_use *use, bo
 {
 	switch (role) {
 	case PK_ROLE_COMPUTE_KERNEL:
+	case PK_ROLE_GRAPH:
 		return COMPUTE;
 	case PK_ROLE_COMMUNICATION_KERNEL:
 		return COMMUNICATION;

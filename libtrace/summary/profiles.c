@@ -115,6 +115,7 @@ static enum pk_effort effort_of(const struct pk_recall *events, size_t index)
 
 	switch (pk_event_role(events, index)) {
 	case PK_ROLE_COMPUTE_KERNEL:
+	case PK_ROLE_GRAPH:
 	case PK_ROLE_NPU_KERNEL:
 		return PK_EFFORT_KERNEL;
 	case PK_ROLE_MEMORY:

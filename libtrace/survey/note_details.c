@@ -21,7 +21,7 @@ static enum pk_role role_of_category(struct pk_span category)
 		{ "memset", PK_ROLE_MEMORY },
 		{ "python_function", PK_ROLE_PYTHON },
 		{ "gpu_user_annotation", PK_ROLE_NONE },
-		{ "gpu_graph", PK_ROLE_NONE },
+		{ "gpu_graph", PK_ROLE_GRAPH },
 		{ "cuda_sync", PK_ROLE_NONE },
 		{ "Trace", PK_ROLE_NONE },
 	};

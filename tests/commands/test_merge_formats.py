@@ -123,6 +123,21 @@ class XSpace(FormatTest):
         self.assertIn("several profiles", self.refusal("a"))
 
 
+class DeviceWork(FormatTest):
+    def test_a_graph_computes_without_being_a_kernel_and_rocprofv3s_copy_copies(self):
+        self.trace("a", [span("Graph 1", 0, 5, cat="gpu_graph"),
+                         span("HOST_TO_DEVICE", 10, 2, cat="memory_copy")])
+        summary = json.loads(self.run_command("prof-merge", "a", "--summary", "--json").out)
+        device, = summary["ranks"][0]["devices"]
+        self.assertEqual((device["compute_ns"], device["exposed_memory_ns"], summary["kernels"]),
+                         (5000, 2000, []))
+
+    def test_a_category_or_a_processs_key_alone_tells_the_devices_side(self):
+        self.trace("a", [span("by key", 0, 5, pid="GPU 0"), span("call", 0, 5),
+                         span("copy", 0, 5, pid=2, cat="memory_copy")])
+        self.assertEqual(self.merge("a", "--only", "device").names, ["by key", "copy"])
+
+
 @unittest.skipUnless(HAS_SQLITE, "configured without SQLite")
 class Mixtures(FormatTest):
     def test_rocprofv3s_json_goes_before_its_database_and_that_before_its_pftrace(self):
