@@ -106,7 +106,8 @@ static struct contrast host_slice(const struct pk_profile *own, const struct pk_
 /* A host that synchronises with its device shares that device's waits, which are no delay. */
 static int64_t least_host_excess(const struct pk_case *found)
 {
-	int64_t longer_waits = PK_MAX(found->member->waited_ns - found->peer->waited_ns, 0);
+	int64_t usual_waits = PK_MAX(found->peer->waited_ns - found->member->caused_ns, 0);
+	int64_t longer_waits = PK_MAX(found->member->waited_ns - usual_waits, 0);
 
 	return longer_waits + PK_MAX(found->member->caused_ns / CAUSE_SHARE, 1);
 }
@@ -118,7 +119,7 @@ static int judge(struct pk_case *found, const struct pk_profile *own, const stru
 	const struct pk_totals *copies = &own->of[PK_EFFORT_MEMORY];
 	const struct pk_totals *peers_copies = &peer->of[PK_EFFORT_MEMORY];
 	int64_t caused = found->member->caused_ns;
-	struct contrast slice = { 0 };
+	struct contrast slice;
 
 	found->has_device = kernels->names.count;
 	/* One of the two did not record its kernels. */

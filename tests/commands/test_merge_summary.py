@@ -52,8 +52,9 @@ class Devices(SummaryTest):
         for device, (compute, talk, copy, _) in zip(devices, busy):
             work = compute | talk | copy
             length = max(work) + 1 - min(work)
-            self.assertEqual(times_of(device), [length, len(compute), len(talk), len(talk - compute),
-                                                len(copy - talk - compute), length - len(work)])
+            self.assertEqual(times_of(device),
+                             [length, len(compute), len(talk), len(talk - compute),
+                              len(copy - talk - compute), length - len(work)])
 
     def test_ascend_s_overlap_analysis_gives_the_time_and_its_tasks_the_kernels(self):
         events = [metadata("process_name", pid, name=name) for pid, name in
@@ -189,7 +190,8 @@ class ForPeople(SummaryTest):
         [command] = [line.split(":  ")[1] for line in text.splitlines() if "worst case" in line]
         self.assertIn("--step-name 'Profiler*' --step 5 ", command)
         program = shlex.join(command_line("prof-merge"))
-        subprocess.run(["bash", "-c", command.replace("prof-merge", program + " -q", 1)], check=True)
+        subprocess.run(["bash", "-c", command.replace("prof-merge", program + " -q", 1)],
+                       check=True)
         self.assertEqual([step["step"] for step in self.summary("step5.pftrace")["steps"]], [5])
 
     def test_it_fits_a_screen_for_many_ranks_and_starts_with_the_answer(self):

@@ -59,8 +59,8 @@ class Allocation(CommandTest):
         self.check("prof-merge", *JOBS["prof-merge"], "-j1", "--step", "3", "--report", "out/r")
 
     def test_summing_up(self):
-        Job(1, steps=3, slow={1: 1.5}, stalls={(2, 2): 90 * MS}).write()
-        self.check("prof-merge", "job", "-j1", "--step", "1-3", "--summary", "--html", "out/page")
+        job = Job(1, steps=3, slow={1: 1.5}, stalls={(2, 2): 90 * MS}).write("../job")
+        self.check("prof-merge", job, "-j1", "--step", "1-3", "--summary", "--html", "out/page")
 
     def test_merging_on_threads_with_a_dispatch_log_and_an_earlier_merge(self):
         self.check("prof-merge", SAMPLES / "info/results.csv", "-j2", "-o", "out/all.json",
