@@ -141,10 +141,10 @@ static int tell_skips(const struct pk_plan *plan)
 	for (source = plan->sources; r >= 0 && source < end; source++) {
 		uint64_t *untold;
 
-		if (!source->skip_reason)
+		if (!source->skip_reason ||
+		    (r = pk_tally_add(&reasons, source->skip_reason, 0)) < 0)
 			continue;
-		untold = &reasons.counts[pk_names_find(&reasons.names, source->skip_reason,
-						       strlen(source->skip_reason))];
+		untold = &reasons.counts[r];
 		if (*untold)
 			tell_skip(plan->env, source, *untold > MOST_NAMED_SKIPS ? *untold - 1 : 0);
 		if (*untold > MOST_NAMED_SKIPS)

@@ -10,6 +10,8 @@
 #include "libtrace/model/file_names.h"
 #include "libtrace/plan/admit/admit.h"
 
+#define MOST_NAMED_DOUBTS 3
+
 /* What shows that a form holds the recording of a better one. */
 enum proof {
 	SAME_TIME,   /* most of its time is the other's */
@@ -49,6 +51,7 @@ struct index {
 		uint64_t events;
 	} * entries;
 	size_t capacity;
+	size_t doubts; /* the sources that may be other forms */
 };
 
 /* The entry is zeroed if it is new, and lent until the next call. NULL for lack of memory. */
@@ -110,14 +113,14 @@ static bool is_proven(enum proof proof, const struct pk_source *source,
 	return 2 * shared >= PK_MIN(length_of(source), length_of(better));
 }
 
-static void judge(struct pk_plan *plan, const struct pk_source *source,
+static void judge(struct pk_plan *plan, struct index *index, const struct pk_source *source,
 		  const struct pk_source *better, bool is_sure)
 {
 	if (!pk_is_candidate(plan, source))
 		return;
 	if (is_sure && !pk_is_insisted_on(plan, source))
 		pk_skip(plan, source, "it is another form of ", better->path);
-	else
+	else if (++index->doubts <= MOST_NAMED_DOUBTS)
 		pk_warn(&plan->env->hooks,
 			"%s may be another form of %s; if so, its events appear twice",
 			source->path, better->path);
@@ -139,7 +142,7 @@ static int skip_form(struct pk_plan *plan, struct index *index, const struct for
 		if (!best->first)
 			*best = (struct entry){ source, form, 0 };
 		else if (best->form != form)
-			judge(plan, source, best->first,
+			judge(plan, index, source, best->first,
 			      is_proven(form->proof, source, best->first));
 	}
 	return 0;
@@ -196,7 +199,7 @@ static int judge_jax_copy(struct pk_plan *plan, struct index *index, const struc
 		return 0;
 	same = entry_by_outline(index, source);
 	if (same && same->first)
-		judge(plan, source, same->first, true);
+		judge(plan, index, source, same->first, true);
 	return same ? 0 : -ENOMEM;
 }
 
@@ -238,6 +241,9 @@ int pk_skip_other_forms(struct pk_plan *plan, struct pk_error *err)
 		for (size_t i = 0; r == 0 && i < plan->source_count; i++)
 			if (is_recording(plan->sources[i].found))
 				r = steps[step](plan, &index, plan->sources[i].found);
+	if (index.doubts > MOST_NAMED_DOUBTS)
+		pk_warn(&plan->env->hooks,
+			"in all, %zu files may be other forms of their neighbours", index.doubts);
 	pk_names_free(&index.keys);
 	pk_buf_free(&index.key);
 	free(index.entries);
