@@ -21,7 +21,9 @@ static const char help[] =
 	"or - for standard input.\n"
 	"\n"
 	"Options:\n"
-	"  -o, --output OUT         a .json or .json.gz file, or - for standard output\n"
+	"  -o, --output OUT         a .json, .json.gz or .pftrace file, or - for\n"
+	"                           standard output\n"
+	"      --format FORMAT      json or perfetto (protobuf), whatever OUT is called\n"
 	"      --force              replace OUT even if it is a trace\n"
 	"  -z, --gzip               compress, whatever OUT is called\n"
 	"      --level N            gzip level from 1 (default) to 9\n"
@@ -66,6 +68,7 @@ enum {
 	OPTION_DROP_CAT,
 	OPTION_DROP_PROCESS,
 	OPTION_FORCE,
+	OPTION_FORMAT,
 	OPTION_FROM,
 	OPTION_HTML,
 	OPTION_IN,
@@ -94,6 +97,7 @@ static const struct option options[] = {
 	{ "drop-cat", required_argument, NULL, OPTION_DROP_CAT },
 	{ "drop-process", required_argument, NULL, OPTION_DROP_PROCESS },
 	{ "force", no_argument, NULL, OPTION_FORCE },
+	{ "format", required_argument, NULL, OPTION_FORMAT },
 	{ "from", required_argument, NULL, OPTION_FROM },
 	{ "gzip", no_argument, NULL, 'z' },
 	{ "html", required_argument, NULL, OPTION_HTML },
@@ -149,6 +153,17 @@ static int parse_align(const char *text, struct pk_merge_opts *opts)
 			"--align takes clock, auto, collectives, start or event=NAME, not '%s'",
 			text);
 	}
+	return CLI_CONTINUE;
+}
+
+static int parse_format(const char *text, struct pk_merge_opts *opts)
+{
+	if (strcmp(text, "json") == 0)
+		opts->format = PK_MERGE_FORMAT_JSON;
+	else if (strcmp(text, "perfetto") == 0)
+		opts->format = PK_MERGE_FORMAT_PERFETTO;
+	else
+		return cli_usage("--format takes json or perfetto, not '%s'", text);
 	return CLI_CONTINUE;
 }
 
@@ -220,9 +235,10 @@ static int add_to_list(struct pk_buf *list, const char **value)
 
 static bool last_value_counts(int option)
 {
-	return option == 'j' || option == OPTION_ALIGN || option == OPTION_FROM ||
-	       option == OPTION_LEVEL || option == OPTION_MAX_SLICES || option == OPTION_MAX_TEMP ||
-	       option == OPTION_MIN_DUR || option == OPTION_ONLY || option == OPTION_TO;
+	return option == 'j' || option == OPTION_ALIGN || option == OPTION_FORMAT ||
+	       option == OPTION_FROM || option == OPTION_LEVEL || option == OPTION_MAX_SLICES ||
+	       option == OPTION_MAX_TEMP || option == OPTION_MIN_DUR || option == OPTION_ONLY ||
+	       option == OPTION_TO;
 }
 
 static unsigned flag_of(int option)
@@ -271,6 +287,8 @@ static int take_option(int option, char **argv, struct merge_request *request)
 	case OPTION_DROP_PROCESS:
 		request->processes[opts->drop_process_count++] = optarg;
 		return CLI_CONTINUE;
+	case OPTION_FORMAT:
+		return parse_format(optarg, opts);
 	case OPTION_FROM:
 		return parse_time("--from", optarg, &opts->from_ns);
 	case OPTION_HTML:

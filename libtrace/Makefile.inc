@@ -162,6 +162,13 @@ libtrace_a_SOURCES += \
 	libtrace/lanes/intent.c libtrace/lanes/intent.h \
 	libtrace/lanes/lanes.h \
 	libtrace/lanes/launches.c \
+	libtrace/lanes/layout/async_spans.c \
+	libtrace/lanes/layout/correlations.c \
+	libtrace/lanes/layout/draft.h \
+	libtrace/lanes/layout/joining.c \
+	libtrace/lanes/layout/layout.c \
+	libtrace/lanes/layout/layout.h \
+	libtrace/lanes/layout/stacking.c \
 	libtrace/lanes/pairs.c libtrace/lanes/pairs.h \
 	libtrace/lanes/sift.c \
 	libtrace/lanes/step_choice.c libtrace/lanes/step_choice.h \
@@ -174,6 +181,15 @@ libtrace_a_SOURCES += \
 	libtrace/output/json_lanes.c \
 	libtrace/output/json_top_level.c \
 	libtrace/output/json_trace.h \
+	libtrace/output/format.h \
+	libtrace/output/json_file.c \
+	libtrace/output/pftrace/pftrace_args.c \
+	libtrace/output/pftrace/pftrace_chunk.c \
+	libtrace/output/pftrace/pftrace_file.c \
+	libtrace/output/pftrace/pftrace_packets.c \
+	libtrace/output/pftrace/pftrace_tracks.c \
+	libtrace/output/pftrace/pftrace_writer.h \
+	libtrace/output/write_record.c \
 	libtrace/output/write.c libtrace/output/write.h
 
 command_names += prof-merge

@@ -51,6 +51,8 @@ static const char *objection(const struct pk_env *env)
 		return "--only takes device or host";
 	if (opts->min_duration_ns < 0)
 		return "--min-dur must not be negative";
+	if (opts->format > PK_MERGE_FORMAT_PERFETTO)
+		return "the format is unknown to this release of libtrace";
 	if (opts->level < 0 || opts->level > MOST_LEVEL)
 		return "--level goes from 1 to " PK_TEXT(MOST_LEVEL);
 	if ((opts->from_ns && !pk_env_has(env, PK_MERGE_FROM)) ||
@@ -75,6 +77,19 @@ static const char *objection(const struct pk_env *env)
 	return objection_to_names(opts);
 }
 
+static enum pk_merge_format format_by_name(const char *name)
+{
+	static const char *const endings[] = { ".pftrace", ".pftrace.gz", ".perfetto-trace",
+					       ".perfetto-trace.gz" };
+	size_t len = strlen(name);
+
+	for (size_t i = 0; i < PK_COUNT(endings); i++)
+		if (len >= strlen(endings[i]) &&
+		    pk_span_is_like(pk_span_of(name + len - strlen(endings[i])), endings[i]))
+			return PK_MERGE_FORMAT_PERFETTO;
+	return PK_MERGE_FORMAT_JSON;
+}
+
 int pk_take_options(struct pk_env *env, const struct pk_merge_opts *given, struct pk_error *err)
 {
 	struct pk_merge_opts *opts = &env->opts;
@@ -85,6 +100,8 @@ int pk_take_options(struct pk_env *env, const struct pk_merge_opts *given, struc
 		return pk_fail(err, -EINVAL, "%s", problem);
 	opts->threads = pk_thread_count(opts->threads);
 	opts->level = PK_MAX(opts->level, 1);
+	if (opts->format == PK_MERGE_FORMAT_BY_NAME)
+		opts->format = format_by_name(env->output);
 	if (!opts->max_temp_bytes)
 		opts->max_temp_bytes = PK_DEFAULT_MAX_TEMP;
 	return r;

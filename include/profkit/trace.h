@@ -23,6 +23,12 @@ enum pk_merge_align {
 	PK_MERGE_ALIGN_AUTO /* as COLLECTIVES, with drift; an input that cannot be placed stays */
 };
 
+enum pk_merge_format {
+	PK_MERGE_FORMAT_BY_NAME, /* Perfetto's if the output is named .pftrace, or else JSON */
+	PK_MERGE_FORMAT_JSON,
+	PK_MERGE_FORMAT_PERFETTO /* protobuf, compressed in blocks */
+};
+
 enum pk_merge_flag {
 	PK_MERGE_GZIP = 1 << 0,		  /* compress even if the output's name lacks .gz */
 	PK_MERGE_SALVAGE = 1 << 1,	  /* warn of lost data and go on */
@@ -127,6 +133,7 @@ struct pk_merge_opts {
 	uint64_t max_slices;
 	const char *const *drop_processes; /* globs for their names */
 	size_t drop_process_count;
+	uint64_t format; /* enum pk_merge_format */
 };
 
 /* Metadata events are not counted. read = written + filtered + lost. */

@@ -95,7 +95,7 @@ static int note_output(const struct pk_env *env, struct pk_source *source, struc
 	int r = pk_read_head(env, &source->store, &buf, err);
 	struct pk_span head = { buf.data, buf.len };
 	enum pk_look look = r < 0 ? PK_LOOKS_EMPTY : pk_sniff(head, &source->looks_like);
-	bool is_merge = pk_span_has_prefix(head, PK_OUTPUT_HEAD);
+	bool is_merge = pk_starts_like_merge(head);
 
 	pk_buf_free(&buf);
 	source->is_output = true;

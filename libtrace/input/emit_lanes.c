@@ -164,6 +164,18 @@ void pk_add_row_suffix(struct pk_buf *text, uint32_t row)
 		pk_buf_printf(text, "\\/%" PRIu32, row);
 }
 
+size_t pk_first_row(const struct pk_source *source, size_t lane)
+{
+	size_t len;
+	const char *key = pk_names_get(&source->lane_keys, lane, &len);
+	const char *slash = source->format ? memrchr(key, '/', len) : NULL;
+	ssize_t first = -ENOENT;
+
+	if (slash && slash > key && slash[-1] == '\\' && pk_is_digit(slash[1]))
+		first = pk_names_find(&source->lane_keys, key, (size_t)(slash - 1 - key));
+	return first < 0 ? lane : (size_t)first;
+}
+
 struct declaration {
 	struct pk_emitter *emitter;
 	struct pk_names owners; /* numbered as the source's traces are */

@@ -8,13 +8,22 @@
 #include <stdint.h>
 
 #include "common/buf.h"
+#include "common/span.h"
+
+/* Deflate, no name and no time, so that equal merges are equal files; made on Unix. */
+#define PK_GZIP_HEADER "\x1f\x8b\x08\0\0\0\0\0\0\x03"
+#define PK_GZIP_TRAILER_SIZE 10
 
 struct pk_deflater;
 
 /* ISA-L, if it was found, serves the levels that it has; zlib serves the rest. */
 struct pk_deflater *pk_deflater_new(int level);
-/* The text is not empty. Replaces out's content and gives the text's CRC-32. Returns 0 or -ENOMEM.
+/* The text is not empty. Appends to out and gives the text's CRC-32. Returns 0 or -ENOMEM.
  */
-int pk_deflate_piece(struct pk_deflater *deflater, const struct pk_buf *text, struct pk_buf *out,
+int pk_deflate_piece(struct pk_deflater *deflater, struct pk_span text, struct pk_buf *out,
 		     uint32_t *crc);
+/* What follows a member's last piece. */
+void pk_gzip_trailer(char trailer[PK_GZIP_TRAILER_SIZE], uint32_t crc, uint64_t text_len);
+/* Appends a whole member. Returns 0 or -ENOMEM. */
+int pk_deflate_member(struct pk_deflater *deflater, struct pk_span text, struct pk_buf *out);
 void pk_deflater_free(struct pk_deflater *deflater);

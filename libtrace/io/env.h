@@ -35,6 +35,11 @@ static inline bool pk_env_has(const struct pk_env *env, unsigned flags)
 	return env->opts.flags & flags;
 }
 
+static inline bool pk_writes_protobuf(const struct pk_env *env)
+{
+	return env->opts.format == PK_MERGE_FORMAT_PERFETTO;
+}
+
 static inline bool pk_cuts_steps(const struct pk_env *env)
 {
 	return pk_env_has(env, PK_MERGE_STEP) || env->opts.steps;

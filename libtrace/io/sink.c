@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/io/sink.h"
 
-#include <endian.h>
 #include <zlib.h>
 
 #include "common/text.h"
@@ -13,15 +12,13 @@ static int put(struct pk_sink *sink, const void *bytes, size_t len, struct pk_er
 }
 
 int pk_sink_open(struct pk_sink *sink, const struct pk_env *env, struct pk_output *output,
-		 struct pk_error *err)
+		 pk_pack_fn pack, struct pk_error *err)
 {
-	/* Deflate, no name and no time, so that equal merges are equal files; made on Unix. */
-	static const unsigned char header[10] = { 0x1f, 0x8b, 8, [9] = 3 };
-
 	*sink = (struct pk_sink){ .env = env, .output = output };
 	sink->is_gzip = pk_env_has(env, PK_MERGE_GZIP) || pk_ends_with(env->output, ".gz") ||
 			pk_ends_with(env->output, ".GZ");
-	return sink->is_gzip ? put(sink, header, sizeof(header), err) : 0;
+	sink->pack = sink->is_gzip ? NULL : pack;
+	return sink->is_gzip ? put(sink, PK_GZIP_HEADER, sizeof(PK_GZIP_HEADER) - 1, err) : 0;
 }
 
 /* JSON allows a raw DEL in a string, and only there, but Perfetto counts it as an error. */
@@ -45,19 +42,23 @@ int pk_sink_pack(struct pk_sink *sink, struct pk_sink_piece *piece, unsigned wor
 		 struct pk_error *err)
 {
 	struct pk_deflater **deflater = &sink->deflaters[worker];
+	struct pk_span text;
+	int r = -ENOMEM;
 
 	if (sink->is_json && piece->text.len && !piece->text.failed)
 		escape_del(&piece->text);
+	text = (struct pk_span){ piece->text.data, piece->text.len };
 	if (piece->text.failed)
 		return pk_fail_nomem(err);
-	if (!sink->is_gzip || !piece->text.len)
+	if (!(sink->is_gzip || sink->pack) || !text.len)
 		return 0;
 	if (!*deflater)
 		*deflater = pk_deflater_new(sink->env->opts.level);
-	if (!*deflater ||
-	    pk_deflate_piece(*deflater, &piece->text, &piece->packed, &piece->crc) < 0)
-		return pk_fail_nomem(err);
-	return 0;
+	piece->packed.len = 0;
+	if (*deflater)
+		r = sink->pack ? sink->pack(*deflater, text, &piece->packed)
+			       : pk_deflate_piece(*deflater, text, &piece->packed, &piece->crc);
+	return r < 0 ? pk_fail_nomem(err) : 0;
 }
 
 int pk_sink_write(struct pk_sink *sink, struct pk_sink_piece *piece, struct pk_error *err)
@@ -66,9 +67,10 @@ int pk_sink_write(struct pk_sink *sink, struct pk_sink_piece *piece, struct pk_e
 
 	piece->text.len = 0;
 	sink->text_bytes += len;
-	if (!sink->is_gzip || !len)
+	if (!(sink->is_gzip || sink->pack) || !len)
 		return put(sink, piece->text.data, len, err);
-	sink->crc = (uint32_t)crc32_combine(sink->crc, piece->crc, (z_off_t)len);
+	if (sink->is_gzip)
+		sink->crc = (uint32_t)crc32_combine(sink->crc, piece->crc, (z_off_t)len);
 	return put(sink, piece->packed.data, piece->packed.len, err);
 }
 
@@ -88,16 +90,13 @@ int pk_sink_spill(struct pk_sink *sink, struct pk_error *err)
 
 int pk_sink_finish(struct pk_sink *sink, struct pk_error *err)
 {
-	static const unsigned char empty_final_block[] = { 3, 0 };
-	uint32_t trailer[2];
+	char trailer[PK_GZIP_TRAILER_SIZE];
 	int r = pk_sink_flush(sink, err);
 
 	if (r < 0 || !sink->is_gzip)
 		return r;
-	trailer[0] = htole32(sink->crc);
-	trailer[1] = htole32((uint32_t)sink->text_bytes);
-	r = put(sink, empty_final_block, sizeof(empty_final_block), err);
-	return r < 0 ? r : put(sink, trailer, sizeof(trailer), err);
+	pk_gzip_trailer(trailer, sink->crc, sink->text_bytes);
+	return put(sink, trailer, sizeof(trailer), err);
 }
 
 void pk_sink_piece_free(struct pk_sink_piece *piece)

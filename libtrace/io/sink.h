@@ -13,20 +13,24 @@ struct pk_sink_piece {
 	uint32_t crc;
 };
 
+/* Fills packed, which is empty, for a format that has a compression of its own. 0 or -ENOMEM. */
+typedef int (*pk_pack_fn)(struct pk_deflater *deflater, struct pk_span text, struct pk_buf *packed);
+
 struct pk_sink {
 	const struct pk_env *env;
 	struct pk_output *output;
 	bool is_gzip;
-	bool is_json; /* set by the caller; each DEL is then escaped */
+	pk_pack_fn pack; /* NULL if is_gzip */
+	bool is_json;	 /* set by the caller; each DEL is then escaped */
 	uint32_t crc;
 	uint64_t text_bytes, file_bytes;
 	struct pk_deflater *deflaters[PK_MAX_THREADS]; /* for each worker, once it needs one */
 	struct pk_sink_piece own;		       /* for what one thread writes alone */
 };
 
-/* Free the sink whether or not this succeeds. */
+/* pack may be NULL. Free the sink whether or not this succeeds. */
 int pk_sink_open(struct pk_sink *sink, const struct pk_env *env, struct pk_output *output,
-		 struct pk_error *err);
+		 pk_pack_fn pack, struct pk_error *err);
 /* Any worker may pack a piece. Packed pieces are written one at a time, which empties them. */
 int pk_sink_pack(struct pk_sink *sink, struct pk_sink_piece *piece, unsigned worker,
 		 struct pk_error *err);

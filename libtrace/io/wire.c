@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/io/wire.h"
 
-#include <endian.h>
-
 #define MAX_FIELD_NUMBER ((1U << 29) - 1)
 
 static inline enum pk_wire_result read_varint(struct pk_span *rest, uint64_t *value)
@@ -125,11 +123,8 @@ static void add_head(struct pk_buf *buf, uint32_t number, size_t len)
 void pk_wire_add_fixed64(struct pk_buf *buf, uint32_t number, uint64_t value)
 {
 	char field[PK_WIRE_MAX_HEAD];
-	char *to = pk_wire_put_key(field, number, PK_WIRE_FIXED64);
 
-	value = htole64(value);
-	memcpy(to, &value, sizeof(value));
-	pk_buf_add(buf, field, (size_t)(to - field) + sizeof(value));
+	pk_buf_add(buf, field, (size_t)(pk_wire_put_fixed64(field, number, value) - field));
 }
 
 void pk_wire_add_double(struct pk_buf *buf, uint32_t number, double value)
@@ -146,28 +141,25 @@ void pk_wire_add_bytes(struct pk_buf *buf, uint32_t number, struct pk_span bytes
 	pk_buf_add(buf, bytes.at, bytes.len);
 }
 
-/* Most messages are short, so one byte is kept for the length, and the others are moved. */
 size_t pk_wire_begin(struct pk_buf *buf, uint32_t number)
 {
 	add_head(buf, number, 0);
 	return buf->len;
 }
 
-void pk_wire_end(struct pk_buf *buf, size_t start)
+char *pk_wire_close_long(char *start, size_t len)
 {
 	char length[PK_WIRE_MAX_VARINT];
-	size_t len = buf->len - start, extra;
+	size_t extra = (size_t)(pk_wire_put_varint(length, len) - length) - 1;
 
-	if (buf->failed)
-		return;
-	if (len <= 0x7f) {
-		buf->data[start - 1] = (char)len;
-		return;
-	}
-	extra = (size_t)(pk_wire_put_varint(length, len) - length) - 1;
-	if (!pk_buf_reserve(buf, extra))
-		return;
-	memmove(buf->data + start + extra, buf->data + start, len);
-	memcpy(buf->data + start - 1, length, extra + 1);
-	buf->len += extra;
+	memmove(start + extra, start, len);
+	memcpy(start - 1, length, extra + 1);
+	return start + extra + len;
+}
+
+void pk_wire_end(struct pk_buf *buf, size_t start)
+{
+	if (pk_buf_reserve(buf, PK_WIRE_MAX_VARINT))
+		buf->len = (size_t)(pk_wire_close(buf->data + start, buf->data + buf->len) -
+				    buf->data);
 }

@@ -2,6 +2,7 @@
 /* Protobuf's wire format, without any schema. */
 #pragma once
 
+#include <endian.h>
 #include <stdint.h>
 
 #include "common/buf.h"
@@ -78,6 +79,40 @@ static inline char *pk_wire_put_key(char *to, uint32_t number, enum pk_wire_type
 	return pk_wire_put_varint(to, (uint64_t)number << 3 | type);
 }
 
+static inline char *pk_wire_put_number(char *to, uint32_t number, uint64_t value)
+{
+	return pk_wire_put_varint(pk_wire_put_key(to, number, PK_WIRE_VARINT), value);
+}
+
+static inline char *pk_wire_put_fixed64(char *to, uint32_t number, uint64_t value)
+{
+	value = htole64(value);
+	return mempcpy(pk_wire_put_key(to, number, PK_WIRE_FIXED64), &value, sizeof(value));
+}
+
+static inline char *pk_wire_put_bytes(char *to, uint32_t number, struct pk_span bytes)
+{
+	to = pk_wire_put_varint(pk_wire_put_key(to, number, PK_WIRE_BYTES), bytes.len);
+	return mempcpy(to, bytes.at, bytes.len);
+}
+
+/* Most messages are short, so one byte is kept for the length, and the others are moved. */
+static inline char *pk_wire_open(char *to, uint32_t number)
+{
+	return pk_wire_put_key(to, number, PK_WIRE_BYTES) + 1;
+}
+
+char *pk_wire_close_long(char *start, size_t len);
+
+/* start is what pk_wire_open() returned, and end is past the message. */
+static inline char *pk_wire_close(char *start, char *end)
+{
+	if (end - start > 0x7f)
+		return pk_wire_close_long(start, (size_t)(end - start));
+	start[-1] = (char)(end - start);
+	return end;
+}
+
 /* These add a field. A failure shows in buf->failed. */
 static inline void pk_wire_add_varint(struct pk_buf *buf, uint32_t number, uint64_t value)
 {
@@ -86,8 +121,7 @@ static inline void pk_wire_add_varint(struct pk_buf *buf, uint32_t number, uint6
 
 	if (!to)
 		return;
-	to = pk_wire_put_varint(pk_wire_put_key(to, number, PK_WIRE_VARINT), value);
-	buf->len = (size_t)(to - buf->data);
+	buf->len = (size_t)(pk_wire_put_number(to, number, value) - buf->data);
 }
 
 void pk_wire_add_fixed64(struct pk_buf *buf, uint32_t number, uint64_t value);

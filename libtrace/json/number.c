@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/json/number.h"
 
+#include <stdlib.h>
+
 /* Far beyond any exponent that leaves a value other than 0 in range. */
 #define HUGE_EXPONENT 1000000000
 
@@ -81,5 +83,57 @@ bool pk_parse_decimal(struct pk_span text, int scale, int64_t *value)
 	    __builtin_add_overflow(sum, 1, &sum))
 		return false;
 	*value = number.negative ? -sum : sum;
+	return true;
+}
+
+/* Up to here, both the digits and the power of ten are exact in a double. */
+#define EXACT_DIGITS 15
+/* Further digits lie far below a double's precision. */
+#define MOST_DIGITS 40
+
+static double exact_quotient(const char *digits, size_t count, int64_t decimals)
+{
+	double whole = 0, divisor = 1;
+
+	for (size_t i = 0; i < count; i++)
+		whole = whole * 10 + (digits[i] - '0');
+	while (decimals--)
+		divisor *= 10;
+	return whole / divisor;
+}
+
+/* strtod() is given no decimal point, which is all that a locale changes. */
+bool pk_parse_double(struct pk_span text, double *value)
+{
+	char digits[MOST_DIGITS + 2 + PK_DECIMAL_ROOM] = "0";
+	bool is_negative = pk_span_opens_with(text, '-'), past_point = false, has_digit = false;
+	size_t count = 0, at = is_negative;
+	int64_t power = 0, exponent = 0;
+
+	for (; at < text.len && (pk_is_digit(text.at[at]) || (text.at[at] == '.' && !past_point));
+	     at++) {
+		past_point |= text.at[at] == '.';
+		if (text.at[at] == '.')
+			continue;
+		has_digit = true;
+		power += (count == MOST_DIGITS) - past_point;
+		if (count < MOST_DIGITS && (count || text.at[at] != '0'))
+			digits[count++] = text.at[at];
+	}
+	if (at + 1 < text.len && (text.at[at] | ' ') == 'e' &&
+	    pk_span_i64(pk_span_from(text, at + 1 + (text.at[at + 1] == '+')), &exponent))
+		at = text.len;
+	if (!has_digit || at < text.len)
+		return false;
+	power += PK_MAX(PK_MIN(exponent, INT32_MAX), INT32_MIN);
+	if (count <= EXACT_DIGITS && power <= 0 && power >= -EXACT_DIGITS) {
+		*value = exact_quotient(digits, count, -power);
+	} else {
+		char *end = stpcpy(digits + PK_MAX(count, 1), power < 0 ? "e-" : "e");
+
+		*pk_put_integer(end, (uint64_t)llabs(power)) = '\0';
+		*value = strtod(digits, NULL);
+	}
+	*value = is_negative ? -*value : *value;
 	return true;
 }

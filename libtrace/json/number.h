@@ -12,6 +12,9 @@
  */
 bool pk_parse_decimal(struct pk_span text, int scale, int64_t *value);
 
+/* Reads such a decimal, in any locale. One too large gives an infinity. */
+bool pk_parse_double(struct pk_span text, double *value);
+
 /* Reads microseconds, quoted or not, as nanoseconds. The text must be followed by scan padding. */
 static inline bool pk_parse_microseconds(struct pk_span value, int64_t *ns)
 {

@@ -75,6 +75,15 @@ bool pk_span_is(struct pk_span value, const char *text)
 	return pk_span_is_bytes(value, text, strlen(text));
 }
 
+char *pk_put_unescaped(char *to, struct pk_span text)
+{
+	if (!memchr(text.at, '\\', text.len))
+		return mempcpy(to, text.at, text.len);
+	while (text.len)
+		to += take_unescaped(&text, to);
+	return to;
+}
+
 char *pk_unescape(struct pk_span text)
 {
 	struct pk_buf plain = { 0 };
@@ -126,7 +135,11 @@ bool pk_span_i64(struct pk_span value, int64_t *number)
 
 uint64_t pk_span_hash(uint64_t seed, struct pk_span value)
 {
-	struct pk_span text = pk_unquoted(value);
+	return pk_hash_bytes(seed, pk_unquoted(value));
+}
+
+uint64_t pk_hash_bytes(uint64_t seed, struct pk_span text)
+{
 	uint64_t hash = seed;
 
 	for (size_t i = 0; i <= text.len; i++) {

@@ -34,10 +34,13 @@ bool pk_span_is(struct pk_span value, const char *text);
 bool pk_span_matches(struct pk_span value, const char *glob);
 /* Undoes the escapes in what stood between a string's quotes. The caller frees it. May be NULL. */
 char *pk_unescape(struct pk_span text);
+/* The same, to memory of the text's length, which is enough. Returns the end. */
+char *pk_put_unescaped(char *to, struct pk_span text);
 /* Reads a whole number, quoted or not. */
 bool pk_span_u64(struct pk_span value, uint64_t *number);
 bool pk_span_i64(struct pk_span value, int64_t *number);
 uint64_t pk_span_hash(uint64_t seed, struct pk_span value);
+uint64_t pk_hash_bytes(uint64_t seed, struct pk_span text);
 
 /* Walks an object's members or an array's elements. Any other value has none. */
 struct pk_walk {

@@ -7,7 +7,7 @@
 
 #include "libtrace/io/env.h"
 
-#define PK_CORRELATION_MASK (((uint64_t)1 << 48) - 1)
+#define PK_CORRELATION_MASK (((uint64_t)1 << 47) - 1)
 
 struct pk_facts {
 	union {
@@ -15,7 +15,8 @@ struct pk_facts {
 		uint64_t name; /* of a begin or end: a hash, or 0 if it has none */
 	};
 	uint64_t id;		   /* a hash that the events of one arrow or async id share */
-	uint64_t correlation : 48; /* read only when steps are cut */
+	uint64_t correlation : 47; /* if pk_needs_correlations(); an arrow has its own id here */
+	uint64_t is_kernel : 1;
 	uint64_t phase : 8;
 	uint64_t flags : 8;
 };
@@ -51,7 +52,12 @@ static inline bool pk_cuts(const struct pk_env *env)
 	return pk_cuts_time_or_category(env) || pk_cuts_by_intent(env);
 }
 
+static inline bool pk_needs_correlations(const struct pk_env *env)
+{
+	return pk_cuts_steps(env) || pk_writes_protobuf(env);
+}
+
 static inline bool pk_needs_facts(const struct pk_env *env)
 {
-	return pk_cuts(env);
+	return pk_writes_protobuf(env) || pk_cuts(env);
 }

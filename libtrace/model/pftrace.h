@@ -2,7 +2,9 @@
 /* The numbers of Perfetto's protobuf format: one enum of fields for each message. */
 #pragma once
 
-enum { PF_TRACE_PACKET = 1 };
+enum {
+	PF_TRACE_PACKET = 1
+};
 
 enum {
 	PF_PACKET_FTRACE = 1,
@@ -36,7 +38,10 @@ enum {
 	PF_PACKET_ATTRIBUTES = 126,
 	PF_PACKET_ZSTD = 133,
 };
-enum { PF_FLAG_CLEARED = 1, PF_FLAG_NEEDS_STATE = 2 };
+enum {
+	PF_FLAG_CLEARED = 1,
+	PF_FLAG_NEEDS_STATE = 2
+};
 
 enum {
 	PF_EVENT_CATEGORY_IID = 3,
@@ -59,8 +64,15 @@ enum {
 	PF_EVENT_LAST_FLOW = 48,
 	PF_EVENT_GPU_LINK = 3000,
 };
-enum { PF_TYPE_BEGIN = 1, PF_TYPE_END, PF_TYPE_INSTANT, PF_TYPE_COUNTER };
-enum { PF_GPU_LINK_STAGE = 1 };
+enum {
+	PF_TYPE_BEGIN = 1,
+	PF_TYPE_END,
+	PF_TYPE_INSTANT,
+	PF_TYPE_COUNTER
+};
+enum {
+	PF_GPU_LINK_STAGE = 1
+};
 
 enum {
 	PF_LEGACY_NAME_IID = 1,
@@ -73,7 +85,9 @@ enum {
 	PF_LEGACY_TO_ENCLOSING = 12,
 	PF_LEGACY_FLOW = 13,
 };
-enum { PF_LEGACY_FLOW_IN = 1 };
+enum {
+	PF_LEGACY_FLOW_IN = 1
+};
 
 enum {
 	PF_TRACK_UUID = 1,
@@ -85,10 +99,27 @@ enum {
 	PF_TRACK_STATIC_NAME = 10,
 	PF_TRACK_RANK = 12,
 	PF_TRACK_ATRACE_NAME = 13,
+	PF_TRACK_PROCESS_ORDER = 19,
+	PF_TRACK_THREAD_ORDER = 20,
+	/* Our own, which Perfetto skips: as PF_TRACK_THREAD, on each row of a lane of several. */
+	PF_TRACK_ROW_OF_THREAD = 28779,
 };
-enum { PF_PROCESS_PID = 1, PF_PROCESS_NAME = 6 };
-enum { PF_THREAD_PID = 1, PF_THREAD_TID = 2, PF_THREAD_NAME = 5 };
-enum { PF_COUNTER_MULTIPLIER = 4, PF_COUNTER_IS_DELTA = 5 };
+enum {
+	PF_ORDER_BY_RANK = 1
+};
+enum {
+	PF_PROCESS_PID = 1,
+	PF_PROCESS_NAME = 6
+};
+enum {
+	PF_THREAD_PID = 1,
+	PF_THREAD_TID = 2,
+	PF_THREAD_NAME = 5
+};
+enum {
+	PF_COUNTER_MULTIPLIER = 4,
+	PF_COUNTER_IS_DELTA = 5
+};
 
 enum {
 	PF_INTERNED_CATEGORY = 1,
@@ -98,7 +129,11 @@ enum {
 	PF_INTERNED_STRING = 29,
 	PF_INTERNED_KERNEL = 1000,
 };
-enum { PF_ENTRY_IID = 1, PF_ENTRY_TEXT = 2, PF_ENTRY_DEMANGLED = 3 };
+enum {
+	PF_ENTRY_IID = 1,
+	PF_ENTRY_TEXT = 2,
+	PF_ENTRY_DEMANGLED = 3
+};
 
 enum {
 	PF_ARG_NAME_IID = 1,
@@ -118,14 +153,34 @@ enum {
 };
 
 /* The event's defaults have the numbers of the event's own fields. */
-enum { PF_DEFAULTS_EVENT = 11, PF_DEFAULTS_CLOCK = 58 };
+enum {
+	PF_DEFAULTS_EVENT = 11,
+	PF_DEFAULTS_CLOCK = 58
+};
 
-enum { PF_SNAPSHOT_READING = 1 };
-enum { PF_READING_CLOCK = 1, PF_READING_TIME, PF_READING_IS_DELTA, PF_READING_UNIT_NS };
-enum { PF_CLOCK_REALTIME = 1, PF_CLOCK_BOOT = 6, PF_CLOCK_FIRST_OWN = 64, PF_CLOCK_LAST_OWN = 127 };
+enum {
+	PF_SNAPSHOT_READING = 1
+};
+enum {
+	PF_READING_CLOCK = 1,
+	PF_READING_TIME,
+	PF_READING_IS_DELTA,
+	PF_READING_UNIT_NS
+};
+enum {
+	PF_CLOCK_REALTIME = 1,
+	PF_CLOCK_BOOT = 6,
+	PF_CLOCK_FIRST_OWN = 64,
+	PF_CLOCK_LAST_OWN = 127
+};
 
-enum { PF_BUNDLE_METADATA = 2 };
-enum { PF_METADATA_NAME = 1, PF_METADATA_TEXT = 2 };
+enum {
+	PF_BUNDLE_METADATA = 2
+};
+enum {
+	PF_METADATA_NAME = 1,
+	PF_METADATA_TEXT = 2
+};
 
 enum {
 	PF_STAGE_ID = 1,
@@ -139,6 +194,16 @@ enum {
 	PF_STAGE_NAME_IID = 20,
 	PF_STAGE_LAUNCH = 21,
 };
-enum { PF_EXTRA_KEY = 1, PF_EXTRA_VALUE = 2 };
-enum { PF_LAUNCH_GRID = 1, PF_LAUNCH_BLOCK = 2 };
-enum { PF_SIZE_X = 1, PF_SIZE_Y, PF_SIZE_Z };
+enum {
+	PF_EXTRA_KEY = 1,
+	PF_EXTRA_VALUE = 2
+};
+enum {
+	PF_LAUNCH_GRID = 1,
+	PF_LAUNCH_BLOCK = 2
+};
+enum {
+	PF_SIZE_X = 1,
+	PF_SIZE_Y,
+	PF_SIZE_Z
+};

@@ -10,7 +10,7 @@
 /* Only a drift needs version 2, so the first release reads all other merges. */
 void pk_record_start(struct pk_buf *text, bool has_drift)
 {
-	pk_buf_printf(text, ",\n\"profkit\":{\"version\":%d,\"inputs\":[", has_drift ? 2 : 1);
+	pk_buf_printf(text, "{\"version\":%d,\"inputs\":[", has_drift ? 2 : 1);
 }
 
 /* What lets a later merge tell whether it meets this trace a second time. */

@@ -11,6 +11,16 @@
 /* How every merged trace begins. */
 #define PK_OUTPUT_HEAD "{\"displayTimeUnit\":\"ns\",\"baseTimeNanoseconds\":"
 
+/* The same in protobuf: a packet with a bundle whose one entry has this name and text. */
+#define PK_PFTRACE_MARK "profkit-output"
+#define PK_PFTRACE_HEAD "\n\x1d\x2a\x1b\x12\x19\n\x0e" PK_PFTRACE_MARK "\x12\x07pftrace"
+
+static inline bool pk_starts_like_merge(struct pk_span head)
+{
+	return pk_span_has_prefix(head, PK_OUTPUT_HEAD) ||
+	       pk_span_has_prefix(head, PK_PFTRACE_HEAD);
+}
+
 /* What a merge did to one trace. */
 struct pk_record_entry {
 	const struct pk_trace *trace;
@@ -21,7 +31,7 @@ struct pk_record_entry {
 	struct pk_span pids; /* with commas between */
 };
 
-/* The member is written after a comma: its start, each entry, and its end. */
+/* The value is written in parts: its start, each entry, and its end. */
 void pk_record_start(struct pk_buf *text, bool has_drift);
 int pk_record_add(const struct pk_env *env, struct pk_buf *text,
 		  const struct pk_record_entry *entry, bool is_first, struct pk_error *err);

@@ -132,6 +132,8 @@ void pk_source_free(struct pk_source *source)
 		free(source->processes[i].labels);
 		free(source->processes[i].steps);
 	}
+	for (size_t i = 0; i < source->lane_keys.count; i++)
+		free(source->lanes[i].name);
 	for (size_t i = 0; i < source->loss_count; i++)
 		free(source->losses[i].message);
 	pk_names_free(&source->process_keys);

@@ -68,7 +68,9 @@ struct pk_lane {
 	bool has_overlaps; /* of the few that the survey can see */
 	uint32_t process;
 	bool has_arrows, has_device_work; /* known only with facts */
-	bool named;
+	bool named, has_sort_index;
+	char *name; /* escaped; NULL if the source gives none */
+	int64_t sort_index;
 	bool is_timeless;	/* it holds the events that were recorded without a time */
 	uint32_t timeless_lane; /* where its events at ts 0 go, if the source has such */
 	uint64_t events_at_zero;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The sections of the output, which write.c puts together. */
+/* The sections of the JSON output, which json_file.c puts together. */
 #pragma once
 
 #include "libtrace/io/sink.h"

@@ -81,9 +81,13 @@ static int note_metadata(struct pk_source *source, size_t lane, const struct pk_
 		return keep_text(&process->labels, pk_span_member(args, "labels"));
 	if (pk_span_is(name, "process_sort_index"))
 		pk_span_i64(pk_span_member(args, "sort_index"), &process->sort_index);
-	if (pk_span_is(name, "thread_name") && names_a_thread(event))
-		source->lanes[lane].named = true;
-	return 0;
+	if (pk_span_is(name, "thread_sort_index"))
+		source->lanes[lane].has_sort_index |= pk_span_i64(
+			pk_span_member(args, "sort_index"), &source->lanes[lane].sort_index);
+	if (!pk_span_is(name, "thread_name") || !names_a_thread(event))
+		return 0;
+	source->lanes[lane].named = true;
+	return keep_text(&source->lanes[lane].name, pk_span_member(args, "name"));
 }
 
 static void keep_earlier(struct pk_interval *kept, int64_t start, int64_t end)

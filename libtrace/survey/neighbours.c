@@ -103,7 +103,7 @@ static int is_ranks_trace(const struct pk_env *env, const struct pk_sources *sou
 	struct pk_env lenient = *env;
 	struct pk_buf head = { 0 };
 	int r = pk_read_head(env, &file->store, &head, err);
-	bool is_merge = pk_span_has_prefix((struct pk_span){ head.data, head.len }, PK_OUTPUT_HEAD);
+	bool is_merge = pk_starts_like_merge((struct pk_span){ head.data, head.len });
 
 	pk_buf_free(&head);
 	if (r < 0 || is_merge || !pk_store_size(&file->store))

@@ -33,7 +33,8 @@ static void learn(const struct pk_env *env, struct pk_span category,
 	*known = (struct pk_known_category){
 		.hash = pk_span_hash(CATEGORY_SEED, category),
 		.flags = is_one_of(category, on_device) ? PK_FACT_DEVICE_WORK : 0,
-		.may_correlate = pk_cuts_steps(env) && !is_one_of(category, never_launches),
+		.is_kernel = pk_span_is_like(category, "kernel"),
+		.may_correlate = pk_needs_correlations(env) && !is_one_of(category, never_launches),
 	};
 	if (pk_has_dropped_category(env, category, &known->met) || is_profiler)
 		known->flags |= PK_FACT_UNWANTED;
@@ -56,6 +57,12 @@ category_of(const struct pk_env *env, struct pk_fact_list *list, const struct pk
 		learn(env, category, known);
 	list->categories_met |= known->met;
 	return known;
+}
+
+/* Lets the bits that a correlation has no room for count too. */
+static uint64_t fold(uint64_t number)
+{
+	return number ^ number / (PK_CORRELATION_MASK + 1);
 }
 
 /* The integer after a key, of which all but its closing quote is behind. */
@@ -88,7 +95,7 @@ static void note_correlation(struct pk_span args, struct pk_facts *facts)
 		args = pk_span_between(p + strlen(key), pk_span_end(args));
 		if (read_value(args.at + (pk_span_has_prefix(args, "_id") ? strlen("_id") : 0),
 			       &number)) {
-			facts->correlation = (number ^ number >> 48) & PK_CORRELATION_MASK;
+			facts->correlation = fold(number) & PK_CORRELATION_MASK;
 			facts->flags |= PK_FACT_CORRELATED;
 			return;
 		}
@@ -115,9 +122,13 @@ static void note_arrow(const struct pk_json_event *event, uint64_t category, str
 		pk_event_has(event, PK_ID) ? event->fields[PK_ID] : pk_id_for_flow_id2(event, room);
 	struct pk_span text = pk_unquoted(id);
 
-	/* Ids that count upwards stay in order, which makes them quick to sort. */
-	facts->id = pk_is_plain_number(text, UINT64_MAX, &number) ? kind + number
-								  : pk_span_hash(kind, id);
+	if (pk_is_plain_number(text, UINT64_MAX, &number)) {
+		/* Ids that count upwards stay in order, which makes them quick to sort. */
+		facts->id = kind + number;
+		facts->correlation = fold(number) & PK_CORRELATION_MASK;
+	} else {
+		facts->id = async_id(event, kind);
+	}
 	if (facts->phase == 's')
 		facts->flags |= PK_FACT_STARTS_ARROW;
 	else if (facts->phase == 'f' && !pk_span_is(pk_event_get(event, PK_BP), "e"))
@@ -145,6 +156,7 @@ int pk_note_facts(const struct pk_env *env, struct pk_fact_list *list, size_t in
 		return -ENOMEM;
 	category = category_of(env, list, event);
 	facts.flags = category->flags & 0xff;
+	facts.is_kernel = category->is_kernel;
 	if (pk_phase_is(phase, PK_PHASE_BEGIN | PK_PHASE_END)) {
 		struct pk_span name = pk_event_get(event, PK_NAME);
 

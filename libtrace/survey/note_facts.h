@@ -16,7 +16,7 @@ struct pk_fact_list {
 		size_t len_plus_one;
 		uint64_t hash, met;
 		unsigned flags;
-		bool may_correlate;
+		bool is_kernel, may_correlate;
 	} known[16];
 };
 

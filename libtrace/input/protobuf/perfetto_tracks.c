@@ -68,7 +68,10 @@ static struct pk_span describe(struct pk_perfetto *pf, struct pk_pf_track *track
 		track->kind = track->kind == PK_PF_THREAD ? PK_PF_THREAD : PK_PF_PROCESS;
 		track->pid = (int32_t)pk_pf_find(pf, field->bytes, PF_PROCESS_PID).value;
 		return pk_pf_find(pf, field->bytes, PF_PROCESS_NAME).bytes;
+	case PF_TRACK_ROW_OF_THREAD:
 	case PF_TRACK_THREAD:
+		if (field->number == PF_TRACK_ROW_OF_THREAD)
+			track->name = 0;
 		track->kind = PK_PF_THREAD;
 		track->pid = (int32_t)pk_pf_find(pf, field->bytes, PF_THREAD_PID).value;
 		track->tid = (int64_t)pk_pf_find(pf, field->bytes, PF_THREAD_TID).value;

@@ -12,7 +12,7 @@ static void warn_of_misleading_name(const struct pk_env *env)
 					       ".xz",  ".bz2", ".csv", ".html",	  ".db" };
 
 	for (size_t i = 0; env->output && i < PK_COUNT(endings); i++)
-		if (pk_ends_with(env->output, endings[i]))
+		if (!pk_writes_protobuf(env) && pk_ends_with(env->output, endings[i]))
 			pk_warn(&env->hooks,
 				"%s: this will be JSON, not a %s file; name it .json, or .json.gz to compress it",
 				env->output, endings[i]);

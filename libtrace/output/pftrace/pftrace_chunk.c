@@ -1,0 +1,294 @@
+/* SPDX-License-Identifier: MIT */
+/* Walks a chunk's events beside their facts and notes, and decides what each becomes, and when. */
+#include <stdlib.h>
+
+#include "libtrace/output/pftrace/pftrace_writer.h"
+#include "libtrace/plan/kept.h"
+
+struct event {
+	const struct pk_source *source;
+	const struct pk_mark *mark;
+	const char *text;
+	char phase;
+	struct pk_pfw_place place;
+	int64_t end;
+};
+
+/* A slice of some length has two parts. Any other event is whole in its first. */
+enum part {
+	FIRST_PART,
+	BARE_END
+};
+
+struct pk_pfw_late {
+	uint64_t wave;
+	size_t order;
+	enum part part;
+	struct event event;
+};
+
+struct job {
+	struct pk_pfw_encoder *encoder;
+	const struct pk_env *env;
+};
+
+static int scan(const struct job *job, const struct event *event, struct pk_json_event *json,
+		struct pk_error *err)
+{
+	if (*event->text == '{' &&
+	    job->env->tuning.scanner->event(event->text, &job->encoder->keys, json) &&
+	    json->len == event->mark->len)
+		return 0;
+	return pk_stream_changed(&event->source->store, err);
+}
+
+static unsigned type_of(char phase)
+{
+	if (phase == 'X' || pk_phase_is(phase, PK_PHASE_BEGIN))
+		return PF_TYPE_BEGIN;
+	return pk_phase_is(phase, PK_PHASE_END) ? PF_TYPE_END : PF_TYPE_INSTANT;
+}
+
+static int add_part(const struct job *job, const struct event *event, enum part part,
+		    struct pk_error *err)
+{
+	struct pk_pfw_encoder *encoder = job->encoder;
+	struct pk_json_event json;
+	int r;
+
+	if (encoder->out->len - encoder->restarted_at >= PK_PFW_BLOCK_SIZE)
+		pk_pfw_restart(encoder, encoder->out);
+	if (part == BARE_END) {
+		pk_pfw_add_bare_end(encoder, event->place.track, event->end);
+		return 0;
+	}
+	r = scan(job, event, &json, err);
+	if (r < 0)
+		return r;
+	if (event->phase == 'C') {
+		pk_pfw_add_samples(encoder, &event->place, &json);
+		return 0;
+	}
+	if (pk_env_has(job->env, PK_MERGE_STRIP_ARGS))
+		json.present &= ~(1U << PK_ARGS);
+	pk_pfw_add_event(encoder, type_of(event->phase), &event->place, &json);
+	if (event->phase == 'X' && event->end == event->place.time)
+		pk_pfw_add_bare_end(encoder, event->place.track, event->end);
+	return 0;
+}
+
+static int add_in_wave(const struct job *job, const struct event *event, enum part part,
+		       uint64_t wave, struct pk_error *err)
+{
+	struct pk_pfw_encoder *encoder = job->encoder;
+	size_t count = encoder->late_count;
+
+	if (!wave)
+		return add_part(job, event, part, err);
+	if (PK_GROW(encoder->late, encoder->late_capacity, count + 1) < 0)
+		return pk_fail_nomem(err);
+	encoder->late[encoder->late_count++] = (struct pk_pfw_late){ wave, count, part, *event };
+	return 0;
+}
+
+static int add_slice(const struct job *job, struct event *event, struct pk_error *err)
+{
+	bool is_end = pk_phase_is(event->phase, PK_PHASE_END), has_track = false;
+	uint64_t begin_wave = 0, end_wave = 0;
+	int r;
+
+	for (const struct pk_note *note = event->place.notes; note < event->place.notes_end;
+	     note++) {
+		if (note->kind == PK_NOTE_BEGIN_WAVE) {
+			begin_wave = note->value;
+		} else if (note->kind == PK_NOTE_END_WAVE) {
+			end_wave = note->value;
+		} else if (note->kind != PK_NOTE_ARROW) {
+			event->place.track = note->value;
+			has_track = true;
+		}
+	}
+	if (is_end && !has_track) {
+		job->encoder->omitted[PK_PFW_LONE_ENDS]++;
+		return 0;
+	}
+	r = add_in_wave(job, event, FIRST_PART, is_end ? end_wave : begin_wave, err);
+	if (r < 0 || event->end == event->place.time)
+		return r;
+	return add_in_wave(job, event, BARE_END, end_wave, err);
+}
+
+/* The descriptors of the tracks hold these. */
+static int count_metadata(const struct job *job, const struct event *event, struct pk_error *err)
+{
+	struct pk_json_event json;
+	struct pk_span name;
+	int r = scan(job, event, &json, err);
+
+	if (r < 0)
+		return r;
+	name = pk_event_get(&json, PK_NAME);
+	job->encoder->omitted[PK_PFW_METADATA] +=
+		!(event->mark->flags & PK_MARK_ABSORBED) && !pk_span_is(name, "process_labels") &&
+		!pk_span_is(name, "thread_name") && !pk_span_is(name, "thread_sort_index");
+	return 0;
+}
+
+static enum pk_pfw_omission omission_of(const struct event *event)
+{
+	if (event->phase == 'P')
+		return PK_PFW_SAMPLES;
+	if (event->phase == 'N' || event->phase == 'O' || event->phase == 'D')
+		return PK_PFW_OBJECTS;
+	return event->mark->flags & PK_MARK_TIMED ? PK_PFW_OTHER_EVENTS : PK_PFW_UNTIMED;
+}
+
+static int add_event(const struct job *job, struct event *event, struct pk_error *err)
+{
+	const unsigned drawn = PK_PHASE_SLICE | PK_PHASE_BEGIN | PK_PHASE_END | PK_PHASE_ASYNC;
+	bool is_timed = event->mark->flags & PK_MARK_TIMED;
+
+	if (is_timed && pk_phase_is(event->phase, drawn))
+		return add_slice(job, event, err);
+	if (is_timed && event->phase == 'C')
+		return add_part(job, event, FIRST_PART, err);
+	if (event->mark->flags & PK_MARK_METADATA)
+		return count_metadata(job, event, err);
+	job->encoder->omitted[omission_of(event)]++;
+	return 0;
+}
+
+static int load_facts(const struct job *job, const struct pk_block *block, struct pk_error *err)
+{
+	size_t size = block->mark_count * sizeof(struct pk_facts);
+	char *to = pk_buf_reserve(&job->encoder->facts, size);
+
+	return to ? pk_spool_read(job->env->spool, to, size, block->facts_offset, err)
+		  : pk_fail_nomem(err);
+}
+
+struct block {
+	const struct pk_source_plan *source;
+	const struct pk_layout *layout;
+	const struct pk_block *found;
+	struct pk_marked_text text;
+	const struct pk_note *notes, *notes_end;
+};
+
+static struct event event_of(struct block *block, size_t index, const struct pk_facts *facts)
+{
+	const struct pk_mark *mark = &block->text.marks[index];
+	const struct pk_process_plan *process = block->source->lanes[mark->lane].process;
+	struct event event = {
+		block->source->found,
+		mark,
+		pk_marked_event(block->text, mark),
+		(char)facts->phase,
+		.place = { process, pk_row_track(block->layout, mark->lane, 0),
+			   pk_output_time(process->trace, mark->ts), .notes = block->notes },
+	};
+
+	while (block->notes < block->notes_end &&
+	       block->notes->mark == block->found->first_mark + index)
+		block->notes++;
+	event.place.notes_end = block->notes;
+	event.end = event.phase == 'X' ? pk_output_time(process->trace,
+							pk_end_after(mark->ts, facts->duration))
+				       : event.place.time;
+	return event;
+}
+
+static int add_block(const struct job *job, struct block *block, struct pk_error *err)
+{
+	int r = load_facts(job, block->found, err);
+	const struct pk_facts *facts = (const void *)job->encoder->facts.data;
+
+	for (size_t i = 0; r == 0 && i < block->found->mark_count; i++) {
+		struct event event;
+
+		/* The layout has made notes of the arrows. Only kept slices have any. */
+		if (pk_phase_is((char)facts[i].phase, PK_PHASE_FLOW) ||
+		    !pk_is_kept(block->source, block->found->first_mark + i) ||
+		    !pk_lane_trace(block->source, block->text.marks[i].lane)->info.included)
+			continue;
+		event = event_of(block, i, &facts[i]);
+		r = add_event(job, &event, err);
+	}
+	return r;
+}
+
+static int by_wave(const void *a, const void *b)
+{
+	const struct pk_pfw_late *left = a, *right = b;
+	int order = PK_COMPARE(left->wave, right->wave);
+
+	return order ? order : PK_COMPARE(left->order, right->order);
+}
+
+static int add_late(const struct job *job, struct pk_error *err)
+{
+	struct pk_pfw_encoder *encoder = job->encoder;
+	int r = 0;
+
+	pk_sort_if_needed(encoder->late, encoder->late_count, sizeof(*encoder->late), by_wave);
+	for (size_t i = 0; r == 0 && i < encoder->late_count; i++) {
+		const struct pk_pfw_late *late = &encoder->late[i];
+
+		if (!i || late->wave != late[-1].wave) {
+			if (PK_GROW(encoder->waves, encoder->wave_capacity, ++encoder->wave_count) <
+			    0)
+				return pk_fail_nomem(err);
+			pk_pfw_restart(encoder, &encoder->late_packets);
+		}
+		r = add_part(job, &late->event, late->part, err);
+		encoder->waves[encoder->wave_count - 1] =
+			(struct pk_pfw_wave){ late->wave, encoder->late_packets.len };
+	}
+	return r == 0 && encoder->late_packets.failed ? pk_fail_nomem(err) : r;
+}
+
+static size_t number_of(const struct pk_loaded_block *loaded)
+{
+	return (size_t)(loaded->block - loaded->source->blocks);
+}
+
+int pk_pfw_encode(struct pk_pfw_encoder *encoder, const struct pk_plan *plan,
+		  const struct pk_layout *layouts, const struct pk_chunk *chunk, struct pk_buf *out,
+		  struct pk_error *err)
+{
+	const struct job job = { encoder, plan->env };
+	const struct pk_note *notes;
+	int r = 0;
+
+	encoder->notes.len = encoder->late_packets.len = 0;
+	encoder->late_count = encoder->wave_count = 0;
+	for (size_t i = 0; r == 0 && i < chunk->count; i++)
+		r = pk_layout_load(plan->env, &layouts[chunk->blocks[i].source->number],
+				   number_of(&chunk->blocks[i]), &encoder->notes, err);
+	notes = (const void *)encoder->notes.data;
+	pk_pfw_restart(encoder, out);
+	for (size_t i = 0; r == 0 && i < chunk->count; i++) {
+		const struct pk_loaded_block *loaded = &chunk->blocks[i];
+		const struct pk_layout *layout = &layouts[loaded->source->number];
+		const uint64_t *first = &layout->first_notes[number_of(loaded)];
+		struct block block = {
+			pk_plan_of(plan, loaded->source), layout, loaded->block,
+			pk_chunk_get(chunk, i),		  notes,  notes + (first[1] - first[0])
+		};
+
+		notes = block.notes_end;
+		r = add_block(&job, &block, err);
+	}
+	return r < 0 ? r : add_late(&job, err);
+}
+
+void pk_pfw_encoder_free(struct pk_pfw_encoder *encoder)
+{
+	pk_buf_free(&encoder->strings.fresh);
+	pk_buf_free(&encoder->notes);
+	pk_buf_free(&encoder->facts);
+	pk_buf_free(&encoder->scratch);
+	pk_buf_free(&encoder->late_packets);
+	free(encoder->late);
+	free(encoder->waves);
+}
