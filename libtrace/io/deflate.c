@@ -55,7 +55,7 @@ static bool with_isal(struct pk_deflater *deflater, struct pk_span text, struct 
 	const uint8_t first_block[] = { 0, 1, 0, 0xfe, 0xff, (uint8_t)*text.at };
 	struct isal_zstream *state = &deflater->isal;
 
-	memcpy(out->data, first_block, sizeof(first_block));
+	memcpy(out->data + out->len, first_block, sizeof(first_block));
 	isal_deflate_init(state);
 	state->level = deflater->level;
 	state->level_buf = deflater->isal_memory;
@@ -63,7 +63,7 @@ static bool with_isal(struct pk_deflater *deflater, struct pk_span text, struct 
 	state->flush = FULL_FLUSH;
 	state->next_in = (uint8_t *)text.at + 1;
 	state->avail_in = (uint32_t)text.len - 1;
-	state->next_out = (uint8_t *)out->data + sizeof(first_block);
+	state->next_out = (uint8_t *)out->data + out->len + sizeof(first_block);
 	state->avail_out = room - (uint32_t)sizeof(first_block);
 	if (isal_deflate_set_dict(state, (uint8_t *)text.at, 1) != COMP_OK ||
 	    isal_deflate(state) != COMP_OK || !state->avail_out)

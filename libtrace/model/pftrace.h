@@ -70,6 +70,10 @@ enum {
 	PF_TYPE_INSTANT,
 	PF_TYPE_COUNTER
 };
+/* Our own: Perfetto draws arrows forwards, so a merge sets this bit in the id of any other. */
+enum {
+	PF_FLOW_POINTS_BACK = 1
+};
 enum {
 	PF_GPU_LINK_STAGE = 1
 };

@@ -165,7 +165,7 @@ static int read_source(struct pk_survey *survey, struct pk_error *err)
 	int look = sniff(survey, err), r = PK_MIN(look, 0);
 	bool is_damaged = !is_converted && has_damaged_head(survey, look);
 
-	source->starts_like_merge =
+	source->starts_like_merge |=
 		pk_span_has_prefix(pk_reader_rest(&survey->reader), PK_OUTPUT_HEAD);
 	if (look >= 0 && !source->format && !is_damaged)
 		source->format = pk_format_of_head(

@@ -5,6 +5,7 @@
 
 #include "libtrace/input/protobuf/fields.h"
 #include "libtrace/input/protobuf/values.h"
+#include "libtrace/model/record.h"
 
 /* Whether a packet, which may be cut short, has what other protobuf files do not. */
 static bool is_telling(struct pk_span packet)
@@ -48,6 +49,8 @@ static bool bid(const struct pk_env *env, struct pk_span head, enum pk_look look
 
 	(void)env;
 	(void)look;
+	if (pk_span_has_prefix(head, PK_PFTRACE_HEAD))
+		return true;
 	while (pk_wire_read_head(&head, &field) == PK_WIRE_OK && field.number == PF_TRACE_PACKET &&
 	       field.type == PK_WIRE_BYTES) {
 		field.bytes.len = PK_MIN(field.bytes.len, head.len);
@@ -94,6 +97,11 @@ static int emit_merge_record(struct pk_perfetto *pf, struct pk_error *err)
 {
 	struct pk_buf *record = &pf->merge_record;
 
+	pf->emitter->source->starts_like_merge = pf->starts_like_merge;
+	/* Protobuf has no end mark, so only this shows a cut between two packets. */
+	if (!record->len && pf->starts_like_merge && !pf->emitter->source->loss_count)
+		return pk_emit_loss(pf->emitter, 0, -1, err,
+				    "it is a merge that ends before its profkit record");
 	if (!record->len)
 		return 0;
 	pf->scratch.len = 0;

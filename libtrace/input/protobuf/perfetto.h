@@ -120,6 +120,7 @@ struct pk_perfetto {
 	struct pk_emitter *emitter;
 	bool malformed; /* the current packet */
 	uint64_t omitted[PK_PF_OMISSIONS], gaps;
+	bool starts_like_merge;
 	struct pk_buf merge_record;
 
 	uint32_t recording;

@@ -74,6 +74,10 @@ static int add_links(void *context, const struct pk_item *event, struct pk_error
 		link.role = roles[number];
 		link.time = is_of_end(sweep, &walk) ? event->end : event->time;
 		link.order = is_of_end(sweep, &walk) ? event->tag : event->key;
+		if (sweep->pf->starts_like_merge && (link.id & PF_FLOW_POINTS_BACK)) {
+			link.time = ~link.time;
+			link.order = ~link.order;
+		}
 		r = pk_links_add(&sweep->pf->links, &link, err);
 	}
 	return r;

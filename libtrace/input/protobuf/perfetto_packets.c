@@ -5,6 +5,7 @@
 
 #include "libtrace/input/protobuf/perfetto.h"
 #include "libtrace/io/bounds.h"
+#include "libtrace/model/record.h"
 
 #define ZLIB_OR_GZIP 32
 
@@ -124,6 +125,7 @@ static int read_bundle(struct pk_perfetto *pf, struct pk_span bundle)
 			continue;
 		}
 		name = pk_pf_find(pf, entry, PF_METADATA_NAME).bytes;
+		pf->starts_like_merge |= pk_span_equals(name, PK_PFTRACE_MARK);
 		if (pk_span_equals(name, "profkit"))
 			return keep_copy(&pf->merge_record,
 					 pk_pf_find(pf, entry, PF_METADATA_TEXT).bytes);

@@ -26,7 +26,11 @@ static int gather(void *context, struct pk_item *item, const struct pk_facts *fa
 	item->key =
 		facts->correlation +
 		(PK_CORRELATION_MASK + 1) * source->lanes[item->lane].process->found->trace_number;
-	item->time = is_work ? INT64_MAX : item->time;
+	item->tag = item->mark;
+	if (is_work) {
+		item->end = item->time;
+		item->time = INT64_MAX;
+	}
 	return pk_sorter_add(&search->slices, item, err);
 }
 
@@ -40,7 +44,10 @@ static int join(void *context, const struct pk_item *slice, struct pk_error *err
 
 	if (slice->flags & PK_FACT_DEVICE_WORK)
 		return has_call && !search->is_ambiguous
-			       ? pk_draw_arrow(search->draft, call->mark, slice->mark, err)
+			       ? pk_draw_arrow(
+					 search->draft,
+					 &(struct pk_item){ .tag = call->tag, .end = call->time },
+					 slice, err)
 			       : 0;
 	if (has_call) {
 		search->is_ambiguous |= slice->lane != call->lane || slice->end > call->end;

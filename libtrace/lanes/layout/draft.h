@@ -75,7 +75,9 @@ int pk_aim(struct pk_draft *draft, const struct pk_item *item, struct pk_error *
 int pk_attach_end(struct pk_draft *draft, const struct pk_item *end, const struct pk_item *slice,
 		  struct pk_error *err);
 int pk_join_ends(struct pk_draft *draft, struct pk_error *err);
-int pk_draw_arrow(struct pk_draft *draft, uint64_t from, uint64_t to, struct pk_error *err);
+/* Both items have their slice's mark as tag, and its start as end. */
+int pk_draw_arrow(struct pk_draft *draft, const struct pk_item *from, const struct pk_item *to,
+		  struct pk_error *err);
 
 /* correlations.c: draws an arrow to the device work that has none, from the call of its id. */
 int pk_join_by_correlation(struct pk_draft *draft, struct pk_error *err);

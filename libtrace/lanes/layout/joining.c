@@ -4,14 +4,16 @@
  * of JSON would pick. That is the wrong slice if another ends, or lasts no time, just there.
  */
 #include "libtrace/lanes/layout/draft.h"
+#include "libtrace/model/pftrace.h"
 
-/* The end's tag becomes its slice's mark, and its lane that slice's flags. */
+/* The end's tag, end and lane become its slice's mark, start and flags. */
 int pk_attach_end(struct pk_draft *draft, const struct pk_item *end, const struct pk_item *slice,
 		  struct pk_error *err)
 {
 	struct pk_item attached = *end;
 
 	attached.tag = slice ? slice->mark : PK_NO_MARK;
+	attached.end = slice ? slice->time : 0;
 	attached.lane = slice ? slice->flags : 0;
 	return pk_arrows_add(&draft->arrows, end->tag, &attached, err);
 }
@@ -65,12 +67,15 @@ int pk_aim(struct pk_draft *draft, const struct pk_item *item, struct pk_error *
 	return pk_attach_end(draft, item, slice_at(aim, item->time), err);
 }
 
-int pk_draw_arrow(struct pk_draft *draft, uint64_t from, uint64_t to, struct pk_error *err)
+int pk_draw_arrow(struct pk_draft *draft, const struct pk_item *from, const struct pk_item *to,
+		  struct pk_error *err)
 {
-	uint64_t id = (uint64_t)draft->source->found->number << 40 | ++draft->arrow_count;
-	int r = pk_draft_note(draft, from, PK_NOTE_ARROW, id, err);
+	bool points_back = to->end < from->end || (to->end == from->end && to->tag < from->tag);
+	uint64_t id = (uint64_t)draft->source->found->number << 40 | ++draft->arrow_count << 1 |
+		      (points_back ? PF_FLOW_POINTS_BACK : 0);
+	int r = pk_draft_note(draft, from->tag, PK_NOTE_ARROW, id, err);
 
-	return r < 0 ? r : pk_draft_note(draft, to, PK_NOTE_ARROW, id, err);
+	return r < 0 ? r : pk_draft_note(draft, to->tag, PK_NOTE_ARROW, id, err);
 }
 
 /* Whichever way it points, an arrow between device work and the host is that work's launch. */
@@ -97,10 +102,11 @@ static int join(void *context, struct pk_item *start, const struct pk_item *end,
 	if (start->tag != PK_NO_MARK && start->tag != end->tag) {
 		note_launch(draft, end, start);
 		note_launch(draft, start, end);
-		r = pk_draw_arrow(draft, start->tag, end->tag, err);
+		r = pk_draw_arrow(draft, start, end, err);
 	}
 	if (end->flags & PK_ITEM_STEP) {
 		start->tag = end->tag;
+		start->end = end->end;
 		start->lane = end->lane;
 	}
 	return r;
