@@ -8,7 +8,9 @@ from commands import BUILD
 from measure import Targets, compare, scratch
 
 MERGE = shlex.quote(str(BUILD / "prof-merge")) + " -q -j2 in -o out.json"
-CUTS = ("--from 100ms", "--step 2", "--drop-cat cpu_op")
+# The most time that each may take, over a plain merge's. The last one cuts twice.
+CUTS = {"--from 100ms": 1.5, "--step 2": 1.5, "--drop-cat cpu_op": 1.5, "--only device": 1.5,
+        "--min-dur 10us": 1.5, "--max-slices 50000": 2}
 STEPS = "".join(f'{{"ph": "X", "name": "ProfilerStep#{n}", "pid": 4242, "tid": 4242, '
                 f'"ts": {4458676522690 + 100000 * n}, "dur": 100000}},' for n in range(5)).encode()
 targets = Targets()
@@ -22,6 +24,7 @@ with scratch():
     plain, *cuts = compare({"plain": MERGE, **{cut: f"{MERGE} {cut}" for cut in CUTS}},
                            "rm -f out.json").values()
     for cut, cost in zip(CUTS, cuts):
-        targets.at_most(f"{cut}, time over a plain merge's", cost.seconds / plain.seconds, 1.5)
+        targets.at_most(f"{cut}, time over a plain merge's", cost.seconds / plain.seconds,
+                        CUTS[cut])
         targets.at_most("peak MiB", cost.peak_mib, 64)
 sys.exit(targets.status)

@@ -62,6 +62,10 @@ class Allocation(CommandTest):
         job = Job(1, steps=3, slow={1: 1.5}, stalls={(2, 2): 90 * MS}).write("../job")
         self.check("prof-merge", job, "-j1", "--step", "1-3", "--summary", "--html", "out/page")
 
+    def test_cutting_by_intent(self):
+        self.check("prof-merge", *JOBS["prof-merge"], "-j1", "--only", "device", "--max-slices",
+                   "3", "--drop-process", "rank 1: *")
+
     def test_merging_on_threads_with_a_dispatch_log_and_an_earlier_merge(self):
         self.check("prof-merge", SAMPLES / "info/results.csv", "-j2", "-o", "out/all.json",
                    SOURCE / "tests/trace/stored/version-1.json")
