@@ -61,9 +61,9 @@ static void tell_of_fit(const struct pk_merge_summary *summary)
 		cli_note("--max-slices: all slices fit");
 }
 
-static void tell_of_viewer(const struct pk_merge_summary *summary, const char *output)
+static void tell_of_viewer(const struct pk_merge_summary *summary)
 {
-	bool is_json = !pk_ends_with(output, ".pftrace");
+	bool is_json = summary->format == PK_MERGE_FORMAT_JSON;
 	unsigned most = is_json ? VIEWER_JSON_SLICES : VIEWER_PROTOBUF_SLICES;
 
 	if (is_json && summary->saw_overlaps)
@@ -104,7 +104,7 @@ static void sum_up(const struct pk_merge *merge, const struct merge_request *req
 		 pk_plural(summary->events_written), pk_duration(summary->span_ns).text,
 		 strcmp(request->output, "-") == 0 ? "standard output" : request->output,
 		 format_size(summary->file_bytes).text);
-	tell_of_viewer(summary, request->output);
+	tell_of_viewer(summary);
 }
 
 static int run(struct merge_request *request)

@@ -22,8 +22,10 @@ struct pk_merge {
 	struct pk_summary *job_summary; /* if it was asked for */
 };
 
-static void sum_up_slices(const struct pk_plan *plan, struct pk_merge_summary *summary)
+static void sum_up_for_viewer(const struct pk_plan *plan, struct pk_merge_summary *summary)
 {
+	summary->format =
+		pk_writes_protobuf(plan->env) ? PK_MERGE_FORMAT_PERFETTO : PK_MERGE_FORMAT_JSON;
 	summary->min_duration_ns = plan->min_duration_ns;
 	summary->cut_landmarks = plan->cut_landmarks;
 	for (size_t i = 0; i < plan->written_count; i++) {
@@ -50,7 +52,7 @@ static void sum_up(struct pk_merge *merge, const struct pk_written *written)
 					      .json_bytes = written->json_bytes,
 					      .file_bytes = written->file_bytes,
 					      .straggler = plan->straggler };
-	sum_up_slices(plan, summary);
+	sum_up_for_viewer(plan, summary);
 	for (size_t i = 0; i < plan->trace_count; i++) {
 		const struct pk_trace *found = plan->traces[i]->found;
 		struct pk_merge_input *info = &plan->traces[i]->info;

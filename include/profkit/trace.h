@@ -156,8 +156,8 @@ struct pk_merge_summary {
 	uint64_t slices_written; /* with instants; a begin and its end are one */
 	int64_t min_duration_ns; /* that max_slices chose; 0 if all slices fit */
 	int cut_landmarks;	 /* if so, only steps and collectives of that length are left */
-	int saw_overlaps; /* some slices of the inputs partly overlap; 0 does not say that none do
-			   */
+	int saw_overlaps;	 /* slices of an input partly overlap; 0 is no proof that none do */
+	enum pk_merge_format format; /* that was written, never PK_MERGE_FORMAT_BY_NAME */
 };
 
 struct pk_merge_input {

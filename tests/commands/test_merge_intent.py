@@ -54,6 +54,15 @@ class SidesAndProcesses(IntentTest):
                          set(merged.inputs[0]["pids"]))
         self.assertEqual(len(merged.processes), 1)
 
+    def test_protobuf_holds_the_same_cut(self):
+        self.run_command("prof-merge", self.trace("in.json", JOB), "--drop-process", "loader",
+                         "--max-slices", 4, "-o", "cut.pftrace")
+        merged = self.merge("cut.pftrace")
+        self.assertCountEqual([e["name"] for e in merged.events if e["ph"] == "X"],
+                              [*LANDMARKS, "op", "gemm"])
+        self.assertEqual(len(merged.processes), 2)
+        self.assertTrue(merged.inputs[0]["cut"])
+
     def test_an_input_may_lose_all_its_processes_and_be_merged_again(self):
         self.trace("a.json", JOB, rank=0)
         self.trace("b.json", JOB, rank=1)

@@ -49,6 +49,8 @@ class Notes(MergeTest):
         merged = self.merge(*(self.trace(f"r{rank}.json", events, rank) for rank in (0, 1)))
         self.assertEqual(merged.messages.count("partly overlap"), 1)
         self.assertIn(".pftrace", merged.messages)
+        self.assertNotIn("overlap", self.run_command("prof-merge", "r0.json", "-o",
+                                                     "out.perfetto-trace").err)
 
     def test_slices_that_nest_or_touch_in_any_order_are_no_overlap(self):
         events = [span("first", 0, 5), span("child", 12, 3), span("child", 15, 3),
