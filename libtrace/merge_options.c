@@ -100,7 +100,7 @@ int pk_take_options(struct pk_env *env, const struct pk_merge_opts *given, struc
 		return pk_fail(err, -EINVAL, "%s", problem);
 	opts->threads = pk_thread_count(opts->threads);
 	opts->level = PK_MAX(opts->level, 1);
-	if (opts->format == PK_MERGE_FORMAT_BY_NAME)
+	if (opts->format == PK_MERGE_FORMAT_BY_NAME && env->output)
 		opts->format = format_by_name(env->output);
 	if (!opts->max_temp_bytes)
 		opts->max_temp_bytes = PK_DEFAULT_MAX_TEMP;
