@@ -3,6 +3,7 @@
 
 _profkit_values() {
 	case $1:$2 in
+	*merge*:--format) echo json perfetto ;;
 	*merge*:--align) echo clock auto collectives start event= ;;
 	*merge*:--level) echo {1..9} ;;
 	*info*:--from | *info*:--to) echo device-count host-count sample monotonic unix ;;

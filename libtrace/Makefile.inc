@@ -227,6 +227,7 @@ library_tests += tests/trace/test-trace
 tests_trace_test_trace_SOURCES = tests/trace/main.c tests/trace/suites.h \
 	tests/trace/generator.c tests/trace/generator.h \
 	tests/trace/test_folders.c \
+	tests/trace/test_pftrace.c \
 	tests/trace/test_api.c tests/trace/test_decimal.c \
 	tests/trace/test_merge.c tests/trace/test_scan.c \
 	$(test_support_sources)
@@ -273,7 +274,9 @@ EXTRA_DIST += docs/examples/trace.c docs/samples/ranks \
 	tests/fuzz/fuzz_trace.c tests/fuzz/seeds/trace
 EXTRA_DIST += tests/fuzz/fuzz_wire.c tests/fuzz/seeds/wire tests/support/protobuf.py
 command_tests += tests/commands/test_merge_protobuf.py
-reference_tests += tests/reference/test_protobuf.py
+EXTRA_DIST += tests/support/pftrace.py tests/trace/stored/version-2.pftrace
+command_tests += tests/commands/test_merge_pftrace.py
+reference_tests += tests/reference/test_pftrace.py tests/reference/test_protobuf.py
 benchmarks += tests/bench/bench_protobuf.py
 
 command_tests += tests/commands/test_merge_identity.py tests/commands/test_merge_neighbours.py

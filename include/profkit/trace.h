@@ -188,11 +188,11 @@ struct pk_merge;
 
 /*
  * Merges inputs (traces, archives, folders, or "-" for standard input) into output, which is
- * compressed if its name ends in .gz and is standard output if it is "-". A file appears whole or
- * not at all. Returns 0 and, unless out is NULL, the outcome in *out, which the caller frees.
- * -EBADMSG means damaged input or none that is a trace, -ENODATA that the inputs lack what an
- * option needs, and -EINVAL an option that is wrong in itself. With PK_MERGE_SUM_UP, page or
- * each_kernel, output may be NULL, and then no trace is written.
+ * protobuf if it is named .pftrace, compressed if its name ends in .gz and is standard output if it
+ * is "-". A file appears whole or not at all. Returns 0 and, unless out is NULL, the outcome in
+ * *out, which the caller frees. -EBADMSG means damaged input or none that is a trace, -ENODATA that
+ * the inputs lack what an option needs, and -EINVAL an option that is wrong in itself. With
+ * PK_MERGE_SUM_UP, page or each_kernel, output may be NULL, and then no trace is written.
  */
 PK_API int pk_merge_run(const char *const *inputs, size_t input_count, const char *output,
 			const struct pk_merge_opts *opts, struct pk_merge **out,

@@ -5,6 +5,7 @@ TRACES="a.json b.json.gz" measures those files in place of the usual sets.
 import gzip
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -63,6 +64,25 @@ def compressed():
     targets.at_most("size over pigz's", os.path.getsize("out.gz") / os.path.getsize("out-pigz.gz"),
                     1.1)
     targets.at_most("peak MiB", merge.peak_mib, 64)
+
+
+def protobuf():
+    simdjson, merge = compare({"simdjson, parse only": "./simdjson in/*",
+                               "prof-merge to protobuf": f"{MERGE} -j2 in -o out.pftrace"},
+                              CLEAN).values()
+    subprocess.run(f"{MERGE} in -o out.pftrace && {MERGE} in -o out.gz", shell=True, check=True)
+    targets.at_most("time over simdjson's", merge.seconds / simdjson.seconds, 2.5)
+    targets.at_most("size over the gzipped JSON's",
+                    os.path.getsize("out.pftrace") / os.path.getsize("out.gz"), 0.7)
+    targets.at_most("peak MiB", merge.peak_mib, 64)
+    os.mkdir("more")
+    for path in Path("in").iterdir():
+        for copy in range(11):
+            os.link(path, f"more/{copy}-{path.name}")
+    [large] = compare({"eleven times the inputs": f"{MERGE} -j2 more/* -o out.pftrace"}, CLEAN,
+                      1).values()
+    shutil.rmtree("more")
+    targets.at_most("peak MiB at eleven times the bytes", large.peak_mib, 64)
 
 
 def everything(title, texts):

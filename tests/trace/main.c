@@ -4,7 +4,8 @@
 int main(void)
 {
 	static const struct test *const lists[] = { decimal_tests, scan_tests,	 merge_tests,
-						    api_tests,	   folder_tests, NULL };
+						    api_tests,	   folder_tests, pftrace_tests,
+						    NULL };
 
 	return run_tests(lists);
 }

@@ -4,3 +4,5 @@
 #include "tests/support/harness.h"
 
 extern const struct test api_tests[], folder_tests[], decimal_tests[], merge_tests[], scan_tests[];
+
+extern const struct test pftrace_tests[];
