@@ -8,6 +8,8 @@ SAMPLES = [path for pattern in ("traces/*/*", "native/*/*", "jobs/serving/*", "j
                                 "ascend/2024-count-rounding")
            for path in sorted(DATA.glob(pattern))
            if path.suffix != ".md" and path.name != "no-events.pftrace"]
+# Slices and ns that Perfetto drops from JSON: those of the phases S and T, and X without a dur.
+ONLY_IN_PROTOBUF = {"chrome-69.json.gz": (17, 15720000)}
 
 CORRELATION = "extract_arg({}.arg_set_id, 'debug.correlation')"
 FIGURES = f"""select count(*), cast(total(max(dur, 0)) as int), (select count(*) from counter),
@@ -30,7 +32,8 @@ class Samples(MergeTest):
             with self.subTest(str(sample.relative_to(DATA))):
                 slices, duration, counters, *_ = self.figures(sample, "out.json")
                 shown = self.figures(sample, "out.pftrace")
-                self.assertEqual((shown[0], shown[2]), (slices, counters))
+                more, longer = ONLY_IN_PROTOBUF.get(sample.name, (0, 0))
+                self.assertEqual((shown[0] - more, shown[2]), (slices, counters))
                 # Perfetto reads some of JSON's fractional durations 1 ns short.
-                self.assertIn(shown[1] - duration, range(slices + 1))
+                self.assertIn(shown[1] - longer - duration, range(slices + 1))
                 self.assertEqual(shown[3:6], (0, 0, 0))

@@ -252,11 +252,13 @@ static void every_deflater_packs_a_piece_alike(void)
 	for (size_t i = 0; i < PK_COUNT(deflaters); i++)
 		REQUIRE((deflaters[i] = pk_deflater_new(1)));
 	for (size_t at = 0; at < 250; at++) {
-		const struct pk_buf piece = { .data = trace.text.data + at, .len = 500 };
+		const struct pk_span piece = { trace.text.data + at, 500 };
 
-		REQUIRE(pk_deflate_piece(deflaters[0], &piece, &first, &crc) == 0);
+		first.len = 0;
+		REQUIRE(pk_deflate_piece(deflaters[0], piece, &first, &crc) == 0);
 		for (size_t i = 1; i < PK_COUNT(deflaters); i++) {
-			REQUIRE(pk_deflate_piece(deflaters[i], &piece, &other, &crc) == 0);
+			other.len = 0;
+			REQUIRE(pk_deflate_piece(deflaters[i], piece, &other, &crc) == 0);
 			differences += first.len != other.len ||
 				       memcmp(first.data, other.data, first.len) != 0;
 		}
