@@ -142,8 +142,8 @@ class Input(ProtobufTest):
     def test_two_levels_align_as_one_does(self):
         files = sorted(RANKS.iterdir())
         Path("nodes").mkdir()
-        self.write_protobuf(*files[:2], to="nodes/a.pftrace")
-        self.run_command("prof-merge", *files[2:], "-o", "nodes/b.json")
+        self.write_protobuf(files[0], to="nodes/a.pftrace")
+        self.run_command("prof-merge", *files[1:], "-o", "nodes/b.json")
         direct, twice = (self.merge(path, "--align", "auto") for path in (RANKS, "nodes"))
         self.assertTrue(any(direct.offsets))
         for key in "label", "rank", "fingerprint", "offset_ns":

@@ -71,7 +71,7 @@ int pk_draw_arrow(struct pk_draft *draft, const struct pk_item *from, const stru
 		  struct pk_error *err)
 {
 	bool points_back = to->end < from->end || (to->end == from->end && to->tag < from->tag);
-	uint64_t id = (uint64_t)draft->source->found->number << 40 | ++draft->arrow_count << 1 |
+	uint64_t id = draft->layout->place << 40 | ++draft->arrow_count << 1 |
 		      (points_back ? PF_FLOW_POINTS_BACK : 0);
 	int r = pk_draft_note(draft, from->tag, PK_NOTE_ARROW, id, err);
 

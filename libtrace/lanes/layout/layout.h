@@ -29,8 +29,9 @@ struct pk_note {
 	uint64_t value;
 };
 
-/* Of one source. A zeroed one with first_lane set is empty. */
+/* Of one source. A zeroed one with the first two fields set is empty. */
 struct pk_layout {
+	uint64_t place;		 /* among the sources that are written */
 	uint64_t first_lane;	 /* the number of lanes in earlier sources */
 	uint32_t *row_counts;	 /* for each lane, the tracks that its slices need */
 	struct pk_spooled notes; /* in the order of their marks */

@@ -97,7 +97,7 @@ static int add_row(struct pk_draft *draft, struct pk_error *err)
 static int start_async_track(struct pk_draft *draft, size_t row, const struct pk_item *span,
 			     struct pk_error *err)
 {
-	const uint64_t key[] = { draft->source->found->number, span->key, span->lane, row };
+	const uint64_t key[] = { draft->layout->place, span->key, span->lane, row };
 	uint64_t track = PK_HASHED_TRACK |
 			 pk_hash_bytes(0, (struct pk_span){ (const char *)key, sizeof(key) });
 

@@ -99,7 +99,8 @@ static int begin(struct pk_writer *writer, struct pk_error *err)
 		return pk_fail_nomem(err);
 	state->late.env = plan->env;
 	for (size_t i = 0; i < plan->written_count; i++) {
-		state->layouts[plan->written[i]->number].first_lane = lanes;
+		state->layouts[plan->written[i]->number] =
+			(struct pk_layout){ i, .first_lane = lanes };
 		lanes += plan->written[i]->lane_keys.count;
 	}
 	r = pk_parallel_for(plan->env->opts.threads, plan->written_count, lay_out, writer, err);
