@@ -8,6 +8,8 @@
 #include "common/text.h"
 #include "libtrace/plan/decisions.h"
 
+#define PFTRACE ".pftrace"
+
 static bool ends_component(char c)
 {
 	return c == '/' || c == ':';
@@ -135,21 +137,54 @@ static int number_repeats(struct pk_trace_plan **traces, size_t count)
 	return r;
 }
 
-/* Extensions stay only where they tell inputs apart. */
-static int label_by_shortest_paths(struct pk_trace_plan **traces, size_t count)
+/* Extensions stay only where they tell inputs apart. Returns as label_by_paths() does. */
+static ssize_t label_by_shortest_paths(struct pk_trace_plan **traces, size_t count)
 {
 	ssize_t with = label_by_paths(traces, count, true);
 	ssize_t without = with < 0 ? with : label_by_paths(traces, count, false);
 
 	if (without >= 0 && without < with)
 		without = label_by_paths(traces, count, true);
-	return (int)PK_MIN(without, 0);
+	return without;
+}
+
+static char *label_under_merge(const struct pk_trace_plan *trace)
+{
+	const char *merge = pk_path_base(trace->found->source->path);
+	size_t len = pk_ends_with(merge, PFTRACE) ? strlen(merge) - strlen(PFTRACE)
+						  : without_extensions(merge);
+
+	return pk_format("%.*s/%s", (int)len, merge, trace->info.label);
+}
+
+/*
+ * Nodes keep their traces under equal paths. Then the name of each node's merge tells them apart,
+ * as in "node1/gpu0", and a merge of that result alone keeps those labels.
+ */
+static int label_by_origins(struct pk_trace_plan **traces, size_t count)
+{
+	ssize_t distinct = label_by_shortest_paths(traces, count);
+	bool is_one_merge = true;
+	int r = 0;
+
+	if (distinct < 0 || (size_t)distinct == count)
+		return (int)PK_MIN(distinct, 0);
+	for (size_t i = 0; i < count; i++) {
+		if (!traces[i]->found->old_label)
+			return 0;
+		is_one_merge &= traces[i]->found->source == traces[0]->found->source;
+	}
+	for (size_t i = 0; r == 0 && i < count; i++)
+		r = set_label(traces[i],
+			      is_one_merge ? pk_unescape(pk_span_of(traces[i]->found->old_label))
+					   : label_under_merge(traces[i]));
+	return r;
 }
 
 /* The files of one rank, its cycles, are told apart by their paths. */
 static int label_rank(struct pk_trace_plan **traces, size_t count, int width)
 {
-	int r = count > 1 ? label_by_shortest_paths(traces, count) : 0;
+	int r = count > 1 && label_by_shortest_paths(traces, count) < 0 ? -ENOMEM : 0;
 
 	for (size_t i = 0; r == 0 && i < count; i++) {
 		const struct pk_merge_input *info = &traces[i]->info;
@@ -176,8 +211,7 @@ static int label_by_ranks(struct pk_trace_plan **traces, size_t count)
 			next++;
 		r = label_rank(traces + first, next - first, width);
 	}
-	return r == 0 && ranked < count ? label_by_shortest_paths(traces + ranked, count - ranked)
-					: r;
+	return r == 0 && ranked < count ? label_by_origins(traces + ranked, count - ranked) : r;
 }
 
 int pk_plan_label(struct pk_plan *plan, bool by_rank, struct pk_error *err)
@@ -192,6 +226,6 @@ int pk_plan_label(struct pk_plan *plan, bool by_rank, struct pk_error *err)
 	else if (by_rank)
 		r = label_by_ranks(plan->traces, count);
 	else
-		r = label_by_shortest_paths(plan->traces, count);
+		r = label_by_origins(plan->traces, count);
 	return r < 0 || number_repeats(plan->traces, count) < 0 ? pk_fail_nomem(err) : 0;
 }
