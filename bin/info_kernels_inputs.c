@@ -9,7 +9,6 @@
 
 #include "bin/merge.h"
 #include "common/error.h"
-#include "common/text.h"
 
 #define MAX_BAD_RECORDS_SHOWN 20
 
@@ -133,18 +132,14 @@ static int read_traces(struct inputs *inputs, struct pk_error *err)
 		.warn = cli_warn,
 		.progress = cli_progress,
 		.user = inputs,
-		.flags = inputs->source->args->salvage ? PK_MERGE_SALVAGE : 0,
+		/* A folder may hold only notes beside its tables. */
+		.flags = (pk_kernel_tables_get(inputs->tables, 0) ? PK_MERGE_ALLOW_EMPTY : 0) |
+			 (inputs->source->args->salvage ? PK_MERGE_SALVAGE : 0),
 		.import = import_log,
 		.each_kernel = take_kernel_of_trace,
 	};
-	int r;
 
-	r = pk_merge_run(inputs->traces, inputs->trace_count, NULL, &opts, NULL, err);
-	/* A folder may hold only notes beside its tables. */
-	if (r == -EBADMSG && pk_kernel_tables_get(inputs->tables, 0) &&
-	    pk_starts_with(err->message, "no traces were found"))
-		return 0;
-	return r;
+	return pk_merge_run(inputs->traces, inputs->trace_count, NULL, &opts, NULL, err);
 }
 
 /* Reads a log now, or puts the path among the traces. A pipe cannot be tried a second time. */

@@ -79,6 +79,8 @@ static int run_stages(const struct pk_env *env, struct pk_merge *merge, struct p
 
 	if (r == 0)
 		r = pk_plan(env, &merge->sources, &merge->plan, err);
+	if (r == 0 && !merge->plan.trace_count)
+		return 0;
 	if (r == 0)
 		r = pk_cut(&merge->plan, err);
 	if (r == 0)

@@ -11,7 +11,7 @@
 #include "libtrace/model/facts.h"
 #include "libtrace/plan/rank_list.h"
 
-#define KNOWN_FLAGS (2 * PK_MERGE_SUM_UP - 1)
+#define KNOWN_FLAGS (2 * PK_MERGE_ALLOW_EMPTY - 1)
 #define MOST_LEVEL 9
 
 static const char *objection_to_names(const struct pk_merge_opts *opts)
@@ -44,6 +44,9 @@ static const char *objection(const struct pk_env *env)
 		return "a flag or alignment is unknown to this release of libtrace";
 	if (!env->output && !pk_needs_details(env))
 		return "a merge needs an input and an output";
+	if (pk_env_has(env, PK_MERGE_ALLOW_EMPTY) &&
+	    (env->output || opts->report || pk_sums_up(env)))
+		return "PK_MERGE_ALLOW_EMPTY goes with no output, report or summary";
 	if (opts->page && ((env->output && pk_same_path(opts->page, env->output)) ||
 			   (opts->report && pk_same_path(opts->page, opts->report))))
 		return "the page needs a name of its own";

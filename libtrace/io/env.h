@@ -62,6 +62,12 @@ static inline bool pk_matches_calls(const struct pk_env *env)
 	return pk_aligns_on_calls(env) || pk_sums_up(env);
 }
 
+/* Returns a hint at prof-merge's options, or "" for a caller that lists kernels and lacks them. */
+static inline const char *pk_hint(const struct pk_env *env, const char *hint)
+{
+	return env->opts.each_kernel ? "" : hint;
+}
+
 static inline void pk_env_restart_progress(const struct pk_env *env, uint64_t total)
 {
 	env->meter->done = 0;

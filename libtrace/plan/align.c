@@ -146,9 +146,10 @@ static int warn_of_gap(const struct pk_plan *plan, struct pk_error *err)
 
 		if (gap > 0) {
 			pk_warn(&plan->env->hooks,
-				"the inputs do not overlap in time: %s starts %s after %s ends; if "
-				"their clocks differ, try --align or --offset",
-				next->info.path, pk_duration(pk_narrow(gap)).text, last->info.path);
+				"the inputs do not overlap in time: %s starts %s after %s ends%s",
+				next->info.path, pk_duration(pk_narrow(gap)).text, last->info.path,
+				pk_hint(plan->env,
+					"; if their clocks differ, try --align or --offset"));
 			break;
 		}
 		if (pk_shared_time(next, next->found->seen.time.end) > reach)

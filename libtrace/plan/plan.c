@@ -68,7 +68,9 @@ static int list_traces(struct pk_plan *plan, struct pk_error *err)
 		if (!plan->sources[i].is_skipped &&
 		    add_traces(plan, &plan->sources[i], &capacity) < 0)
 			return pk_fail_nomem(err);
-	return plan->trace_count ? 0 : pk_fail(err, -EBADMSG, "no traces were found in the inputs");
+	if (!plan->trace_count && !pk_env_has(plan->env, PK_MERGE_ALLOW_EMPTY))
+		return pk_fail(err, -EBADMSG, "no traces were found in the inputs");
+	return 0;
 }
 
 /*
@@ -94,10 +96,10 @@ int pk_plan(const struct pk_env *env, const struct pk_sources *sources, struct p
 	    struct pk_error *err)
 {
 	static int (*const decisions[])(struct pk_plan *, struct pk_error *) = {
-		pk_plan_admit,	list_traces,	      pk_plan_order_traces, choose_and_align,
-		pk_plan_number, pk_plan_number_steps, pk_plan_tell_missing,
+		pk_plan_order_traces, choose_and_align,	    pk_plan_number,
+		pk_plan_number_steps, pk_plan_tell_missing,
 	};
-	int r = 0;
+	int r;
 
 	*plan = (struct pk_plan){ env,
 				  .sources = calloc(sources->count + 1, sizeof(*plan->sources)) };
@@ -105,7 +107,10 @@ int pk_plan(const struct pk_env *env, const struct pk_sources *sources, struct p
 		return pk_fail_nomem(err);
 	for (; plan->source_count < sources->count; plan->source_count++)
 		plan->sources[plan->source_count].found = sources->list[plan->source_count];
-	for (size_t i = 0; r == 0 && i < PK_COUNT(decisions); i++)
+	r = pk_plan_admit(plan, err);
+	if (r == 0)
+		r = list_traces(plan, err);
+	for (size_t i = 0; r == 0 && plan->trace_count && i < PK_COUNT(decisions); i++)
 		r = decisions[i](plan, err);
 	return r;
 }

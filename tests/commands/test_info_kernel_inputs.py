@@ -103,6 +103,21 @@ class Inputs(CommandTest):
         self.write("job/b/gpu.json", trace(("gemm", 2)))
         self.assertEqual(self.sums("job"), {**RUN, "gemm": (1, 2000)})
 
+    def test_a_folder_of_notes_alone_is_an_error(self):
+        self.write("job/README", "notes\n")
+        self.assertIn("no traces were found", self.kernels("job", status=1).err)
+
+    def test_warnings_suggest_no_option_of_prof_merge(self):
+        for number in range(5):
+            self.write(f"job/notes{number}", "notes\n")
+            os.symlink("a.json", f"job/link{number}.json")
+        self.write("job/a.json", trace(("gemm", 2)))
+        self.write("job/b.json", trace(("gemm", 2)).replace('"ts": 0', '"ts": 5000'))
+        said = self.kernels("job", "--stats").err
+        for warning in "do not overlap", "5 files that are no traces", "4 more files":
+            self.assertIn(warning, said)
+        self.assertNotIn("--", said)
+
     def test_a_run_s_empty_table_is_an_error(self):
         self.write("job/a/ASCEND_PROFILER_OUTPUT/kernel_details.csv", details())
         self.write("job/b/ASCEND_PROFILER_OUTPUT/kernel_details.csv", "")

@@ -11,7 +11,8 @@
 
 #define MOST_NAMED_SKIPS 3
 #define MOST_NAMED_LOSSES 100
-#define FIRST_LOSSES "the first " PK_TEXT(PK_MAX_LISTED_LOSSES)
+#define LISTS_ALL "; --report lists them all"
+#define LISTS_FIRST "; --report lists the first " PK_TEXT(PK_MAX_LISTED_LOSSES)
 #define REPAIRS "repaired invalid JSON"
 
 struct notices {
@@ -121,9 +122,9 @@ static void tell_skip(const struct pk_env *env, const struct pk_source_plan *sou
 		      uint64_t others)
 {
 	if (others)
-		pk_warn(&env->hooks,
-			"%s: skipped: %s%s; likewise %" PRIu64 " more files, which --report lists",
-			source->found->path, source->skip_reason, source->skip_detail, others);
+		pk_warn(&env->hooks, "%s: skipped: %s%s; likewise %" PRIu64 " more files%s",
+			source->found->path, source->skip_reason, source->skip_detail, others,
+			pk_hint(env, ", which --report lists"));
 	else
 		pk_warn(&env->hooks, "%s: skipped: %s%s", source->found->path, source->skip_reason,
 			source->skip_detail);
@@ -176,13 +177,12 @@ static void tell_losses(const struct pk_plan *plan)
 		all_listed &= !source->unlisted_losses;
 	}
 	if (other_files)
-		pk_warn(&plan->env->hooks,
-			"%s and %zu more file%s: %" PRIu64 " more losses; --report lists %s",
+		pk_warn(&plan->env->hooks, "%s and %zu more file%s: %" PRIu64 " more losses%s",
 			first_untold->path, other_files, pk_plural(other_files), untold,
-			all_listed ? "them all" : FIRST_LOSSES " of each");
+			pk_hint(plan->env, all_listed ? LISTS_ALL : LISTS_FIRST " of each"));
 	else if (first_untold)
-		pk_warn(&plan->env->hooks, "%s: %" PRIu64 " more losses; --report lists %s",
-			first_untold->path, untold, all_listed ? "them all" : FIRST_LOSSES);
+		pk_warn(&plan->env->hooks, "%s: %" PRIu64 " more losses%s", first_untold->path,
+			untold, pk_hint(plan->env, all_listed ? LISTS_ALL : LISTS_FIRST));
 }
 
 int pk_tell_of_inputs(const struct pk_plan *plan, struct pk_error *err)

@@ -116,9 +116,9 @@ static void skip_group(struct pk_plan *plan, size_t first)
 				source->path, source->looks_like);
 	}
 	if (count > MOST_NAMED)
-		pk_warn(&plan->env->hooks,
-			"skipped %zu files that are no traces (--report lists them), such as %s%s%s",
-			count, example->path, *group ? ", which looks like " : "", group);
+		pk_warn(&plan->env->hooks, "skipped %zu files that are no traces%s, such as %s%s%s",
+			count, pk_hint(plan->env, " (--report lists them)"), example->path,
+			*group ? ", which looks like " : "", group);
 }
 
 int pk_skip_other_files(struct pk_plan *plan, struct pk_error *err)
