@@ -36,6 +36,12 @@ check-release: all
 	PK_CC='$(CC)' PK_PROGRAM="`echo profkit | $(renamed)`" PK_CONFIGURE="`./config.status --config`" \
 		$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(release_tests)' TEST_SUITE_LOG=release-suite.log
 
+# The namespaces keep the daemons off the network, and end them when the tests end.
+check-slurm: all
+	$(test_environment) unshare --net --uts --pid --mount-proc --kill-child \
+		$(PYTHON) $(top_srcdir)/tests/slurm/test_recipe.py -v
+EXTRA_DIST += tests/slurm/cluster.py tests/slurm/test_recipe.py
+
 # Configure with CC=clang CFLAGS='-g -O1 -fsanitize=address,undefined,fuzzer-no-link'.
 FUZZ_FLAGS = -seed=1 -max_total_time=60
 fuzz: all
@@ -57,7 +63,7 @@ bench: all $(bench_programs)
 		$(test_environment) PK_REFERENCE='$(REFERENCE)' \
 			$(PYTHON) $(top_srcdir)/$$script || status=1; \
 	done; exit $$status
-.PHONY: bench check-reference check-release fuzz
+.PHONY: bench check-reference check-release check-slurm fuzz
 
 EXTRA_DIST += $(command_tests) $(reference_tests) $(release_tests) $(benchmarks) \
 	tests/release/decimal_comma.c tests/release/fail_allocation.c tests/release/samples.py \

@@ -18,8 +18,9 @@ class Levels(MergeTest):
         summary = json.loads(self.run_command("prof-merge", folder, "--summary", "--json").out)
         for straggler in summary["stragglers"]:
             straggler["command"] = straggler["command"].replace(folder, "INPUT")
-        # A merge changes the digits of pids and times.
-        summary["categories"] = {row["name"]: row["events"] for row in summary["categories"]}
+        # A merge changes the digits of pids and times, and a .pftrace gains launch arrows.
+        summary["categories"] = {row["name"]: row["events"] for row in summary["categories"]
+                                 if row["name"] != "launch"}
         self.run_command("prof-merge", folder, "--align", "auto", "--report", "report.json",
                          "-o", "all.json")
         return summary, [(entry["label"], entry["offset_ns"], entry["alignment"])

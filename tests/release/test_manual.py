@@ -59,7 +59,7 @@ class Manual(CommandTest):
         for rank in "01":
             sample = SAMPLES / f"ranks/rank-{rank}.json.gz"
             self.write(f"run/node{rank}/t.gz", sample.read_bytes())
-        self.run_blocks([block for block in code_blocks(SOURCE / "docs/prof-merge.md", "bash")
+        self.run_blocks([block for block in code_blocks(SOURCE / "docs/large-jobs.md", "bash")
                          if "parallel" in block], env={**self.with_commands(), "HOME": "."})
         self.assertEqual(Merged("all.json.gz").labels, ["rank 0", "rank 1"])
 
