@@ -139,15 +139,15 @@ class Input(ProtobufTest):
         self.assertEqual((back["name"], back["cat"], back["args"]),
                          ("n\u2603\t", "a,b", {**args, "part": Decimal("0.1")}))
 
-    def test_two_levels_align_as_one_does(self):
-        files = sorted(RANKS.iterdir())
-        Path("nodes").mkdir()
-        self.write_protobuf(files[0], to="nodes/a.pftrace")
-        self.run_command("prof-merge", *files[1:], "-o", "nodes/b.json")
-        direct, twice = (self.merge(path, "--align", "auto") for path in (RANKS, "nodes"))
-        self.assertTrue(any(direct.offsets))
-        for key in "label", "rank", "fingerprint", "offset_ns":
-            self.assertEqual([e[key] for e in twice.inputs], [e[key] for e in direct.inputs])
+    def test_alignment_and_summary_are_those_of_a_json_merge(self):
+        results = []
+        for name in "first.json", "first.pftrace":
+            self.run_command("prof-merge", RANKS, "--offset", "rank 1=3ms", "-o", name)
+            merged = self.merge(name, "--align", "auto")
+            self.assertLess(abs(merged.offsets[1]), 100000)
+            summary = self.run_command("prof-merge", name, "--align", "auto", "--summary").out
+            results.append((merged.inputs, summary.replace(name, "")))
+        self.assertEqual(*results)
 
     def test_a_second_run_replaces_its_own_result_among_the_inputs(self):
         self.copy_tree(RANKS, "d")
