@@ -125,6 +125,7 @@ def ten_times_the_inputs():
 def usual_sets():
     if all(path.exists() for path in REAL):
         everything("Real Kineto traces", [text_of(path) for path in REAL] * 4)
+        protobuf()
     else:
         print("Real Kineto traces: left out, as the reference files are missing")
     generated = [ranks.kineto_like(rank, 31 * MB) for rank in range(8)]
@@ -140,6 +141,7 @@ with scratch():
                     "-lsimdjson", "-o", "simdjson"], check=True)
     if NAMED:
         everything("Your traces", map(text_of, NAMED))
+        protobuf()
     else:
         usual_sets()
 sys.exit(targets.status)

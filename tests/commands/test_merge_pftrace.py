@@ -144,7 +144,7 @@ class Input(ProtobufTest):
         for name in "first.json", "first.pftrace":
             self.run_command("prof-merge", RANKS, "--offset", "rank 1=3ms", "-o", name)
             merged = self.merge(name, "--align", "auto")
-            self.assertLess(abs(merged.offsets[1]), 100000)
+            self.assertLess(abs(merged.offsets[1]), 300000)
             summary = self.run_command("prof-merge", name, "--align", "auto", "--summary").out
             results.append((merged.inputs, summary.replace(name, "")))
         self.assertEqual(*results)

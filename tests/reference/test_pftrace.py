@@ -8,8 +8,11 @@ SAMPLES = [path for pattern in ("traces/*/*", "native/*/*", "jobs/serving/*", "j
                                 "ascend/2024-count-rounding")
            for path in sorted(DATA.glob(pattern))
            if path.suffix != ".md" and path.name != "no-events.pftrace"]
-# Slices and ns that Perfetto drops from JSON: those of the phases S and T, and X without a dur.
-ONLY_IN_PROTOBUF = {"chrome-69.json.gz": (17, 15720000)}
+# The slices and ns that protobuf has more, where Perfetto misreads the JSON.
+MISREAD = {
+    "chrome-69.json.gz": (17, 15720000),  # it drops the phases S and T, and X without a dur
+    "viewer-demo.json": (0, -7000),  # it pairs B and E wrongly among X, and counts an error
+}
 
 CORRELATION = "extract_arg({}.arg_set_id, 'debug.correlation')"
 FIGURES = f"""select count(*), cast(total(max(dur, 0)) as int), (select count(*) from counter),
@@ -32,7 +35,7 @@ class Samples(MergeTest):
             with self.subTest(str(sample.relative_to(DATA))):
                 slices, duration, counters, *_ = self.figures(sample, "out.json")
                 shown = self.figures(sample, "out.pftrace")
-                more, longer = ONLY_IN_PROTOBUF.get(sample.name, (0, 0))
+                more, longer = MISREAD.get(sample.name, (0, 0))
                 self.assertEqual((shown[0] - more, shown[2]), (slices, counters))
                 # Perfetto reads some of JSON's fractional durations 1 ns short.
                 self.assertIn(shown[1] - longer - duration, range(slices + 1))
