@@ -68,9 +68,10 @@ def compressed():
 
 def protobuf():
     simdjson, merge = compare({"simdjson, parse only": "./simdjson in/*",
-                               "prof-merge to protobuf": f"{MERGE} -j2 in -o out.pftrace"},
+                               "prof-merge to protobuf": f"{MERGE} -j2 in/* -o out.pftrace"},
                               CLEAN).values()
-    subprocess.run(f"{MERGE} in -o out.pftrace && {MERGE} in -o out.gz", shell=True, check=True)
+    subprocess.run(f"{MERGE} in/* -o out.pftrace && {MERGE} in/* -o out.gz", shell=True,
+                   check=True)
     targets.at_most("time over simdjson's", merge.seconds / simdjson.seconds, 2.5)
     targets.at_most("size over the gzipped JSON's",
                     os.path.getsize("out.pftrace") / os.path.getsize("out.gz"), 0.7)
