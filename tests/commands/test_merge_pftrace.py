@@ -1,6 +1,5 @@
 """prof-merge writes Perfetto's protobuf, and reads it back as a merge."""
 import gzip
-import re
 from decimal import Decimal
 from pathlib import Path
 
@@ -147,8 +146,9 @@ class Input(ProtobufTest):
             merged = self.merge(name, "--align", "auto")
             self.assertLess(abs(merged.offsets[1]), 300000)
             summary = self.run_command("prof-merge", name, "--align", "auto", "--summary").out
-            # The sizes are those of the text, which has other spaces once it is converted.
-            results.append((merged.inputs, re.sub(r" *[\d.]+ k?B", "", summary.replace(name, ""))))
+            self.assertIn("CATEGORY", summary)
+            # That table has the bytes of text, and the categories of arrows.
+            results.append((merged.inputs, summary.replace(name, "").split("CATEGORY")[0]))
         self.assertEqual(*results)
 
     def test_a_second_run_replaces_its_own_result_among_the_inputs(self):
