@@ -157,12 +157,22 @@ static const char *past_string(const char *p)
 	return p + 1;
 }
 
-static const char *past_container(const char *p)
+/* Each rank of a large job may list all the others. Stays at p unless the array is flat. */
+static const char *skip_numbers(const char *p, const char *end)
+{
+	const char *close = memchr(p, ']', end - p);
+
+	return close && !memchr(p, '"', close - p) && !memchr(p, '[', close - p) ? close : p;
+}
+
+static const char *past_container(const char *p, const char *end)
 {
 	for (size_t depth = 0;;) {
 		char c = *p;
 
 		p = c == '"' ? past_string(p) : p + 1;
+		if (c == '[' && *p >= '0' && *p <= '9')
+			p = skip_numbers(p, end);
 		depth += c == '{' || c == '[';
 		if ((c == '}' || c == ']') && --depth == 0)
 			return p;
@@ -185,7 +195,7 @@ static struct pk_span take_value(struct pk_span *rest)
 	if (*start == '"')
 		p = past_string(start);
 	else if (*start == '{' || *start == '[')
-		p = past_container(start);
+		p = past_container(start, end);
 	else
 		for (p = start; p < end && !is_separator(*p);)
 			p++;

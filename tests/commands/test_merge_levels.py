@@ -39,6 +39,13 @@ class Levels(MergeTest):
                 self.assertEqual(self.findings(self.merge_nodes(nodes, ending)),
                                  (summary, alignment))
 
+    def test_the_rank_is_found_after_any_list_of_ranks(self):
+        lists = [[0, 1, 2], [0, "]", 2], [0, [1], 2], [0, {}, {"a": [1]}]]
+        for rank, ranks in enumerate(lists):
+            self.trace(f"run/{9 - rank}.json", [span("a", 1, 2)],
+                       distributedInfo={"pg_config": [{"ranks": ranks}], "rank": rank})
+        self.assertEqual(self.merge("run").labels, [f"rank {rank}" for rank in range(4)])
+
     def test_equal_paths_without_ranks_are_labelled_by_node_and_stay_so(self):
         os.mkdir("nodes")
         for node in "a.json.gz", "b.pftrace":
