@@ -33,7 +33,9 @@ def text_of(path):
 def put(title, texts):
     """Makes the texts the files in/*.json."""
     subprocess.run("rm -rf in gz out*; mkdir in gz", shell=True, check=True)
-    size = sum(Path(f"in/{n}.json").write_bytes(text) for n, text in enumerate(texts))
+    # Spaces at the end keep equal texts from being skipped as copies.
+    size = sum(Path(f"in/{n}.json").write_bytes(text + b" " * (n % 16))
+               for n, text in enumerate(texts))
     print(f"{title}: {len(os.listdir('in'))} inputs, {size / MB:.0f} MB", flush=True)
 
 

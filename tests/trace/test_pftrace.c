@@ -59,9 +59,12 @@ static void write_slices(struct slice slices[SLICES], uint64_t seed)
 	pk_buf_free(&text);
 }
 
-static void merge(const char *input, const char *output, unsigned threads, size_t chunk_size)
+static void merge(const char *input, const char *output, unsigned flags, unsigned threads,
+		  size_t chunk_size)
 {
-	const struct pk_merge_opts opts = { .size = sizeof(opts), .threads = threads };
+	const struct pk_merge_opts opts = { .size = sizeof(opts),
+					    .flags = flags,
+					    .threads = threads };
 	const struct pk_tuning tuning = { pk_scanner_fastest(), chunk_size };
 
 	unlink(output);
@@ -120,8 +123,8 @@ static void slices_keep_their_times_through_protobuf_and_back(void)
 		char *text;
 
 		write_slices(slices, seed);
-		merge("in.json", "out.pftrace", 2, SMALL_CHUNK << seed % 8);
-		merge("out.pftrace", "back.json", 1, SMALL_CHUNK << 6);
+		merge("in.json", "out.pftrace", 0, 2, SMALL_CHUNK << seed % 8);
+		merge("out.pftrace", "back.json", 0, 1, SMALL_CHUNK << 6);
 		text = read_bytes("back.json", &len);
 		REQUIRE(pk_json_parse(text, len, "back.json", &trace, NULL) == 0);
 		assert_slices_are(slices, trace);
@@ -130,24 +133,37 @@ static void slices_keep_their_times_through_protobuf_and_back(void)
 	}
 }
 
-static void protobuf_is_the_same_at_any_thread_count(void)
+static void assert_same_at_any_thread_count(unsigned flags)
 {
-	struct slice slices[SLICES];
 	size_t expected_len, len;
 	char *expected;
 
-	write_slices(slices, 3);
-	merge("in.json", "out.pftrace", 1, SMALL_CHUNK);
+	merge("in.json", "out.pftrace", flags, 1, SMALL_CHUNK);
 	expected = read_bytes("out.pftrace", &expected_len);
 	for (unsigned threads = 2; threads <= 16; threads *= 2) {
 		char *bytes;
 
-		merge("in.json", "out.pftrace", threads, SMALL_CHUNK);
+		merge("in.json", "out.pftrace", flags, threads, SMALL_CHUNK);
 		bytes = read_bytes("out.pftrace", &len);
 		REQUIRE(len == expected_len && memcmp(bytes, expected, len) == 0);
 		free(bytes);
 	}
 	free(expected);
+}
+
+static void protobuf_is_the_same_at_any_thread_count(void)
+{
+	struct slice slices[SLICES];
+	size_t len;
+	char *text;
+
+	write_slices(slices, 3);
+	assert_same_at_any_thread_count(0);
+	text = read_bytes("in.json", &len);
+	memset(text + len / 3, 0, 20);
+	write_bytes("in.json", text, len);
+	free(text);
+	assert_same_at_any_thread_count(PK_MERGE_SALVAGE);
 }
 
 static void doubles_are_read_as_the_c_library_reads_them(void)
