@@ -120,13 +120,20 @@ void pk_chunk_free(struct pk_chunk *chunk)
 	free(chunk->blocks);
 }
 
-int pk_rescan(const struct pk_env *env, const struct pk_source *source, const char *text,
-	      const struct pk_mark *mark, struct pk_json_event *event, struct pk_error *err)
+int pk_rescan_cached(const struct pk_env *env, const struct pk_source *source, const char *text,
+		     const struct pk_mark *mark, struct pk_key_cache *cache,
+		     struct pk_json_event *event, struct pk_error *err)
 {
-	if (*text == '{' && env->tuning.scanner->event(text, NULL, event) &&
+	if (*text == '{' && env->tuning.scanner->event(text, cache, event) &&
 	    event->len == mark->len)
 		return 0;
 	return pk_stream_changed(&source->store, err);
+}
+
+int pk_rescan(const struct pk_env *env, const struct pk_source *source, const char *text,
+	      const struct pk_mark *mark, struct pk_json_event *event, struct pk_error *err)
+{
+	return pk_rescan_cached(env, source, text, mark, NULL, event, err);
 }
 
 int64_t pk_event_end(const struct pk_json_event *event, int64_t ts)

@@ -93,6 +93,10 @@ static inline const char *pk_marked_event(struct pk_marked_text block, const str
 /* Scans a marked event again. It fails only if the file has changed. */
 int pk_rescan(const struct pk_env *env, const struct pk_source *source, const char *text,
 	      const struct pk_mark *mark, struct pk_json_event *event, struct pk_error *err);
+/* The same, and quicker for a run of events. */
+int pk_rescan_cached(const struct pk_env *env, const struct pk_source *source, const char *text,
+		     const struct pk_mark *mark, struct pk_key_cache *cache,
+		     struct pk_json_event *event, struct pk_error *err);
 
 /* Where an event that starts at ts ends. A dur that is absent or negative counts as 0. */
 int64_t pk_event_end(const struct pk_json_event *event, int64_t ts);

@@ -4,8 +4,8 @@ from test_merge import query
 from traces import MergeTest
 
 DATA = REFERENCE / "data"
-SAMPLES = [path for pattern in ("traces/*/*", "native/*/*", "jobs/serving/*", "jobs/torch-npu-ranks",
-                                "ascend/2024-count-rounding")
+SAMPLES = [path for pattern in ("traces/*/*", "native/*/*", "jobs/serving/*",
+                                "jobs/torch-npu-ranks", "ascend/2024-count-rounding")
            for path in sorted(DATA.glob(pattern))
            if path.suffix != ".md" and path.name != "no-events.pftrace"]
 # The slices and ns that protobuf has more, where Perfetto misreads the JSON.

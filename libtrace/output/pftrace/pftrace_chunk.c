@@ -35,11 +35,8 @@ struct job {
 static int scan(const struct job *job, const struct event *event, struct pk_json_event *json,
 		struct pk_error *err)
 {
-	if (*event->text == '{' &&
-	    job->env->tuning.scanner->event(event->text, &job->encoder->keys, json) &&
-	    json->len == event->mark->len)
-		return 0;
-	return pk_stream_changed(&event->source->store, err);
+	return pk_rescan_cached(job->env, event->source, event->text, event->mark,
+				&job->encoder->keys, json, err);
 }
 
 static unsigned type_of(char phase)
