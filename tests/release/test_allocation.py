@@ -58,6 +58,10 @@ class Allocation(CommandTest):
     def test_merging(self):
         self.check("prof-merge", *JOBS["prof-merge"], "-j1", "--step", "3", "--report", "out/r")
 
+    def test_writing_protobuf(self):
+        self.check("prof-merge", SOURCE / "docs/samples/ranks", "-j1", "-o", "out/all.pftrace",
+                   SOURCE / "tests/trace/stored/version-2.pftrace")
+
     def test_summing_up(self):
         job = Job(1, steps=3, slow={1: 1.5}, stalls={(2, 2): 90 * MS}).write("../job")
         self.check("prof-merge", job, "-j1", "--step", "1-3", "--summary", "--html", "out/page")
