@@ -21,7 +21,7 @@ static void start_member(struct inflate_state *state)
 
 PK_SHARED struct pk_inflater *pk_inflater_new(void)
 {
-	struct pk_inflater *inflater = malloc(sizeof(*inflater));
+	struct pk_inflater *inflater = calloc(1, sizeof(*inflater));
 
 	if (inflater)
 		start_member(&inflater->state);
@@ -47,6 +47,12 @@ PK_SHARED enum pk_inflate_result pk_inflate_step(struct pk_inflater *inflater,
 		return PK_INFLATE_GOING;
 	start_member(state);
 	return PK_INFLATE_MEMBER_END;
+}
+
+PK_SHARED void *pk_inflater_state(struct pk_inflater *inflater, size_t *size)
+{
+	*size = sizeof(inflater->state);
+	return &inflater->state;
 }
 
 PK_SHARED void pk_inflater_free(struct pk_inflater *inflater)
@@ -93,6 +99,13 @@ PK_SHARED enum pk_inflate_result pk_inflate_step(struct pk_inflater *inflater,
 	if (status == Z_STREAM_END && inflateReset(state) == Z_OK)
 		return PK_INFLATE_MEMBER_END;
 	return status == Z_MEM_ERROR ? PK_INFLATE_NO_MEMORY : PK_INFLATE_CORRUPT;
+}
+
+PK_SHARED void *pk_inflater_state(struct pk_inflater *inflater, size_t *size)
+{
+	(void)inflater;
+	*size = 0;
+	return NULL;
 }
 
 PK_SHARED void pk_inflater_free(struct pk_inflater *inflater)

@@ -23,4 +23,9 @@ enum pk_inflate_result {
 
 struct pk_inflater *pk_inflater_new(void);
 enum pk_inflate_result pk_inflate_step(struct pk_inflater *inflater, struct pk_inflate_io *io);
+/*
+ * All that the inflater knows between two steps, as bytes that may be copied to another inflater.
+ * NULL where that cannot be done, which is with zlib.
+ */
+void *pk_inflater_state(struct pk_inflater *inflater, size_t *size);
 void pk_inflater_free(struct pk_inflater *inflater);

@@ -7,6 +7,8 @@
 #include "common/error.h"
 #include "common/io.h"
 
+/* A checkpoint comes this long before the end of a read, and so before the event that it splits. */
+#define CHECKPOINT_LEAD ((size_t)8 * 1024)
 #define SKIP_SIZE ((size_t)64 * 1024)
 
 uint64_t pk_store_size(const struct pk_store *store)
@@ -76,7 +78,7 @@ static ssize_t read_inflated(struct pk_stream *stream, char *to, size_t len, str
 	return n;
 }
 
-int pk_stream_read(struct pk_stream *stream, struct pk_buf *buf, size_t len, struct pk_error *err)
+static int read_text(struct pk_stream *stream, struct pk_buf *buf, size_t len, struct pk_error *err)
 {
 	char *to = pk_buf_reserve(buf, len);
 	ssize_t n;
@@ -95,6 +97,74 @@ int pk_stream_read(struct pk_stream *stream, struct pk_buf *buf, size_t len, str
 	stream->offset += n;
 	stream->ended |= (size_t)n < len;
 	return 0;
+}
+
+static int add_checkpoint(struct pk_stream *stream, struct pk_error *err)
+{
+	struct pk_checkpoints *all = stream->checkpoints;
+	struct pk_checkpoint checkpoint = {
+		stream->offset, .stored_offset = stream->stored_offset - stream->inflater->io.in_len
+	};
+	size_t size;
+	const void *state = pk_inflater_state(stream->inflater->inflater, &size);
+	int r;
+
+	if (!state || stream->ended || stream->inflater->between_members)
+		return 0;
+	if (PK_GROW(all->list, all->capacity, all->count + 1) < 0)
+		return pk_fail_nomem(err);
+	r = pk_spool_write(all->spool, state, size, &checkpoint.state_offset, err);
+	if (r == 0)
+		all->list[all->count++] = checkpoint;
+	return r;
+}
+
+int pk_stream_read(struct pk_stream *stream, struct pk_buf *buf, size_t len, struct pk_error *err)
+{
+	const struct pk_checkpoints *all = stream->checkpoints;
+	size_t lead = PK_MIN(len, CHECKPOINT_LEAD);
+	int r;
+
+	if (!all || !stream->inflater ||
+	    stream->offset + len - lead <
+		    (all->count ? all->list[all->count - 1].offset : 0) + all->spacing)
+		return read_text(stream, buf, len, err);
+	r = read_text(stream, buf, len - lead, err);
+	if (r == 0)
+		r = add_checkpoint(stream, err);
+	return r < 0 ? r : read_text(stream, buf, lead, err);
+}
+
+size_t pk_checkpoints_before(const struct pk_checkpoints *checkpoints, uint64_t offset)
+{
+	size_t low = 0, high = checkpoints->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (checkpoints->list[middle].offset <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Moves on to the last checkpoint before the offset, if the stream has yet to reach that. */
+static int leap(struct pk_stream *stream, const struct pk_checkpoints *checkpoints, uint64_t offset,
+		struct pk_error *err)
+{
+	size_t count = pk_checkpoints_before(checkpoints, offset), size;
+	const struct pk_checkpoint *checkpoint = count ? &checkpoints->list[count - 1] : NULL;
+	void *state = pk_inflater_state(stream->inflater->inflater, &size);
+
+	if (!checkpoint || checkpoint->offset <= stream->offset)
+		return 0;
+	stream->offset = checkpoint->offset;
+	stream->stored_offset = checkpoint->stored_offset;
+	stream->inflater->io.in_len = 0;
+	stream->inflater->between_members = false;
+	return pk_spool_read(stream->spool, state, size, checkpoint->state_offset, err);
 }
 
 int pk_stream_changed(const struct pk_store *store, struct pk_error *err)
@@ -117,13 +187,15 @@ static bool is_as_found(const struct pk_stream *stream)
 	return !stream->store->is_file || pk_file_is_unchanged(stream->fd, &stream->store->file);
 }
 
-int pk_stream_reread(struct pk_stream *stream, struct pk_buf *buf, uint64_t offset, size_t len,
-		     struct pk_error *err)
+int pk_stream_reread(struct pk_stream *stream, const struct pk_checkpoints *checkpoints,
+		     struct pk_buf *buf, uint64_t offset, size_t len, struct pk_error *err)
 {
 	size_t held = buf->len;
 	int r = 0;
 
-	if (!stream->inflater)
+	if (stream->inflater)
+		r = leap(stream, checkpoints, offset, err);
+	else
 		stream->offset = stream->stored_offset = offset;
 	while (r == 0 && stream->offset < offset && !stream->ended) {
 		r = pk_stream_read(stream, buf, PK_MIN(offset - stream->offset, SKIP_SIZE), err);

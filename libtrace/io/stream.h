@@ -20,6 +20,18 @@ struct pk_store {
 	struct pk_spooled copy;
 };
 
+/* Places from which gzip text can be read again without all that precedes them. */
+struct pk_checkpoints {
+	bool is_gzip;
+	struct pk_spool *spool;
+	uint64_t spacing;
+	struct pk_checkpoint {
+		uint64_t offset, stored_offset;
+		uint64_t state_offset; /* in the spool */
+	} * list;
+	size_t count, capacity;
+};
+
 /*
  * A stream that cannot be read to its end simply ends early and says why in damage, because what
  * came before may still be worth keeping. Calls fail only for reasons outside the input.
@@ -34,6 +46,7 @@ struct pk_stream {
 	const char *damage;
 	int damage_errno;
 	struct pk_gzip *inflater;	    /* NULL for plain text */
+	struct pk_checkpoints *checkpoints; /* if the caller sets it, it gets some on the way */
 	struct pk_fingerprint *fingerprint; /* if the caller sets it, it gets all that is read */
 };
 
@@ -46,9 +59,12 @@ int pk_stream_open(struct pk_stream *stream, const struct pk_store *store,
 int pk_stream_read(struct pk_stream *stream, struct pk_buf *buf, size_t len, struct pk_error *err);
 /* In place of that, gives the bytes as they are stored. Its context is the stream. */
 pk_read_fn pk_stream_read_stored;
-/* Appends text that an earlier stream saw there. offset never goes back. */
-int pk_stream_reread(struct pk_stream *stream, struct pk_buf *buf, uint64_t offset, size_t len,
-		     struct pk_error *err);
+/* How many checkpoints are at or before the offset. */
+size_t pk_checkpoints_before(const struct pk_checkpoints *checkpoints, uint64_t offset);
+/* Appends text that an earlier stream saw there, which left the checkpoints. offset never goes
+ * back. */
+int pk_stream_reread(struct pk_stream *stream, const struct pk_checkpoints *checkpoints,
+		     struct pk_buf *buf, uint64_t offset, size_t len, struct pk_error *err);
 /* Whether fd is that file still, with the same size and time of change. */
 bool pk_file_is_unchanged(int fd, const struct stat *found);
 int pk_stream_changed(const struct pk_store *store, struct pk_error *err);

@@ -46,71 +46,136 @@ static int load_index(const struct pk_env *env, struct pk_chunk *chunk,
 			     block->mended_len, err);
 }
 
-static int load_block(struct pk_block_cursor *cursor, struct pk_chunk *chunk,
-		      const struct pk_block *block, struct pk_error *err)
+static int load_text(const struct pk_env *env, struct pk_stream *stream, struct pk_chunk *chunk,
+		     struct pk_loaded_block *loaded, struct pk_error *err)
+{
+	const struct pk_source *source = loaded->source;
+	int r = 0;
+
+	loaded->text_at = chunk->text.len;
+	loaded->has_text = true;
+	if (!loaded->block->text_len)
+		return 0;
+	if (stream->store != &source->store) {
+		pk_stream_close(stream);
+		r = pk_stream_open(stream, &source->store, env->spool, err);
+	}
+	return r < 0 ? r
+		     : pk_stream_reread(stream, &source->checkpoints, &chunk->text,
+					loaded->block->text_offset, loaded->block->text_len, err);
+}
+
+int pk_chunk_load(const struct pk_env *env, struct pk_chunk *chunk, struct pk_stream *stream,
+		  struct pk_error *err)
+{
+	int r = 0;
+
+	chunk->index.len = 0;
+	for (struct pk_loaded_block *loaded = chunk->blocks;
+	     r == 0 && loaded < chunk->blocks + chunk->count; loaded++) {
+		if (!loaded->has_text)
+			r = load_text(env, stream, chunk, loaded, err);
+		if (r == 0)
+			r = load_index(env, chunk, loaded, err);
+	}
+	if (r == 0 && (pk_scan_pad(&chunk->text) < 0 || pk_scan_pad(&chunk->index) < 0))
+		r = pk_fail_nomem(err);
+	return r;
+}
+
+/* Whether the block is gzip text so far from a checkpoint that one stream should read it in turn.
+ */
+static bool is_far_in(const struct pk_source *source, const struct pk_block *block)
+{
+	const struct pk_checkpoints *all = &source->checkpoints;
+	size_t before = all->is_gzip ? pk_checkpoints_before(all, block->text_offset) : 0;
+
+	return all->is_gzip &&
+	       block->text_offset - (before ? all->list[before - 1].offset : 0) > 2 * all->spacing;
+}
+
+/* Whether a thread that has read the first block has come nearer to the second than any checkpoint.
+ */
+static bool leads_to(const struct pk_loaded_block *first, const struct pk_source *source,
+		     const struct pk_block *second)
+{
+	const struct pk_checkpoints *all = &source->checkpoints;
+
+	return first->source == source && all->is_gzip && second->text_len &&
+	       !is_far_in(source, second) &&
+	       pk_checkpoints_before(all, first->block->text_offset) ==
+		       pk_checkpoints_before(all, second->text_offset);
+}
+
+static int add_block(struct pk_block_cursor *cursor, struct pk_chunk *chunk,
+		     const struct pk_block *block, struct pk_error *err)
 {
 	const struct pk_source *source = cursor->sources[cursor->source];
-	struct pk_loaded_block *loaded;
-	int r = 0;
 
 	if (PK_GROW(chunk->blocks, chunk->capacity, chunk->count + 1) < 0)
 		return pk_fail_nomem(err);
-	loaded = &chunk->blocks[chunk->count++];
-	*loaded = (struct pk_loaded_block){ source, block, chunk->text.len, 0 };
-	if (block->text_len && !cursor->stream.store)
-		r = pk_stream_open(&cursor->stream, &source->store, cursor->env->spool, err);
-	if (r == 0 && block->text_len)
-		r = pk_stream_reread(&cursor->stream, &chunk->text, block->text_offset,
-				     block->text_len, err);
-	return r < 0 ? r : load_index(cursor->env, chunk, loaded, err);
+	chunk->blocks[chunk->count++] =
+		(struct pk_loaded_block){ .source = source, .block = block };
+	return is_far_in(source, block) ? load_text(cursor->env, &cursor->stream, chunk,
+						    &chunk->blocks[chunk->count - 1], err)
+					: 0;
 }
 
-/* NULL at the end. */
-static const struct pk_block *next_block(struct pk_block_cursor *cursor)
+/* The next block, which stays the next; NULL at the end. */
+static const struct pk_block *peek(struct pk_block_cursor *cursor)
 {
-	while (cursor->source < cursor->source_count) {
+	for (; cursor->source < cursor->source_count; cursor->source++, cursor->block = 0) {
 		const struct pk_source *source = cursor->sources[cursor->source];
 
-		while (cursor->block < source->block_count) {
-			const struct pk_block *block = &source->blocks[cursor->block++];
-
+		for (; cursor->block < source->block_count; cursor->block++)
 			if (cursor->kinds &
-			    (block->holds_samples ? PK_SAMPLE_BLOCKS : PK_EVENT_BLOCKS))
-				return block;
-		}
-		pk_stream_close(&cursor->stream);
-		cursor->source++;
-		cursor->block = 0;
+			    (source->blocks[cursor->block].holds_samples ? PK_SAMPLE_BLOCKS
+									 : PK_EVENT_BLOCKS))
+				return &source->blocks[cursor->block];
 	}
 	return NULL;
 }
 
-int pk_blocks_next(struct pk_block_cursor *cursor, struct pk_chunk *chunk, const char *stage,
+int pk_blocks_take(struct pk_block_cursor *cursor, struct pk_chunk *chunk, const char *stage,
 		   struct pk_error *err)
 {
 	const struct pk_block *block;
-	uint64_t marks = 0;
+	uint64_t marks = 0, size = 0;
 	int r = 0;
 
-	chunk->count = chunk->text.len = chunk->index.len = 0;
-	/* Small blocks go together, since small pieces compress badly. */
-	while (r == 0 && chunk->text.len + chunk->index.len <= cursor->env->tuning.chunk_size / 2 &&
-	       (block = next_block(cursor))) {
-		if (!cursor->skips ||
-		    !cursor->skips(cursor->context, cursor->sources[cursor->source], block))
-			r = load_block(cursor, chunk, block, err);
+	chunk->count = chunk->text.len = 0;
+	for (; r == 0 && (block = peek(cursor)); cursor->block++) {
+		const struct pk_source *source = cursor->sources[cursor->source];
+
+		/* Small blocks go together, since small pieces compress badly. */
+		if (size > cursor->env->tuning.chunk_size / 2 &&
+		    !leads_to(&chunk->blocks[chunk->count - 1], source, block))
+			break;
 		marks += block->mark_count;
+		if (cursor->skips && cursor->skips(cursor->context, source, block))
+			continue;
+		size += block->text_len + block->mark_count * sizeof(struct pk_mark) +
+			block->mended_len;
+		r = add_block(cursor, chunk, block, err);
 	}
-	if (r == 0 && (pk_scan_pad(&chunk->text) < 0 || pk_scan_pad(&chunk->index) < 0))
-		r = pk_fail_nomem(err);
 	if (r == 0)
 		r = pk_env_advance(cursor->env, stage, marks, err);
 	return r < 0 ? r : chunk->count > 0;
 }
 
+int pk_blocks_next(struct pk_block_cursor *cursor, struct pk_chunk *chunk, const char *stage,
+		   struct pk_error *err)
+{
+	int taken = pk_blocks_take(cursor, chunk, stage, err);
+	int r = taken > 0 ? pk_chunk_load(cursor->env, chunk, &cursor->own_stream, err) : 0;
+
+	return r < 0 ? r : taken;
+}
+
 void pk_block_cursor_close(struct pk_block_cursor *cursor)
 {
 	pk_stream_close(&cursor->stream);
+	pk_stream_close(&cursor->own_stream);
 }
 
 void pk_chunk_free(struct pk_chunk *chunk)

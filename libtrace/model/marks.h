@@ -42,6 +42,7 @@ struct pk_chunk {
 		const struct pk_source *source;
 		const struct pk_block *block;
 		size_t text_at, index_at;
+		bool has_text;
 	} * blocks;
 	size_t count, capacity;
 };
@@ -60,10 +61,20 @@ struct pk_block_cursor {
 		      const struct pk_block *block);
 	const void *context;
 	size_t source, block;
-	struct pk_stream stream;
+	struct pk_stream stream;     /* for gzip text that has no checkpoints */
+	struct pk_stream own_stream; /* for pk_blocks_next() to load with */
 };
 
-/* Returns 1, or 0 if no block is left. stage is for the progress callback. */
+/*
+ * Chooses the next chunk's blocks, and returns 1, or 0 if none is left. stage is for the progress
+ * callback. Threads may then load chunks side by side, each in order and with a stream of its own,
+ * which starts zeroed.
+ */
+int pk_blocks_take(struct pk_block_cursor *cursor, struct pk_chunk *chunk, const char *stage,
+		   struct pk_error *err);
+int pk_chunk_load(const struct pk_env *env, struct pk_chunk *chunk, struct pk_stream *stream,
+		  struct pk_error *err);
+/* Both of those. */
 int pk_blocks_next(struct pk_block_cursor *cursor, struct pk_chunk *chunk, const char *stage,
 		   struct pk_error *err);
 void pk_block_cursor_close(struct pk_block_cursor *cursor);

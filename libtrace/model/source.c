@@ -148,6 +148,7 @@ void pk_source_free(struct pk_source *source)
 	free(source->traces);
 	free(source->processes);
 	free(source->lanes);
+	free(source->checkpoints.list);
 	free(source->blocks);
 	free(source->losses);
 	free(source->path);

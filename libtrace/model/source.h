@@ -138,6 +138,7 @@ struct pk_source {
 	size_t lane_capacity;
 	struct pk_id_pages ids;
 
+	struct pk_checkpoints checkpoints;
 	struct pk_block *blocks;
 	size_t block_count, block_capacity;
 	uint64_t mark_count;

@@ -18,21 +18,25 @@ struct run {
 	struct pk_writer *writer;
 	struct pk_block_cursor cursor;
 	struct slot *slots;
+	struct pk_stream streams[PK_MAX_THREADS];
 };
 
 static int take(void *context, size_t slot, struct pk_error *err)
 {
 	struct run *run = context;
 
-	return pk_blocks_next(&run->cursor, &run->slots[slot].chunk, "writing", err);
+	return pk_blocks_take(&run->cursor, &run->slots[slot].chunk, "writing", err);
 }
 
 static int process(void *context, size_t slot, unsigned worker, struct pk_error *err)
 {
 	struct run *run = context;
 	struct pk_sink_piece *piece = &run->slots[slot].piece;
-	int r = run->format->encode(run->writer, slot, &run->slots[slot].chunk, &piece->text, err);
+	struct pk_chunk *chunk = &run->slots[slot].chunk;
+	int r = pk_chunk_load(run->cursor.env, chunk, &run->streams[worker], err);
 
+	if (r == 0)
+		r = run->format->encode(run->writer, slot, chunk, &piece->text, err);
 	return r < 0 ? r : pk_sink_pack(&run->writer->sink, piece, worker, err);
 }
 
@@ -68,7 +72,7 @@ static int write_events(const struct pk_output_format *format, struct pk_writer 
 	struct pk_env env = *writer->plan->env;
 	size_t slots = pk_pipeline_slots(env.opts.threads);
 	struct run run = { format, writer, pk_kept_blocks(writer->plan, PK_EVENT_BLOCKS),
-			   calloc(slots, sizeof(*run.slots)) };
+			   .slots = calloc(slots, sizeof(*run.slots)) };
 	int r;
 
 	if (!run.slots)
@@ -83,6 +87,8 @@ static int write_events(const struct pk_output_format *format, struct pk_writer 
 		pk_chunk_free(&run.slots[i].chunk);
 		pk_sink_piece_free(&run.slots[i].piece);
 	}
+	for (size_t i = 0; i < PK_COUNT(run.streams); i++)
+		pk_stream_close(&run.streams[i]);
 	free(run.slots);
 	pk_block_cursor_close(&run.cursor);
 	return r;

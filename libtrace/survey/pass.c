@@ -7,14 +7,24 @@
 #include "libtrace/model/losses.h"
 #include "libtrace/model/record.h"
 
+/* A checkpoint has 87 kB, and a thread holds the text from one to the next. */
+#define CHUNKS_PER_CHECKPOINT 4
+#define LEAST_CHECKPOINT_SPACING ((size_t)16 * 1024)
+
 /* So many NULs start no text, in any encoding. */
 #define LOST_START 4
 
 int pk_survey_open(struct pk_survey *survey, struct pk_error *err)
 {
 	struct pk_reader *reader = &survey->reader;
+	struct pk_checkpoints *checkpoints = &survey->source->checkpoints;
 	int r = pk_reader_open(reader, survey->env, &survey->source->store, err);
 
+	checkpoints->is_gzip = reader->stream.inflater;
+	checkpoints->spool = survey->env->spool;
+	checkpoints->spacing = PK_MAX(CHUNKS_PER_CHECKPOINT * survey->env->tuning.chunk_size,
+				      LEAST_CHECKPOINT_SPACING);
+	reader->stream.checkpoints = checkpoints;
 	/* A converted source has that of its file. */
 	if (r < 0 || survey->source->fingerprint)
 		return r;
