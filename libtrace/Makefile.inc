@@ -283,3 +283,12 @@ benchmarks += tests/bench/bench_protobuf.py
 
 command_tests += tests/commands/test_merge_identity.py tests/commands/test_merge_neighbours.py
 dist_doc_DATA += docs/folders.md
+
+# The program with a stopwatch on its parallel sections.
+benchmarks += tests/bench/bench_cores.py
+EXTRA_PROGRAMS += tests/bench/profkit
+bench_programs += tests/bench/profkit
+tests_bench_profkit_SOURCES = $(profkit_SOURCES) tests/bench/serial_time.c
+tests_bench_profkit_LDADD = $(profkit_LDADD)
+tests_bench_profkit_DEPENDENCIES = $(pkglib_LIBRARIES)
+tests_bench_profkit_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=pk_parallel_for,--wrap=pk_pipeline_run

@@ -135,6 +135,27 @@ int pk_stream_read(struct pk_stream *stream, struct pk_buf *buf, size_t len, str
 	return r < 0 ? r : read_text(stream, buf, lead, err);
 }
 
+int pk_stream_peek(const struct pk_stream *stream, struct pk_buf *buf, uint64_t offset, size_t len,
+		   struct pk_error *err)
+{
+	struct pk_stream own = { stream->store, stream->spool, stream->fd,
+				 .stored_offset = offset };
+	int r;
+
+	buf->len = 0;
+	r = read_text(&own, buf, len, err);
+	return r < 0 ? r : buf->len == len;
+}
+
+void pk_stream_pass(struct pk_stream *stream, const struct pk_buf *buf, uint64_t offset)
+{
+	size_t known = stream->offset - offset;
+
+	if (stream->fingerprint)
+		pk_fingerprint_add(stream->fingerprint, buf->data + known, buf->len - known);
+	stream->offset = stream->stored_offset = offset + buf->len;
+}
+
 size_t pk_checkpoints_before(const struct pk_checkpoints *checkpoints, uint64_t offset)
 {
 	size_t low = 0, high = checkpoints->count;

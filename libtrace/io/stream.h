@@ -59,6 +59,13 @@ int pk_stream_open(struct pk_stream *stream, const struct pk_store *store,
 int pk_stream_read(struct pk_stream *stream, struct pk_buf *buf, size_t len, struct pk_error *err);
 /* In place of that, gives the bytes as they are stored. Its context is the stream. */
 pk_read_fn pk_stream_read_stored;
+/*
+ * For plain text, any thread may look ahead: this sets buf to len bytes from offset, and returns 1,
+ * or 0 if there are fewer. pk_stream_pass() then moves the stream over them, in order.
+ */
+int pk_stream_peek(const struct pk_stream *stream, struct pk_buf *buf, uint64_t offset, size_t len,
+		   struct pk_error *err);
+void pk_stream_pass(struct pk_stream *stream, const struct pk_buf *buf, uint64_t offset);
 /* How many checkpoints are at or before the offset. */
 size_t pk_checkpoints_before(const struct pk_checkpoints *checkpoints, uint64_t offset);
 /* Appends text that an earlier stream saw there, which left the checkpoints. offset never goes

@@ -6,6 +6,8 @@
  * scanned as if it were. The guess may be wrong, so a chunk's result counts only if everything
  * before it ended exactly there. Otherwise the chunk joins the reader's window and is scanned
  * again.
+ *
+ * Each thread reads its own chunk of plain text. Gzip text, and the last chunk, are read in turn.
  */
 #include <stdlib.h>
 
@@ -13,7 +15,12 @@
 #include "libtrace/io/pipeline.h"
 #include "libtrace/survey/pass.h"
 
+/* Most events are shorter, so this much before a place is enough to find one. */
+#define FIRST_LOOK ((size_t)4 * 1024)
+
 struct chunk {
+	uint64_t offset; /* these two if the thread reads it */
+	size_t len;
 	struct pk_buf text;
 	struct pk_batch batch;
 };
@@ -21,8 +28,10 @@ struct chunk {
 struct run {
 	struct pk_survey *survey;
 	struct chunk *chunks;
-	struct pk_buf carry; /* read, but after the last chunk's end */
-	size_t retry_size;   /* how much the window must hold before it is worth scanning again */
+	struct pk_buf carry;  /* read, but after the last chunk's end */
+	uint64_t next_offset; /* of the chunk that a thread will read next */
+	uint64_t next_end;    /* which is no sooner than this */
+	size_t retry_size;    /* how much the window must hold before it is worth scanning again */
 	atomic_bool stopped;
 };
 
@@ -50,18 +59,18 @@ static bool follows_an_object(const char *start, const char *p)
 	return p > start && p[-1] == '}';
 }
 
-/* The offset of the last likely event in the second half of the text, or else its length. */
-static size_t guess_boundary(const struct pk_buf *text)
+/* The offset of the last likely event from first on, or else the text's length. */
+static size_t guess_boundary(const struct pk_buf *text, size_t first)
 {
-	const char *half = text->data + text->len / 2, *p = text->data + text->len;
+	const char *start = text->data + first, *p = text->data + text->len;
 
-	while ((p = memrchr(half, '{', p - half)))
-		if (follows_an_object(half, p) && pk_opens_like_event(p))
+	while ((p = memrchr(start, '{', p - start)))
+		if (follows_an_object(start, p) && pk_opens_like_event(p))
 			return p - text->data;
 	return text->len;
 }
 
-static int take(void *context, size_t slot, struct pk_error *err)
+static int take_in_turn(void *context, size_t slot, struct pk_error *err)
 {
 	struct run *run = context;
 	struct pk_stream *stream = &run->survey->reader.stream;
@@ -78,7 +87,7 @@ static int take(void *context, size_t slot, struct pk_error *err)
 		return r;
 	if (pk_scan_pad(text) < 0)
 		return pk_fail_nomem(err);
-	boundary = stream->ended ? text->len : guess_boundary(text);
+	boundary = stream->ended ? text->len : guess_boundary(text, text->len / 2);
 	run->carry.len = 0;
 	pk_buf_add(&run->carry, text->data + boundary, text->len - boundary);
 	text->len = boundary;
@@ -88,7 +97,7 @@ static int take(void *context, size_t slot, struct pk_error *err)
 	return r < 0 ? r : 1;
 }
 
-static int process(void *context, size_t slot, unsigned worker, struct pk_error *err)
+static int scan_chunk(void *context, size_t slot, unsigned worker, struct pk_error *err)
 {
 	struct chunk *chunk = &((struct run *)context)->chunks[slot];
 
@@ -96,6 +105,47 @@ static int process(void *context, size_t slot, unsigned worker, struct pk_error 
 	if (pk_batch_scan(&chunk->batch, (struct pk_span){ chunk->text.data, chunk->text.len }) < 0)
 		return pk_fail_nomem(err);
 	return 0;
+}
+
+/* Finds where the next chunk ends, by reading only a little before that place. */
+static int take_ahead(void *context, size_t slot, struct pk_error *err)
+{
+	struct run *run = context;
+	const struct pk_stream *stream = &run->survey->reader.stream;
+	size_t size = run->survey->env->tuning.chunk_size;
+	uint64_t end = run->next_end + size;
+	size_t look = PK_MIN(FIRST_LOOK, size / 2), boundary;
+
+	if (run->stopped || end >= pk_store_size(stream->store))
+		return 0;
+	for (;; look = size / 2) {
+		int r = pk_stream_peek(stream, &run->carry, end - look, look, err);
+
+		if (r <= 0)
+			return r;
+		if (pk_scan_pad(&run->carry) < 0)
+			return pk_fail_nomem(err);
+		boundary = guess_boundary(&run->carry, 0);
+		if (boundary < look || look == size / 2)
+			break;
+	}
+	run->next_end = end - look + boundary;
+	run->chunks[slot].offset = run->next_offset;
+	run->chunks[slot].len = run->next_end - run->next_offset;
+	run->next_offset = run->next_end;
+	return 1;
+}
+
+static int read_and_scan(void *context, size_t slot, unsigned worker, struct pk_error *err)
+{
+	struct run *run = context;
+	struct chunk *chunk = &run->chunks[slot];
+	int r = pk_stream_peek(&run->survey->reader.stream, &chunk->text, chunk->offset, chunk->len,
+			       err);
+
+	if (r >= 0 && pk_scan_pad(&chunk->text) < 0)
+		r = pk_fail_nomem(err);
+	return r < 0 ? r : scan_chunk(context, slot, worker, err);
 }
 
 static void note_stop(struct run *run, const struct pk_batch *batch)
@@ -133,28 +183,71 @@ static int commit(void *context, size_t slot, struct pk_error *err)
 	return r;
 }
 
-/* Reads until something other than events comes. That, and what was read ahead, is left in the
- * window. */
+/* A chunk that could not be read whole is left for the stream, which will say why. */
+static int pass_and_commit(void *context, size_t slot, struct pk_error *err)
+{
+	struct run *run = context;
+	struct chunk *chunk = &run->chunks[slot];
+	struct pk_reader *reader = &run->survey->reader;
+	int r;
+
+	if (run->stopped || chunk->text.len < chunk->len) {
+		run->stopped = true;
+		return 0;
+	}
+	/* The first chunk starts with what the window holds. */
+	if (chunk->offset < reader->stream.offset)
+		reader->window.len = reader->at;
+	pk_stream_pass(&reader->stream, &chunk->text, chunk->offset);
+	r = commit(context, slot, err);
+	return r < 0 ? r : pk_survey_progress(run->survey, err);
+}
+
+static int scan_ahead(struct run *run, struct pk_error *err)
+{
+	static const struct pk_pipeline stages = { take_ahead, read_and_scan, pass_and_commit };
+	struct pk_reader *reader = &run->survey->reader;
+
+	run->next_offset = pk_reader_offset(reader);
+	run->next_end = reader->stream.offset;
+	return pk_pipeline_run(&stages, run, run->survey->threads, err);
+}
+
+static int scan_in_turn(struct run *run, struct pk_error *err)
+{
+	static const struct pk_pipeline stages = { take_in_turn, scan_chunk, commit };
+	struct pk_reader *reader = &run->survey->reader;
+	struct pk_span rest = pk_reader_rest(reader);
+	int r;
+
+	run->carry.len = 0;
+	pk_buf_add(&run->carry, rest.at, rest.len);
+	reader->window.len = reader->at;
+	r = run->carry.failed ? pk_fail_nomem(err)
+			      : pk_pipeline_run(&stages, run, run->survey->threads, err);
+	return r < 0 ? r
+		     : pk_reader_append(reader, (struct pk_span){ run->carry.data, run->carry.len },
+					err);
+}
+
+/* Reads until something other than events comes. That is left in the window, with what followed. */
 static int scan_chunks(struct pk_survey *survey, struct pk_error *err)
 {
-	static const struct pk_pipeline stages = { take, process, commit };
 	size_t slots = pk_pipeline_slots(survey->threads);
-	struct pk_reader *reader = &survey->reader;
-	struct pk_span rest = pk_reader_rest(reader);
 	struct run run = { .survey = survey, .chunks = calloc(slots, sizeof(*run.chunks)) };
+	const struct pk_stream *stream = &survey->reader.stream;
+	uint64_t offset = stream->offset;
 	int r;
 
 	if (!run.chunks)
 		return pk_fail_nomem(err);
 	for (size_t i = 0; i < slots; i++)
 		run.chunks[i].batch.env = survey->env;
-	pk_buf_add(&run.carry, rest.at, rest.len);
-	reader->window.len = reader->at;
-	r = run.carry.failed ? pk_fail_nomem(err)
-			     : pk_pipeline_run(&stages, &run, survey->threads, err);
-	if (r == 0)
-		r = pk_reader_append(reader, (struct pk_span){ run.carry.data, run.carry.len },
-				     err);
+	r = stream->inflater ? 0 : scan_ahead(&run, err);
+	if (r == 0 && (!run.stopped || stream->offset == offset)) {
+		run.stopped = false;
+		r = scan_in_turn(&run, err);
+	}
 	for (size_t i = 0; i < slots; i++) {
 		pk_buf_free(&run.chunks[i].text);
 		pk_batch_free(&run.chunks[i].batch);

@@ -45,7 +45,7 @@ static int collect_notable(struct pk_survey *survey, const struct pk_batch *batc
 		int r;
 
 		if (!(mark->flags & PK_MARK_NOTABLE) ||
-		    !env->tuning.scanner->event(text + mark->start, NULL, &event))
+		    !env->tuning.scanner->event(text + mark->start, batch->cache, &event))
 			continue;
 		if (mark->flags & PK_MARK_ABSORBED)
 			pk_survey_note_start_time(survey, &event);
