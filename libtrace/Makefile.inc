@@ -43,6 +43,7 @@ libtrace_a_SOURCES += \
 	libtrace/model/job_info.c libtrace/model/job_info.h \
 	libtrace/model/losses.c libtrace/model/losses.h \
 	libtrace/model/tally.c libtrace/model/tally.h \
+	libtrace/model/mark_packing.c libtrace/model/mark_packing.h \
 	libtrace/model/marks.c libtrace/model/marks.h \
 	libtrace/model/phase.h \
 	libtrace/model/record.c libtrace/model/record.h \

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "libtrace/io/bounds.h"
+#include "libtrace/model/mark_packing.h"
 #include "libtrace/survey/pass.h"
 
 static int adopt_lanes(struct pk_source *source, struct pk_batch *batch, struct pk_error *err)
@@ -56,22 +57,27 @@ static int collect_notable(struct pk_survey *survey, const struct pk_batch *batc
 	return pk_calls_spill(&survey->source->calls, env->spool, err);
 }
 
+/* One write keeps the marks and the mended text together in the spool. */
 static int add_block(struct pk_survey *survey, struct pk_batch *batch, struct pk_block *block,
 		     struct pk_error *err)
 {
 	struct pk_source *source = survey->source;
-	size_t marks_size = batch->mark_count * sizeof(*batch->marks);
-	size_t extra_marks = batch->mended.len / sizeof(*batch->marks) + 1;
+	struct pk_buf *index = &survey->index;
 	int r;
 
+	index->len = 0;
 	if (PK_GROW(source->blocks, source->block_capacity, source->block_count + 1) < 0 ||
-	    PK_GROW(batch->marks, batch->mark_capacity, batch->mark_count + extra_marks) < 0)
+	    !pk_buf_reserve(index, batch->mark_count * sizeof(struct pk_packed_mark)))
 		return pk_fail_nomem(err);
-	/* One write keeps the two together in the spool. */
-	if (batch->mended.len)
-		memcpy(batch->marks + batch->mark_count, batch->mended.data, batch->mended.len);
-	r = pk_spool_write(survey->env->spool, batch->marks, marks_size + batch->mended.len,
-			   &block->index_offset, err);
+	pk_pack_marks(batch->marks, block, (struct pk_packed_mark *)index->data);
+	if (block->is_packed)
+		index->len = batch->mark_count * sizeof(struct pk_packed_mark);
+	else
+		pk_buf_add(index, batch->marks, batch->mark_count * sizeof(*batch->marks));
+	pk_buf_add(index, batch->mended.data, batch->mended.len);
+	r = index->failed ? pk_fail_nomem(err)
+			  : pk_spool_write(survey->env->spool, index->data, index->len,
+					   &block->index_offset, err);
 	if (r < 0)
 		return r;
 	source->blocks[source->block_count++] = *block;

@@ -210,6 +210,7 @@ int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigne
 		r = pk_survey_progress(&survey, err);
 	pk_reader_close(&survey.reader);
 	pk_batch_free(&survey.batch);
+	pk_buf_free(&survey.index);
 	pk_spooled_free(&survey.held_back);
 	pk_spooled_free(&survey.metadata);
 	return r;

@@ -27,7 +27,8 @@ struct pk_survey {
 	struct pk_reader reader;
 	struct pk_fingerprint fingerprint;
 	struct pk_batch batch;
-	uint64_t reported; /* stored bytes that progress was told of */
+	struct pk_buf index; /* of a block, on its way to the spool */
+	uint64_t reported;   /* stored bytes that progress was told of */
 
 	enum pk_form form;
 	/* Until the source is known to be a trace, a loss may only mean that it is something else.
