@@ -1,6 +1,8 @@
 """What benchmarks share. Speeds are compared only as ratios within one run."""
 import contextlib
 import os
+import random
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -8,13 +10,33 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-ROUNDS = int(os.environ.get("ROUNDS", "7"))
+ROUNDS = int(os.environ.get("ROUNDS", "9"))
+
+
+class Ratio(float):
+    """The median of each round's ratio, with the lower and upper quartiles as its spread."""
+
+    def __new__(cls, ratios):
+        self = super().__new__(cls, statistics.median(ratios))
+        ratios = sorted(ratios)
+        self.spread = ratios[len(ratios) // 4], ratios[-1 - len(ratios) // 4]
+        return self
 
 
 @dataclass
 class Cost:
-    seconds: float
+    """What one command took in each round."""
+    walls: list
+    cpus: list
     peak_mib: float
+
+    @property
+    def seconds(self):
+        return statistics.median(self.walls)
+
+    def over(self, other):
+        """Times of one round are compared, as they have met the same noise."""
+        return Ratio([ours / theirs for ours, theirs in zip(self.walls, other.walls)])
 
 
 @contextlib.contextmanager
@@ -27,25 +49,31 @@ def scratch():
         os.chdir("/")
 
 
-def run_once(command):
+def children_s_cpu():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def run_once(command, cost):
     # GNU time, because a child of Python would report Python's own peak.
     with tempfile.NamedTemporaryFile("r") as peak:
-        start = time.perf_counter()
+        start, cpu = time.perf_counter(), children_s_cpu()
         subprocess.run(["time", "-f", "%M", "-o", peak.name, "sh", "-ec", command], check=True)
-        return Cost(time.perf_counter() - start, int(peak.read()) / 1024)
+        cost.walls.append(time.perf_counter() - start)
+        cost.cpus.append(children_s_cpu() - cpu)
+        cost.peak_mib = max(cost.peak_mib, int(peak.read()) / 1024)
 
 
 def compare(commands, before=":", rounds=ROUNDS):
-    """Runs named shell commands in turn, each after `before`, and gives each one's median time."""
-    runs = {name: [] for name in commands}
+    """Runs each named shell command once a round, after `before`, in a new order each time."""
+    costs = {name: Cost([], [], 0) for name in commands}
     for _ in range(rounds):
-        for name, command in commands.items():
+        for name in random.sample(list(commands), len(commands)):
             subprocess.run(["sh", "-ec", before], check=True)
-            runs[name].append(run_once(command))
-    costs = {name: Cost(statistics.median(run.seconds for run in runs[name]),
-                        max(run.peak_mib for run in runs[name])) for name in commands}
+            run_once(commands[name], costs[name])
     for name, cost in costs.items():
-        print(f"  {name:<48}{cost.seconds:8.3f} s{cost.peak_mib:8.1f} MiB", flush=True)
+        print(f"  {name:<42}{cost.seconds:7.3f} s ({min(cost.walls):.3f}-{max(cost.walls):.3f}),"
+              f"{statistics.median(cost.cpus):7.3f} s CPU,{cost.peak_mib:6.1f} MiB", flush=True)
     return costs
 
 
@@ -62,5 +90,6 @@ class Targets:
         self.report(what, value, f"at least {bound}", value >= bound)
 
     def report(self, what, value, target, met):
-        print(f"  {'met   ' if met else 'MISSED'} {what}: {value:.2f} ({target})", flush=True)
+        spread = "quartiles {:.2f}-{:.2f}; ".format(*value.spread) if isinstance(value, Ratio) else ""
+        print(f"  {'met   ' if met else 'MISSED'} {what}: {value:.2f} ({spread}{target})", flush=True)
         self.status |= not met
