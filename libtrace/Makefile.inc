@@ -267,7 +267,7 @@ EXTRA_PROGRAMS += tests/bench/jsonc-merger
 bench_programs += tests/bench/jsonc-merger
 tests_bench_jsonc_merger_SOURCES = tests/bench/jsonc_merger.c
 tests_bench_jsonc_merger_LDADD = $(JSON_C_LIBS)
-EXTRA_DIST += tests/bench/ranks.py tests/bench/simdjson_parse.cc
+EXTRA_DIST += tests/bench/ranks.py tests/bench/sets.py tests/bench/simdjson_parse.cc
 
 dist_man_MANS += docs/man/prof-merge.1
 dist_doc_DATA += docs/inputs.md

@@ -1,35 +1,23 @@
 """What --align auto adds to a merge, and how it grows with the ranks."""
-import gzip
 import json
 import random
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
-from commands import BUILD, REFERENCE
+import sets
 from measure import Targets, compare, scratch
-from ranks import kineto_like
 
-MERGE = shlex.quote(str(BUILD / "prof-merge")) + " -q -j2"
-REAL = [REFERENCE / f"data/traces/kineto-nvidia/{name}.json.gz"
-        for name in ("epoch-ns", "nccl-args", "resnet50-2021")]
+MERGE = f"{sets.MERGE} -j2"
 targets = Targets()
 
 
 def beside_a_plain_merge():
-    is_real = all(path.exists() for path in REAL)
-    texts = ([gzip.decompress(path.read_bytes()) for path in REAL] * 4 if is_real
-             else [kineto_like(rank, 31 * 10**6) for rank in range(8)])
-    print("Real Kineto traces" if is_real else "Generated Kineto-like ranks", flush=True)
-    Path("in").mkdir()
-    for number, text in enumerate(texts):
-        # Equal files would count once.
-        Path(f"in/{number}.json").write_bytes(text.replace(b"{", b'{"copy": %d,' % number, 1))
+    sets.put_real()
     plain, aligned = compare({"plain": f"{MERGE} in -o out.json",
                               "--align auto": f"{MERGE} in --align auto -o out.json"},
                              "rm -f out.json").values()
-    targets.at_most("time over a plain merge's", aligned.seconds / plain.seconds, 1.3)
+    targets.at_most("time over a plain merge's", aligned.over(plain), 1.3)
     subprocess.run("rm -r in out.json", shell=True, check=True)
 
 
@@ -56,7 +44,7 @@ def many_ranks():
     few, many = compare({f"{count} ranks": f"{MERGE} {folder} --align collectives -o /dev/null"
                          for count, folder in (("512", "few"), ("4,096", "many"))},
                         rounds=3).values()
-    targets.at_most("time for eight times the ranks", many.seconds / few.seconds, 9.5)
+    targets.at_most("time for eight times the ranks", many.over(few), 9.5)
     targets.at_most("peak MiB with 4,096 ranks", many.peak_mib, 256)
 
 

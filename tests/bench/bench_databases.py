@@ -60,7 +60,7 @@ def main():
             "prof-merge": shlex.join(
                 [str(BUILD / "prof-merge"), "-q", "-j2", "in.sqlite", "-o", "out.json"]),
         }, "rm -f out.json", min(ROUNDS, 3)).values()
-        targets.at_most("time over SQLite's", merge.seconds / stepping.seconds, 2)
+        targets.at_most("time over SQLite's", merge.over(stepping), 2)
         targets.at_most("peak MiB", merge.peak_mib, 64)
     return targets.status
 

@@ -27,7 +27,7 @@ def main():
             "prof-events tree -j 1": tree + " -j 1",
         }, before="rm -rf out")
         targets.at_most("tree / parse",
-                        costs["prof-events tree"].seconds / costs["json-c, parse only"].seconds,
+                        costs["prof-events tree"].over(costs["json-c, parse only"]),
                         1.5)
     return targets.status
 

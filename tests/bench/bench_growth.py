@@ -48,7 +48,7 @@ def merged_ranks(count):
 def grows_linearly(title, small, large):
     print(title, flush=True)
     small, large = compare({"N": small, "ten times N": large}, rounds=3).values()
-    targets.at_most("time for ten times the size", large.seconds / small.seconds, 15)
+    targets.at_most("time for ten times the size", large.over(small), 15)
     targets.at_most("peak MiB", large.peak_mib, 128)
 
 

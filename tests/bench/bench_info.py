@@ -72,7 +72,7 @@ def race(targets, write, count, ours, script, theirs, ratio):
                     before="if test -s ours -a -s theirs; then cmp ours theirs; rm ours theirs; fi",
                     rounds=min(ROUNDS, 5))
     large, python, small = costs.values()
-    targets.at_least("times as fast as Python", python.seconds / large.seconds, ratio)
+    targets.at_least("times as fast as Python", python.over(large), ratio)
     targets.at_most("peak memory, against a hundredth", large.peak_mib / small.peak_mib, 1.25)
 
 
@@ -83,7 +83,7 @@ def race_with_medians(targets, count):
                      "prof-info, on a hundredth": f"{PROF_INFO} kernels --stats small > /dev/null"},
                     rounds=min(ROUNDS, 5))
     large, python, small = costs.values()
-    targets.at_least("times as fast as Python", python.seconds / large.seconds, 5)
+    targets.at_least("times as fast as Python", python.over(large), 5)
     targets.at_most("bytes for each dispatch",
                     (large.peak_mib - small.peak_mib) * 2**20 / count, 16)
 

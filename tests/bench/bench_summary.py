@@ -1,36 +1,23 @@
 """--summary beside simdjson's parse, and how it grows with events and ranks."""
-import gzip
 import json
-import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
-from commands import BUILD, REFERENCE, SOURCE
+import sets
 from measure import Targets, compare, scratch
 from ranks import kineto_like
 
-SUMMARY = shlex.quote(str(BUILD / "prof-merge")) + " -q -j2 --summary >/dev/null"
-REAL = [REFERENCE / f"data/traces/kineto-nvidia/{name}.json.gz"
-        for name in ("epoch-ns", "nccl-args", "resnet50-2021")]
+SUMMARY = f"{sets.MERGE} -j2 --summary >/dev/null"
 targets = Targets()
 
 
 def beside_simdjson():
-    is_real = all(path.exists() for path in REAL)
-    texts = ([gzip.decompress(path.read_bytes()) for path in REAL] * 4 if is_real
-             else [kineto_like(rank, 31 * 10**6) for rank in range(8)])
-    print("Real Kineto traces" if is_real else "Generated Kineto-like ranks", flush=True)
-    subprocess.run([os.environ.get("CXX", "c++"), "-O2", SOURCE / "tests/bench/simdjson_parse.cc",
-                    "-lsimdjson", "-o", "simdjson"], check=True)
-    Path("in").mkdir()
-    for number, text in enumerate(texts):
-        # Equal files would count once.
-        Path(f"in/{number}.json").write_bytes(text.replace(b"{", b'{"copy": %d,' % number, 1))
+    sets.put_real()
+    sets.build_simdjson()
     parse, summary = compare({"simdjson, parse only": "./simdjson in/*",
                               "--summary": f"{SUMMARY} in"}).values()
-    targets.at_most("time over simdjson's", summary.seconds / parse.seconds, 0.8)
+    targets.at_most("time over simdjson's", summary.over(parse), 0.8)
     targets.at_most("peak MiB", summary.peak_mib, 64)
     subprocess.run("rm -r in", shell=True, check=True)
 
@@ -46,7 +33,7 @@ def more_events():
             file.write('{"ph":"i","ts":1}]')
     few, many = compare({"400,000 kernels": f"{SUMMARY} few.json",
                          "4,000,000 kernels": f"{SUMMARY} many.json"}, rounds=3).values()
-    targets.at_most("time for ten times the events", many.seconds / few.seconds, 13)
+    targets.at_most("time for ten times the events", many.over(few), 13)
     targets.at_most("MiB more for ten times the events", many.peak_mib - few.peak_mib, 4)
     subprocess.run("rm few.json many.json", shell=True, check=True)
 
@@ -78,7 +65,7 @@ def more_ranks():
     few, many = compare({f"{count} ranks": f"{SUMMARY} {folder} --json --html {folder}.html"
                          for count, folder in (("2,048", "few"), ("16,384", "many"))},
                         rounds=3).values()
-    targets.at_most("time for eight times the ranks", many.seconds / few.seconds, 10)
+    targets.at_most("time for eight times the ranks", many.over(few), 10)
     targets.at_most("peak MiB with 16,384 ranks", many.peak_mib, 512)
 
 
