@@ -132,5 +132,10 @@ class Blame(JobTest):
         job = Job(5, rows=1, columns=3, steps=60, stalls={(2, 30): 25 * MS})
         self.assertAlmostEqual(self.culprits(job)[2], 25 * MS, delta=2 * MS)
 
+    def test_a_rank_that_trails_a_far_slower_one_holds_nobody_up(self):
+        for factor, culprits in ((1.05, [3]), (1.4, [1, 3])):
+            job = Job(7, rows=1, columns=6, slow={1: factor, 3: 1.6})
+            self.assertEqual(list(self.culprits(job)), culprits)
+
     def test_lost_kernels_blame_nobody(self):
         self.assertEqual(self.culprits(Job(6, rows=2, columns=3, losses=True, seq=False)), {})

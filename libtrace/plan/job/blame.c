@@ -14,6 +14,8 @@
 /* A straggler costs a fiftieth of the time, or half of one step. */
 #define LEAST_SHARE 50
 #define LEAST_STEP_SHARE 2
+/* A rank that waits this many times as long as it is slow only trails a far slower one. */
+#define MOST_WAITING 4
 /* What a drift that was not quite corrected may add to the pauses between steps: 100 ppm. */
 #define PAUSE_SHARE 10000
 /* In a trace without steps, so many calls are compared at a time. */
@@ -84,6 +86,8 @@ static int add_wait(struct pk_member *member, const struct pk_member_call *call,
 	struct pk_member_trace *trace = &member->traces[call->trace];
 
 	member->waited_ns = pk_job_clamp(member->waited_ns + wait);
+	if (call->operation != PK_SEND && call->operation != PK_RECEIVE)
+		member->waited_for_peers_ns = pk_job_clamp(member->waited_for_peers_ns + wait);
 	if (call->step < 0 || !wait)
 		return 0;
 	if (!trace->step_waits &&
@@ -424,7 +428,8 @@ static int judge(struct blame *blame, const struct stretch *first, const struct 
 		member->caused_ns = PK_MAX(member->caused_ns, member->worst_ns);
 		member->is_straggler = true;
 	}
-	member->is_straggler |= member->caused_ns >= too_much;
+	member->is_straggler |= member->caused_ns >= too_much &&
+				member->caused_ns > member->waited_for_peers_ns / MOST_WAITING;
 	return 0;
 }
 

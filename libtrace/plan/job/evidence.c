@@ -204,11 +204,12 @@ static struct pk_clock_estimate gather(struct pk_evidence *evidence,
 	return given;
 }
 
-/* So few matches show no scatter. All that is sure is that the slices overlap. */
+/* So few matches show little of their scatter, and one shows only that the slices overlap. */
 static int64_t doubt_of_few_matches(const struct pk_evidence *evidence)
 {
 	const struct pk_match *last = &evidence->matches[evidence->match_count - 1];
-	int64_t shortest = pk_job_clamp(INT64_MAX);
+	int64_t checks = (int64_t)evidence->match_count - 1;
+	int64_t shortest = checks ? BUSY_SPREAD_NS / (checks * checks) : pk_job_clamp(INT64_MAX);
 
 	for (size_t i = 0; i < evidence->calls.count; i++) {
 		struct pk_interval time = evidence->calls.list[i].time;
