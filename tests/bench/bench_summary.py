@@ -6,7 +6,6 @@ from pathlib import Path
 
 import sets
 from measure import Targets, compare, scratch
-from ranks import kineto_like
 
 SUMMARY = f"{sets.MERGE} -j2 --summary >/dev/null"
 targets = Targets()

@@ -90,6 +90,7 @@ class Targets:
         self.report(what, value, f"at least {bound}", value >= bound)
 
     def report(self, what, value, target, met):
-        spread = "quartiles {:.2f}-{:.2f}; ".format(*value.spread) if isinstance(value, Ratio) else ""
-        print(f"  {'met   ' if met else 'MISSED'} {what}: {value:.2f} ({spread}{target})", flush=True)
+        if isinstance(value, Ratio):
+            target = "quartiles {:.2f}-{:.2f}; {}".format(*value.spread, target)
+        print(f"  {'met   ' if met else 'MISSED'} {what}: {value:.2f} ({target})", flush=True)
         self.status |= not met
