@@ -34,7 +34,7 @@ def measure(route):
                              arguments.format(f"{route}{size}") for size in SIZES},
                             before="rm -f out.*", rounds=ROUNDS).values()
         # The larger job's groups have longer lists of ranks, so its files are a tenth larger.
-        targets.at_most("time for eight times the ranks", many.seconds / few.seconds, 11)
+        targets.at_most("time for eight times the ranks", many.over(few), 11)
         targets.at_most("peak MiB", many.peak_mib, 512)
 
 
