@@ -38,18 +38,18 @@ libinfo_a_SOURCES = \
 
 command_names += prof-info
 profkit_SOURCES += \
-	bin/info.c bin/info.h \
-	bin/info_check.c \
-	bin/info_convert.c \
-	bin/info_get.c \
-	bin/info_kernels.c \
-	bin/info_kernels_changes.c \
-	bin/info_kernels_inputs.c bin/info_kernels_inputs.h \
-	bin/info_listing.c bin/info_listing.h \
-	bin/info_listing_print.c \
-	bin/info_reports.c bin/info_reports.h \
-	bin/info_show.c \
-	bin/info_slices.c bin/info_slices.h
+	bin/info/info.c bin/info/info.h \
+	bin/info/check.c \
+	bin/info/convert.c \
+	bin/info/get.c \
+	bin/info/kernels.c \
+	bin/info/kernels_changes.c \
+	bin/info/kernels_inputs.c bin/info/kernels_inputs.h \
+	bin/info/listing.c bin/info/listing.h \
+	bin/info/listing_print.c \
+	bin/info/reports.c bin/info/reports.h \
+	bin/info/show.c \
+	bin/info/slices.c bin/info/slices.h
 
 library_tests += tests/info/test-info
 tests_info_test_info_SOURCES = tests/info/main.c tests/info/suites.h \

@@ -51,8 +51,8 @@ libperfevents_a_SOURCES = \
 
 command_names += prof-events
 profkit_SOURCES += \
-	bin/events.c bin/events.h \
-	bin/events_convert.c bin/events_lookup.c bin/events_report.c
+	bin/events/events.c bin/events/events.h \
+	bin/events/convert.c bin/events/lookup.c bin/events/report.c
 
 dist_man_MANS += docs/man/prof-events.1
 dist_doc_DATA += NOTICE docs/prof-events.md docs/event-lookup.md docs/migrating-perfevents.md

@@ -24,7 +24,7 @@ libslices_a_SOURCES = \
 	$(common_sources) $(common_archive_sources)
 
 command_names += prof-join
-profkit_SOURCES += bin/join.c bin/join_print.c bin/join_print.h
+profkit_SOURCES += bin/join/join.c bin/join/print.c bin/join/print.h
 
 library_tests += tests/slices/test-slices
 tests_slices_test_slices_SOURCES = \

@@ -153,7 +153,8 @@ libtrace_a_SOURCES += \
 	libtrace/plan/job/job.h \
 	libtrace/plan/job/match.c \
 	libtrace/plan/job/members.c libtrace/plan/job/members.h \
-	libtrace/plan/job/pairing.c libtrace/plan/job/pairing.h
+	libtrace/plan/job/pairing.c libtrace/plan/job/pairing.h \
+	libtrace/plan/job/stretches.c libtrace/plan/job/stretches.h
 libtrace_a_SOURCES += \
 	libtrace/lanes/arrows.c \
 	libtrace/lanes/binding.c libtrace/lanes/binding.h \
@@ -194,7 +195,7 @@ libtrace_a_SOURCES += \
 	libtrace/output/write.c libtrace/output/write.h
 
 command_names += prof-merge
-profkit_SOURCES += bin/merge.c bin/merge.h bin/merge_args.c bin/merge_import.c bin/merge_summary.c
+profkit_SOURCES += bin/merge/merge.c bin/merge/merge.h bin/merge/args.c bin/merge/import.c bin/merge/summary.c
 
 libtrace_a_SOURCES += libtrace/input/database/nsys_report.c
 if HAVE_SQLITE

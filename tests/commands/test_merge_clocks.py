@@ -147,7 +147,8 @@ class Collectives(MergeTest):
     def test_a_pairing_by_order_alone_is_called_unsure_unless_the_clocks_confirm_it(self):
         self.assertIn("which nothing confirms; it may be 45.0 ms off",
                       self.merge(*self.inputs(collectives(), collectives(3000))).messages)
-        self.assertNotIn("warning", self.merge(*self.inputs(collectives(), collectives(9))).messages)
+        self.assertNotIn("warning",
+                         self.merge(*self.inputs(collectives(), collectives(9))).messages)
 
     def test_even_calls_that_meet_a_call_later_are_not_paired_by_order(self):
         self.assertIn("clearly right",
@@ -157,7 +158,8 @@ class Collectives(MergeTest):
         def calls(group, skew, numbers):
             return [metadata("process_name", 1, name="HCCL"),
                     *(span(f"hcom_allReduce__{group}_{n}_1", 1000 * n + skew, 99) for n in numbers)]
-        inputs = self.inputs(calls(7, 0, range(5)), calls(7, 40, range(2, 7)), calls(8, 9, range(5)))
+        inputs = self.inputs(calls(7, 0, range(5)), calls(7, 40, range(2, 7)),
+                             calls(8, 9, range(5)))
         self.assertEqual(self.merge(*inputs[:-1], "auto").offsets, [0, -40000, 0])
 
     def test_different_steps_share_no_call(self):

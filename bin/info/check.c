@@ -2,8 +2,8 @@
 /* prof-info check: whether each folder's times can be converted and its slices are whole. */
 #include <errno.h>
 
-#include "bin/info.h"
-#include "bin/info_slices.h"
+#include "bin/info/info.h"
+#include "bin/info/slices.h"
 #include "bin/print.h"
 #include "bin/progress_bar.h"
 #include "common/json.h"

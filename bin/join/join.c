@@ -11,7 +11,7 @@
 
 #include "bin/cli.h"
 #include "bin/commands.h"
-#include "bin/join_print.h"
+#include "bin/join/print.h"
 #include "bin/print.h"
 #include "bin/progress_bar.h"
 #include "common/error.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "bin/events.h"
+#include "bin/events/events.h"
 #include "bin/print.h"
 #include "common/json.h"
 #include "common/text.h"

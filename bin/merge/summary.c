@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "bin/merge.h"
+#include "bin/merge/merge.h"
 #include "bin/print.h"
 #include "common/duration.h"
 #include "common/text.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "bin/info_kernels_inputs.h"
+#include "bin/info/kernels_inputs.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "bin/merge.h"
+#include "bin/merge/merge.h"
 #include "common/error.h"
 
 #define MAX_BAD_RECORDS_SHOWN 20

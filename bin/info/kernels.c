@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "bin/info_kernels_inputs.h"
-#include "bin/info_listing.h"
-#include "bin/info_reports.h"
+#include "bin/info/kernels_inputs.h"
+#include "bin/info/listing.h"
+#include "bin/info/reports.h"
 #include "common/text.h"
 
 /* Exactly one of the three takers is set. */

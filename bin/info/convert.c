@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bin/info.h"
+#include "bin/info/info.h"
 #include "common/buf.h"
 
 struct request {

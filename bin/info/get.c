@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "bin/info.h"
+#include "bin/info/info.h"
 #include "bin/print.h"
 #include "common/json.h"
 #include "common/text.h"

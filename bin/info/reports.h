@@ -2,7 +2,7 @@
 /* Prints the totals of kernels and their differences from another run. Each returns a status. */
 #pragma once
 
-#include "bin/info.h"
+#include "bin/info/info.h"
 
 int print_kernel_stats(struct pk_kernel_stats *stats, const struct info_args *args);
 int print_kernel_changes(const struct pk_kernel_changes *changes, const struct info_args *args);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* prof-merge: runs the merge and sums it up. */
-#include "bin/merge.h"
+#include "bin/merge/merge.h"
 
 #include <errno.h>
 #include <inttypes.h>

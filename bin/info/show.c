@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bin/info.h"
-#include "bin/info_slices.h"
+#include "bin/info/info.h"
+#include "bin/info/slices.h"
 #include "bin/print.h"
 #include "bin/progress_bar.h"
 #include "common/json.h"

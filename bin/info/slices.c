@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "bin/info_slices.h"
+#include "bin/info/slices.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "bin/info.h"
+#include "bin/info/info.h"
 #include "common/error.h"
 #include "common/names.h"
 #include "common/spool.h"

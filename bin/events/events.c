@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* prof-events: its arguments. */
-#include "bin/events.h"
+#include "bin/events/events.h"
 
 #include <limits.h>
 #include <stdlib.h>

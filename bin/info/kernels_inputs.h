@@ -2,7 +2,7 @@
 /* Reads the kernels of logs and tables through libinfo, and those of traces through libtrace. */
 #pragma once
 
-#include "bin/info.h"
+#include "bin/info/info.h"
 
 struct kernel_source {
 	const struct info_args *args;

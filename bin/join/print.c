@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "bin/join_print.h"
+#include "bin/join/print.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bin/info_listing.h"
+#include "bin/info/listing.h"
 #include "bin/print.h"
 
 /* A terminal has no room for register counts and the like. */

@@ -2,7 +2,7 @@
 /* Brings libinfo's kernel dispatches into libtrace's merge. */
 #include <profkit/dispatch_logs.h>
 
-#include "bin/merge.h"
+#include "bin/merge/merge.h"
 
 int merge_import(void *user, int fd, const char *name, struct pk_merge_import *import,
 		 struct pk_error *err)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* prof-events convert, hybrid and tree. */
-#include "bin/events.h"
+#include "bin/events/events.h"
 #include "common/text.h"
 
 static int conclude(const struct events_args *args, int result, struct pk_events_summary *summary,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* prof-info: reads the arguments and chooses a subcommand. */
-#include "bin/info.h"
+#include "bin/info/info.h"
 
 #include <limits.h>
 #include <stdlib.h>

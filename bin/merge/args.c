@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bin/merge.h"
+#include "bin/merge/merge.h"
 #include "common/text.h"
 
 /* See cli_next_option(). */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Gathers the rows and columns of a list of dispatches. */
-#include "bin/info_listing.h"
+#include "bin/info/listing.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bin/events.h"
+#include "bin/events/events.h"
 #include "bin/print.h"
 #include "common/json.h"
 

@@ -2,7 +2,7 @@
 /* Prints how kernel times changed since a baseline, and the verdict of --max-slowdown. */
 #include <inttypes.h>
 
-#include "bin/info_reports.h"
+#include "bin/info/reports.h"
 #include "bin/print.h"
 #include "common/duration.h"
 #include "common/json.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "bin/info_reports.h"
+#include "bin/info/reports.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
