@@ -120,13 +120,13 @@ struct pk_merge_opts {
 	pk_merge_import_fn import;
 	uint64_t max_temp_bytes; /* default: 256 GiB */
 	const char *steps;	 /* keep these steps too, as in "3,5-7,slowest"; needs no flag */
-	const char *const
-		*step_names; /* globs for the slices that mark steps, in place of the known */
+	/* Globs for the slices that mark steps, in place of the known ones. */
+	const char *const *step_names;
 	size_t step_name_count;
 	/* Globs for further slices that all ranks leave together. */
 	const char *const *collectives;
 	size_t collective_count;
-	pk_merge_kernel_fn each_kernel;
+	pk_merge_kernel_fn each_kernel; /* called with user */
 	const char *page; /* path for the job's summary as HTML; it implies PK_MERGE_SUM_UP */
 	/* Steps and collectives survive these three, unless they alone exceed max_slices. */
 	enum pk_merge_side only;
@@ -134,7 +134,7 @@ struct pk_merge_opts {
 	uint64_t max_slices;
 	const char *const *drop_processes; /* globs for their names */
 	size_t drop_process_count;
-	uint64_t format; /* enum pk_merge_format */
+	uint64_t format; /* enum pk_merge_format; wide, so that the struct ends in no padding */
 };
 
 /* Metadata events are not counted. read = written + filtered + lost. */
@@ -180,8 +180,7 @@ struct pk_merge_input {
 	const char *reason;	/* why it could not be; otherwise NULL */
 	int64_t uncertainty_ns; /* how far off it may be placed; -1 if it is not */
 	int64_t drift_ppb;	/* how much longer its times have become, in parts per billion */
-	int64_t caused_ns;	/* the time by which its rank holds the job up; 0 unless it is a
-				   straggler */
+	int64_t caused_ns;	/* by how much its rank holds the job up; 0 unless it does */
 };
 
 /* The outcome of a finished merge. */
