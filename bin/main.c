@@ -21,7 +21,7 @@ struct command {
 
 static const struct command commands[] = {
 	{ "prof-merge", cmd_merge, "merge traces into one timeline for Perfetto" },
-	{ "prof-info", cmd_info, "read Ascend runs, convert clocks, list ROCm kernel dispatches" },
+	{ "prof-info", cmd_info, "check Ascend runs, convert clocks, sum and compare kernels" },
 	{ "prof-events", cmd_events, "convert Intel's event JSON for Linux perf" },
 	{ "prof-join", cmd_join, "verify and join log slices" },
 	{ NULL, NULL, NULL },

@@ -5,9 +5,12 @@ _profkit_values() {
 	case $1:$2 in
 	*merge*:--format) echo json perfetto ;;
 	*merge*:--align) echo clock auto collectives start event= ;;
+	*merge*:--only) echo device host ;;
+	*merge*:--step) echo slowest ;;
 	*merge*:--level) echo {1..9} ;;
 	*info*:--from | *info*:--to) echo device-count host-count sample monotonic unix ;;
 	*info*:--unit) echo ns us ;;
+	*info*:--by) echo name type ;;
 	esac
 }
 

@@ -1,5 +1,6 @@
 # The pages about the whole toolkit. Each library's fragment lists its own.
-dist_doc_DATA += README.md docs/architecture.md docs/embedding.md docs/performance.md
+dist_doc_DATA += README.md docs/architecture.md docs/embedding.md docs/performance.md \
+	docs/upgrading.md
 
 # The installed manual is docs/ with all its folders, so the links within it stay true.
 manual_folders = examples images man samples

@@ -90,6 +90,9 @@ class Commands(CommandTest):
                                 (["prof-merge", "--stri"], ["--strip-args", "--strip-metadata"]),
                                 (["profkit", "merge", "--align", "co"], ["collectives"]),
                                 (["prof-info", "convert", "--to", "u"], ["unix"]),
+                                (["prof-merge", "--only", ""], ["device", "host"]),
+                                (["prof-merge", "--step", "s"], ["slowest"]),
+                                (["prof-info", "kernels", "--by", ""], ["name", "type"]),
                                 (["prof-join", ""], [])):
             self.assertEqual(self.completions(*words), expected)
 

@@ -40,6 +40,13 @@ class Manual(CommandTest):
         self.run_blocks(code_blocks(PAGES[0], "sh"), env=self.env)
         self.assertLess({"all.json.gz", "events.txt", "x86"}, set(os.listdir("build")))
 
+    def test_the_readme_shows_the_demo_s_command_and_the_start_of_its_answer(self):
+        block, = code_blocks(PAGES[0], "console")
+        command, shown = block.removeprefix("$ ").split("\n", 1)
+        self.assertIn(f"\t{command}\n", (SOURCE / "bootstrap").read_text())
+        self.assertIn("holds the job up", shown)
+        self.assertEqual(output_of("bash", "-c", command, env=self.env)[:len(shown)], shown)
+
     def test_each_page_s_commands_on_the_samples_run(self):
         self.run_blocks([block for page in PAGES[1:] for block in code_blocks(page, "sh")
                          if "docs/samples" in block], env=self.with_commands())
