@@ -228,7 +228,7 @@ libtrace_link = libtrace.a $(JSON_C_LIBS) $(LIBARCHIVE_LIBS) $(ZLIB_LIBS) $(ISAL
 library_tests += tests/trace/test-trace
 tests_trace_test_trace_SOURCES = tests/trace/main.c tests/trace/suites.h \
 	tests/trace/generator.c tests/trace/generator.h \
-	tests/trace/test_folders.c \
+	tests/trace/test_folders.c tests/trace/test_reading.c \
 	tests/trace/test_pftrace.c \
 	tests/trace/test_api.c tests/trace/test_decimal.c \
 	tests/trace/test_merge.c tests/trace/test_scan.c \

@@ -203,9 +203,13 @@ bool pk_file_is_unchanged(int fd, const struct stat *found)
 	       now.st_mtim.tv_nsec == found->st_mtim.tv_nsec;
 }
 
-static bool is_as_found(const struct pk_stream *stream)
+int pk_stream_check_unchanged(const struct pk_stream *stream, struct pk_error *err)
 {
-	return !stream->store->is_file || pk_file_is_unchanged(stream->fd, &stream->store->file);
+	const struct pk_store *store = stream->store;
+
+	return !store->is_file || pk_file_is_unchanged(stream->fd, &store->file)
+		       ? 0
+		       : pk_stream_changed(store, err);
 }
 
 int pk_stream_reread(struct pk_stream *stream, const struct pk_checkpoints *checkpoints,
@@ -224,9 +228,9 @@ int pk_stream_reread(struct pk_stream *stream, const struct pk_checkpoints *chec
 	}
 	if (r == 0)
 		r = pk_stream_read(stream, buf, len, err);
-	if (r == 0 && (buf->len < held + len || !is_as_found(stream)))
+	if (r == 0 && buf->len < held + len)
 		r = pk_stream_changed(stream->store, err);
-	return r;
+	return r < 0 ? r : pk_stream_check_unchanged(stream, err);
 }
 
 void pk_stream_close(struct pk_stream *stream)
@@ -259,6 +263,8 @@ int pk_store_fingerprint(const struct pk_store *store, const struct pk_spool *sp
 	stream.fingerprint = &fingerprint;
 	if (r == 0)
 		r = pk_stream_fingerprint(&stream, result, err);
+	if (r == 0)
+		r = pk_stream_check_unchanged(&stream, err);
 	pk_stream_close(&stream);
 	return r;
 }

@@ -75,9 +75,11 @@ int pk_stream_reread(struct pk_stream *stream, const struct pk_checkpoints *chec
 /* Whether fd is that file still, with the same size and time of change. */
 bool pk_file_is_unchanged(int fd, const struct stat *found);
 int pk_stream_changed(const struct pk_store *store, struct pk_error *err);
+int pk_stream_check_unchanged(const struct pk_stream *stream, struct pk_error *err);
 void pk_stream_close(struct pk_stream *stream);
 
 /* Reads to the end of a stream that has a fingerprint, and finishes that. */
 int pk_stream_fingerprint(struct pk_stream *stream, uint64_t *result, struct pk_error *err);
+/* Fails if the file has changed since it was found. */
 int pk_store_fingerprint(const struct pk_store *store, const struct pk_spool *spool,
 			 uint64_t *result, struct pk_error *err);

@@ -25,6 +25,12 @@ int pk_survey_open(struct pk_survey *survey, struct pk_error *err)
 	checkpoints->spacing = PK_MAX(CHUNKS_PER_CHECKPOINT * survey->env->tuning.chunk_size,
 				      LEAST_CHECKPOINT_SPACING);
 	reader->stream.checkpoints = checkpoints;
+	/*
+	 * Past damage, a block of gzip text ends where the threads had read to, and a compressed
+	 * output's bytes would show that.
+	 */
+	if (checkpoints->is_gzip && pk_env_has(survey->env, PK_MERGE_SALVAGE))
+		survey->threads = 1;
 	/* A converted source has that of its file. */
 	if (r < 0 || survey->source->fingerprint)
 		return r;
@@ -192,6 +198,9 @@ static int read_source(struct pk_survey *survey, struct pk_error *err)
 	survey->is_trace |= look == PK_LOOKS_JSON && survey->form == PK_FORM_ARRAY &&
 			    source->named && !survey->doubts;
 	r = pk_loss_add_damage(source, &survey->reader.stream, err);
+	/* Not every merge has a second pass to notice it. Other files, such as logs, may change. */
+	if (r == 0 && survey->is_trace)
+		r = pk_stream_check_unchanged(&survey->reader.stream, err);
 	if (r == 0)
 		r = survey->is_trace ? finish_trace(survey, err)
 				     : judge_eventless(survey, look, err);

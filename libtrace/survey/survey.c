@@ -52,10 +52,6 @@ static int survey_round(struct round *round, bool large, struct pk_error *err)
 	if (!round->count)
 		return 0;
 	round->threads_each = (unsigned)PK_MAX(1, threads / round->count);
-	/* After damage, a block ends where the threads had read to, and protobuf's bytes show that.
-	 */
-	if (pk_writes_protobuf(env) && pk_env_has(env, PK_MERGE_SALVAGE))
-		round->threads_each = 1;
 	return pk_parallel_for(threads, round->count, survey_one, round, err);
 }
 
