@@ -129,7 +129,10 @@ static int add_file(const struct pk_search *search, const char *path, const stru
 		return pk_expand_archive(search, source, err);
 	source->folder_len = parent->named_len;
 	source->is_linked = parent->is_linked;
-	return is_an_output(search->env, file) ? note_output(search->env, source, err) : 0;
+	/* "> run/summary.json" has only just been made, and is no crashed rank. */
+	if (is_an_output(search->env, file) || (!file->st_size && names_file("-", file)))
+		return note_output(search->env, source, err);
+	return 0;
 }
 
 static int add_folder(const struct pk_search *search, const char *path, struct ancestor *self,

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "common/options.h"
+#include "common/text.h"
 #include "libtrace/input/emit.h"
 #include "libtrace/io/store_file.h"
 #include "libtrace/model/losses.h"
@@ -73,11 +74,23 @@ static bool bid(const struct pk_env *env, struct pk_span head, enum pk_look look
 	return env->opts.import && look == PK_LOOKS_TEXT;
 }
 
+static int note_listing(const struct pk_env *env, struct pk_source *source, struct pk_error *err)
+{
+	struct pk_buf head = { 0 };
+	int r = pk_read_head(env, &source->store, &head, err);
+
+	source->is_listing = r == 0 && pk_span_find((struct pk_span){ head.data, head.len },
+						    ",start_ns,end_ns,duration_ns,");
+	pk_buf_free(&head);
+	return r;
+}
+
 static int convert(struct pk_emitter *emitter, struct pk_error *err)
 {
 	const struct pk_merge_opts *opts = &emitter->env->opts;
 	struct pk_source *source = emitter->source;
-	int fd = pk_store_open_fd(emitter->env, &source->store, err), r;
+	int r = note_listing(emitter->env, source, err);
+	int fd = r < 0 ? r : pk_store_open_fd(emitter->env, &source->store, err);
 
 	if (fd < 0)
 		return fd;

@@ -31,6 +31,7 @@ struct pk_trace {
 	struct pk_spooled metadata; /* members, without the braces */
 	struct pk_activity seen;
 	struct pk_interval anchor; /* the event to align on */
+	uint64_t timeless_events;  /* if its source has several traces; ends of arrows count too */
 
 	/*
 	 * The host's steps, sorted by time, if pk_collects(). Each covers that step of all the
@@ -119,6 +120,7 @@ struct pk_source {
 	const struct pk_input_format *format; /* NULL for Chrome's JSON */
 	const char *looks_like;		      /* if it is no trace */
 	bool is_other_json;		      /* and no damaged one either */
+	bool is_listing;		      /* of kernels, by prof-info */
 	bool starts_like_merge;		      /* though it may have lost its record */
 	uint64_t fingerprint;		      /* of its text, before any conversion */
 	const struct pk_source *original;     /* another with the very same text, to be preferred */

@@ -123,7 +123,8 @@ static uint64_t lacks_kernels(const struct pk_env *env, const struct pk_trace *t
 static uint64_t lacks_times(const struct pk_env *env, const struct pk_trace *trace)
 {
 	(void)env;
-	return trace == trace->source->traces ? trace->source->timeless_count : 0;
+	return trace->source->trace_count > 1 ? trace->timeless_events
+					      : trace->source->timeless_count;
 }
 
 static uint64_t lacks_its_end(const struct pk_env *env, const struct pk_trace *trace)

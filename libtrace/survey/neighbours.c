@@ -2,9 +2,13 @@
 /* Files that would be lost or taken for inputs by mistake, were it not for their names. */
 #include "libtrace/survey/neighbours.h"
 
+#include <strings.h>
+
+#include "common/dir.h"
 #include "common/io.h"
 #include "common/output.h"
 #include "common/text.h"
+#include "libtrace/input/input.h"
 #include "libtrace/model/file_names.h"
 #include "libtrace/model/losses.h"
 #include "libtrace/model/record.h"
@@ -96,23 +100,83 @@ static int is_named_like_input(const struct pk_sources *sources, const char *pat
 	return r;
 }
 
-/* Returns 1 if it is a rank's trace. The rank may stand last, or after damage. */
-static int is_ranks_trace(const struct pk_env *env, const struct pk_sources *sources,
-			  struct pk_source *file, struct pk_error *err)
+/* Whether "-o" may have taken the first name that a shell pattern matched, leaving the rest. */
+static bool heads_a_pattern(const struct pk_sources *sources, const char *path)
 {
-	struct pk_env lenient = *env;
+	const char *ending = strrchr(pk_path_base(path), '.');
+	size_t folder_len = pk_path_base(path) - path;
+
+	for (size_t i = 0; i < sources->count; i++) {
+		const char *input = sources->list[i]->path;
+
+		if (!sources->list[i]->named || !ending || !pk_ends_with(input, ending) ||
+		    pk_path_base(input) != input + folder_len ||
+		    strncmp(path, input, folder_len) != 0 ||
+		    (strcmp(path, input) > 0 && strcasecmp(path, input) > 0))
+			return false;
+	}
+	return sources->count;
+}
+
+/* Returns 1 if it does, else 0 or a failure. */
+static int starts_like_merge(const struct pk_env *env, const struct pk_source *source,
+			     struct pk_error *err)
+{
 	struct pk_buf head = { 0 };
-	int r = pk_read_head(env, &file->store, &head, err);
+	int r = pk_read_head(env, &source->store, &head, err);
 	bool is_merge = pk_starts_like_merge((struct pk_span){ head.data, head.len });
 
 	pk_buf_free(&head);
-	if (r < 0 || is_merge || !pk_store_size(&file->store))
-		return r;
+	return r < 0 ? r : is_merge;
+}
+
+/* The rank and the record may stand last, or after damage. */
+static int survey_leniently(const struct pk_env *env, struct pk_source *file, bool converts,
+			    struct pk_error *err)
+{
+	struct pk_env lenient = *env;
+	int r;
+
 	lenient.opts.flags = PK_MERGE_SALVAGE | PK_MERGE_STRIP_METADATA;
 	r = pk_survey_source(&lenient, file, env->opts.threads, err);
+	if (r < 0 || file->content != PK_CONTENT_FOREIGN || !converts)
+		return r;
+	r = pk_convert(&lenient, file, err);
+	if (r < 0 || file->content != PK_CONTENT_UNKNOWN)
+		return r;
+	return pk_survey_source(&lenient, file, env->opts.threads, err);
+}
+
+/* Returns 1 if the merge is one node's, like the inputs, and not an earlier result of them. */
+static int is_nodes_merge(const struct pk_env *env, const struct pk_sources *sources,
+			  struct pk_source *file, struct pk_error *err)
+{
+	int r = heads_a_pattern(sources, file->path) ? is_named_like_input(sources, file->path, err)
+						     : 0;
+
+	if (r > 0)
+		r = starts_like_merge(env, sources->list[0], err);
+	if (r <= 0)
+		return r;
+	r = survey_leniently(env, file, true, err);
+	return r < 0 ? r : !file->merges_read.count;
+}
+
+/* Returns 1 if it is a rank's trace, or the merge of a node's. */
+static int is_ranks_trace(const struct pk_env *env, const struct pk_sources *sources,
+			  struct pk_source *file, struct pk_error *err)
+{
+	int r = starts_like_merge(env, file, err);
+
+	if (r != 0 || !pk_store_size(&file->store))
+		return r > 0 ? is_nodes_merge(env, sources, file, err) : r;
+	r = survey_leniently(env, file, false, err);
 	if (r < 0 || file->is_merge || file->content == PK_CONTENT_OTHER)
 		return r;
 	if (file->trace_count && file->traces->rank >= 0)
+		return 1;
+	/* What ROCm's script wrote has no record, and its users replace that. */
+	if (heads_a_pattern(sources, file->path) && !pk_env_has(env, PK_MERGE_ROCM_SCRIPT))
 		return 1;
 	return is_named_like_input(sources, file->path, err);
 }

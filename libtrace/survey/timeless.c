@@ -123,8 +123,12 @@ static int move_to_starts(struct pk_source *source, int64_t first, struct pk_err
 		starts[trace_of(source, i)] =
 			PK_MIN(starts[trace_of(source, i)], source->lanes[i].seen.time.start);
 	for (size_t i = 0; r == 0 && i < lane_count; i++) {
-		int64_t start = starts[trace_of(source, i)];
+		size_t trace = trace_of(source, i);
+		int64_t start = starts[trace];
 
+		if (source->trace_count)
+			source->traces[trace < source->trace_count ? trace : 0].timeless_events +=
+				source->lanes[i].events_at_zero;
 		if (source->lanes[i].events_at_zero)
 			r = move_zeros(source, i, start == INT64_MAX ? first : start, err);
 	}

@@ -60,3 +60,53 @@ class Neighbours(MergeTest):
         self.assertRegex(self.refusal("a.cpuprofile"), "not a trace: [^;]*$")
         self.assertNotIn("salvage", self.refusal("mistyped"))
         self.assertIn("x.zip: this will be JSON", self.merge("d", to="x.zip").messages)
+
+    def test_a_summary_may_be_redirected_into_its_folder(self):
+        with open("d/summary.json", "w") as summary:
+            self.run_command("prof-merge", "d", "--summary", "--json", stdout=summary)
+        self.assertIn("rank 0", Path("d/summary.json").read_text())
+
+    def test_a_merge_of_the_folder_s_earlier_job_is_not_merged_in_silence(self):
+        self.merge("d", to="d/all.json")
+        self.assertNotIn("earlier job", self.merge("d").messages)
+        self.trace("d/node0/r0.json", [span("b", 1, 1)], rank=0)
+        merged = self.merge("d")
+        self.assertEqual(sorted(merged.names), ["a", "b"])
+        self.assertRegex(merged.messages, "d/all.json: .*earlier job")
+        self.assertNotIn("earlier job", self.merge("d/all.json", "d/node0").messages)
+
+    def assert_first_is_spared(self, paths):
+        before = Path(paths[0]).read_bytes()
+        self.assertIn("--force", self.run_command("prof-merge", "-o", *paths, status=1).err)
+        self.assertEqual(Path(paths[0]).read_bytes(), before)
+
+    def test_a_forgotten_output_name_spares_a_trace_without_rank_or_number(self):
+        paths = [self.trace(f"{host}.json", [span(host, 1, 1)]) for host in ("ash", "elm", "oak")]
+        self.assert_first_is_spared(paths)
+        for _ in range(2):
+            self.assertEqual(self.merge(*paths, to="all.json").names, ["ash", "elm", "oak"])
+
+    def test_a_forgotten_output_name_spares_a_node_s_merge(self):
+        for ending in ("json.gz", "pftrace"):
+            paths = [f"node{n}.{ending}" for n in (1, 2)]
+            for path in paths:
+                self.run_command("prof-merge", self.trace("gpu.json", [span(path, 1, 1)]),
+                                 "-o", path)
+            self.assert_first_is_spared(paths)
+            for _ in range(2):
+                self.run_command("prof-merge", *paths, "-o", f"node0.{ending}")
+
+    def test_a_saved_listing_of_kernels_does_not_double_them_in_silence(self):
+        self.trace("d/node0/r0.json", [span("k", 5000, 1, cat="kernel")], rank=0)
+        with open("d/k.csv", "w") as listing:
+            self.run_command("prof-info", "kernels", "d", "--csv", stdout=listing)
+        self.assertIn("d/k.csv may be another form of d/node0/r0.json", self.merge("d").messages)
+        self.trace("d/node0/r0.json", [span("k", 9000, 1, cat="kernel")], rank=0)
+        self.assertNotIn("another form", self.merge("d").messages)
+
+    def test_an_event_without_a_time_in_an_old_merge_is_told_of_its_own_rank(self):
+        inputs = [{"label": f"rank {n}", "rank": n, "pids": [n + 1]} for n in (0, 1)]
+        self.trace("old.json", [span("a", 10**10, 1), span("b", 10**10, 1, pid=2),
+                                span("lost", 0, 0, pid=2)],
+                   profkit={"version": 1, "inputs": inputs})
+        self.assertIn("rank 1 has 1 event without a time", self.merge("old.json").messages)

@@ -32,7 +32,9 @@ int pk_plan_admit(struct pk_plan *plan, struct pk_error *err)
 		r = steps[i](plan, err);
 	if (r == 0)
 		r = pk_tell_of_inputs(plan, err);
-	if (r == 0)
-		warn_of_misleading_name(plan->env);
-	return r;
+	if (r < 0)
+		return r;
+	pk_warn_of_stale_result(plan);
+	warn_of_misleading_name(plan->env);
+	return 0;
 }

@@ -19,6 +19,8 @@ int pk_tell_of_inputs(const struct pk_plan *plan, struct pk_error *err);
 
 /* own_result.c: whether the merge was made from the input folder that it lies in. */
 bool pk_is_own_result(const struct pk_plan *plan, const struct pk_source *merge);
+/* Warns of the first such merge that remains an input beside traces. */
+void pk_warn_of_stale_result(const struct pk_plan *plan);
 
 /* A trace that is still taken for an input. */
 static inline bool pk_is_candidate(const struct pk_plan *plan, const struct pk_source *source)

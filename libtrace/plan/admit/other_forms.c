@@ -225,12 +225,36 @@ static int judge_sglang_merge(struct pk_plan *plan, struct index *index,
 	return 0;
 }
 
+static bool share_time(const struct pk_source *a, const struct pk_source *b)
+{
+	struct pk_interval own = all_of(a).time, other = all_of(b).time;
+	pk_wide shift = (pk_wide)b->base_ns - a->base_ns;
+
+	return own.start <= other.end + shift && other.start + shift <= own.end;
+}
+
+/* "prof-info kernels --csv" may have listed an input, or else another rank of the same time. */
+static int judge_listing(struct pk_plan *plan, struct index *index, const struct pk_source *source)
+{
+	for (size_t i = 0; source->is_listing && i < plan->source_count; i++) {
+		const struct pk_source *other = plan->sources[i].found;
+
+		if (!other->is_listing && pk_is_candidate(plan, other) && is_recording(other) &&
+		    share_time(source, other)) {
+			judge(plan, index, source, other, false);
+			break;
+		}
+	}
+	return 0;
+}
+
 int pk_skip_other_forms(struct pk_plan *plan, struct pk_error *err)
 {
 	static int (*const steps[])(struct pk_plan *, struct index *, const struct pk_source *) = {
 		file_recording,
 		judge_jax_copy,
 		judge_sglang_merge,
+		judge_listing,
 	};
 	struct index index = { 0 };
 	int r = 0;

@@ -52,3 +52,31 @@ bool pk_is_own_result(const struct pk_plan *plan, const struct pk_source *merge)
 	}
 	return false;
 }
+
+static bool has_raw_input(const struct pk_plan *plan)
+{
+	for (size_t i = 0; i < plan->source_count; i++)
+		if (!plan->sources[i].found->is_merge &&
+		    pk_is_candidate(plan, plan->sources[i].found))
+			return true;
+	return false;
+}
+
+/* The folder may be that of a job that has run again since. */
+void pk_warn_of_stale_result(const struct pk_plan *plan)
+{
+	size_t count = has_raw_input(plan) ? plan->source_count : 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct pk_source *source = plan->sources[i].found;
+
+		if (!source->is_merge || source->named || !pk_is_candidate(plan, source) ||
+		    !pk_is_own_result(plan, source))
+			continue;
+		pk_warn(&plan->env->hooks,
+			"%s: an earlier merge of this folder, with traces that have changed or gone since; "
+			"it is merged too, so move it away if it is of an earlier job",
+			source->path);
+		return;
+	}
+}
