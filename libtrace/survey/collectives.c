@@ -130,7 +130,7 @@ static void find_operation(struct pk_span name, uint16_t *operation)
 	letters[len] = '\0';
 	for (size_t i = 0; i < PK_COUNT(operations); i++) {
 		if (strstr(letters, operations[i].word)) {
-			*operation = operations[i].operation;
+			*operation = (uint16_t)operations[i].operation;
 			return;
 		}
 	}
@@ -249,7 +249,7 @@ int pk_note_collective(const struct pk_env *env, struct pk_source *source,
 				.process = source->lanes[mark->lane].process,
 				.peer = -1,
 				.peer_by_place = -1,
-				.library = pk_collective_library(env, event),
+				.library = (uint16_t)pk_collective_library(env, event),
 				.operation = PK_ONE_SIDED };
 
 	/* The profiler lost the time of a call at 0 that lasts for 0. */

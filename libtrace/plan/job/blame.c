@@ -14,7 +14,7 @@
 #define LEAST_SHARE 50
 #define LEAST_STEP_SHARE 2
 /* A rank that waits this many times as long as it is slow only trails a far slower one. */
-#define MOST_WAITING 4
+#define MOST_WAITING 3
 /* What a drift that was not quite corrected may add to the pauses between steps: 100 ppm. */
 #define PAUSE_SHARE 10000
 
@@ -32,9 +32,13 @@ static void compare_peers(struct pk_stretch *peers, size_t count)
 {
 	size_t middle = (count - 2) / 2;
 	int64_t usual = peers[middle].own, next = peers[middle + 1].own;
+	int64_t slowest = peers[count - 1].own;
 
 	for (size_t i = 0; i < count; i++) {
-		peers[i].own -= i <= middle ? next : usual;
+		int64_t excess = peers[i].own - (i <= middle ? next : usual);
+		bool trails = excess > 0 && (slowest - peers[i].own) / MOST_WAITING > excess;
+
+		peers[i].own = trails ? 0 : excess;
 		peers[i].has_peers = true;
 	}
 }
@@ -133,8 +137,7 @@ static int judge(struct pk_stretches *stretches, const struct pk_stretch *first,
 		member->caused_ns = PK_MAX(member->caused_ns, member->worst_ns);
 		member->is_straggler = true;
 	}
-	member->is_straggler |= member->caused_ns >= too_much &&
-				member->caused_ns > member->waited_for_peers_ns / MOST_WAITING;
+	member->is_straggler |= member->caused_ns >= too_much;
 	return 0;
 }
 

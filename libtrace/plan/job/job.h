@@ -52,7 +52,6 @@ struct pk_member {
 
 	/* These are for the events that a cut keeps. */
 	int64_t waited_ns, late_ns;
-	int64_t waited_for_peers_ns; /* not in sends and receives */
 	bool was_compared; /* with ranks that do the same work; the rest is unknown if not */
 	bool is_straggler;
 	int64_t caused_ns;

@@ -54,8 +54,6 @@ static int add_wait(struct pk_member *member, const struct pk_member_call *call,
 	struct pk_member_trace *trace = &member->traces[call->trace];
 
 	member->waited_ns = pk_job_clamp(member->waited_ns + wait);
-	if (call->operation != PK_SEND && call->operation != PK_RECEIVE)
-		member->waited_for_peers_ns = pk_job_clamp(member->waited_for_peers_ns + wait);
 	if (call->step < 0 || !wait)
 		return 0;
 	if (!trace->step_waits &&
