@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "common/inflate.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "common/shared.h"
@@ -11,12 +12,29 @@
 
 struct pk_inflater {
 	struct inflate_state state;
+	struct isal_gzip_header header;
+	bool is_past_header;
 };
 
-static void start_member(struct inflate_state *state)
+static void start_member(struct pk_inflater *inflater)
 {
-	isal_inflate_init(state);
-	state->crc_flag = ISAL_GZIP;
+	isal_inflate_init(&inflater->state);
+	inflater->state.crc_flag = ISAL_GZIP_NO_HDR_VER;
+	inflater->header = (struct isal_gzip_header){ 0 };
+	inflater->is_past_header = false;
+}
+
+/* isal_inflate() would read the header too, but forgets its flags if it comes in two pieces. */
+static int inflate_member(struct pk_inflater *inflater)
+{
+	if (!inflater->is_past_header) {
+		int status = isal_read_gzip_header(&inflater->state, &inflater->header);
+
+		if (status != ISAL_DECOMP_OK)
+			return status == ISAL_END_INPUT ? ISAL_DECOMP_OK : status;
+		inflater->is_past_header = true;
+	}
+	return isal_inflate(&inflater->state);
 }
 
 PK_SHARED struct pk_inflater *pk_inflater_new(void)
@@ -24,7 +42,7 @@ PK_SHARED struct pk_inflater *pk_inflater_new(void)
 	struct pk_inflater *inflater = calloc(1, sizeof(*inflater));
 
 	if (inflater)
-		start_member(&inflater->state);
+		start_member(inflater);
 	return inflater;
 }
 
@@ -38,21 +56,21 @@ PK_SHARED enum pk_inflate_result pk_inflate_step(struct pk_inflater *inflater,
 	state->avail_in = (uint32_t)io->in_len;
 	state->next_out = io->out;
 	state->avail_out = (uint32_t)io->out_len;
-	status = isal_inflate(state);
+	status = inflate_member(inflater);
 	*io = (struct pk_inflate_io){ state->next_in, state->avail_in, state->next_out,
 				      state->avail_out };
 	if (status != ISAL_DECOMP_OK)
 		return PK_INFLATE_CORRUPT;
 	if (state->block_state != ISAL_BLOCK_FINISH)
 		return PK_INFLATE_GOING;
-	start_member(state);
+	start_member(inflater);
 	return PK_INFLATE_MEMBER_END;
 }
 
 PK_SHARED void *pk_inflater_state(struct pk_inflater *inflater, size_t *size)
 {
-	*size = sizeof(inflater->state);
-	return &inflater->state;
+	*size = sizeof(*inflater);
+	return inflater;
 }
 
 PK_SHARED void pk_inflater_free(struct pk_inflater *inflater)

@@ -105,6 +105,63 @@ static void gzip_gives_the_bytes_of_plain_text_with_any_cut_members_and_threads(
 	assert_gzip_is_as_plain(50000, USUAL_CHUNK);
 }
 
+struct trickle {
+	struct pk_span rest;
+	size_t most;
+};
+
+static ssize_t trickle(void *context, void *to, size_t len, struct pk_error *err)
+{
+	struct trickle *from = context;
+
+	(void)err;
+	len = PK_MIN(len, PK_MIN(from->most, from->rest.len));
+	memcpy(to, from->rest.at, len);
+	from->rest = pk_span_from(from->rest, len);
+	return (ssize_t)len;
+}
+
+static void add_member(struct pk_buf *packed, gz_header header, const char *text)
+{
+	z_stream stream = { .next_in = (Bytef *)text,
+			    .avail_in = (uInt)strlen(text),
+			    .avail_out = 200 };
+
+	stream.next_out = (Bytef *)pk_buf_reserve(packed, stream.avail_out);
+	REQUIRE(deflateInit2(&stream, 1, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) ==
+		Z_OK);
+	REQUIRE(deflateSetHeader(&stream, &header) == Z_OK &&
+		deflate(&stream, Z_FINISH) == Z_STREAM_END);
+	packed->len += stream.total_out;
+	deflateEnd(&stream);
+}
+
+static void a_gzip_header_may_be_split_between_reads_at_any_byte(void)
+{
+	Bytef words[] = "rank0.json";
+	struct pk_buf packed = { 0 };
+
+	for (unsigned parts = 0; parts < 16; parts++)
+		add_member(&packed,
+			   (gz_header){ .extra = parts & 1 ? words : NULL,
+					.extra_len = 6,
+					.name = parts & 2 ? words : NULL,
+					.comment = parts & 4 ? words : NULL,
+					.hcrc = parts >= 8 },
+			   "text");
+	for (size_t most = 1; most < 80; most++) {
+		struct trickle from = { { packed.data, packed.len }, most };
+		struct pk_gzip *gzip = pk_gzip_new();
+		char text[100];
+
+		REQUIRE(gzip);
+		REQUIRE(pk_gzip_read(gzip, trickle, &from, text, sizeof(text), &error) == 16 * 4);
+		REQUIRE(!gzip->damage && memcmp(text + 14 * 4, "texttext", 8) == 0);
+		pk_gzip_free(gzip);
+	}
+	pk_buf_free(&packed);
+}
+
 static void assert_salvage_ignores_threads(void)
 {
 	static const char *const names[][2] = { { "one.json.gz", "many.json.gz" },
@@ -287,6 +344,7 @@ static void a_converted_input_that_changes_is_an_error(void)
 
 const struct test reading_tests[] = {
 	TEST(gzip_gives_the_bytes_of_plain_text_with_any_cut_members_and_threads),
+	TEST(a_gzip_header_may_be_split_between_reads_at_any_byte),
 	TEST(salvaged_output_does_not_depend_on_threads),
 	TEST(marks_are_packed_only_if_they_come_back_whole),
 	TEST(events_whose_marks_do_not_pack_are_rewritten_like_others),
