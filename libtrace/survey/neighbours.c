@@ -118,16 +118,26 @@ static bool heads_a_pattern(const struct pk_sources *sources, const char *path)
 	return sources->count;
 }
 
-/* Returns 1 if it does, else 0 or a failure. */
-static int starts_like_merge(const struct pk_env *env, const struct pk_source *source,
-			     struct pk_error *err)
-{
-	struct pk_buf head = { 0 };
-	int r = pk_read_head(env, &source->store, &head, err);
-	bool is_merge = pk_starts_like_merge((struct pk_span){ head.data, head.len });
+enum kind {
+	OTHER_KIND,
+	MERGE,
+	ARCHIVE
+};
 
-	pk_buf_free(&head);
-	return r < 0 ? r : is_merge;
+/* Returns what the first bytes show, or a failure. */
+static int kind_of(const struct pk_env *env, const struct pk_source *source, struct pk_error *err)
+{
+	struct pk_buf buf = { 0 };
+	int r = pk_read_head(env, &source->store, &buf, err);
+	struct pk_span head = { buf.data, buf.len };
+	const char *description;
+
+	if (r == 0 && pk_starts_like_merge(head))
+		r = MERGE;
+	else if (r == 0 && pk_sniff(head, &description) == PK_LOOKS_ARCHIVE)
+		r = ARCHIVE;
+	pk_buf_free(&buf);
+	return r;
 }
 
 /* The rank and the record may stand last, or after damage. */
@@ -154,10 +164,11 @@ static int is_nodes_merge(const struct pk_env *env, const struct pk_sources *sou
 	int r = heads_a_pattern(sources, file->path) ? is_named_like_input(sources, file->path, err)
 						     : 0;
 
-	if (r > 0)
-		r = starts_like_merge(env, sources->list[0], err);
 	if (r <= 0)
 		return r;
+	r = kind_of(env, sources->list[0], err);
+	if (r != MERGE)
+		return PK_MIN(r, 0);
 	r = survey_leniently(env, file, true, err);
 	return r < 0 ? r : !file->merges_read.count;
 }
@@ -166,10 +177,17 @@ static int is_nodes_merge(const struct pk_env *env, const struct pk_sources *sou
 static int is_ranks_trace(const struct pk_env *env, const struct pk_sources *sources,
 			  struct pk_source *file, struct pk_error *err)
 {
-	int r = starts_like_merge(env, file, err);
+	int r = kind_of(env, file, err);
 
-	if (r != 0 || !pk_store_size(&file->store))
-		return r > 0 ? is_nodes_merge(env, sources, file, err) : r;
+	if (r == MERGE)
+		return is_nodes_merge(env, sources, file, err);
+	if (r == ARCHIVE)
+		return pk_fail(
+			err, -EEXIST,
+			"%s: the output would replace an archive; choose another name, or give --force",
+			file->path);
+	if (r < 0 || !pk_store_size(&file->store))
+		return r;
 	r = survey_leniently(env, file, false, err);
 	if (r < 0 || file->is_merge || file->content == PK_CONTENT_OTHER)
 		return r;

@@ -1,6 +1,7 @@
 """The files of a folder that are no traces: which are passed over, and which are lost ranks."""
 import json
 import os
+import tarfile
 from pathlib import Path
 
 from traces import MergeTest, span
@@ -85,6 +86,12 @@ class Neighbours(MergeTest):
         self.assert_first_is_spared(paths)
         for _ in range(2):
             self.assertEqual(self.merge(*paths, to="all.json").names, ["ash", "elm", "oak"])
+
+    def test_a_forgotten_output_name_spares_an_archive(self):
+        for path in ("a.tgz", "b.tgz"):
+            with tarfile.open(path, "w:gz") as archive:
+                archive.add("d")
+        self.assert_first_is_spared(["a.tgz", "b.tgz"])
 
     def test_a_forgotten_output_name_spares_a_node_s_merge(self):
         for ending in ("json.gz", "pftrace"):
