@@ -29,6 +29,8 @@ enum {
 	PK_FACT_STARTS_ARROW = 16,
 	PK_FACT_TO_NEXT = 32,  /* an arrow's end that is bound to the slice after it */
 	PK_FACT_LANDMARK = 64, /* a step or a collective; noted only if pk_spares_landmarks() */
+	PK_FACT_DESCRIBED =
+		128, /* an arrow's start that has args, or a name other than its category */
 };
 
 static inline bool pk_spares_landmarks(const struct pk_env *env)
@@ -39,6 +41,11 @@ static inline bool pk_spares_landmarks(const struct pk_env *env)
 static inline bool pk_cuts_by_intent(const struct pk_env *env)
 {
 	return pk_spares_landmarks(env) || env->opts.drop_process_count;
+}
+
+static inline bool pk_cuts_by_kind(const struct pk_env *env)
+{
+	return pk_cuts_by_intent(env) || env->opts.drop_categories;
 }
 
 static inline bool pk_cuts_time_or_category(const struct pk_env *env)

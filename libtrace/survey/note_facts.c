@@ -84,22 +84,29 @@ static bool read_value(const char *p, uint64_t *number)
 	return p > digits;
 }
 
-/* Reads args.correlation or args.correlation_id. A search costs far less than a walk. */
-static void note_correlation(struct pk_span args, struct pk_facts *facts)
+/* A search costs far less than a walk. */
+bool pk_read_correlation(struct pk_span args, uint64_t *number)
 {
 	static const char key[] = "\"correlation";
 	const char *p;
-	uint64_t number;
 
 	while (args.at && (p = pk_span_find(args, key))) {
 		args = pk_span_between(p + strlen(key), pk_span_end(args));
 		if (read_value(args.at + (pk_span_has_prefix(args, "_id") ? strlen("_id") : 0),
-			       &number)) {
-			facts->correlation = fold(number) & PK_CORRELATION_MASK;
-			facts->flags |= PK_FACT_CORRELATED;
-			return;
-		}
+			       number))
+			return true;
 	}
+	return false;
+}
+
+static void note_correlation(struct pk_span args, struct pk_facts *facts)
+{
+	uint64_t number;
+
+	if (!pk_read_correlation(args, &number))
+		return;
+	facts->correlation = fold(number) & PK_CORRELATION_MASK;
+	facts->flags |= PK_FACT_CORRELATED;
 }
 
 static uint64_t async_id(const struct pk_json_event *event, uint64_t category)
@@ -112,6 +119,15 @@ static uint64_t async_id(const struct pk_json_event *event, uint64_t category)
 		return pk_span_hash(category, id);
 	return pk_span_hash(pk_span_hash(~category, pk_plain_text(pk_event_get(event, PK_PID))),
 			    pk_span_member(id2, "local"));
+}
+
+static bool is_described(const struct pk_json_event *arrow)
+{
+	struct pk_span name = pk_event_get(arrow, PK_NAME), category = pk_event_get(arrow, PK_CAT);
+
+	return pk_event_get(arrow, PK_ARGS).len > strlen("{}") ||
+	       (pk_unquoted(name).len &&
+		(name.len != category.len || memcmp(name.at, category.at, name.len) != 0));
 }
 
 static void note_arrow(const struct pk_json_event *event, uint64_t category, struct pk_facts *facts)
@@ -130,7 +146,8 @@ static void note_arrow(const struct pk_json_event *event, uint64_t category, str
 		facts->id = async_id(event, kind);
 	}
 	if (facts->phase == 's')
-		facts->flags |= PK_FACT_STARTS_ARROW;
+		facts->flags |=
+			PK_FACT_STARTS_ARROW | (is_described(event) ? PK_FACT_DESCRIBED : 0);
 	else if (facts->phase == 'f' && !pk_span_is(pk_event_get(event, PK_BP), "e"))
 		facts->flags |= PK_FACT_TO_NEXT;
 }

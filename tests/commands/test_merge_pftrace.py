@@ -68,6 +68,14 @@ class Lanes(ProtobufTest):
         self.assertIn("object events (2), ends without a begin (1), "
                       "counter values that are no number (1)", self.messages)
 
+    def test_lost_fields_and_flow_events_that_draw_nothing_are_counted(self):
+        self.drawn(span("a", 0, 5, cname="bad", tts=1, tdur=2), span("b", 10, 5, tts=4),
+                   span("c", 20, 5, stack=["main"]), flow("s", 1, 1), flow("t", 11, 1),
+                   flow("f", 21, 1), flow("f", 12, 2), flow("s", 2, 3), flow("f", 17, 3))
+        self.assertIn("JSON keeps: flow events that join no two slices (3), names and args of "
+                      "arrows (2), colours (1), thread times (2), stacks of events (1)\n",
+                      self.messages)
+
 
 class Arrows(ProtobufTest):
     def test_an_end_takes_the_slice_that_begins_there(self):

@@ -10,9 +10,10 @@
 
 /* Further flags of items. */
 enum {
-	PK_ITEM_LEAF = 0x1000, /* nothing is drawn inside it */
-	PK_ITEM_PAIR = 0x2000, /* its tag is the mark of its end, or PK_NO_MARK */
-	PK_ITEM_STEP = 0x4000, /* an arrow's end at which the next arrow starts */
+	PK_ITEM_LEAF = 0x1000,	/* nothing is drawn inside it */
+	PK_ITEM_PAIR = 0x2000,	/* its tag is the mark of its end, or PK_NO_MARK */
+	PK_ITEM_STEP = 0x4000,	/* an arrow's end at which the next arrow starts */
+	PK_ITEM_DRAWN = 0x8000, /* an arrow starts at it already */
 };
 
 /* The keys of async lanes. Their items have a number for the process and name as their lane. */

@@ -95,11 +95,15 @@ static int join(void *context, struct pk_item *start, const struct pk_item *end,
 		struct pk_error *err)
 {
 	struct pk_draft *draft = context;
+	bool is_drawn = start->tag != PK_NO_MARK && start->tag != end->tag;
 	int r = 0;
 
 	if (end->tag == PK_NO_MARK)
 		return 0;
-	if (start->tag != PK_NO_MARK && start->tag != end->tag) {
+	if (is_drawn) {
+		if (end->kind == PK_ITEM_ARROW)
+			draft->layout->drawn_ends += start->flags & PK_ITEM_DRAWN ? 1 : 2;
+		start->flags |= PK_ITEM_DRAWN;
 		note_launch(draft, end, start);
 		note_launch(draft, start, end);
 		r = pk_draw_arrow(draft, start, end, err);

@@ -35,6 +35,7 @@ struct pk_layout {
 	uint64_t first_lane;	 /* the number of lanes in earlier sources */
 	uint32_t *row_counts;	 /* for each lane, the tracks that its slices need */
 	struct pk_spooled notes; /* in the order of their marks */
+	uint64_t drawn_ends;	 /* the flow events that are part of an arrow */
 	uint64_t *first_notes;	 /* for each block, and then the number of all */
 };
 

@@ -46,6 +46,26 @@ static unsigned type_of(char phase)
 	return pk_phase_is(phase, PK_PHASE_END) ? PF_TYPE_END : PF_TYPE_INSTANT;
 }
 
+static void count_lost_fields(struct pk_pfw_encoder *encoder, const struct pk_json_event *json)
+{
+	bool has_colour = false, has_thread_time = false;
+	bool has_stack = pk_event_has(json, PK_SF) || pk_event_has(json, PK_ESF);
+
+	if (pk_event_has(json, PK_OTHER_FIELD)) {
+		for (struct pk_walk walk = pk_walk_start((struct pk_span){ json->text, json->len });
+		     pk_walk_next(&walk);) {
+			has_colour |= pk_span_is(walk.key, "cname");
+			has_thread_time |=
+				pk_span_is(walk.key, "tts") || pk_span_is(walk.key, "tdur");
+			has_stack |=
+				pk_span_is(walk.key, "stack") || pk_span_is(walk.key, "estack");
+		}
+	}
+	encoder->omitted[PK_PFW_COLOURS] += has_colour;
+	encoder->omitted[PK_PFW_THREAD_TIMES] += has_thread_time;
+	encoder->omitted[PK_PFW_STACKS] += has_stack;
+}
+
 static int add_part(const struct job *job, const struct event *event, enum part part,
 		    struct pk_error *err)
 {
@@ -62,6 +82,7 @@ static int add_part(const struct job *job, const struct event *event, enum part 
 	r = scan(job, event, &json, err);
 	if (r < 0)
 		return r;
+	count_lost_fields(encoder, &json);
 	if (event->phase == 'C') {
 		pk_pfw_add_samples(encoder, &event->place, &json);
 		return 0;
@@ -203,11 +224,16 @@ static int add_block(const struct job *job, struct block *block, struct pk_error
 	for (size_t i = 0; r == 0 && i < block->found->mark_count; i++) {
 		struct event event;
 
-		/* The layout has made notes of the arrows. Only kept slices have any. */
-		if (pk_phase_is((char)facts[i].phase, PK_PHASE_FLOW) ||
-		    !pk_is_kept(block->source, block->found->first_mark + i) ||
+		if (!pk_is_kept(block->source, block->found->first_mark + i) ||
 		    !pk_lane_trace(block->source, block->text.marks[i].lane)->info.included)
 			continue;
+		/* The layout has made notes of the arrows. Only kept slices have any. */
+		if (pk_phase_is((char)facts[i].phase, PK_PHASE_FLOW)) {
+			job->encoder->omitted[PK_PFW_LONE_FLOWS]++;
+			job->encoder->omitted[PK_PFW_ARROW_NAMES] +=
+				(facts[i].flags & PK_FACT_DESCRIBED) != 0;
+			continue;
+		}
 		event = event_of(block, i, &facts[i]);
 		r = add_event(job, &event, err);
 	}

@@ -186,6 +186,17 @@ static uint64_t count_samples(const struct pk_plan *plan)
 	return count;
 }
 
+static uint64_t count_omitted(const struct pk_plan *plan, const struct state *state, size_t kind)
+{
+	uint64_t count = kind == PK_PFW_SAMPLES ? count_samples(plan) : 0;
+
+	for (size_t i = 0; i < PK_COUNT(state->encoders); i++)
+		count += state->encoders[i] ? state->encoders[i]->omitted[kind] : 0;
+	for (size_t i = 0; kind == PK_PFW_LONE_FLOWS && i < plan->source_count; i++)
+		count -= state->layouts[i].drawn_ends;
+	return count;
+}
+
 static int warn_of_omissions(const struct pk_plan *plan, const struct state *state,
 			     struct pk_error *err)
 {
@@ -197,15 +208,18 @@ static int warn_of_omissions(const struct pk_plan *plan, const struct state *sta
 		[PK_PFW_NOT_NUMBERS] = "counter values that are no number",
 		[PK_PFW_METADATA] = "metadata events",
 		[PK_PFW_OTHER_EVENTS] = "events of other phases",
+		[PK_PFW_LONE_FLOWS] = "flow events that join no two slices",
+		[PK_PFW_ARROW_NAMES] = "names and args of arrows",
+		[PK_PFW_COLOURS] = "colours",
+		[PK_PFW_THREAD_TIMES] = "thread times",
+		[PK_PFW_STACKS] = "stacks of events",
 	};
 	struct pk_buf list = { 0 };
 	bool failed;
 
 	for (size_t kind = 0; kind < PK_PFW_OMISSIONS; kind++) {
-		uint64_t count = kind == PK_PFW_SAMPLES ? count_samples(plan) : 0;
+		uint64_t count = count_omitted(plan, state, kind);
 
-		for (size_t i = 0; i < PK_COUNT(state->encoders); i++)
-			count += state->encoders[i] ? state->encoders[i]->omitted[kind] : 0;
 		if (count)
 			pk_buf_printf(&list, "%s%s (%" PRIu64 ")", list.len ? ", " : "",
 				      kinds[kind], count);

@@ -27,6 +27,12 @@ enum pk_pfw_omission {
 	PK_PFW_NOT_NUMBERS,
 	PK_PFW_METADATA,
 	PK_PFW_OTHER_EVENTS,
+	PK_PFW_LONE_FLOWS, /* an encoder counts all flow events, and the layouts those that are
+			      drawn */
+	PK_PFW_ARROW_NAMES,
+	PK_PFW_COLOURS,
+	PK_PFW_THREAD_TIMES,
+	PK_PFW_STACKS,
 	PK_PFW_OMISSIONS,
 };
 
