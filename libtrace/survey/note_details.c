@@ -66,6 +66,26 @@ static bool is_npu_kernel(struct pk_span task_type)
 	return false;
 }
 
+/* With --hip-trace, rocprof names what is no kernel after its kind of command. */
+static enum pk_role role_of_hip_command(struct pk_span name)
+{
+	static const char *const copies[] = { "CopyHostTo", "CopyDeviceTo", "CopyBufferTo",
+					      "CopyImage",  "FillBuffer",   "FillImage" };
+	static const char *const others[] = {
+		"Marker",	    "InternalMarker",	    "Barrier",
+		"<barrier packet>", "Unknown command type", "StreamWait",
+		"StreamWrite"
+	};
+
+	for (size_t i = 0; i < PK_COUNT(copies); i++)
+		if (pk_span_has_prefix(name, copies[i]))
+			return PK_ROLE_MEMORY;
+	for (size_t i = 0; i < PK_COUNT(others); i++)
+		if (pk_span_equals(name, others[i]))
+			return PK_ROLE_NONE;
+	return PK_ROLE_COMPUTE_KERNEL;
+}
+
 /* Ascend's tools, rocprof and JAX write no categories. */
 static enum pk_role role_without_category(const struct pk_json_event *event, struct pk_span name)
 {
@@ -82,6 +102,8 @@ static enum pk_role role_without_category(const struct pk_json_event *event, str
 								      : PK_ROLE_NONE;
 		if (pk_span_equals(key, "KernelName") || pk_span_equals(key, "kernel_details"))
 			return PK_ROLE_COMPUTE_KERNEL;
+		if (pk_span_equals(key, "dev-id"))
+			return role_of_hip_command(name);
 		if (pk_span_equals(key, "memcpy_details") || pk_span_equals(key, "memset_details"))
 			return PK_ROLE_MEMORY;
 	}
