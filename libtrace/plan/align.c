@@ -7,44 +7,61 @@
 #include "libtrace/plan/decisions.h"
 #include "libtrace/plan/job/job.h"
 
-static bool overlap(const struct pk_trace_plan *a, const struct pk_trace_plan *b, int64_t base_of_a)
+/* Whether the two would overlap if they had the lender's time base. */
+static bool can_lend(const struct pk_trace_plan *lender, const struct pk_trace_plan *trace)
 {
-	return pk_interval_exists(a->found->seen.time) && pk_interval_exists(b->found->seen.time) &&
-	       (pk_wide)base_of_a + a->found->seen.time.start <=
-		       pk_shared_time(b, b->found->seen.time.end) &&
-	       (pk_wide)base_of_a + a->found->seen.time.end >=
-		       pk_shared_time(b, b->found->seen.time.start);
+	struct pk_interval theirs = lender->found->seen.time, ours = trace->found->seen.time;
+
+	return lender->found->source->base_priority && pk_interval_exists(ours) &&
+	       pk_interval_exists(theirs) && ours.start <= theirs.end && ours.end >= theirs.start;
 }
 
 /* Some releases of Kineto write the time base last, so the rank that crashed has none. */
-static void borrow_lost_base(const struct pk_plan *plan, struct pk_trace_plan *trace)
+static const struct pk_trace_plan *find_lender(const struct pk_plan *plan,
+					       const struct pk_trace_plan *trace, size_t *place)
 {
-	for (size_t i = 0; i < plan->included_count; i++) {
-		const struct pk_trace_plan *other = plan->traces[i];
-
-		if (other->found->source->base_priority &&
-		    overlap(trace, other, other->found->source->base_ns)) {
-			trace->correction = other->found->source->base_ns;
-			pk_warn(&plan->env->hooks,
-				"%s: has no time base left, so that of %s is assumed",
-				trace->info.path, other->info.path);
-			return;
-		}
-	}
+	for (size_t i = 0; i < plan->included_count;
+	     i++, *place = (*place + 1) % plan->included_count)
+		if (can_lend(plan->traces[*place], trace))
+			return plan->traces[*place];
+	return NULL;
 }
 
-static void start_corrections(const struct pk_plan *plan)
+/* Each search starts where the last one ended, since one lender mostly serves all. */
+static void borrow_lost_bases(const struct pk_plan *plan)
 {
-	for (size_t i = 0; i < plan->included_count; i++) {
+	const struct pk_trace_plan *first = NULL, *first_lender = NULL, *lender;
+	size_t place = 0, count = 0;
+
+	while (place < plan->included_count && !plan->traces[place]->found->source->base_priority)
+		place++;
+	for (size_t i = 0; place < plan->included_count && i < plan->included_count; i++) {
 		struct pk_trace_plan *trace = plan->traces[i];
 
-		/* The script knows no time base, so its times line up as they are written. */
-		if (pk_env_has(plan->env, PK_MERGE_ROCM_SCRIPT))
-			trace->correction = (pk_wide)plan->traces[0]->found->source->base_ns -
-					    trace->found->source->base_ns;
-		else if (trace->found->source->is_truncated && !trace->found->source->base_priority)
-			borrow_lost_base(plan, trace);
+		if (!trace->found->source->is_truncated || trace->found->source->base_priority ||
+		    !(lender = find_lender(plan, trace, &place)))
+			continue;
+		trace->correction = lender->found->source->base_ns;
+		if (!count++) {
+			first = trace;
+			first_lender = lender;
+		}
 	}
+	if (count == 1)
+		pk_warn(&plan->env->hooks, "%s: has no time base left, so that of %s is assumed",
+			first->info.path, first_lender->info.path);
+	else if (count)
+		pk_warn(&plan->env->hooks,
+			"%s and %zu more: have no time base left, so that of an input of their time is assumed, such as %s",
+			first->info.path, count - 1, first_lender->info.path);
+}
+
+/* The script knows no time base, so its times line up as they are written. */
+static void ignore_bases(const struct pk_plan *plan)
+{
+	for (size_t i = 0; i < plan->included_count; i++)
+		plan->traces[i]->correction = (pk_wide)plan->traces[0]->found->source->base_ns -
+					      plan->traces[i]->found->source->base_ns;
 }
 
 /* Makes the start or the anchor's end of every trace coincide with that of the first. */
@@ -163,7 +180,10 @@ int pk_plan_align(struct pk_plan *plan, struct pk_error *err)
 {
 	int r = 0;
 
-	start_corrections(plan);
+	if (pk_env_has(plan->env, PK_MERGE_ROCM_SCRIPT))
+		ignore_bases(plan);
+	else
+		borrow_lost_bases(plan);
 	if (pk_matches_calls(plan->env))
 		r = pk_job_match(plan, err);
 	if (r < 0 || !plan->included_count)

@@ -190,3 +190,6 @@ class Losses(MergeTest):
         merged, _ = self.salvage(self.write("a.json", whole), self.write("b.json", whole[:-60]))
         self.assertEqual(merged.column("ts"), [0, 0, 8, 0, 0])
         self.assertIn("b.json: has no time base left", merged.messages)
+        merged, _ = self.salvage("a.json", "b.json", self.write("c.json", whole[:-61]))
+        self.assertIn("b.json and 1 more: have no time base left", merged.messages)
+        self.assertEqual(merged.messages.count("no time base"), 1)
