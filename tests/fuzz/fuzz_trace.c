@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Whatever the input, a salvage must succeed and write strict JSON that needs no repair itself. */
+/* Whatever the input, a salvage must succeed and write a trace that needs no repair itself. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -38,9 +38,14 @@ static struct pk_merge_opts options_from(uint8_t choice)
 				       .threads = 1,
 				       .flags = PK_MERGE_SALVAGE |
 						(choice & 1 ? PK_MERGE_FROM : 0) |
-						(choice & 2 ? PK_MERGE_STRIP_ARGS : 0),
-				       .align = choice & 4 ? PK_MERGE_ALIGN_COLLECTIVES
-							   : PK_MERGE_ALIGN_CLOCK,
+						(choice & 2 ? PK_MERGE_STRIP_ARGS : 0) |
+						(choice & 32 ? PK_MERGE_SUM_UP : 0),
+				       .align = choice & 16  ? PK_MERGE_ALIGN_AUTO
+						: choice & 4 ? PK_MERGE_ALIGN_COLLECTIVES
+							     : PK_MERGE_ALIGN_CLOCK,
+				       .format = choice & 64 ? PK_MERGE_FORMAT_PERFETTO
+							     : PK_MERGE_FORMAT_JSON,
+				       .steps = choice & 128 ? "slowest" : NULL,
 				       .from_ns = choice & 1 ? 2000 : 0,
 				       .max_temp_bytes = 1 << 24 };
 }
@@ -61,7 +66,7 @@ static int merge_into(const struct memory_file *input, const struct memory_file 
 	return r;
 }
 
-static void require_strict_json(const struct memory_file *output, struct pk_error *err)
+static void require_sound_trace(const struct memory_file *output, struct pk_error *err)
 {
 	const char *path = output->path;
 	const struct pk_merge_opts opts = { .size = sizeof(opts), .threads = 1 };
@@ -85,7 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	require(pk_write_all(input.fd, data + 1, size - 1) == 0, &err);
 	r = merge_into(&input, &output, data[0], &err);
 	if (r == 0)
-		require_strict_json(&output, &err);
+		require_sound_trace(&output, &err);
 	else
 		require(r == -ERANGE || r == -ENODATA || r == -E2BIG ||
 				strstr(err.message, "version") || strstr(err.message, "no traces"),
