@@ -252,6 +252,7 @@ command_tests += tests/commands/test_merge_jobs.py tests/commands/test_merge_ran
 benchmarks += tests/bench/bench_align.py tests/bench/bench_pftrace.py
 dist_doc_DATA += docs/clocks.md
 command_tests += tests/commands/test_merge_page.py tests/commands/test_merge_summary.py
+command_tests += tests/commands/test_merge_overlap.py
 reference_tests += tests/reference/test_summary.py
 benchmarks += tests/bench/bench_summary.py tests/bench/bench_scale.py
 dist_doc_DATA += docs/summary.md docs/large-jobs.md

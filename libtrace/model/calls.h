@@ -7,7 +7,7 @@
 
 enum pk_library {
 	PK_NO_LIBRARY,
-	PK_NCCL, /* and RCCL */
+	PK_NCCL,    /* and RCCL */
 	PK_SERVING, /* the all-reduce kernels of vLLM and SGLang */
 	PK_HCCL,
 	PK_GLOO,
@@ -21,7 +21,7 @@ enum pk_operation {
 	PK_ALL_GATHER,
 	PK_REDUCE_SCATTER,
 	PK_BARRIER,
-	PK_ALL_TO_ALL,	 /* from here on they may end apart */
+	PK_ALL_TO_ALL,	  /* from here on they may end apart */
 	PK_ANY_OPERATION, /* one kernel runs them all */
 	PK_SEND,
 	PK_RECEIVE,
@@ -31,13 +31,17 @@ enum pk_operation {
 
 #define PK_NO_ID UINT64_MAX
 
+/* One of PK_NO_LIBRARY is a launch, which tells when the host asked for those of its correlation.
+ */
 struct pk_call {
 	struct pk_interval time;
 	uint64_t mark;
-	uint64_t group; /* a hash; 0 if the call does not tell */
-	uint64_t id;	/* the same on every rank of the group, or PK_NO_ID */
+	uint64_t group;	      /* a hash; 0 if the call does not tell */
+	uint64_t id;	      /* the same on every rank of the group, or PK_NO_ID */
+	uint64_t correlation; /* or PK_NO_ID */
 	uint32_t process;
-	/* The other end of a send or receive as written, and read as a place in the group; or -1. */
+	/* The other end of a send or receive as written, and read as a place in the group; or -1.
+	 */
 	int32_t peer, peer_by_place;
 	uint16_t library, operation;
 };

@@ -11,6 +11,8 @@
 #define CASES_PER_PASS 256
 /* A cause, or a slice of the host, must explain half of the lost time. */
 #define CAUSE_SHARE 2
+/* Overlap can make a delay seem longer than it is, so kernels need less where no slice competes. */
+#define OVERLAPPED_SHARE 4
 /* A slice holds the same delay as one around it if it lacks no more than this part. */
 #define REST_SHARE 4
 
@@ -119,20 +121,20 @@ static int judge(struct pk_case *found, const struct pk_profile *own, const stru
 	const struct pk_totals *copies = &own->of[PK_EFFORT_MEMORY];
 	const struct pk_totals *peers_copies = &peer->of[PK_EFFORT_MEMORY];
 	int64_t caused = found->member->caused_ns;
-	struct contrast slice;
+	struct contrast slice = host_slice(own, peer, least_host_excess(found));
+	pk_wide longer = device_excess(kernels, peers_kernels);
 
 	found->has_device = kernels->names.count;
 	/* One of the two did not record its kernels. */
 	if (!kernels->names.count != !peers_kernels->names.count)
 		return 0;
-	if (device_excess(kernels, peers_kernels) * CAUSE_SHARE >= caused) {
+	if (longer * (slice.name ? CAUSE_SHARE : OVERLAPPED_SHARE) >= caused) {
 		found->cause = PK_SUMMARY_CAUSE_COMPUTE;
 		slice = largest_excess(kernels, peers_kernels);
 	} else if (device_excess(copies, peers_copies) * CAUSE_SHARE >= caused) {
 		slice = largest_excess(copies, peers_copies);
 	} else {
 		found->cause = PK_SUMMARY_CAUSE_HOST;
-		slice = host_slice(own, peer, least_host_excess(found));
 	}
 	found->slice_ns = slice.own.amount;
 	found->peers_slice_ns = slice.peers.amount;

@@ -101,11 +101,20 @@ static bool is_in_common_step(const struct taking *taking, const struct pk_trace
 static bool is_compared(const struct taking *taking, const struct pk_trace_plan *trace,
 			size_t index)
 {
+	int64_t time = taking->events.marks[index].ts;
+
+	/* The cause may well be among the slices that such a cut hides. */
+	if (trace->info.included && pk_cuts_by_kind(taking->env)) {
+		if (taking->has_common_steps)
+			return is_in_common_step(taking, trace, time);
+		return !pk_env_has(taking->env, PK_MERGE_FROM | PK_MERGE_TO) ||
+		       (time >= trace->kept.time.start && time <= trace->kept.time.end);
+	}
 	if (trace->info.included && !pk_event_counts(&taking->events, index))
 		return false;
 	/* A cut by steps has followed the launches, which is better than going by time. */
 	return (trace->info.included && pk_cuts_steps(taking->env)) || !taking->has_common_steps ||
-	       is_in_common_step(taking, trace, taking->events.marks[index].ts);
+	       is_in_common_step(taking, trace, time);
 }
 
 static enum pk_effort effort_of(const struct pk_recall *events, size_t index)

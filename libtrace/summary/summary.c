@@ -2,6 +2,7 @@
 /* Puts the summary together from the job, its events and its stragglers. */
 #include <stdlib.h>
 
+#include "libtrace/model/facts.h"
 #include "libtrace/plan/job/fit.h"
 #include "libtrace/summary/device_time.h"
 
@@ -127,7 +128,10 @@ static int by_step_and_rank(const void *a, const void *b)
 	return order ? order : PK_COMPARE(left->told.rank_index, right->told.rank_index);
 }
 
-/* A number comes twice if a program's counter started again. Returns how many numbers there are. */
+/*
+ * A number comes twice if a program's counter started again, and then the longer step stands for
+ * it. Returns how many numbers there are.
+ */
 static size_t join_repeats(struct pk_summary *summary)
 {
 	struct pk_listed_part *parts = summary->parts;
@@ -136,11 +140,8 @@ static size_t join_repeats(struct pk_summary *summary)
 	pk_sort_if_needed(parts, summary->part_count, sizeof(*parts), by_step_and_rank);
 	for (size_t i = 0; i < summary->part_count; i++) {
 		if (count && by_step_and_rank(&parts[count - 1], &parts[i]) == 0) {
-			struct pk_summary_part *sum = &parts[count - 1].told;
-
-			sum->duration_ns = pk_sum(sum->duration_ns, parts[i].told.duration_ns);
-			sum->compute_ns = pk_sum(sum->compute_ns, parts[i].told.compute_ns);
-			sum->waited_ns = pk_sum(sum->waited_ns, parts[i].told.waited_ns);
+			if (parts[i].told.duration_ns > parts[count - 1].told.duration_ns)
+				parts[count - 1] = parts[i];
 		} else {
 			steps += !count || parts[count - 1].step != parts[i].step;
 			parts[count++] = parts[i];
@@ -150,11 +151,14 @@ static size_t join_repeats(struct pk_summary *summary)
 	return steps;
 }
 
-static int list_steps(struct pk_summary *summary)
+static int list_steps(const struct pk_env *env, struct pk_summary *summary)
 {
-	size_t count = join_repeats(summary), used = 0;
+	size_t parts = summary->part_count, count = join_repeats(summary), used = 0;
 	int64_t *durations = calloc(count + 1, sizeof(*durations));
 
+	if (summary->part_count < parts)
+		pk_warn(&env->hooks,
+			"a rank has several steps of one number, and the longest is listed; if the inputs are of several runs, sum up each by itself");
 	summary->steps = calloc(count + 1, sizeof(*summary->steps));
 	for (size_t i = 0; durations && summary->steps && i < summary->part_count; i++) {
 		const struct pk_listed_part *part = &summary->parts[i];
@@ -196,6 +200,44 @@ static int by_cost(const void *a, const void *b)
 	return order ? order : PK_COMPARE(left, right);
 }
 
+/* The time in which the member's devices compute while they communicate; -1 if it is left out. */
+static int64_t overlap_of(const struct making *making, const struct pk_member *member)
+{
+	int64_t overlap = 0;
+
+	for (size_t i = 0; i < member->trace_count; i++) {
+		const struct pk_trace_work *work =
+			&making->work[&member->traces[i] - making->plan->job->traces];
+
+		for (size_t k = 0; k < work->device_count; k++)
+			overlap =
+				pk_sum(overlap, work->devices[k].communication_ns -
+							work->devices[k].exposed_communication_ns);
+	}
+	return member->traces->plan->info.included ? overlap : -1;
+}
+
+/* The blame sees only calls. A peer that computes on while its call waits has not lost that time.
+ */
+static void discount_overlap(const struct making *making, const struct pk_case *found)
+{
+	struct pk_job *job = making->plan->job;
+	struct pk_member *member = &job->members[found->member - job->members];
+	int64_t own = overlap_of(making, member), used;
+
+	if (!found->peer || own < 0 || pk_cuts_by_kind(making->plan->env))
+		return;
+	used = PK_MAX(overlap_of(making, found->peer), own) - own;
+	if (used >= member->caused_ns)
+		return;
+	member->caused_ns -= used;
+	if (member->compared_steps)
+		member->worst_ns = PK_MIN(member->worst_ns - used / (int64_t)member->compared_steps,
+					  member->caused_ns);
+	for (size_t i = 0; i < member->trace_count; i++)
+		member->traces[i].plan->info.caused_ns = member->caused_ns;
+}
+
 static int open_cases(struct making *making, struct pk_error *err)
 {
 	struct pk_job *job = making->plan->job;
@@ -206,30 +248,11 @@ static int open_cases(struct making *making, struct pk_error *err)
 			making->cases[making->case_count++].member = &job->members[i];
 	if (!making->case_count)
 		return 0;
-	qsort(making->cases, making->case_count, sizeof(*making->cases), by_cost);
 	r = pk_find_peers(job, making->cases, making->case_count, err);
+	for (size_t i = 0; r == 0 && i < making->case_count; i++)
+		discount_overlap(making, &making->cases[i]);
+	qsort(making->cases, making->case_count, sizeof(*making->cases), by_cost);
 	return r < 0 ? r : pk_find_causes(job, making->cases, making->case_count, err);
-}
-
-/* The blame counts unnumbered steps from 1 in each file, and the user counts on. */
-static int64_t worst_step_of(const struct pk_member *member)
-{
-	int64_t number = member->worst_step, longest = -1;
-
-	for (size_t i = 0; i < member->trace_count; i++) {
-		const struct pk_trace_plan *trace = member->traces[i].plan;
-
-		for (size_t k = 0; k < trace->found->step_count; k++) {
-			const struct pk_step *step = &trace->found->steps[k];
-
-			if (step->number == member->worst_step && pk_length(step->time) > longest &&
-			    (!trace->info.included || pk_step_is_kept(trace, k))) {
-				longest = pk_length(step->time);
-				number = pk_step_number(trace, step);
-			}
-		}
-	}
-	return number;
 }
 
 static int add_straggler(const struct making *making, struct pk_case *found, const char *command)
@@ -245,7 +268,7 @@ static int add_straggler(const struct making *making, struct pk_case *found, con
 		.rank_index = making->rank_indexes[member - making->plan->job->members],
 		.caused_ns = member->caused_ns,
 		.cause = found->cause,
-		.worst_step = worst_step_of(member),
+		.worst_step = member->worst_step,
 	};
 	if (!straggler->label || (found->slice && !(straggler->slice = strdup(found->slice))) ||
 	    (straggler->worst_step >= 0 &&
@@ -276,7 +299,8 @@ static int make(struct making *making, struct pk_error *err)
 	if (r == 0)
 		r = open_cases(making, err);
 	if (r == 0 && (pk_rank_totals(summary) < 0 || list_ranks(making) < 0 ||
-		       list_steps(summary) < 0 || list_gaps(&making->plan->absent, summary) < 0 ||
+		       list_steps(making->plan->env, summary) < 0 ||
+		       list_gaps(&making->plan->absent, summary) < 0 ||
 		       list_stragglers(making) < 0 || pk_describe_job(making->plan, summary) < 0))
 		r = pk_fail_nomem(err);
 	return r;

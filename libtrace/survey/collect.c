@@ -44,7 +44,8 @@ bool pk_may_collect(const struct pk_env *env, const struct pk_json_event *event)
 	if (env->opts.align == PK_MERGE_ALIGN_EVENT &&
 	    (phase == 'B' || phase == 'E' || has_anchor_name(env, event)))
 		return true;
-	if (pk_matches_calls(env) && pk_collective_library(env, event) != PK_NO_LIBRARY)
+	if (pk_matches_calls(env) &&
+	    (pk_collective_library(env, event) != PK_NO_LIBRARY || pk_may_launch_collective(event)))
 		return true;
 	return pk_may_mark_step(env, event);
 }

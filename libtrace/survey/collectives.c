@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/survey/collectives.h"
 
+#include "libtrace/survey/note_facts.h"
+
 /* A kernel's own name comes this early, before its template's and its function's parameters. */
 #define LONGEST_STEM 96
 
@@ -114,6 +116,23 @@ enum pk_library pk_collective_library(const struct pk_env *env, const struct pk_
 		if (starts_with(name, host_calls[i].prefix))
 			return host_calls[i].library;
 	return is_host_category(category) ? PK_NO_LIBRARY : library_of_kernel(name);
+}
+
+/* Old releases of NCCL use cudaLaunchKernel, but noting all of those would slow the survey. */
+bool pk_may_launch_collective(const struct pk_json_event *event)
+{
+	static const struct pk_span launches[] = {
+		TEXT("cudaLaunchKernelEx"), TEXT("cuLaunchKernelEx"),	TEXT("cudaGraphLaunch"),
+		TEXT("cuGraphLaunch"),	    TEXT("hipExtLaunchKernel"), TEXT("hipGraphLaunch"),
+	};
+	struct pk_span name = pk_unquoted(pk_event_get(event, PK_NAME));
+
+	if (!name.len || (*name.at != 'c' && *name.at != 'h'))
+		return false;
+	for (size_t i = 0; i < PK_COUNT(launches); i++)
+		if (starts_with(name, launches[i]))
+			return true;
+	return false;
 }
 
 /* Leaves *operation alone if the name does not tell. */
@@ -253,8 +272,13 @@ int pk_note_collective(const struct pk_env *env, struct pk_source *source,
 				.operation = PK_ONE_SIDED };
 
 	/* The profiler lost the time of a call at 0 that lasts for 0. */
-	if (call.library == PK_NO_LIBRARY || (!call.time.start && !call.time.end))
+	if ((call.library == PK_NO_LIBRARY && !pk_may_launch_collective(event)) ||
+	    (!call.time.start && !call.time.end))
 		return 0;
+	if (!pk_read_correlation(pk_event_get(event, PK_ARGS), &call.correlation))
+		call.correlation = PK_NO_ID;
+	if (call.library == PK_NO_LIBRARY)
+		return call.correlation == PK_NO_ID ? 0 : pk_calls_add(&source->calls, &call);
 	find_operation(name, &call.operation);
 	take_args(&call, pk_event_get(event, PK_ARGS));
 	take_hccl_name(&call, name);

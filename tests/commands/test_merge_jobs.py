@@ -1,7 +1,9 @@
 """Alignment and blame on whole generated jobs."""
+import json
 import os
 import random
 import shutil
+from pathlib import Path
 
 from jobs import MS, US, Job
 from traces import MergeTest, load
@@ -33,7 +35,9 @@ class Clocks(JobTest):
                       **{trait: pick([False, True])
                          for trait in ("pipeline", "seq", "markers", "drift", "losses")})
             merged = self.align(job)
-            for error, entry in zip(job.errors(merged), merged.alignments):
+            reference = next((entry["rank"] for entry in merged.report["inputs"]
+                              if entry["alignment"]["placed"]), 0)
+            for error, entry in zip(job.errors(merged, reference), merged.alignments):
                 if entry["placed"]:
                     self.assertLessEqual(error, entry["uncertainty_ns"], f"seed {seed}: {entry}")
                 placed, total = placed + entry["placed"], total + 1
@@ -101,6 +105,25 @@ class Clocks(JobTest):
             self.assertEqual([entry["alignment"] for entry in load("two.json")["inputs"]],
                              flat.alignments)
 
+    def test_a_first_rank_that_shares_no_call_does_not_keep_the_others_apart(self):
+        job = Job(13, rows=1, columns=4)
+        first = Path(job.write(), "cycle0", "worker0.json")
+        document = json.loads(first.read_text())
+        for event in document["traceEvents"]:
+            event["args"]["Seq"] = event["args"].get("Seq", 0) + 5000
+        first.write_text(json.dumps(document))
+        merged = self.merge("job", "--align", "auto")
+        self.assertLess(max(job.errors(merged, reference=1)[1:]), 10 * US)
+        self.assertIn("warning: rank 0: not aligned: none of its collectives", merged.messages)
+
+    def test_replicas_that_each_count_ranks_from_0_share_no_calls(self):
+        for seed in (1, 2):
+            Job(seed, rows=1, columns=3).write(f"job/replica{seed}")
+        merged = self.merge("job", "--align", "auto")
+        self.assertEqual([offset != 0 for offset in merged.offsets[2:]], [True, False] * 2)
+        self.assertIn("are these traces of one run?", merged.messages)
+        self.assertNotIn("straggler", merged.messages)
+
     def test_many_ranks_get_few_lines(self):
         merged = self.align(Job(12, rows=20, columns=5, steps=2))
         self.assertLess(len(merged.messages.splitlines()), 5)
@@ -136,6 +159,10 @@ class Blame(JobTest):
         for factor, culprits in ((1.05, [3]), (1.4, [1, 3])):
             job = Job(7, rows=1, columns=6, slow={1: factor, 3: 1.6})
             self.assertEqual(list(self.culprits(job)), culprits)
+
+    def test_a_stall_elsewhere_does_not_excuse_a_slow_rank(self):
+        job = Job(7, rows=1, columns=6, slow={1: 1.3}, stalls={(3, 4): 400 * MS})
+        self.assertEqual(list(self.culprits(job)), [1, 3])
 
     def test_lost_kernels_blame_nobody(self):
         self.assertEqual(self.culprits(Job(6, rows=2, columns=3, losses=True, seq=False)), {})

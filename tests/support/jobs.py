@@ -106,13 +106,54 @@ class Job:
             self.now = [time + 30 * S for time in self.now]
         return folder
 
-    def errors(self, merged):
-        """For each input, how far its worst start or end is from what rank 0 would have read."""
+    def errors(self, merged, reference=0):
+        """For each input, how far its worst start or end is from what that rank would have read."""
         place = {pid: n for n, entry in enumerate(merged.inputs) for pid in entry["pids"]}
         errors = [0] * len(merged.inputs)
         for event in merged.events:
             start = merged.absolute_ns(event) - BASE
             for time, true in zip((start, start + int(1000 * event["dur"])), event["args"]["true"]):
                 errors[place[event["pid"]]] = max(errors[place[event["pid"]]],
-                                                  abs(time - self.reads(0, true)))
+                                                  abs(time - self.reads(reference, true)))
         return errors
+
+
+class StreamJob(Job):
+    """Data parallel ranks whose all-reduces run beside their kernels, on a stream of their own.
+
+    Unless it synchronises, the host launches all steps while the device is still in the first.
+    spikes maps a (rank, step) to the time that one kernel takes longer.
+    """
+
+    def __init__(self, seed, synchronises=True, launch="cuLaunchKernelEx", spikes=None, **traits):
+        super().__init__(seed, rows=1, columns=4, **traits)
+        self.synchronises, self.launch, self.spikes = synchronises, launch, spikes or {}
+        self.host, self.talk = list(self.now), list(self.now)
+        self.launches = 0
+
+    def reduce(self):
+        self.launches += 1
+        starts = [max(times) for times in zip(self.now, self.talk)]
+        end = max(starts) + self.random.randint(300 * US, 600 * US)
+        for rank in self.ranks:
+            self.add(rank, "cuda_runtime", self.launch, self.host[rank], self.host[rank] + 5 * US,
+                     correlation=self.launches)
+            self.host[rank] += 20 * US
+            self.talk[rank] = end + self.random.randint(0, self.noise)
+            self.add(rank, "kernel", ALL_REDUCE, starts[rank], self.talk[rank], Seq=self.launches,
+                     correlation=self.launches, **{"Process Group Name": "0"})
+
+    def run_step(self, step):
+        starts = list(self.host)
+        for layer, work in enumerate(self.layers):
+            for rank in self.ranks:
+                start = max(self.now[rank], self.host[rank])
+                self.now[rank] = start + int(work * self.random.uniform(0.995, 1.005)
+                                             * (self.slow or {}).get(rank, 1))
+                self.now[rank] += self.spikes.get((rank, step), 0) * (layer == 1)
+                self.add(rank, "kernel", f"layer{layer}", start, self.now[rank])
+            self.reduce()
+        self.now = list(self.talk)
+        self.host = list(self.now) if self.synchronises else self.host
+        for rank in self.ranks:
+            self.add(rank, "user_annotation", f"ProfilerStep#{step}", starts[rank], self.host[rank])

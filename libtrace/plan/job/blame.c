@@ -98,7 +98,7 @@ static int64_t charge(struct pk_member *member, const struct pk_stretch *first,
 	return time / LEAST_SHARE + pauses / PAUSE_SHARE;
 }
 
-/* INT64_MAX if it has none, or -ENOMEM. */
+/* With its share of the device's lag. INT64_MAX if it has none, or -ENOMEM. */
 static int64_t usual_step(struct pk_stretches *stretches, const struct pk_member *member)
 {
 	size_t count = 0;
@@ -113,7 +113,10 @@ static int64_t usual_step(struct pk_stretches *stretches, const struct pk_member
 			stretches->values[count++] = pk_job_clamp(
 				(pk_wide)trace->steps[k].time.end - trace->steps[k].time.start);
 	}
-	return count ? PK_MAX(pk_select(stretches->values, count, (count - 1) / 2), 0) : INT64_MAX;
+	if (!count)
+		return INT64_MAX;
+	return PK_MAX(pk_select(stretches->values, count, (count - 1) / 2), 0) +
+	       member->lag_ns / (int64_t)count;
 }
 
 static int judge(struct pk_stretches *stretches, const struct pk_stretch *first,

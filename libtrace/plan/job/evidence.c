@@ -220,6 +220,15 @@ static int64_t doubt_of_few_matches(const struct pk_evidence *evidence)
 	return shortest;
 }
 
+/* Replicas name their groups and number their calls alike, so only the ends tell them apart. */
+static bool ends_prove_one_job(const struct pk_evidence *evidence,
+			       const struct pk_clock_estimate *clock)
+{
+	bool is_on_host = evidence->calls.list->library >= PK_GLOO;
+
+	return clock->spread <= (is_on_host ? BUSY_SPREAD_NS : TIGHT_SPREAD_NS);
+}
+
 static bool fit_member(struct pk_evidence *evidence, struct pk_member *member,
 		       struct pk_clock_estimate given, pk_wide island_origin)
 {
@@ -231,6 +240,8 @@ static bool fit_member(struct pk_evidence *evidence, struct pk_member *member,
 	move = clock.offset + island_origin - member->origin;
 	if (clock.spread > (given.by_order ? BUSY_SPREAD_NS : WILD_SPREAD_NS) &&
 	    move <= clock.spread && -move <= clock.spread)
+		return false;
+	if (member->has_namesakes && !ends_prove_one_job(evidence, &clock))
 		return false;
 	/* If the order misleads, these may be any calls of the recording. */
 	if (given.by_order)

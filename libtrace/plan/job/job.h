@@ -49,9 +49,11 @@ struct pk_member {
 	size_t call_count;
 	size_t island; /* members that calls connect have the same, from 1; the reference is on 1 */
 	enum pk_obstacle obstacle;
+	bool has_namesakes; /* others have its rank, as where each replica counts from 0 */
 
 	/* These are for the events that a cut keeps. */
 	int64_t waited_ns, late_ns;
+	int64_t lag_ns;	   /* by which the last call of each file outlasts its step */
 	bool was_compared; /* with ranks that do the same work; the rest is unknown if not */
 	bool is_straggler;
 	int64_t caused_ns;
@@ -65,7 +67,7 @@ struct pk_member {
 /* One call, of which several members may have a slice. */
 struct pk_shared_call {
 	int64_t shortest, earliest_start;
-	int64_t step; /* as its first member counts; -1 if that has no steps */
+	int64_t step; /* as its first member's file counts; -1 if that has no steps */
 	uint32_t members;
 };
 

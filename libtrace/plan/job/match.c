@@ -2,7 +2,8 @@
 /*
  * Grows an island from the reference. A member joins once its calls can be paired with known ones,
  * and its other calls then become known, so members that share no group with the reference are
- * reached through those that do. What is left over starts islands of its own.
+ * reached through those that do. What is left over starts islands of its own, and the largest
+ * island is the one that counts.
  */
 #include <stdlib.h>
 
@@ -67,35 +68,41 @@ static int introduce(struct matcher *matcher, struct pk_member *member, struct p
 			   : member->call_count		       ? PK_ONLY_ONE_SIDED
 							       : PK_NO_CALLS;
 	for (size_t i = 0; i < evidence->run_count; i++)
-		if (add_holder(matcher, evidence->runs[i].series, member - matcher->job->members) < 0)
+		if (add_holder(matcher, evidence->runs[i].series, member - matcher->job->members) <
+		    0)
 			return pk_fail_nomem(err);
 	return 0;
 }
 
-static int add_shared_call(struct pk_job *job, const struct pk_member *member, const struct pk_member_call *call)
+static int add_shared_call(struct pk_job *job, const struct pk_member *member,
+			   const struct pk_member_call *call)
 {
 	const struct pk_step *step = pk_step_of(member, call);
 
-	if (job->call_count == PK_UNPAIRED || PK_GROW(job->calls, job->call_capacity, job->call_count + 1) < 0)
+	if (job->call_count == PK_UNPAIRED ||
+	    PK_GROW(job->calls, job->call_capacity, job->call_count + 1) < 0)
 		return -ENOMEM;
-	job->calls[job->call_count++] = (struct pk_shared_call){ INT64_MAX, INT64_MAX, step ? step->number : -1, 0 };
+	job->calls[job->call_count++] =
+		(struct pk_shared_call){ INT64_MAX, INT64_MAX, step ? step->number : -1, 0 };
 	return 0;
 }
 
-static void take_part(struct matcher *matcher, struct pk_member *member, uint32_t place, uint32_t number)
+static void take_part(struct matcher *matcher, struct pk_member *member, uint32_t place,
+		      uint32_t number)
 {
 	const struct pk_member_call *call = &matcher->evidence.calls.list[place];
 	struct pk_shared_call *shared = &matcher->job->calls[number];
 
 	shared->shortest = PK_MIN(shared->shortest, call->time.end - call->time.start);
-	shared->earliest_start = PK_MIN(shared->earliest_start, pk_island_time(member, call->trace, call->time.start));
+	shared->earliest_start = PK_MIN(shared->earliest_start,
+					pk_island_time(member, call->trace, call->time.start));
 	shared->members++;
 	member->shared[place] = number;
 }
 
 /* Makes some of a member's calls known, before or after those that are. */
-static int make_known(struct matcher *matcher, struct pk_member *member, struct pk_known_calls *known,
-		      struct pk_run calls, size_t at)
+static int make_known(struct matcher *matcher, struct pk_member *member,
+		      struct pk_known_calls *known, struct pk_run calls, size_t at)
 {
 	const struct pk_clock_estimate *clock = &member->traces->clock;
 
@@ -103,7 +110,8 @@ static int make_known(struct matcher *matcher, struct pk_member *member, struct 
 		return 0;
 	if (PK_GROW(known->run.calls, known->capacity, known->run.count + calls.count) < 0)
 		return -ENOMEM;
-	memmove(known->run.calls + at + calls.count, known->run.calls + at, (known->run.count - at) * sizeof(*calls.calls));
+	memmove(known->run.calls + at + calls.count, known->run.calls + at,
+		(known->run.count - at) * sizeof(*calls.calls));
 	known->run.count += calls.count;
 	known->noise = PK_MAX(known->noise, clock->noise);
 	known->doubt = PK_MAX(known->doubt, clock->doubt);
@@ -140,22 +148,27 @@ static int extend(struct matcher *matcher, struct pk_member *member, const struc
 	struct pk_run_call *calls = own->run.calls;
 	size_t count = own->run.count, had = known->run.count, before = 0, after = had ? count : 0;
 
-	while (had && before < count && calls[before].partner == PK_UNPAIRED && calls[before].end < known->run.calls->end)
+	while (had && before < count && calls[before].partner == PK_UNPAIRED &&
+	       calls[before].end < known->run.calls->end)
 		before++;
-	while (after > before && calls[after - 1].partner == PK_UNPAIRED && calls[after - 1].end > known->run.calls[had - 1].end)
+	while (after > before && calls[after - 1].partner == PK_UNPAIRED &&
+	       calls[after - 1].end > known->run.calls[had - 1].end)
 		after--;
-	if (make_known(matcher, member, known, (struct pk_run){ calls + after, count - after }, had) < 0 ||
+	if (make_known(matcher, member, known, (struct pk_run){ calls + after, count - after },
+		       had) < 0 ||
 	    make_known(matcher, member, known, (struct pk_run){ calls, before }, 0) < 0)
 		return -ENOMEM;
 	return known->run.count > had ? enqueue(matcher, own->series) : 0;
 }
 
-static int adopt_run(struct matcher *matcher, struct pk_member *member, const struct pk_own_run *own)
+static int adopt_run(struct matcher *matcher, struct pk_member *member,
+		     const struct pk_own_run *own)
 {
 	const struct pk_member_call *all = matcher->evidence.calls.list;
 	struct pk_run known = matcher->known[own->series].run;
 	struct pk_run_call *end = own->run.calls + own->run.count;
-	bool is_sure = own->pairing == PK_PAIRED_SURELY && all[own->run.calls->number].operation != PK_SEND_OR_RECEIVE;
+	bool is_sure = own->pairing == PK_PAIRED_SURELY &&
+		       all[own->run.calls->number].operation != PK_SEND_OR_RECEIVE;
 
 	for (struct pk_run_call *call = own->run.calls; call < end; call++)
 		call->end = pk_island_time(member, all[call->number].trace, call->end);
@@ -248,19 +261,46 @@ static int grow_island(struct matcher *matcher, struct pk_member *first, struct 
 	return r;
 }
 
-/* The first member that has calls to pair. Those with a rank come first. */
+/* Gives the number 1 to the island that this member began. */
+static void make_reference(struct pk_job *job, const struct pk_member *first)
+{
+	size_t island = first->island;
+
+	job->reference = first;
+	for (size_t i = 0; island > 1 && i < job->member_count; i++) {
+		struct pk_member *member = &job->members[i];
+
+		if (member->island == 1) {
+			member->island = island;
+			member->obstacle = first->obstacle;
+		} else if (member->island == island) {
+			member->island = 1;
+		}
+	}
+}
+
+/* Each begins with the first member that is left and has calls to pair. Those with a rank lead. */
 static int grow_islands(struct matcher *matcher, struct pk_error *err)
 {
 	struct pk_job *job = matcher->job;
+	const struct pk_member *largest = NULL;
+	uint64_t most = 0;
 	int r = 0;
 
-	for (struct pk_member *member = job->members; r == 0 && member < job->members + job->member_count; member++) {
+	for (struct pk_member *member = job->members;
+	     r == 0 && member < job->members + job->member_count; member++) {
+		uint64_t before = matcher->now;
+
 		if (member->island || member->obstacle < PK_NO_SHARED_CALLS)
 			continue;
-		if (!job->reference)
-			job->reference = member;
 		r = grow_island(matcher, member, err);
+		if (matcher->now - before > most) {
+			most = matcher->now - before;
+			largest = member;
+		}
 	}
+	if (r == 0 && largest)
+		make_reference(job, largest);
 	return r;
 }
 
@@ -275,7 +315,8 @@ static int match(struct matcher *matcher, struct pk_error *err)
 		return r;
 	matcher->known = calloc(matcher->series_count + 1, sizeof(*matcher->known));
 	matcher->attempts = calloc(job->member_count + 1, sizeof(*matcher->attempts));
-	return matcher->known && matcher->attempts ? grow_islands(matcher, err) : pk_fail_nomem(err);
+	return matcher->known && matcher->attempts ? grow_islands(matcher, err)
+						   : pk_fail_nomem(err);
 }
 
 int pk_job_match(struct pk_plan *plan, struct pk_error *err)

@@ -3,6 +3,11 @@
 
 #include <stdlib.h>
 
+struct pk_launch {
+	uint64_t correlation;
+	int64_t time;
+};
+
 static pk_wide start_of(const struct pk_trace_plan *trace)
 {
 	return pk_shared_time(trace, trace->found->seen.time.start);
@@ -26,16 +31,19 @@ static bool are_cycles(const struct pk_member_trace *traces, size_t count)
 	for (size_t i = 1; i < count; i++) {
 		const struct pk_trace_plan *earlier = traces[i - 1].plan, *later = traces[i].plan;
 
-		if (later->info.rank < 0 || start_of(later) < pk_shared_time(earlier, earlier->found->seen.time.end))
+		if (later->info.rank < 0 ||
+		    start_of(later) < pk_shared_time(earlier, earlier->found->seen.time.end))
 			return false;
 	}
 	return true;
 }
 
-static void add_member(struct pk_job *job, struct pk_member_trace *traces, size_t count)
+static void add_member(struct pk_job *job, struct pk_member_trace *traces, size_t count,
+		       bool has_namesakes)
 {
 	job->members[job->member_count++] =
-		(struct pk_member){ traces, count, start_of(traces->plan), .worst_step = -1 };
+		(struct pk_member){ traces, count, start_of(traces->plan),
+				    .has_namesakes = has_namesakes, .worst_step = -1 };
 }
 
 static int by_position(const void *a, const void *b)
@@ -43,6 +51,14 @@ static int by_position(const void *a, const void *b)
 	const struct pk_member *left = a, *right = b;
 
 	return PK_COMPARE(left->traces->plan->position, right->traces->plan->position);
+}
+
+/* Files that all have one rank are runs to lay over each other, as --align collectives always did.
+ */
+static bool may_be_of_several_jobs(const struct pk_job *job, const struct pk_trace_plan *trace)
+{
+	return trace->info.rank >= 0 && job->plan->env->opts.align != PK_MERGE_ALIGN_COLLECTIVES &&
+	       job->traces->plan->info.rank != job->traces[job->trace_count - 1].plan->info.rank;
 }
 
 static void group_traces(struct pk_job *job)
@@ -55,13 +71,15 @@ static void group_traces(struct pk_job *job)
 			if (traces[count].plan->info.rank != traces->plan->info.rank)
 				break;
 		if (are_cycles(traces, count))
-			add_member(job, traces, count);
+			add_member(job, traces, count, false);
 		else
 			for (size_t i = 0; i < count; i++)
-				add_member(job, &traces[i], 1);
+				add_member(job, &traces[i], 1,
+					   may_be_of_several_jobs(job, traces->plan));
 	}
 	qsort(job->members, job->member_count, sizeof(*job->members), by_position);
-	for (struct pk_member *member = job->members; member < job->members + job->member_count; member++) {
+	for (struct pk_member *member = job->members; member < job->members + job->member_count;
+	     member++) {
 		for (size_t i = 0; i < member->trace_count; i++) {
 			member->traces[i].plan->member = member;
 			member->traces[i].plan->in_job = &member->traces[i];
@@ -77,13 +95,15 @@ static size_t visit_processes(const struct pk_job *job)
 	for (size_t i = 0; i < job->plan->source_count; i++) {
 		const struct pk_source_plan *source = &job->plan->sources[i];
 
-		for (size_t k = 0; source->processes && k < source->found->process_keys.count; k++) {
+		for (size_t k = 0; source->processes && k < source->found->process_keys.count;
+		     k++) {
 			struct pk_member_trace *trace = source->processes[k].trace->in_job;
 
 			if (!trace)
 				continue;
 			if (trace->processes)
-				job->processes[trace->processes - job->processes + trace->process_count] = (uint32_t)k;
+				job->processes[trace->processes - job->processes +
+					       trace->process_count] = (uint32_t)k;
 			trace->process_count++;
 			total++;
 		}
@@ -117,7 +137,8 @@ int pk_job_list_members(struct pk_job *job)
 		struct pk_trace_plan *trace = plan->traces[job->trace_count];
 
 		job->traces[job->trace_count] =
-			(struct pk_member_trace){ trace, .correction_before = pk_narrow(trace->correction) };
+			(struct pk_member_trace){ trace, .correction_before =
+								 pk_narrow(trace->correction) };
 	}
 	group_traces(job);
 	return list_processes(job);
@@ -127,7 +148,8 @@ int pk_job_list_members(struct pk_job *job)
 static bool stands_for_call(const struct pk_process *process, const struct pk_call *call)
 {
 	return call->library != PK_HCCL ||
-	       (process->name && (strstr(process->name, "HCCL") || strstr(process->name, "Communication")));
+	       (process->name &&
+		(strstr(process->name, "HCCL") || strstr(process->name, "Communication")));
 }
 
 /* Two groups in lock step would agree perfectly on a wrong offset. */
@@ -139,11 +161,13 @@ static bool has_untold_group(const struct pk_trace *trace, const struct pk_call 
 /* PyTorch counts a peer within its group, and other writers within the job. */
 static int64_t peer_of(const struct pk_call *call, int64_t rank)
 {
-	return call->peer_by_place >= 0 && call->peer_by_place != rank ? call->peer_by_place : call->peer;
+	return call->peer_by_place >= 0 && call->peer_by_place != rank ? call->peer_by_place
+								       : call->peer;
 }
 
 /* Returns the series' number, PK_NO_SERIES or -ENOMEM. */
-static ssize_t series_of(struct pk_job *job, const struct pk_trace_plan *trace, const struct pk_call *call)
+static ssize_t series_of(struct pk_job *job, const struct pk_trace_plan *trace,
+			 const struct pk_call *call)
 {
 	uint64_t key[] = { call->group, call->library, call->operation, 0, 0 };
 	int64_t rank = trace->info.rank, peer = peer_of(call, rank);
@@ -175,6 +199,46 @@ static int32_t step_at(const struct pk_trace *trace, int64_t time)
 	return (int32_t)low - 1;
 }
 
+static int by_correlation(const void *a, const void *b)
+{
+	const struct pk_launch *left = a, *right = b;
+
+	return PK_COMPARE(left->correlation, right->correlation);
+}
+
+static int list_launches(struct pk_member_calls *calls)
+{
+	const struct pk_call *stored = (const void *)calls->stored.data;
+
+	calls->launch_count = 0;
+	for (size_t i = 0; i < calls->stored.len / sizeof(*stored); i++) {
+		if (stored[i].library != PK_NO_LIBRARY)
+			continue;
+		if (PK_GROW(calls->launches, calls->launch_capacity, calls->launch_count + 1) < 0)
+			return -ENOMEM;
+		calls->launches[calls->launch_count++] =
+			(struct pk_launch){ stored[i].correlation, stored[i].time.start };
+	}
+	pk_sort_if_needed(calls->launches, calls->launch_count, sizeof(*calls->launches),
+			  by_correlation);
+	return 0;
+}
+
+/* A device may lag its host by whole steps. Without one clear launch, the call's start must do. */
+static int64_t launch_time(const struct pk_member_calls *calls, const struct pk_call *call)
+{
+	const struct pk_launch key = { .correlation = call->correlation }, *all = calls->launches;
+	const struct pk_launch *found =
+		calls->launch_count
+			? bsearch(&key, all, calls->launch_count, sizeof(key), by_correlation)
+			: NULL;
+
+	if (!found || (found > all && found[-1].correlation == key.correlation) ||
+	    (found + 1 < all + calls->launch_count && found[1].correlation == key.correlation))
+		return call->time.start;
+	return found->time;
+}
+
 static int add_call(struct pk_job *job, const struct pk_member *member, size_t number,
 		    const struct pk_call *call, struct pk_member_calls *calls)
 {
@@ -183,7 +247,8 @@ static int add_call(struct pk_job *job, const struct pk_member *member, size_t n
 
 	if (series < 0 || PK_GROW(calls->list, calls->capacity, calls->count + 1) < 0)
 		return -ENOMEM;
-	calls->has_untold_groups |= call->operation != PK_ONE_SIDED && has_untold_group(trace->found, call);
+	calls->has_untold_groups |=
+		call->operation != PK_ONE_SIDED && has_untold_group(trace->found, call);
 	calls->list[calls->count++] = (struct pk_member_call){
 		.time = { pk_member_time(member, number, call->time.start),
 			  pk_member_time(member, number, call->time.end) },
@@ -191,7 +256,7 @@ static int add_call(struct pk_job *job, const struct pk_member *member, size_t n
 		.mark = call->mark,
 		.series = (uint32_t)series,
 		.trace = (uint32_t)number,
-		.step = step_at(trace->found, call->time.start),
+		.step = step_at(trace->found, launch_time(calls, call)),
 		.library = call->library,
 		.operation = call->operation,
 	};
@@ -207,11 +272,15 @@ static int load_trace(struct pk_job *job, const struct pk_member *member, size_t
 
 	calls->stored.len = 0;
 	for (size_t i = 0; r == 0 && i < trace->process_count; i++)
-		r = pk_calls_read(&source->calls, job->plan->env->spool, trace->processes[i], &calls->stored, err);
+		r = pk_calls_read(&source->calls, job->plan->env->spool, trace->processes[i],
+				  &calls->stored, err);
+	if (r == 0 && list_launches(calls) < 0)
+		r = pk_fail_nomem(err);
 	for (size_t i = 0; r == 0 && i < calls->stored.len / sizeof(struct pk_call); i++) {
 		const struct pk_call *call = (const struct pk_call *)calls->stored.data + i;
 
-		if (stands_for_call(&source->processes[call->process], call) &&
+		if (call->library != PK_NO_LIBRARY &&
+		    stands_for_call(&source->processes[call->process], call) &&
 		    add_call(job, member, number, call, calls) < 0)
 			r = pk_fail_nomem(err);
 	}
@@ -227,8 +296,8 @@ static int by_start(const void *a, const void *b)
 	return order ? order : PK_COMPARE(left->mark, right->mark);
 }
 
-int pk_member_load(struct pk_job *job, const struct pk_member *member, struct pk_member_calls *calls,
-		   struct pk_error *err)
+int pk_member_load(struct pk_job *job, const struct pk_member *member,
+		   struct pk_member_calls *calls, struct pk_error *err)
 {
 	int r = pk_progress(&job->plan->env->hooks, "matching", 0, 0, err);
 
@@ -246,6 +315,7 @@ int pk_member_load(struct pk_job *job, const struct pk_member *member, struct pk
 void pk_member_calls_free(struct pk_member_calls *calls)
 {
 	free(calls->list);
+	free(calls->launches);
 	pk_buf_free(&calls->stored);
 }
 

@@ -86,17 +86,28 @@ static int measure_waits(struct pk_stretches *all, struct pk_member *member)
 }
 
 static struct pk_stretch *add_stretch(struct pk_stretches *all, const struct pk_member *member,
-				      uint32_t series, const struct pk_step *step)
+				      uint32_t series, const struct pk_member_call *call)
 {
+	const struct pk_step *step = pk_step_of(member, call);
+
 	if (PK_GROW(all->list, all->capacity, all->count + 1) < 0)
 		return NULL;
 	all->list[all->count] = (struct pk_stretch){
 		.step_time = step ? pk_job_clamp((pk_wide)step->time.end - step->time.start) : 0,
-		.step = step ? step->number : -1,
+		.step = pk_step_number_of(member, call),
 		.member = (uint32_t)(member - all->job->members),
 		.series = series
 	};
 	return &all->list[all->count++];
+}
+
+/* From the start of the call's step to the call's end, which a lagging device puts past the step's.
+ */
+static int64_t time_in_step(const struct pk_member *member, const struct pk_member_call *call)
+{
+	const struct pk_step *step = pk_step_of(member, call);
+
+	return step ? call->time.end - pk_member_time(member, call->trace, step->time.start) : 0;
 }
 
 /* The two ends of a send differ by design, and two ranks in a bare SendRecv may be such ends. */
@@ -120,7 +131,7 @@ static int add_segment(struct pk_stretches *all, const struct pk_member *member,
 	struct pk_stretch *stretch;
 
 	if (!progress->stretch || progress->label != label) {
-		if (!add_stretch(all, member, call->series, pk_step_of(member, call)))
+		if (!add_stretch(all, member, call->series, call))
 			return -ENOMEM;
 		progress->stretch = all->count;
 		progress->label = label;
@@ -128,8 +139,10 @@ static int add_segment(struct pk_stretches *all, const struct pk_member *member,
 	stretch = &all->list[progress->stretch - 1];
 	stretch->work += mix(mix(member->shared[place], progress->last_shared),
 			     now.work - progress->at_last.work);
-	stretch->own += now.own - progress->at_last.own;
-	stretch->time += now.time - progress->at_last.time;
+	stretch->own = pk_job_clamp((pk_wide)stretch->own + now.own - progress->at_last.own);
+	stretch->time = pk_job_clamp((pk_wide)stretch->time + now.time - progress->at_last.time);
+	stretch->step_time =
+		PK_MAX(stretch->step_time, PK_MIN(stretch->time, time_in_step(member, call)));
 	return 0;
 }
 
@@ -233,6 +246,10 @@ static int measure_step(struct pk_stretches *all, const struct pk_member *member
 	struct pk_stretch *stretch;
 	bool meets_peers = false;
 
+	/* A lagging device begins the step late, and ends it late. */
+	if (first > all->calls.list && first[-1].trace == first->trace)
+		now.time = start = PK_MAX(start, first[-1].time.end);
+	stop = PK_MAX(stop, end[-1].time.end);
 	for (const struct pk_member_call *call = first; call < end; call++) {
 		now = until(now, PK_MIN(call->time.start, stop));
 		now.time = PK_MAX(now.time, call->time.end);
@@ -241,12 +258,12 @@ static int measure_step(struct pk_stretches *all, const struct pk_member *member
 	}
 	if (!meets_peers)
 		return 0;
-	stretch = add_stretch(all, member, PK_NO_SERIES, step);
+	stretch = add_stretch(all, member, PK_NO_SERIES, first);
 	if (!stretch)
 		return -ENOMEM;
 	stretch->work = mix(mix(step->number, member->traces->plan->found->world_size), now.work);
 	stretch->own = until(now, stop).own;
-	stretch->time = stop - start;
+	stretch->time = stretch->step_time = stop - start;
 	return 0;
 }
 
@@ -266,6 +283,22 @@ static int measure_steps(struct pk_stretches *all, const struct pk_member *membe
 	return r;
 }
 
+static int64_t measure_lag(const struct pk_member_calls *calls, const struct pk_member *member)
+{
+	pk_wide lag = 0;
+
+	for (size_t i = 0; i < calls->count; i++) {
+		const struct pk_member_call *call = &calls->list[i];
+		const struct pk_step *step = pk_step_of(member, call);
+
+		if (step && (i + 1 == calls->count || call[1].trace != call->trace))
+			lag += PK_MAX(call->time.end -
+					      pk_member_time(member, call->trace, step->time.end),
+				      0);
+	}
+	return pk_job_clamp(lag);
+}
+
 int pk_measure_member(struct pk_stretches *all, struct pk_member *member, struct pk_error *err)
 {
 	size_t before = all->count;
@@ -275,6 +308,7 @@ int pk_measure_member(struct pk_stretches *all, struct pk_member *member, struct
 		return r;
 	if (!all->progress)
 		all->progress = calloc(all->job->series.count + 1, sizeof(*all->progress));
+	member->lag_ns = measure_lag(&all->calls, member);
 	r = all->progress ? measure_waits(all, member) : -ENOMEM;
 	if (r == 0)
 		r = measure_between_calls(all, member);

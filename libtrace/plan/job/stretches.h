@@ -9,7 +9,7 @@ struct pk_stretch {
 	uint64_t work;		 /* equal for the stretches that may be compared */
 	int64_t own;		 /* becomes the excess over its peers */
 	int64_t time, step_time; /* all of it, and that of its step */
-	int64_t step;		 /* as the member counts, or -1 */
+	int64_t step;		 /* as the user knows it, or -1 */
 	uint32_t member, series;
 	bool has_peers;
 };
