@@ -184,6 +184,13 @@ static void end_device(const struct sweep *sweep)
 	device->idle_ns = device->span_ns - sweep->all.total;
 }
 
+static pk_wide start_on_device(const struct pk_trace_plan *trace, size_t step)
+{
+	const int64_t *lags = trace->in_job->step_lags;
+
+	return (pk_wide)trace->found->steps[step].time.start + (lags ? lags[step] : 0);
+}
+
 /* The device lags the host, so what runs after a step's end is still that step's. */
 static int add_to_step(struct sweep *sweep, int64_t start, int64_t compute)
 {
@@ -191,7 +198,7 @@ static int add_to_step(struct sweep *sweep, int64_t start, int64_t compute)
 	struct pk_trace_work *work = work_of(sweep->clock, sweep->trace);
 
 	for (; sweep->next_step < trace->step_count &&
-	       trace->steps[sweep->next_step].time.start <= start;
+	       start_on_device(sweep->trace, sweep->next_step) <= start;
 	     sweep->next_step++)
 		if (pk_step_is_kept(sweep->trace, sweep->next_step))
 			sweep->step_plus_one = sweep->next_step + 1;

@@ -28,6 +28,11 @@ class Lag(StragglerTest):
         found, = self.stragglers(StreamJob(1, False, spikes={(2, 3): 200 * MS}))
         self.assertEqual((found["rank"], found["cause"], found["worst_step"]), (2, "compute", 3))
 
+    def test_each_step_has_the_compute_that_it_launched(self):
+        job = StreamJob(1, False)
+        for step in self.summary(job.write())["steps"]:
+            self.assertAlmostEqual(step["ranks"][0]["compute_ns"], sum(job.layers), delta=MS)
+
 
 class Overlap(StragglerTest):
     def test_a_peer_that_computes_while_it_waits_has_not_lost_that_time(self):

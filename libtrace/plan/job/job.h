@@ -36,6 +36,8 @@ struct pk_member_trace {
 	int64_t correction_before; /* the plan's, when the calls were matched */
 	struct pk_clock_estimate clock;
 	int64_t *step_waits; /* for each of its steps; NULL if it has none or waited in none */
+	int64_t *step_lags;  /* for each step, the least by which its device begins it late; or NULL
+			      */
 	const uint32_t *processes; /* in its source */
 	size_t process_count;
 };

@@ -299,6 +299,30 @@ static int64_t measure_lag(const struct pk_member_calls *calls, const struct pk_
 	return pk_job_clamp(lag);
 }
 
+/* A device is not done with a step before that step's last call starts. */
+static int note_step_lags(const struct pk_member_calls *calls, struct pk_member *member)
+{
+	for (size_t i = 0; i < calls->count; i++) {
+		const struct pk_member_call *call = &calls->list[i];
+		struct pk_member_trace *trace = &member->traces[call->trace];
+		const struct pk_trace *found = trace->plan->found;
+		size_t next = (size_t)(call->step + 1);
+		int64_t lag;
+
+		if (next == found->step_count)
+			continue;
+		lag = call->time.start -
+		      pk_member_time(member, call->trace, found->steps[next].time.start);
+		if (lag <= 0)
+			continue;
+		if (!trace->step_lags &&
+		    !(trace->step_lags = calloc(found->step_count, sizeof(int64_t))))
+			return -ENOMEM;
+		trace->step_lags[next] = lag;
+	}
+	return 0;
+}
+
 int pk_measure_member(struct pk_stretches *all, struct pk_member *member, struct pk_error *err)
 {
 	size_t before = all->count;
@@ -310,6 +334,8 @@ int pk_measure_member(struct pk_stretches *all, struct pk_member *member, struct
 		all->progress = calloc(all->job->series.count + 1, sizeof(*all->progress));
 	member->lag_ns = measure_lag(&all->calls, member);
 	r = all->progress ? measure_waits(all, member) : -ENOMEM;
+	if (r == 0)
+		r = note_step_lags(&all->calls, member);
 	if (r == 0)
 		r = measure_between_calls(all, member);
 	if (r == 0 && all->count == before && member->traces->plan->info.rank >= 0)
