@@ -7,10 +7,13 @@
 #include "libtrace/model/facts.h"
 #include "libtrace/summary/recall.h"
 
+#define ADDRESS " at 0x"
+
 struct taking {
 	const struct pk_profiles *profiles;
 	const struct pk_env *env;
 	struct pk_recall events;
+	struct pk_buf name;
 	struct pk_names numbers; /* of steps */
 	struct holders {
 		size_t count;
@@ -149,7 +152,21 @@ static struct pk_profile *profile_for(const struct taking *taking,
 	return trace->member ? profiles->by_member[trace->member - profiles->job->members] : NULL;
 }
 
-static int take_block(const struct taking *taking)
+/* As in "<built-in method item of Tensor object at 0x7f12>", which no other process shares. */
+static const char *without_address(struct pk_buf *room, const char *name)
+{
+	const char *at = *name == '<' ? strstr(name, ADDRESS) : NULL;
+	const char *digits = at ? at + strlen(ADDRESS) : NULL;
+
+	if (!at)
+		return name;
+	room->len = 0;
+	pk_buf_printf(room, "%.*s%s", (int)(at - name), name,
+		      digits + strspn(digits, "0123456789abcdef"));
+	return room->failed ? NULL : room->data;
+}
+
+static int take_block(struct taking *taking)
 {
 	const struct pk_recall *events = &taking->events;
 
@@ -159,10 +176,13 @@ static int take_block(const struct taking *taking)
 		const struct pk_detail *detail = &events->details[i];
 		struct pk_profile *profile = profile_for(taking, trace);
 		enum pk_effort effort = profile ? effort_of(events, i) : PK_EFFORT_COUNT;
+		const char *name;
 
-		if (effort != PK_EFFORT_COUNT && is_compared(taking, trace, i) &&
-		    pk_totals_add(&profile->of[effort], events->words[detail->name],
-				  (struct pk_total){ 1, detail->duration }) < 0)
+		if (effort == PK_EFFORT_COUNT || !is_compared(taking, trace, i))
+			continue;
+		name = without_address(&taking->name, events->words[detail->name]);
+		if (!name || pk_totals_add(&profile->of[effort], name,
+					   (struct pk_total){ 1, detail->duration }) < 0)
 			return -ENOMEM;
 	}
 	return 0;
@@ -201,6 +221,7 @@ int pk_profiles_take(struct pk_profiles *profiles, struct pk_error *err)
 	for (size_t i = 0; r == 0 && i < plan->source_count; i++)
 		r = take_source(&taking, &plan->sources[i], err);
 	pk_recall_free(&taking.events);
+	pk_buf_free(&taking.name);
 	pk_names_free(&taking.numbers);
 	free(taking.holders);
 	return r;

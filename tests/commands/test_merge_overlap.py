@@ -1,4 +1,4 @@
-"""prof-merge --summary on devices that lag their hosts, and compute while they communicate."""
+"""prof-merge --summary where devices lag or overlap, and where names or numbers mislead."""
 import json
 import shutil
 from pathlib import Path
@@ -47,6 +47,17 @@ class Overlap(StragglerTest):
         for cut in (("--only", "host"), ("--min-dur", "1s"), ("--only", "host", "--step", "2-4")):
             found, = self.stragglers(Job(3, rows=1, columns=3, slow={1: 1.3}), *cut)
             self.assertEqual((found["rank"], found["cause"]), (1, "compute"))
+
+
+class Evidence(StragglerTest):
+    def test_an_objects_address_does_not_make_a_slice_one_ranks_own(self):
+        for rank, own in enumerate((500, 700)):
+            self.trace(f"job/{rank}.json", [event for ts in range(0, 40000, 1000) for event in (
+                span(f"<built-in method item of Tensor object at 0x7f{rank}a0>", ts, own),
+                span("gloo:all_reduce", ts + own, 900 - own))], rank=rank)
+        found, = self.summary("job")["stragglers"]
+        self.assertEqual(found["evidence"], "<built-in method item of Tensor object> took 28.0 ms "
+                         "in all, and 20.0 ms on rank 0")
 
 
 class StepNumbers(StragglerTest):
