@@ -111,7 +111,8 @@ static int cut_source(void *context, size_t item, unsigned worker, struct pk_err
 		.process_windows =
 			calloc(source->process_keys.count + 1, sizeof(*cut.process_windows)),
 		.lanes = calloc(source->lane_keys.count + 1, sizeof(*cut.lanes)),
-		.thinning = { &cuts->intent, cuts->weights ? &cuts->weights[item] : NULL },
+		.thinning = { &cuts->intent,
+			      .weights = cuts->weights ? &cuts->weights[item] : NULL },
 	};
 	int r;
 

@@ -53,7 +53,7 @@ void pk_pack_marks(const struct pk_mark *marks, struct pk_block *block, struct p
 	block->last_ts = marks[block->mark_count - 1].ts;
 	base = time_base(block);
 	for (const struct pk_mark *mark = marks; mark < marks + block->mark_count; mark++) {
-		bool has_id = mark->field_len[PK_ID];
+		uint64_t has_id = PK_MIN(mark->field_len[PK_ID], 1);
 		uint64_t event = 0, fields = 0;
 
 		push(&event, mark->flags & PK_MARK_TIMED ? (uint64_t)mark->ts - base : 0, TIME_BITS,

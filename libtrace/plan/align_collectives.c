@@ -69,7 +69,7 @@ int pk_plan_align_collectives(struct pk_plan *plan, struct pk_error *err)
 	for (size_t i = 0; i < plan->included_count; i++) {
 		struct pk_trace_plan *trace = plan->traces[i];
 
-		if (trace->member->island == 1)
+		if (reference && trace->member->island == 1)
 			place(plan, trace);
 		else
 			trace->info.reason = obstacles[trace->member->obstacle];

@@ -79,7 +79,7 @@ static int count_source(void *context, size_t item, unsigned worker, struct pk_e
 	struct tally *tally = context;
 	const struct pk_plan *plan = tally->plan;
 	const struct pk_source_plan *source = pk_plan_of(plan, plan->written[item]);
-	struct source_tally own = { .clock = { source, tally->work, plan->job } };
+	struct source_tally own = { .clock = { source, tally->work, .job = plan->job } };
 	int r = pk_device_clock_open(&own.clock, err);
 
 	(void)worker;
