@@ -306,7 +306,7 @@ static int note_step_lags(const struct pk_member_calls *calls, struct pk_member 
 		const struct pk_member_call *call = &calls->list[i];
 		struct pk_member_trace *trace = &member->traces[call->trace];
 		const struct pk_trace *found = trace->plan->found;
-		size_t next = (size_t)(call->step + 1);
+		size_t next = call->step < 0 ? 0 : (size_t)call->step + 1;
 		int64_t lag;
 
 		if (next == found->step_count)
