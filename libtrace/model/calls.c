@@ -42,7 +42,8 @@ static int flush(struct pk_calls *calls, struct pk_spool *spool, struct pk_error
 			r = pk_fail_nomem(err);
 		else
 			calls->blocks[calls->block_count++] =
-				(struct pk_call_block){ offset + i * sizeof(*all), 1, all[i].process };
+				(struct pk_call_block){ offset + i * sizeof(*all), 1,
+							all[i].process };
 	}
 	return r;
 }
@@ -67,7 +68,8 @@ int pk_calls_finish(struct pk_calls *calls, struct pk_spool *spool, struct pk_er
 	free(calls->pending);
 	calls->pending = NULL;
 	calls->pending_capacity = 0;
-	pk_sort_if_needed(calls->blocks, calls->block_count, sizeof(*calls->blocks), block_by_process);
+	pk_sort_if_needed(calls->blocks, calls->block_count, sizeof(*calls->blocks),
+			  block_by_process);
 	return r;
 }
 

@@ -3,10 +3,10 @@
 #include "libtrace/input/database/connection.h"
 
 /* The first that recognises the tables has the file. */
-#define KINDS(ROW)        \
-	ROW(pk_nsys_kind) \
+#define KINDS(ROW)         \
+	ROW(pk_nsys_kind)  \
 	ROW(pk_rocpd_kind) \
-	ROW(pk_rpd_kind) \
+	ROW(pk_rpd_kind)   \
 	ROW(pk_ascend_kind)
 
 #define DECLARE(name) extern const struct pk_db_kind name;
