@@ -305,6 +305,7 @@ PK_API int pk_kernels_open_command(const char *const *argv, const char *const *e
 /*
  * Returns 1 and a record in *kernel, lent until the next call; or 0 at the end. -EBADMSG is one bad
  * record, at err->line, and the next call goes on after it. Any other failure ends the reading.
+ * Dispatches that rocprof-compute counted in several passes come last, each with all its counters.
  */
 PK_API int pk_kernels_next(struct pk_kernels *log, const struct pk_kernel **kernel,
 			   struct pk_error *err);

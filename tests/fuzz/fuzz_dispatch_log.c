@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A dispatch log. Records and bad records must advance through it, and records must be whole. */
+/* A dispatch log. Each record and bad record has a line of its own, and records are whole. */
 #include <errno.h>
 #include <unistd.h>
 
@@ -31,7 +31,8 @@ static void read_records(struct pk_kernels *log, struct pk_kernel_stats *stats)
 	while ((r = pk_kernels_next(log, &kernel, &err)) > 0 || r == -EBADMSG) {
 		uint64_t line = r > 0 ? kernel->line : err.line;
 
-		if (line <= last)
+		/* Lines may go back, as the passes of a dispatch are held until the log's end. */
+		if (line == 0 || line == last)
 			abort();
 		last = line;
 		if (r > 0) {
