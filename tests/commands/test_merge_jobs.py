@@ -85,6 +85,28 @@ class Clocks(JobTest):
         self.assertEqual(merged.offsets[2], merged.offsets[3])
         self.assertNotIn("do not overlap", merged.messages)
 
+    def later_run_of_rank_0(self, **job_info):
+        Job(7, rows=1).write()
+        later = json.loads(Path("job/cycle0/worker0.json").read_text())
+        later["baseTimeNanoseconds"] += 3600_000 * MS
+        later["distributedInfo"].update(job_info)
+        Path("later.json").write_text(json.dumps(later))
+        return "job/cycle0/worker0.json", "later.json"
+
+    def test_align_collectives_lays_runs_of_one_rank_over_each_other(self):
+        merged = self.merge(*self.later_run_of_rank_0(), "--align", "collectives")
+        self.assertEqual(merged.offsets, [0, -3600_000 * MS])
+
+    def test_align_auto_says_that_one_rank_s_files_stay(self):
+        merged = self.merge(*self.later_run_of_rank_0(), "--align", "auto")
+        self.assertEqual(merged.offsets, [0, 0])
+        self.assertIn("all inputs are of one rank", merged.messages)
+        self.assertNotIn("the clocks agree", merged.messages)
+
+    def test_files_of_one_rank_in_worlds_of_two_sizes_share_no_clock(self):
+        merged = self.merge(*self.later_run_of_rank_0(world_size=4), "--align", "auto")
+        self.assertEqual(merged.offsets, [0, -3600_000 * MS])
+
     def test_calls_of_untold_groups_move_nothing(self):
         merged = self.align(Job(8, groups=False))
         self.assertEqual(merged.offsets, [0] * 4)

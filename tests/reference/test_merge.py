@@ -47,7 +47,9 @@ class Checker(MergeTest):
 
     def test_all_traces_pass_together(self):
         self.run_command("prof-merge", *CHROME_FORMAT, "-o", "out.json.gz")
-        self.assertIn("all agree", tool("check-merge", "out.json.gz", *CHROME_FORMAT))
+        # JAX wrote that one as a second form of the trace beside it.
+        recordings = [path for path in CHROME_FORMAT if path.name != "perfetto_trace.json.gz"]
+        self.assertIn("all agree", tool("check-merge", "out.json.gz", *recordings))
 
     def test_two_levels_pass_as_one_merge_of_the_ranks(self):
         self.merge(*DLRM[::2], to="even.json.gz")

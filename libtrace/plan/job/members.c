@@ -25,13 +25,18 @@ static int by_rank_and_time(const void *a, const void *b)
 	return order ? order : PK_COMPARE(left->position, right->position);
 }
 
+static bool differ_in_world_size(const struct pk_trace *a, const struct pk_trace *b)
+{
+	return a->world_size && b->world_size && a->world_size != b->world_size;
+}
+
 /* A rank is recorded once at a time, so files that overlap are of different jobs or profilers. */
 static bool are_cycles(const struct pk_member_trace *traces, size_t count)
 {
 	for (size_t i = 1; i < count; i++) {
 		const struct pk_trace_plan *earlier = traces[i - 1].plan, *later = traces[i].plan;
 
-		if (later->info.rank < 0 ||
+		if (later->info.rank < 0 || differ_in_world_size(earlier->found, later->found) ||
 		    start_of(later) < pk_shared_time(earlier, earlier->found->seen.time.end))
 			return false;
 	}
@@ -53,8 +58,14 @@ static int by_position(const void *a, const void *b)
 	return PK_COMPARE(left->traces->plan->position, right->traces->plan->position);
 }
 
-/* Files that all have one rank are runs to lay over each other, as --align collectives always did.
- */
+/* Files that all have one rank leave --align collectives nothing to do but lay them over each
+ * other. */
+static bool lays_runs_over_each_other(const struct pk_job *job, size_t files_of_rank)
+{
+	return files_of_rank == job->trace_count &&
+	       job->plan->env->opts.align == PK_MERGE_ALIGN_COLLECTIVES;
+}
+
 static bool may_be_of_several_jobs(const struct pk_job *job, const struct pk_trace_plan *trace)
 {
 	return trace->info.rank >= 0 && job->plan->env->opts.align != PK_MERGE_ALIGN_COLLECTIVES &&
@@ -70,7 +81,7 @@ static void group_traces(struct pk_job *job)
 		for (count = 1; first + count < job->trace_count; count++)
 			if (traces[count].plan->info.rank != traces->plan->info.rank)
 				break;
-		if (are_cycles(traces, count))
+		if (!lays_runs_over_each_other(job, count) && are_cycles(traces, count))
 			add_member(job, traces, count, false);
 		else
 			for (size_t i = 0; i < count; i++)
