@@ -1,98 +1,122 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/model/mark_packing.h"
 
-/* The word "event". gap is the text between two events. */
-#define FLAG_BITS 6
-#define GAP_BITS 5
-#define LEN_BITS 13
-#define TIME_BITS 40
-/* The word "fields": pid, ts, and either tid or id, each a place and a length; which; the lane. */
-#define AT_BITS 11
-#define FIELD_LEN_BITS 5
-#define LANE_BITS 15
+#include <stddef.h>
 
-/* Pushes a value into the word, and notes in *excess the bits that do not fit. */
-static inline void push(uint64_t *word, uint64_t value, unsigned bits, uint64_t *excess)
-{
-	*excess |= value >> bits;
-	*word = *word << bits | value;
-}
+#define FORM_BITS 10
+#define MOST_FORMS (1 << FORM_BITS)
+#define TIME_BITS (64 - FORM_BITS)
+#define TABLE_BITS 11
 
-static inline uint64_t pop(uint64_t *word, unsigned bits)
-{
-	uint64_t value = *word & ((1ULL << bits) - 1);
+/* A mark's bytes after its time, with the gap since the last event in place of its start. */
+struct form {
+	uint32_t gap, len;
+	uint64_t rest[2];
+};
 
-	*word >>= bits;
-	return value;
-}
+_Static_assert(sizeof(struct pk_mark) == offsetof(struct pk_mark, start) + sizeof(struct form),
+	       "a form and a time make a mark");
 
-static inline void push_field(uint64_t *word, const struct pk_mark *mark, enum pk_field field,
-			      uint64_t *excess)
-{
-	push(word, mark->field_at[field], AT_BITS, excess);
-	push(word, mark->field_len[field], FIELD_LEN_BITS, excess);
-}
+struct forms {
+	struct form *list;
+	size_t count;
+	uint16_t table[1 << TABLE_BITS]; /* the last form with each hash; a lost one comes twice */
+};
 
-static inline void pop_field(uint64_t *word, struct pk_mark *mark, enum pk_field field)
-{
-	mark->field_len[field] = (uint8_t)pop(word, FIELD_LEN_BITS);
-	mark->field_at[field] = (uint16_t)pop(word, AT_BITS);
-}
-
-/* Times count from this far before the block's last, which is some nine minutes. */
+/* Times count from this far before the block's last, which is some hundred days. */
 static uint64_t time_base(const struct pk_block *block)
 {
 	return (uint64_t)block->last_ts - (1ULL << (TIME_BITS - 1));
 }
 
-void pk_pack_marks(const struct pk_mark *marks, struct pk_block *block, struct pk_packed_mark *to)
+static inline struct form form_of(const struct pk_mark *mark, uint32_t last_end)
 {
-	uint64_t excess = 0, base;
-	uint32_t end = 0;
+	struct form form = { mark->start - last_end, mark->len, { 0 } };
 
-	block->last_ts = marks[block->mark_count - 1].ts;
-	base = time_base(block);
-	for (const struct pk_mark *mark = marks; mark < marks + block->mark_count; mark++) {
-		uint64_t has_id = PK_MIN(mark->field_len[PK_ID], 1);
-		uint64_t event = 0, fields = 0;
-
-		push(&event, mark->flags & PK_MARK_TIMED ? (uint64_t)mark->ts - base : 0, TIME_BITS,
-		     &excess);
-		push(&event, mark->len, LEN_BITS, &excess);
-		push(&event, mark->start - end, GAP_BITS, &excess);
-		push(&event, mark->flags, FLAG_BITS, &excess);
-		push(&fields, mark->lane, LANE_BITS, &excess);
-		push_field(&fields, mark, PK_PID, &excess);
-		push_field(&fields, mark, PK_TS, &excess);
-		push_field(&fields, mark, has_id ? PK_ID : PK_TID, &excess);
-		push(&fields, has_id, 1, &excess);
-		excess |= has_id & (mark->field_len[PK_TID] != 0);
-		end = mark->start + mark->len;
-		*to++ = (struct pk_packed_mark){ event, fields };
-	}
-	block->is_packed = !excess;
+	memcpy(form.rest, (const char *)(mark + 1) - sizeof(form.rest), sizeof(form.rest));
+	return form;
 }
 
-void pk_unpack_marks(const void *from, const struct pk_block *block, struct pk_mark *marks)
+static inline size_t number_of(struct forms *forms, struct form form)
 {
-	uint64_t base = time_base(block);
+	uint64_t sum =
+		form.rest[0] + form.rest[1] * 33 + ((uint64_t)form.len << 12) + form.gap * 64;
+	uint16_t *number = &forms->table[sum * 0x9e3779b97f4a7c15 >> (64 - TABLE_BITS)];
+	const struct form *known = &forms->list[*number];
+
+	if ((known->gap ^ form.gap) | (known->len ^ form.len) | (known->rest[0] ^ form.rest[0]) |
+	    (known->rest[1] ^ form.rest[1])) {
+		*number = (uint16_t)forms->count;
+		forms->list[forms->count++] = form;
+	}
+	return *number;
+}
+
+/* Returns the number of forms, or 0 if they are too many or the times too far apart. */
+static size_t pack(const struct pk_mark *marks, const struct pk_block *block, uint64_t *words,
+		   struct form *list)
+{
+	struct forms forms = { list, 1, { 0 } };
+	uint64_t base = time_base(block), all_times = 0;
 	uint32_t end = 0;
 
-	for (size_t i = 0, count = block->mark_count; i < count; i++) {
-		struct pk_mark *mark = &marks[i];
-		struct pk_packed_mark packed;
-		unsigned flags;
+	list[0] = form_of(marks, 0);
+	for (const struct pk_mark *mark = marks, *last = marks + block->mark_count; mark < last;
+	     mark++) {
+		uint64_t time = mark->flags & PK_MARK_TIMED ? (uint64_t)mark->ts - base : 0;
 
-		memcpy(&packed, (const char *)from + i * sizeof(packed), sizeof(packed));
-		flags = (unsigned)pop(&packed.event, FLAG_BITS);
-		*mark = (struct pk_mark){ .start = end + (uint32_t)pop(&packed.event, GAP_BITS) };
-		mark->len = (uint32_t)pop(&packed.event, LEN_BITS);
-		mark->ts = flags & PK_MARK_TIMED ? (int64_t)(base + packed.event) : 0;
+		if (forms.count == MOST_FORMS)
+			return 0;
+		*words++ = time << FORM_BITS | number_of(&forms, form_of(mark, end));
+		all_times |= time;
 		end = mark->start + mark->len;
-		pop_field(&packed.fields, mark, pop(&packed.fields, 1) ? PK_ID : PK_TID);
-		pop_field(&packed.fields, mark, PK_TS);
-		pop_field(&packed.fields, mark, PK_PID);
-		mark->lane = packed.fields & 0xffffff;
-		mark->flags = flags & 0xff;
+	}
+	return all_times >> TIME_BITS ? 0 : forms.count;
+}
+
+size_t pk_packed_size(const struct pk_block *block)
+{
+	return block->form_count ? block->form_count * sizeof(struct form) +
+					   block->mark_count * sizeof(uint64_t)
+				 : block->mark_count * sizeof(struct pk_mark);
+}
+
+void pk_pack_marks(const struct pk_mark *marks, struct pk_block *block, struct pk_buf *to)
+{
+	size_t count = block->mark_count;
+	uint64_t *words = (uint64_t *)pk_buf_reserve(to, count * sizeof(*marks));
+
+	if (!words)
+		return;
+	block->last_ts = marks[count - 1].ts;
+	block->form_count = (uint16_t)pack(marks, block, words, (struct form *)(words + count));
+	if (!block->form_count)
+		memcpy(words, marks, count * sizeof(*marks));
+	to->len += pk_packed_size(block);
+}
+
+void pk_unpack_marks(const struct pk_block *block, struct pk_mark *marks)
+{
+	struct pk_mark *last = marks + block->mark_count;
+	size_t forms_size = block->form_count * sizeof(struct form);
+	char *words = (char *)last - pk_packed_size(block);
+	uint64_t base = time_base(block), word;
+	struct form forms[MOST_FORMS];
+	uint32_t end = 0;
+
+	if (!block->form_count)
+		return;
+	/* At the very end, the words stay ahead of the marks that overwrite them. */
+	memcpy(forms, (char *)last - forms_size, forms_size);
+	words = memmove(words + forms_size, words, block->mark_count * sizeof(word));
+	for (struct pk_mark *mark = marks; mark < last; mark++, words += sizeof(word)) {
+		const struct form *form;
+
+		memcpy(&word, words, sizeof(word));
+		form = &forms[word % MOST_FORMS];
+		memcpy((char *)mark + offsetof(struct pk_mark, start), form, sizeof(*form));
+		mark->ts = mark->flags & PK_MARK_TIMED ? (int64_t)(base + (word >> FORM_BITS)) : 0;
+		mark->start = end + form->gap;
+		end += form->gap + form->len;
 	}
 }

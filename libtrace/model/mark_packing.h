@@ -1,17 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Marks go through the kernel twice, which for small events costs as much as their text. So those
- * of a block are spooled at half their size, if they all fit. Nearly all do.
+ * Marks go through the kernel twice, which for small events costs as much as their text. But apart
+ * from their times, a block's marks come in few forms. So the spool gets one word for each mark,
+ * with its time and the number of its form, and then a list of the forms.
  */
 #pragma once
 
 #include "libtrace/model/marks.h"
 
-struct pk_packed_mark {
-	uint64_t event, fields;
-};
-
-/* Sets the block's last_ts and is_packed. to has room for its marks, and is of use only if so. */
-void pk_pack_marks(const struct pk_mark *marks, struct pk_block *block, struct pk_packed_mark *to);
-/* from may be the second half of marks. */
-void pk_unpack_marks(const void *from, const struct pk_block *block, struct pk_mark *marks);
+/* Fills an empty buffer, and sets the block's last_ts and form_count. With 0, marks stay whole. */
+void pk_pack_marks(const struct pk_mark *marks, struct pk_block *block, struct pk_buf *to);
+/* No more than the marks take when they are whole. */
+size_t pk_packed_size(const struct pk_block *block);
+/* The packed bytes are at the end of the room for the marks. */
+void pk_unpack_marks(const struct pk_block *block, struct pk_mark *marks);

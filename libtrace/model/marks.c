@@ -23,14 +23,12 @@ int pk_load_marks(const struct pk_env *env, const struct pk_source *source,
 		  const struct pk_block *block, struct pk_mark *marks, size_t extra,
 		  struct pk_error *err)
 {
-	size_t size = block->mark_count *
-		      (block->is_packed ? sizeof(struct pk_packed_mark) : sizeof(*marks));
+	size_t size = pk_packed_size(block);
 	char *to = (char *)(marks + block->mark_count) - size;
 	int r = pk_spool_read(env->spool, to, size + extra, block->index_offset, err);
 
-	if (r == 0 && block->is_packed)
-		pk_unpack_marks(to, block, marks);
-
+	if (r == 0)
+		pk_unpack_marks(block, marks);
 	if (r == 0 && source->timeless_count)
 		move_timeless(source, marks, block->mark_count);
 	return r;

@@ -66,14 +66,9 @@ static int add_block(struct pk_survey *survey, struct pk_batch *batch, struct pk
 	int r;
 
 	index->len = 0;
-	if (PK_GROW(source->blocks, source->block_capacity, source->block_count + 1) < 0 ||
-	    !pk_buf_reserve(index, batch->mark_count * sizeof(struct pk_packed_mark)))
+	if (PK_GROW(source->blocks, source->block_capacity, source->block_count + 1) < 0)
 		return pk_fail_nomem(err);
-	pk_pack_marks(batch->marks, block, (struct pk_packed_mark *)index->data);
-	if (block->is_packed)
-		index->len = batch->mark_count * sizeof(struct pk_packed_mark);
-	else
-		pk_buf_add(index, batch->marks, batch->mark_count * sizeof(*batch->marks));
+	pk_pack_marks(batch->marks, block, index);
 	pk_buf_add(index, batch->mended.data, batch->mended.len);
 	r = index->failed ? pk_fail_nomem(err)
 			  : pk_spool_write(survey->env->spool, index->data, index->len,

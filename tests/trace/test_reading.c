@@ -226,36 +226,58 @@ static struct pk_mark draw_mark(uint64_t *seed, uint32_t after)
 	mark.start = after + (uint32_t)draw(seed, 20);
 	mark.len = (uint32_t)draw(seed, 24);
 	mark.lane = draw(seed, 24) & 0xffffff;
-	mark.flags = (draw(seed, 8) | PK_MARK_TIMED) & 0xff;
+	mark.flags = draw(seed, 8) & 0xff;
+	mark.ts *= (mark.flags & PK_MARK_TIMED) != 0;
 	for (unsigned field = 0; field < PK_MARKED_FIELDS; field++) {
-		if ((field == PK_ID || field == PK_TID) && next_random(seed) % 3)
-			continue;
 		mark.field_at[field] = (uint16_t)draw(seed, 16);
 		mark.field_len[field] = (uint8_t)draw(seed, 8);
 	}
 	return mark;
 }
 
-static void marks_are_packed_only_if_they_come_back_whole(void)
+/* Returns their size in the spool. */
+static size_t assert_marks_come_back(const struct pk_mark *marks, uint32_t count)
 {
-	unsigned packed_blocks = 0, rounds = 20000;
+	struct pk_mark *back = calloc(count, sizeof(*back));
+	struct pk_block block = { .mark_count = count };
+	struct pk_buf packed = { 0 };
+
+	pk_pack_marks(marks, &block, &packed);
+	REQUIRE(back && !packed.failed && packed.len == pk_packed_size(&block));
+	memcpy((char *)(back + count) - packed.len, packed.data, packed.len);
+	pk_unpack_marks(&block, back);
+	for (size_t i = 0; i < count; i++)
+		REQUIRE(are_equal(&marks[i], &back[i]));
+	pk_buf_free(&packed);
+	free(back);
+	return pk_packed_size(&block);
+}
+
+static void any_marks_come_back_whole(void)
+{
+	static struct pk_mark marks[1100];
 	uint64_t seed = 5;
 
-	for (unsigned round = 0; round < rounds; round++) {
-		struct pk_mark marks[2], back[2];
-		struct pk_packed_mark packed[2];
-		struct pk_block block = { .mark_count = 2 };
+	for (unsigned round = 0; round < 5000; round++) {
+		/* Now and then, about as many as a block can have forms. */
+		uint32_t count = round % 100 ? 1 + round % 7 : 1000 + round / 100;
 
-		marks[0] = draw_mark(&seed, 0);
-		marks[1] = draw_mark(&seed, marks[0].start + marks[0].len);
-		pk_pack_marks(marks, &block, packed);
-		if (!block.is_packed)
-			continue;
-		packed_blocks++;
-		pk_unpack_marks(memcpy(back + 1, packed, sizeof(packed)), &block, back);
-		REQUIRE(are_equal(&marks[0], &back[0]) && are_equal(&marks[1], &back[1]));
+		for (uint32_t i = 0; i < count; i++) {
+			marks[i] = draw_mark(&seed, i ? marks[i - 1].start + marks[i - 1].len : 0);
+			marks[i].ts %= count < 1000 ? INT64_MAX : 1000;
+		}
+		assert_marks_come_back(marks, count);
 	}
-	CU_ASSERT(packed_blocks > rounds / 10 && packed_blocks < rounds / 10 * 9);
+}
+
+static void marks_of_few_forms_take_little_room(void)
+{
+	struct pk_mark marks[600];
+
+	for (uint32_t i = 0; i < PK_COUNT(marks); i++)
+		marks[i] = (struct pk_mark){ 1700000000000000000 + i, 2 + 70 * i, 68, i & 3,
+					     .flags = PK_MARK_TIMED };
+	CU_ASSERT(assert_marks_come_back(marks, PK_COUNT(marks)) < 9 * PK_COUNT(marks));
 }
 
 static void events_whose_marks_do_not_pack_are_rewritten_like_others(void)
@@ -266,14 +288,14 @@ static void events_whose_marks_do_not_pack_are_rewritten_like_others(void)
 	pk_buf_printf(&text,
 		      "[{\"ph\":\"i\",\"pid\":7,\"tid\":1,\"ts\":1000,\"n\":1},%99s"
 		      "{\"ph\":\"i\",\"a\":\"%9000s\",\"pid\":7,\"tid\":1,\"ts\":1002,\"n\":2},"
-		      "{\"ph\":\"i\",\"pid\":7,\"tid\":1,\"ts\":9000001000,\"n\":3}]",
+		      "{\"ph\":\"i\",\"pid\":7,\"tid\":1,\"ts\":90000000001000,\"n\":3}]",
 		      "", "");
 	write_text("in", text.data);
 	REQUIRE(merge("out.json", (struct pk_merge_opts){ 0 }, USUAL_CHUNK) == 0);
 	output = read_bytes("out.json", NULL);
 	ASSERT_CONTAINS(output, "\"pid\":2,\"tid\":1,\"ts\":0,\"n\":1}");
 	ASSERT_CONTAINS(output, "\"pid\":2,\"tid\":1,\"ts\":2,\"n\":2}");
-	ASSERT_CONTAINS(output, "\"pid\":2,\"tid\":1,\"ts\":9000000000,\"n\":3}");
+	ASSERT_CONTAINS(output, "\"pid\":2,\"tid\":1,\"ts\":90000000000000,\"n\":3}");
 	free(output);
 	pk_buf_free(&text);
 }
@@ -346,7 +368,8 @@ const struct test reading_tests[] = {
 	TEST(gzip_gives_the_bytes_of_plain_text_with_any_cut_members_and_threads),
 	TEST(a_gzip_header_may_be_split_between_reads_at_any_byte),
 	TEST(salvaged_output_does_not_depend_on_threads),
-	TEST(marks_are_packed_only_if_they_come_back_whole),
+	TEST(any_marks_come_back_whole),
+	TEST(marks_of_few_forms_take_little_room),
 	TEST(events_whose_marks_do_not_pack_are_rewritten_like_others),
 	TEST(an_input_that_changes_in_either_pass_is_an_error),
 	TEST(a_converted_input_that_changes_is_an_error),
