@@ -31,6 +31,7 @@ libtrace_a_SOURCES += \
 	libtrace/json/scan_grammar.h \
 	libtrace/json/scan_neon.c \
 	libtrace/json/scan_portable.c \
+	libtrace/json/shapes.c libtrace/json/shapes.h \
 	libtrace/json/value.c libtrace/json/value.h
 libtrace_a_SOURCES += \
 	libtrace/model/digests.c libtrace/model/digests.h \
@@ -85,6 +86,7 @@ libtrace_a_SOURCES += \
 	libtrace/input/protobuf/xspace_events.c \
 	libtrace/input/protobuf/xspace_outline.c
 libtrace_a_SOURCES += \
+	libtrace/survey/batch_lanes.c libtrace/survey/batch_lanes.h \
 	libtrace/survey/categories.c libtrace/survey/categories.h \
 	libtrace/survey/chunks.c \
 	libtrace/survey/collect.c libtrace/survey/collect.h \
@@ -94,6 +96,7 @@ libtrace_a_SOURCES += \
 	libtrace/survey/mark_events.c libtrace/survey/mark_events.h \
 	libtrace/survey/neighbours.c libtrace/survey/neighbours.h \
 	libtrace/survey/same_text.c \
+	libtrace/survey/mark_repeats.c libtrace/survey/mark_repeats.h \
 	libtrace/survey/note_details.c libtrace/survey/note_details.h \
 	libtrace/survey/note_facts.c libtrace/survey/note_facts.h \
 	libtrace/survey/pass.c libtrace/survey/pass.h \
@@ -232,6 +235,7 @@ tests_trace_test_trace_SOURCES = tests/trace/main.c tests/trace/suites.h \
 	tests/trace/test_pftrace.c \
 	tests/trace/test_api.c tests/trace/test_decimal.c \
 	tests/trace/test_merge.c tests/trace/test_scan.c \
+	tests/trace/test_shapes.c \
 	$(test_support_sources)
 tests_trace_test_trace_LDADD = $(libtrace_link) $(CUNIT_LIBS)
 tests_trace_test_trace_DEPENDENCIES = libtrace.a

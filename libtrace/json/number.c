@@ -137,3 +137,24 @@ bool pk_parse_double(struct pk_span text, double *value)
 	*value = is_negative ? -*value : *value;
 	return true;
 }
+
+static size_t count_digits(struct pk_span text)
+{
+	size_t count = 0;
+
+	while (count < text.len && pk_is_digit(text.at[count]))
+		count++;
+	return count;
+}
+
+struct pk_time_form pk_time_form_of(struct pk_span value)
+{
+	struct pk_span text = pk_unquoted(value);
+	size_t whole = count_digits(text), fraction = 0;
+
+	if (whole < text.len && text.at[whole] == '.')
+		fraction = count_digits(pk_span_from(text, whole + 1));
+	if (whole > 16 || fraction > 3 || whole + (fraction > 0) + fraction != text.len)
+		return (struct pk_time_form){ 0 };
+	return (struct pk_time_form){ text.len < value.len, (uint8_t)whole, (uint8_t)fraction };
+}

@@ -46,6 +46,39 @@ static inline bool pk_parse_microseconds(struct pk_span value, int64_t *ns)
 	return true;
 }
 
+/* Where the digits of such a value are. Values that differ only in their digits have one form. */
+struct pk_time_form {
+	uint8_t at, whole_digits, fraction_digits; /* no whole digits if it is not that simple */
+};
+
+struct pk_time_form pk_time_form_of(struct pk_span value);
+
+/* pk_parse_microseconds(), but quicker. */
+__attribute__((always_inline)) static inline bool
+pk_read_time(struct pk_span value, struct pk_time_form form, int64_t *ns)
+{
+	static const uint32_t masks[] = { 0, 0xff, 0xffff, 0xffffff };
+	const char *start = value.at + form.at, *end = start + form.whole_digits;
+	uint64_t whole;
+
+	if (!form.whole_digits)
+		return pk_parse_decimal(pk_unquoted(value), 3, ns);
+	if (form.whole_digits <= 8) {
+		whole = pk_digits_value(pk_load_word(start), form.whole_digits);
+	} else {
+		whole = pk_digits_value(pk_load_word(start), form.whole_digits - 8) *
+				PK_EIGHT_DIGITS +
+			pk_digits_value(pk_load_word(end - 8), 8);
+		if (whole >= INT64_MAX / 1000)
+			return pk_parse_decimal(pk_unquoted(value), 3, ns);
+	}
+	*ns = (int64_t)whole * 1000;
+	if (form.fraction_digits)
+		*ns += (int64_t)pk_digits_value(pk_load_word(end + 1) & masks[form.fraction_digits],
+						3);
+	return true;
+}
+
 /* Writes nanoseconds as microseconds: whole, or with three decimals. */
 __attribute__((always_inline)) static inline char *pk_put_microseconds(char *to, int64_t ns)
 {

@@ -5,6 +5,7 @@
 
 #include "libtrace/io/bounds.h"
 #include "libtrace/json/number.h"
+#include "libtrace/survey/batch_lanes.h"
 #include "libtrace/survey/collect.h"
 
 #define BIT(field) (1U << (field))
@@ -22,65 +23,15 @@ static int unusable(struct pk_batch *batch, const char *cause)
 	return STOPPED;
 }
 
-/* Loads a value of up to 16 bytes, and zeros after it. */
-static inline void load_short(uint64_t words[2], struct pk_span value)
+static inline struct pk_span field_or_empty(const struct pk_json_event *event, enum pk_field field)
 {
-	static const char ones_then_zeros[32] = "\xff\xff\xff\xff\xff\xff\xff\xff"
-						"\xff\xff\xff\xff\xff\xff\xff\xff";
-	const char *mask = ones_then_zeros + 16 - value.len;
-	const char *text = value.at ? value.at : ones_then_zeros;
-
-	words[0] = pk_load_word(text) & pk_load_word(mask);
-	words[1] = pk_load_word(text + 8) & pk_load_word(mask + 8);
+	return pk_event_has(event, field) ? event->fields[field]
+					  : (struct pk_span){ event->text, 0 };
 }
 
-static int look_up_lane(struct pk_batch *batch, struct pk_span pid, struct pk_span tid,
-			struct pk_cached_lane *found)
+static inline bool is_container(struct pk_span value)
 {
-	size_t count = batch->lane_keys.count;
-	uint64_t number;
-	ssize_t lane;
-
-	if (pk_span_opens_with(pid, '{') || pk_span_opens_with(pid, '[') ||
-	    pk_span_opens_with(tid, '{') || pk_span_opens_with(tid, '['))
-		return unusable(batch, "pid or tid is neither a number nor a string");
-	pk_lane_key(&batch->key, pid, tid);
-	if (batch->key.failed || PK_GROW(batch->tallies, batch->tally_capacity, count + 1) < 0)
-		return -ENOMEM;
-	lane = pk_names_add(&batch->lane_keys, batch->key.data, batch->key.len);
-	if (lane < 0)
-		return -ENOMEM;
-	if (lane == (ssize_t)count)
-		batch->tallies[lane] = (struct pk_lane_tally){ .seen = PK_NO_ACTIVITY };
-	found->lane_plus_one = (uint32_t)lane + 1;
-	found->tid_is_plain = !tid.at || pk_is_plain_number(tid, UINT32_MAX, &number);
-	return 0;
-}
-
-static inline int find_lane(struct pk_batch *batch, struct pk_span pid, struct pk_span tid,
-			    struct pk_cached_lane *found)
-{
-	struct pk_cached_lane *cached;
-	uint64_t *words = found->words;
-	int r;
-
-	if (pid.len > 16 || tid.len > 16)
-		return look_up_lane(batch, pid, tid, found);
-	load_short(words, pid);
-	load_short(words + 2, tid);
-	cached = &batch->lane_cache[((words[0] + words[1]) * 31 + words[2] + words[3]) *
-				    0x9e3779b97f4a7c15 / (UINT64_MAX / PK_LANE_CACHE_SIZE + 1)];
-	if (cached->lane_plus_one &&
-	    !((cached->words[0] ^ words[0]) | (cached->words[1] ^ words[1]) |
-	      (cached->words[2] ^ words[2]) | (cached->words[3] ^ words[3]))) {
-		found->lane_plus_one = cached->lane_plus_one;
-		found->tid_is_plain = cached->tid_is_plain;
-		return 0;
-	}
-	r = look_up_lane(batch, pid, tid, found);
-	if (r == 0)
-		*cached = *found;
-	return r;
+	return pk_span_opens_with(value, '{') || pk_span_opens_with(value, '[');
 }
 
 static inline void mark_field(struct pk_mark *mark, const struct pk_json_event *event,
@@ -150,6 +101,27 @@ bool pk_may_be_timeless(const struct pk_json_event *event)
 		pk_parse_microseconds(event->fields[PK_DUR], &duration) && !duration);
 }
 
+static inline int mark_lane(struct pk_batch *batch, const struct pk_json_event *event,
+			    struct pk_mark *mark)
+{
+	struct pk_span pid = field_or_empty(event, PK_PID), tid = field_or_empty(event, PK_TID);
+	const struct pk_cached_lane *lane;
+
+	if (mark->flags & PK_MARK_ABSORBED)
+		tid.len = 0;
+	if (is_container(pid) || is_container(tid))
+		return unusable(batch, "pid or tid is neither a number nor a string");
+	lane = pk_batch_lane(batch, pid, tid);
+	if (!lane)
+		return -ENOMEM;
+	mark->lane = (lane->lane_plus_one - 1) & 0xffffff;
+	if (pid.len)
+		mark_field(mark, event, PK_PID);
+	if (!lane->tid_is_plain)
+		mark_field(mark, event, PK_TID);
+	return 0;
+}
+
 /* As in cudaLaunchKernelExC, hipModuleLaunchKernel, cudaLaunchCooperativeKernel, cudaGraphLaunch.
  */
 static bool names_a_launch(struct pk_span name)
@@ -164,35 +136,21 @@ static bool names_a_launch(struct pk_span name)
 #define IS_LITERAL(span, text) \
 	((span).len == sizeof(text) - 1 && memcmp((span).at, text, sizeof(text) - 1) == 0)
 
+bool pk_is_launch(const struct pk_json_event *event)
+{
+	struct pk_span cat = pk_event_get(event, PK_CAT);
+
+	return (IS_LITERAL(cat, "\"cuda_runtime\"") || IS_LITERAL(cat, "\"cuda_driver\"") ||
+		IS_LITERAL(cat, "\"Runtime\"")) &&
+	       names_a_launch(pk_event_get(event, PK_NAME));
+}
+
 static inline void note_device_work(struct pk_batch *batch, const struct pk_json_event *event)
 {
 	struct pk_span cat = event->fields[PK_CAT];
 
-	if (IS_LITERAL(cat, "\"kernel\"") || IS_LITERAL(cat, "\"Kernel\""))
-		batch->has_kernel = true;
-	else if (IS_LITERAL(cat, "\"cuda_runtime\"") || IS_LITERAL(cat, "\"cuda_driver\"") ||
-		 IS_LITERAL(cat, "\"Runtime\""))
-		batch->launches += names_a_launch(pk_event_get(event, PK_NAME));
-}
-
-/*
- * A slice that begins within the one that ended last so far, and outlasts it, partly overlaps it.
- * Finding every overlap would take a sort.
- */
-static inline void tally_event(struct pk_lane_tally *tally, char phase, struct pk_interval time)
-{
-	struct pk_interval *seen = &tally->seen.time;
-
-	tally->seen.events++;
-	tally->slices += phase == 'X' || pk_phase_is(phase, PK_PHASE_SLICE | PK_PHASE_BEGIN);
-	if (time.start < seen->start)
-		seen->start = time.start;
-	if (time.end <= seen->end)
-		return;
-	if (time.start < seen->end && time.start > tally->last_start && phase == 'X')
-		tally->has_overlaps = true;
-	tally->last_start = time.start;
-	seen->end = time.end;
+	batch->has_kernel = IS_LITERAL(cat, "\"kernel\"") || IS_LITERAL(cat, "\"Kernel\"");
+	batch->launches += pk_is_launch(event);
 }
 
 /* The caller says where the event is and then counts the mark. */
@@ -200,7 +158,6 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 			     int64_t duration, struct pk_mark *mark)
 {
 	struct pk_interval time = PK_NO_INTERVAL;
-	struct pk_cached_lane lane;
 	int r;
 
 	*mark = (struct pk_mark){ .len = (uint32_t)event->len,
@@ -212,17 +169,9 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 	} else if (pk_event_has(event, PK_TS) && !(mark->flags & PK_MARK_METADATA)) {
 		return unusable(batch, "ts is not a number of microseconds within 292 years");
 	}
-	r = find_lane(batch, pk_event_get(event, PK_PID),
-		      mark->flags & PK_MARK_ABSORBED ? (struct pk_span){ 0 }
-						     : pk_event_get(event, PK_TID),
-		      &lane);
+	r = mark_lane(batch, event, mark);
 	if (r != 0)
 		return r;
-	mark->lane = (lane.lane_plus_one - 1) & 0xffffff;
-	if (pk_event_has(event, PK_PID))
-		mark_field(mark, event, PK_PID);
-	if (!lane.tid_is_plain)
-		mark_field(mark, event, PK_TID);
 	if (pk_mark_is_at_zero(mark) && pk_may_be_timeless(event)) {
 		time = PK_NO_INTERVAL;
 		*(phase == 'X' ? &batch->zero_slices : &batch->zero_flow_ends) += 1;
@@ -230,9 +179,10 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 	if (!batch->has_kernel && pk_event_has(event, PK_CAT))
 		note_device_work(batch, event);
 	if (!(mark->flags & PK_MARK_METADATA))
-		tally_event(&batch->tallies[mark->lane], phase, time);
+		pk_tally_event(&batch->tallies[mark->lane], phase, time);
 	if (batch->needs_facts &&
-	    pk_note_facts(batch->env, &batch->facts, batch->mark_count, event, duration) < 0)
+	    pk_note_facts(batch->env, &batch->facts, batch->mark_count,
+			  pk_fact_form_of(batch->env, &batch->facts, event), event, duration) < 0)
 		return -ENOMEM;
 	if (batch->needs_details && pk_note_detail(batch->env, &batch->details, batch->mark_count,
 						   event, mark, duration) < 0)
@@ -316,9 +266,11 @@ static int add_damaged(struct pk_batch *batch, const char *text, const char *end
 	return r;
 }
 
-/* Leaves the event's length in place. */
-static inline int add_event(struct pk_batch *batch, const char *text, const char *end)
+/* Leaves the event's length in place. gap is the text before it, which has that many commas. */
+static inline int add_event(struct pk_batch *batch, struct pk_span gap, size_t commas,
+			    const char *end)
 {
+	const char *text = pk_span_end(gap);
 	struct pk_json_event event;
 	struct pk_mark *mark;
 	int64_t duration;
@@ -342,6 +294,8 @@ static inline int add_event(struct pk_batch *batch, const char *text, const char
 	mark->start = (uint32_t)(text - batch->text);
 	batch->mark_count++;
 	batch->saw_phase |= pk_event_has(&event, PK_PH);
+	if (batch->objects)
+		pk_repeats_learn(batch, gap.at, commas, &event);
 	return 0;
 }
 
@@ -353,30 +307,36 @@ static void stop_at(struct pk_batch *batch, const char *p, const char *end)
 	batch->place = 0;
 }
 
+static int make_caches(struct pk_batch *batch)
+{
+	batch->cache = calloc(1, sizeof(*batch->cache));
+	return batch->cache ? pk_repeats_init(&batch->repeats, batch->env) : -ENOMEM;
+}
+
 int pk_batch_scan(struct pk_batch *batch, struct pk_span text)
 {
-	const char *p = text.at, *end = p + text.len;
-	size_t commas;
-	int r = 0;
+	const char *p = text.at, *end = p + text.len, *gap;
+	size_t commas = 0;
+	int r = batch->cache ? 0 : make_caches(batch);
 
 	pk_batch_reset(batch);
-	if (!batch->cache && !(batch->cache = calloc(1, sizeof(*batch->cache))))
-		return -ENOMEM;
 	batch->text = text.at;
-	for (;; p += batch->place) {
-		for (commas = 0; *p == ',' || pk_is_space(*p); p++)
+	while (r == 0) {
+		for (gap = p, commas = 0; *p == ',' || pk_is_space(*p); p++)
 			commas += *p == ',';
 		if (*p != '{') {
 			stop_at(batch, p, end);
 			break;
 		}
-		r = add_event(batch, p, end);
+		r = add_event(batch, pk_span_between(gap, p), commas, end);
 		if (r != 0)
 			break;
 		if (batch->objects++)
 			batch->odd_gaps += commas != 1;
 		else
 			batch->leading_commas = commas;
+		p += batch->place;
+		r = pk_mark_repeats(batch, &p, end);
 	}
 	batch->trailing_commas = commas;
 	batch->used = p - text.at;
@@ -403,6 +363,7 @@ void pk_batch_reset(struct pk_batch *batch)
 		.repair.text = batch->repair.text,
 		.key = batch->key,
 		.cache = batch->cache,
+		.repeats = batch->repeats,
 		.has_kernel = batch->has_kernel,
 	};
 	batch->mended.len = 0;
@@ -416,6 +377,7 @@ void pk_batch_free(struct pk_batch *batch)
 	free(batch->details.details);
 	free(batch->tallies);
 	free(batch->cache);
+	free(batch->repeats.shapes);
 	pk_buf_free(&batch->mended);
 	pk_buf_free(&batch->repair.text);
 	pk_buf_free(&batch->key);

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "libtrace/survey/mark_repeats.h"
 #include "libtrace/survey/note_details.h"
 #include "libtrace/survey/note_facts.h"
 
@@ -53,17 +54,21 @@ struct pk_batch {
 	size_t place; /* from the stop: the fault, or the end of the unusable event */
 
 	struct pk_key_cache *cache;
+	struct pk_repeats repeats;
 	struct pk_repair repair;
 	struct pk_buf key;
 	struct pk_cached_lane {
 		uint64_t words[4]; /* pid and tid as written, padded with zeros */
 		uint32_t lane_plus_one;
 		bool tid_is_plain;
-	} lane_cache[PK_LANE_CACHE_SIZE];
+	} lane_cache[PK_LANE_CACHE_SIZE], long_lane;
 };
 
 /* Whether an event at ts 0 has the form of one that was recorded without a time. */
 bool pk_may_be_timeless(const struct pk_json_event *event);
+
+/* Whether it is a host's call that launches a kernel. */
+bool pk_is_launch(const struct pk_json_event *event);
 
 /* These return 0 or -ENOMEM. The text starts between events and is followed by scan padding. */
 int pk_batch_scan(struct pk_batch *batch, struct pk_span text);

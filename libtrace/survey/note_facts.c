@@ -55,7 +55,6 @@ category_of(const struct pk_env *env, struct pk_fact_list *list, const struct pk
 	if (known->len_plus_one != category.len + 1 ||
 	    memcmp(known->text, category.at, category.len) != 0)
 		learn(env, category, known);
-	list->categories_met |= known->met;
 	return known;
 }
 
@@ -65,48 +64,51 @@ static uint64_t fold(uint64_t number)
 	return number ^ number / (PK_CORRELATION_MASK + 1);
 }
 
-/* The integer after a key, of which all but its closing quote is behind. */
-static bool read_value(const char *p, uint64_t *number)
+/* The digits after a key, of which all but its closing quote is behind; or NULL. */
+static const char *digits_after(const char *p)
 {
-	const char *digits;
-
 	if (*p++ != '"')
-		return false;
+		return NULL;
 	while (pk_is_space(*p))
 		p++;
 	if (*p++ != ':')
-		return false;
+		return NULL;
 	while (pk_is_space(*p))
 		p++;
 	p += *p == '"';
-	for (digits = p, *number = 0; pk_is_digit(*p); p++)
-		*number = *number * 10 + (uint64_t)(*p - '0');
-	return p > digits;
+	return pk_is_digit(*p) ? p : NULL;
 }
 
 /* A search costs far less than a walk. */
-bool pk_read_correlation(struct pk_span args, uint64_t *number)
+static const char *find_correlation(struct pk_span args)
 {
 	static const char key[] = "\"correlation";
-	const char *p;
+	const char *p, *digits = NULL;
 
-	while (args.at && (p = pk_span_find(args, key))) {
+	while (!digits && args.at && (p = pk_span_find(args, key))) {
 		args = pk_span_between(p + strlen(key), pk_span_end(args));
-		if (read_value(args.at + (pk_span_has_prefix(args, "_id") ? strlen("_id") : 0),
-			       number))
-			return true;
+		digits = digits_after(args.at +
+				      (pk_span_has_prefix(args, "_id") ? strlen("_id") : 0));
 	}
-	return false;
+	return digits;
 }
 
-static void note_correlation(struct pk_span args, struct pk_facts *facts)
+static uint64_t read_digits(const char *p)
 {
-	uint64_t number;
+	uint64_t number = 0;
 
-	if (!pk_read_correlation(args, &number))
-		return;
-	facts->correlation = fold(number) & PK_CORRELATION_MASK;
-	facts->flags |= PK_FACT_CORRELATED;
+	for (; pk_is_digit(*p); p++)
+		number = number * 10 + (uint64_t)(*p - '0');
+	return number;
+}
+
+bool pk_read_correlation(struct pk_span args, uint64_t *number)
+{
+	const char *digits = find_correlation(args);
+
+	if (digits)
+		*number = read_digits(digits);
+	return digits;
 }
 
 static uint64_t async_id(const struct pk_json_event *event, uint64_t category)
@@ -162,33 +164,53 @@ static void note_bind_id(const struct pk_json_event *event, struct pk_facts *fac
 		facts->flags |= PK_FACT_STARTS_ARROW;
 }
 
-int pk_note_facts(const struct pk_env *env, struct pk_fact_list *list, size_t index,
-		  const struct pk_json_event *event, int64_t duration)
+const struct pk_fact_form *pk_fact_form_of(const struct pk_env *env, struct pk_fact_list *list,
+					   const struct pk_json_event *event)
 {
-	const struct pk_known_category *category;
+	const struct pk_known_category *category = category_of(env, list, event);
+	struct pk_fact_form *form = &list->last_form;
 	char phase = pk_event_phase(event);
-	struct pk_facts facts = { .duration = duration, .phase = (unsigned char)phase };
+	const char *digits;
+
+	*form = (struct pk_fact_form){ category->met, .flags = category->flags & 0xff,
+				       .is_kernel = category->is_kernel };
+	if (category->may_correlate && (phase == 'X' || phase == 'B') &&
+	    (digits = find_correlation(pk_event_get(event, PK_ARGS)))) {
+		form->correlation_at = (uint32_t)(digits - event->text);
+		form->flags |= PK_FACT_CORRELATED;
+	}
+	if (pk_spares_landmarks(env) && (pk_marks_step(env, event) || pk_is_collective(env, event)))
+		form->flags |= PK_FACT_LANDMARK;
+	return form;
+}
+
+int pk_note_facts(const struct pk_env *env, struct pk_fact_list *list, size_t index,
+		  const struct pk_fact_form *form, const struct pk_json_event *event,
+		  int64_t duration)
+{
+	char phase = pk_event_phase(event);
+	struct pk_facts facts = { .duration = duration,
+				  .is_kernel = form->is_kernel,
+				  .phase = (unsigned char)phase,
+				  .flags = form->flags };
 
 	if (index >= list->capacity && PK_GROW(list->facts, list->capacity, index + 1) < 0)
 		return -ENOMEM;
-	category = category_of(env, list, event);
-	facts.flags = category->flags & 0xff;
-	facts.is_kernel = category->is_kernel;
+	list->categories_met |= form->categories_met;
 	if (pk_phase_is(phase, PK_PHASE_BEGIN | PK_PHASE_END)) {
 		struct pk_span name = pk_event_get(event, PK_NAME);
 
 		facts.name = pk_unquoted(name).len ? pk_span_hash(0, name) : 0;
 	}
 	if (pk_phase_is(phase, PK_PHASE_FLOW))
-		note_arrow(event, category->hash, &facts);
+		note_arrow(event, category_of(env, list, event)->hash, &facts);
 	else if (pk_phase_is(phase, PK_PHASE_ASYNC))
-		facts.id = async_id(event, category->hash);
+		facts.id = async_id(event, category_of(env, list, event)->hash);
 	else if (pk_event_has(event, PK_BIND_ID))
 		note_bind_id(event, &facts);
-	if (category->may_correlate && (phase == 'X' || phase == 'B'))
-		note_correlation(pk_event_get(event, PK_ARGS), &facts);
-	if (pk_spares_landmarks(env) && (pk_marks_step(env, event) || pk_is_collective(env, event)))
-		facts.flags |= PK_FACT_LANDMARK;
+	if (form->correlation_at)
+		facts.correlation =
+			fold(read_digits(event->text + form->correlation_at)) & PK_CORRELATION_MASK;
 	list->facts[index] = facts;
 	return 0;
 }

@@ -46,12 +46,15 @@ static int64_t number_in(struct pk_span text)
 	return pk_span_i64(text, &number) && number >= 0 ? number : PK_UNNUMBERED;
 }
 
+static bool may_have_number_argument(const struct pk_json_event *event)
+{
+	return pk_event_has(event, PK_ARGS) && pk_span_find(event->fields[PK_ARGS], "\"step_num\"");
+}
+
 static int64_t number_argument(const struct pk_json_event *event)
 {
-	struct pk_span args = pk_event_get(event, PK_ARGS);
-
-	return args.at && pk_span_find(args, "\"step_num\"")
-		       ? number_in(pk_span_member(args, "step_num"))
+	return may_have_number_argument(event)
+		       ? number_in(pk_span_member(event->fields[PK_ARGS], "step_num"))
 		       : PK_UNNUMBERED;
 }
 
@@ -115,6 +118,17 @@ bool pk_marks_step(const struct pk_env *env, const struct pk_json_event *event)
 	char phase = pk_event_phase(event);
 
 	return (phase == 'X' || phase == 'B') && marker_of(env, event).kind != PK_STEP_NONE;
+}
+
+bool pk_resembles_step(const struct pk_json_event *event)
+{
+	struct pk_span name = pk_unquoted(pk_event_get(event, PK_NAME));
+
+	for (size_t i = 0; i < PK_COUNT(named_markers); i++)
+		if (named_markers[i].ends_in_number &&
+		    pk_span_has_prefix(name, named_markers[i].prefix.at))
+			return true;
+	return may_have_number_argument(event);
 }
 
 bool pk_may_mark_step(const struct pk_env *env, const struct pk_json_event *event)

@@ -8,6 +8,8 @@
 bool pk_marks_step(const struct pk_env *env, const struct pk_json_event *event);
 /* A quick test that any thread may make. */
 bool pk_may_mark_step(const struct pk_env *env, const struct pk_json_event *event);
+/* Whether other digits in its text could make it a step's slice, or keep it from being one. */
+bool pk_resembles_step(const struct pk_json_event *event);
 /* Events must come in the source's order. This and the next return 0 or -ENOMEM. */
 int pk_note_step(const struct pk_env *env, struct pk_source *source, const struct pk_mark *mark,
 		 const struct pk_json_event *event);

@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: MIT */
+#include "libtrace/survey/mark_repeats.h"
+
+#include "libtrace/json/number.h"
+#include "libtrace/survey/batch_lanes.h"
+#include "libtrace/survey/step_markers.h"
+
+#define RUN 64
+/* A trace that does not repeat itself would only pay for the attempts. */
+#define MOST_DEBT 512
+#define EVENTS_OF_REST 8192
+
+/* What all events of one shape have in common. */
+struct __attribute__((may_alias)) note {
+	struct pk_mark mark;
+	struct pk_fact_form facts;
+	struct pk_time_form ts, dur;
+	char phase;
+	bool has_odd_gap, is_launch;
+};
+
+_Static_assert(sizeof(struct note) <= PK_SHAPE_NOTE_SIZE, "a shape has room for its note");
+
+static bool tells_digits_apart(const char *const *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (words[i] && strpbrk(words[i], "0123456789"))
+			return true;
+	return false;
+}
+
+/* profkit's own rules on names and categories go by letters, but the user's may not. */
+int pk_repeats_init(struct pk_repeats *repeats, const struct pk_env *env)
+{
+	const struct pk_merge_opts *opts = &env->opts;
+
+	*repeats = (struct pk_repeats){ 0 };
+	if (tells_digits_apart(&opts->align_event, 1) ||
+	    tells_digits_apart(&opts->drop_categories, 1) ||
+	    tells_digits_apart(opts->step_names, opts->step_name_count) ||
+	    tells_digits_apart(opts->collectives, opts->collective_count))
+		return 0;
+	return pk_shapes_new(env->tuning.scanner, &repeats->shapes);
+}
+
+static bool is_ordinary(const struct pk_mark *mark, const struct pk_json_event *event)
+{
+	return (mark->flags & ~PK_MARK_NOTABLE) == PK_MARK_TIMED && !pk_resembles_step(event);
+}
+
+void pk_repeats_learn(struct pk_batch *batch, const char *gap, size_t commas,
+		      const struct pk_json_event *event)
+{
+	struct pk_repeats *repeats = &batch->repeats;
+	const struct pk_mark *mark = &batch->marks[batch->mark_count - 1];
+	struct pk_shape *shape;
+	struct note *note;
+
+	if (!repeats->shapes || repeats->resting || !is_ordinary(mark, event))
+		return;
+	shape = pk_shapes_add(repeats->shapes, gap, event);
+	if (!shape)
+		return;
+	note = (struct note *)shape->note;
+	*note = (struct note){ .mark = *mark,
+			       .facts = batch->facts.last_form,
+			       .ts = pk_time_form_of(event->fields[PK_TS]),
+			       .dur = pk_time_form_of(pk_event_get(event, PK_DUR)),
+			       .phase = pk_event_phase(event),
+			       .has_odd_gap = commas != 1,
+			       .is_launch = pk_is_launch(event) };
+}
+
+static int note_more(struct pk_batch *batch, const struct pk_shape *shape, const char *gap,
+		     int64_t duration)
+{
+	const struct note *note = (const struct note *)shape->note;
+	size_t index = batch->mark_count;
+	struct pk_json_event event;
+	int r = 0;
+
+	pk_shape_event(shape, gap, &event);
+	if (batch->needs_facts)
+		r = pk_note_facts(batch->env, &batch->facts, index, &note->facts, &event, duration);
+	if (r == 0 && batch->needs_details)
+		r = pk_note_detail(batch->env, &batch->details, index, &event, &batch->marks[index],
+				   duration);
+	return r;
+}
+
+/* Returns 1, or 0 if the event's digits make it one for the usual way. */
+static inline int mark_repeat(struct pk_batch *batch, const struct pk_shape *shape, const char *gap)
+{
+	const struct note *note = (const struct note *)shape->note;
+	struct pk_span dur = pk_shape_field(shape, gap, PK_DUR);
+	struct pk_mark *mark = &batch->marks[batch->mark_count];
+	const struct pk_cached_lane *lane;
+	int64_t ts, duration = 0;
+
+	if (!pk_read_time(pk_shape_field(shape, gap, PK_TS), note->ts, &ts) || !ts ||
+	    (dur.len && !pk_read_time(dur, note->dur, &duration)))
+		return 0;
+	lane = pk_batch_lane(batch, pk_shape_field(shape, gap, PK_PID),
+			     pk_shape_field(shape, gap, PK_TID));
+	if (!lane)
+		return -ENOMEM;
+	if (lane->tid_is_plain != !note->mark.field_len[PK_TID])
+		return 0;
+	*mark = note->mark;
+	mark->ts = ts;
+	mark->start = (uint32_t)(gap + shape->gap - batch->text);
+	mark->lane = (lane->lane_plus_one - 1) & 0xffffff;
+	pk_tally_event(&batch->tallies[lane->lane_plus_one - 1], note->phase,
+		       (struct pk_interval){ ts, pk_end_after(ts, duration) });
+	if ((note->mark.field_len[PK_ID] &&
+	     pk_id_pages_add(&batch->ids, pk_shape_field(shape, gap, PK_ID)) < 0) ||
+	    ((batch->needs_facts || batch->needs_details) &&
+	     note_more(batch, shape, gap, duration) < 0))
+		return -ENOMEM;
+	batch->launches += note->is_launch & !batch->has_kernel;
+	batch->odd_gaps += note->has_odd_gap;
+	batch->mark_count++;
+	return 1;
+}
+
+/* Returns how many it marked, or -ENOMEM. */
+static int mark_run(struct pk_batch *batch, const char **text, const char *end)
+{
+	const struct pk_shape *found[RUN];
+	const char *gap = *text;
+	size_t count =
+		pk_shapes_match(batch->repeats.shapes, pk_span_between(gap, end), found, RUN);
+	size_t done = 0;
+	int r = PK_GROW(batch->marks, batch->mark_capacity, batch->mark_count + RUN);
+
+	while (r >= 0 && done < count && (r = mark_repeat(batch, found[done], gap)) > 0)
+		gap += found[done++]->len;
+	*text = gap;
+	batch->objects += done;
+	batch->saw_phase |= done > 0;
+	return r < 0 ? -ENOMEM : (int)done;
+}
+
+int pk_mark_repeats(struct pk_batch *batch, const char **text, const char *end)
+{
+	struct pk_repeats *repeats = &batch->repeats;
+	int count;
+
+	if (!repeats->shapes || (repeats->resting && --repeats->resting))
+		return 0;
+	do {
+		count = mark_run(batch, text, end);
+		if (count < 0)
+			return count;
+		repeats->debt -= PK_MIN(repeats->debt, (unsigned)count);
+	} while (count == RUN);
+	if (++repeats->debt == MOST_DEBT)
+		*repeats = (struct pk_repeats){ repeats->shapes, .resting = EVENTS_OF_REST };
+	return 0;
+}
