@@ -3,6 +3,7 @@
 
 #include "libtrace/json/number.h"
 #include "libtrace/survey/batch_lanes.h"
+#include "libtrace/survey/collect.h"
 #include "libtrace/survey/step_markers.h"
 
 #define RUN 64
@@ -43,9 +44,11 @@ int pk_repeats_init(struct pk_repeats *repeats, const struct pk_env *env)
 	return pk_shapes_new(env->tuning.scanner, &repeats->shapes);
 }
 
-static bool is_ordinary(const struct pk_mark *mark, const struct pk_json_event *event)
+static bool is_ordinary(const struct pk_env *env, const struct pk_mark *mark,
+			const struct pk_json_event *event)
 {
-	return (mark->flags & ~PK_MARK_NOTABLE) == PK_MARK_TIMED && !pk_resembles_step(event);
+	return (mark->flags & ~PK_MARK_NOTABLE) == PK_MARK_TIMED &&
+	       !((pk_collects(env) || pk_spares_landmarks(env)) && pk_resembles_step(event));
 }
 
 void pk_repeats_learn(struct pk_batch *batch, const char *gap, size_t commas,
@@ -56,7 +59,7 @@ void pk_repeats_learn(struct pk_batch *batch, const char *gap, size_t commas,
 	struct pk_shape *shape;
 	struct note *note;
 
-	if (!repeats->shapes || repeats->resting || !is_ordinary(mark, event))
+	if (!repeats->shapes || repeats->resting || !is_ordinary(batch->env, mark, event))
 		return;
 	shape = pk_shapes_add(repeats->shapes, gap, event);
 	if (!shape)
