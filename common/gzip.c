@@ -52,6 +52,7 @@ static int inflate_some(struct pk_gzip *gzip, bool has_input, struct pk_error *e
 		gzip->ended = true;
 		return 0;
 	}
+	gzip->is_past_first_member |= gzip->between_members;
 	result = pk_inflate_step(gzip->inflater, &gzip->io);
 	gzip->between_members = result == PK_INFLATE_MEMBER_END;
 	gzip->has_unchecked =

@@ -16,6 +16,7 @@ typedef ssize_t pk_read_fn(void *context, void *bytes, size_t len, struct pk_err
 struct pk_gzip {
 	const char *damage; /* why it ended early, or NULL */
 	bool has_unchecked; /* some of the text that was given has met no checksum yet */
+	bool is_past_first_member;
 
 	bool ended, between_members;
 	struct pk_inflater *inflater;

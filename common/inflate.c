@@ -73,6 +73,11 @@ PK_SHARED void *pk_inflater_state(struct pk_inflater *inflater, size_t *size)
 	return inflater;
 }
 
+PK_SHARED void pk_inflater_skip_checksum(struct pk_inflater *inflater)
+{
+	inflater->state.crc_flag = ISAL_DEFLATE;
+}
+
 PK_SHARED void pk_inflater_free(struct pk_inflater *inflater)
 {
 	free(inflater);
@@ -124,6 +129,11 @@ PK_SHARED void *pk_inflater_state(struct pk_inflater *inflater, size_t *size)
 	(void)inflater;
 	*size = 0;
 	return NULL;
+}
+
+PK_SHARED void pk_inflater_skip_checksum(struct pk_inflater *inflater)
+{
+	inflateValidate(&inflater->state, false);
 }
 
 PK_SHARED void pk_inflater_free(struct pk_inflater *inflater)

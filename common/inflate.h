@@ -28,4 +28,6 @@ enum pk_inflate_result pk_inflate_step(struct pk_inflater *inflater, struct pk_i
  * NULL where that cannot be done, which is with zlib.
  */
 void *pk_inflater_state(struct pk_inflater *inflater, size_t *size);
+/* Saves the time of this member's checksum. No later member can then be read. */
+void pk_inflater_skip_checksum(struct pk_inflater *inflater);
 void pk_inflater_free(struct pk_inflater *inflater);

@@ -22,7 +22,7 @@ struct pk_store {
 
 /* Places from which gzip text can be read again without all that precedes them. */
 struct pk_checkpoints {
-	bool is_gzip;
+	bool is_gzip, has_one_member;
 	struct pk_spool *spool;
 	uint64_t spacing;
 	struct pk_checkpoint {

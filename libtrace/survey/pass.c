@@ -217,6 +217,8 @@ int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigne
 		r = read_source(&survey, err);
 	if (r == 0)
 		r = pk_survey_progress(&survey, err);
+	source->checkpoints.has_one_member = survey.reader.stream.inflater &&
+					     !survey.reader.stream.inflater->is_past_first_member;
 	pk_reader_close(&survey.reader);
 	pk_batch_free(&survey.batch);
 	pk_buf_free(&survey.index);

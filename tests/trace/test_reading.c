@@ -101,6 +101,7 @@ static void assert_gzip_is_as_plain(unsigned count, size_t chunk_size)
 
 static void gzip_gives_the_bytes_of_plain_text_with_any_cut_members_and_threads(void)
 {
+	assert_gzip_is_as_plain(150, SMALL_CHUNK);
 	assert_gzip_is_as_plain(4000, SMALL_CHUNK);
 	assert_gzip_is_as_plain(50000, USUAL_CHUNK);
 }
