@@ -86,6 +86,7 @@ libtrace_a_SOURCES += \
 	libtrace/input/protobuf/xspace_events.c \
 	libtrace/input/protobuf/xspace_outline.c
 libtrace_a_SOURCES += \
+	libtrace/survey/batch.c \
 	libtrace/survey/batch_lanes.c libtrace/survey/batch_lanes.h \
 	libtrace/survey/categories.c libtrace/survey/categories.h \
 	libtrace/survey/chunks.c \

@@ -7,6 +7,7 @@
 #define MOST_FORMS (1 << FORM_BITS)
 #define TIME_BITS (64 - FORM_BITS)
 #define TABLE_BITS 11
+#define FORM_AT offsetof(struct pk_mark, start)
 
 /* A mark's bytes after its time, with the gap since the last event in place of its start. */
 struct form {
@@ -14,7 +15,7 @@ struct form {
 	uint64_t rest[2];
 };
 
-_Static_assert(sizeof(struct pk_mark) == offsetof(struct pk_mark, start) + sizeof(struct form),
+_Static_assert(sizeof(struct pk_mark) == FORM_AT + sizeof(struct form),
 	       "a form and a time make a mark");
 
 struct forms {
@@ -95,6 +96,20 @@ void pk_pack_marks(const struct pk_mark *marks, struct pk_block *block, struct p
 	to->len += pk_packed_size(block);
 }
 
+void pk_renumber_lanes(const struct pk_block *block, char *packed, const uint32_t *numbers)
+{
+	size_t count = block->form_count ? block->form_count : block->mark_count;
+	size_t step = block->form_count ? sizeof(struct form) : sizeof(struct pk_mark);
+	struct pk_mark mark;
+
+	/* A form is the end of a mark. */
+	for (char *end = packed + pk_packed_size(block); count--; end -= step) {
+		memcpy((char *)&mark + FORM_AT, end - sizeof(struct form), sizeof(struct form));
+		mark.lane = numbers[mark.lane] & 0xffffff;
+		memcpy(end - sizeof(struct form), (char *)&mark + FORM_AT, sizeof(struct form));
+	}
+}
+
 void pk_unpack_marks(const struct pk_block *block, struct pk_mark *marks)
 {
 	struct pk_mark *last = marks + block->mark_count;
@@ -114,7 +129,7 @@ void pk_unpack_marks(const struct pk_block *block, struct pk_mark *marks)
 
 		memcpy(&word, words, sizeof(word));
 		form = &forms[word % MOST_FORMS];
-		memcpy((char *)mark + offsetof(struct pk_mark, start), form, sizeof(*form));
+		memcpy((char *)mark + FORM_AT, form, sizeof(*form));
 		mark->ts = mark->flags & PK_MARK_TIMED ? (int64_t)(base + (word >> FORM_BITS)) : 0;
 		mark->start = end + form->gap;
 		end += form->gap + form->len;

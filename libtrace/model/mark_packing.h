@@ -12,5 +12,7 @@
 void pk_pack_marks(const struct pk_mark *marks, struct pk_block *block, struct pk_buf *to);
 /* No more than the marks take when they are whole. */
 size_t pk_packed_size(const struct pk_block *block);
+/* Gives each of the packed marks the lane numbers[lane]. */
+void pk_renumber_lanes(const struct pk_block *block, char *packed, const uint32_t *numbers);
 /* The packed bytes are at the end of the room for the marks. */
 void pk_unpack_marks(const struct pk_block *block, struct pk_mark *marks);

@@ -102,7 +102,9 @@ static int scan_chunk(void *context, size_t slot, unsigned worker, struct pk_err
 	struct chunk *chunk = &((struct run *)context)->chunks[slot];
 
 	(void)worker;
-	if (pk_batch_scan(&chunk->batch, (struct pk_span){ chunk->text.data, chunk->text.len }) < 0)
+	if (pk_batch_scan(&chunk->batch, (struct pk_span){ chunk->text.data, chunk->text.len }) <
+		    0 ||
+	    pk_batch_pack(&chunk->batch) < 0)
 		return pk_fail_nomem(err);
 	return 0;
 }

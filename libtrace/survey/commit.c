@@ -6,41 +6,42 @@
 #include "libtrace/model/mark_packing.h"
 #include "libtrace/survey/pass.h"
 
-static int adopt_lanes(struct pk_source *source, struct pk_batch *batch, struct pk_error *err)
+static void add_tally(struct pk_lane *lane, const struct pk_lane_tally *tally)
 {
-	uint32_t *numbers = calloc(batch->lane_keys.count + 1, sizeof(*numbers));
-	int r = numbers ? 0 : pk_fail_nomem(err);
+	pk_activity_add(&lane->seen, tally->seen);
+	lane->slices += tally->slices;
+	lane->has_overlaps |= tally->has_overlaps;
+	lane->has_arrows |= tally->has_arrows;
+	lane->has_device_work |= tally->has_device_work;
+}
 
-	for (size_t i = 0, len; r == 0 && i < batch->lane_keys.count; i++) {
+/* Gives lanes the source's number for each of the batch's. */
+static int adopt_lanes(struct pk_source *source, const struct pk_batch *batch, uint32_t *lanes,
+		       struct pk_error *err)
+{
+	for (size_t i = 0, len; i < batch->lane_keys.count; i++) {
 		const char *key = pk_names_get(&batch->lane_keys, i, &len);
 		ssize_t lane = pk_source_lane(source, key, len);
 
-		if (lane < 0) {
-			r = pk_fail_nomem(err);
-		} else if (lane >= PK_MAX_LANES) {
-			r = pk_fail(err, -E2BIG,
-				    "%s: more than the limit of %d pairs of pid and tid",
-				    source->path, PK_MAX_LANES);
-		} else {
-			pk_activity_add(&source->lanes[lane].seen, batch->tallies[i].seen);
-			source->lanes[lane].slices += batch->tallies[i].slices;
-			source->lanes[lane].has_overlaps |= batch->tallies[i].has_overlaps;
-			numbers[i] = (uint32_t)lane;
-		}
+		if (lane < 0)
+			return pk_fail_nomem(err);
+		if (lane >= PK_MAX_LANES)
+			return pk_fail(err, -E2BIG,
+				       "%s: more than the limit of %d pairs of pid and tid",
+				       source->path, PK_MAX_LANES);
+		add_tally(&source->lanes[lane], &batch->tallies[i]);
+		lanes[i] = (uint32_t)lane;
 	}
-	for (size_t i = 0; r == 0 && i < batch->mark_count; i++)
-		batch->marks[i].lane = numbers[batch->marks[i].lane] & 0xffffff;
-	free(numbers);
-	return r;
+	return 0;
 }
 
-static int collect_notable(struct pk_survey *survey, const struct pk_batch *batch,
+static int collect_notable(struct pk_survey *survey, struct pk_batch *batch, const uint32_t *lanes,
 			   struct pk_error *err)
 {
 	const struct pk_env *env = survey->env;
 
-	for (size_t i = 0; i < batch->mark_count; i++) {
-		const struct pk_mark *mark = &batch->marks[i];
+	for (size_t i = 0; batch->has_notable && i < batch->mark_count; i++) {
+		struct pk_mark *mark = &batch->marks[i];
 		const char *text = mark->flags & PK_MARK_MENDED ? batch->mended.data : batch->text;
 		struct pk_json_event event;
 		int r;
@@ -50,6 +51,7 @@ static int collect_notable(struct pk_survey *survey, const struct pk_batch *batc
 			continue;
 		if (mark->flags & PK_MARK_ABSORBED)
 			pk_survey_note_start_time(survey, &event);
+		mark->lane = lanes[mark->lane] & 0xffffff;
 		r = pk_survey_collect(survey, mark, survey->source->mark_count + i, &event, err);
 		if (r < 0)
 			return r;
@@ -57,27 +59,40 @@ static int collect_notable(struct pk_survey *survey, const struct pk_batch *batc
 	return pk_calls_spill(&survey->source->calls, env->spool, err);
 }
 
-/* One write keeps the marks and the mended text together in the spool. */
-static int add_block(struct pk_survey *survey, struct pk_batch *batch, struct pk_block *block,
-		     struct pk_error *err)
+static int spool_block(struct pk_survey *survey, struct pk_batch *batch, struct pk_error *err)
 {
 	struct pk_source *source = survey->source;
-	struct pk_buf *index = &survey->index;
-	int r;
+	struct pk_block *block = &batch->block;
+	int r = PK_GROW(source->blocks, source->block_capacity, source->block_count + 1) < 0
+			? pk_fail_nomem(err)
+			: 0;
 
-	index->len = 0;
-	if (PK_GROW(source->blocks, source->block_capacity, source->block_count + 1) < 0)
-		return pk_fail_nomem(err);
-	pk_pack_marks(batch->marks, block, index);
-	pk_buf_add(index, batch->mended.data, batch->mended.len);
-	r = index->failed ? pk_fail_nomem(err)
-			  : pk_spool_write(survey->env->spool, index->data, index->len,
-					   &block->index_offset, err);
+	if (r == 0 && batch->needs_facts)
+		r = pk_commit_facts(survey->env, source, &batch->facts, block, err);
+	if (r == 0 && batch->needs_details)
+		r = pk_commit_details(survey->env, &batch->details, block, err);
+	if (r == 0)
+		r = pk_spool_write(survey->env->spool, batch->index.data, batch->index.len,
+				   &block->index_offset, err);
 	if (r < 0)
 		return r;
 	source->blocks[source->block_count++] = *block;
 	source->mark_count += batch->mark_count;
 	return 0;
+}
+
+static int add_block(struct pk_survey *survey, struct pk_batch *batch, struct pk_error *err)
+{
+	uint32_t *lanes = calloc(batch->lane_keys.count + 1, sizeof(*lanes));
+	int r = lanes ? adopt_lanes(survey->source, batch, lanes, err) : pk_fail_nomem(err);
+
+	if (r == 0) {
+		pk_renumber_lanes(&batch->block, batch->index.data, lanes);
+		pk_survey_count_zeros(survey, batch, lanes);
+		r = collect_notable(survey, batch, lanes, err);
+	}
+	free(lanes);
+	return r < 0 ? r : spool_block(survey, batch, err);
 }
 
 static void count_commas(struct pk_survey *survey, const struct pk_batch *batch)
@@ -109,12 +124,6 @@ int pk_survey_commit(struct pk_survey *survey, struct pk_batch *batch, uint64_t 
 		     bool holds_samples, struct pk_error *err)
 {
 	struct pk_source *source = survey->source;
-	struct pk_block block = { .text_offset = offset,
-				  .text_len = (uint32_t)batch->used,
-				  .first_mark = source->mark_count,
-				  .mark_count = (uint32_t)batch->mark_count,
-				  .mended_len = (uint32_t)batch->mended.len,
-				  .holds_samples = holds_samples };
 	int r = batch->saw_phase ? pk_survey_confirm(survey, err) : 0;
 
 	count_commas(survey, batch);
@@ -124,18 +133,12 @@ int pk_survey_commit(struct pk_survey *survey, struct pk_batch *batch, uint64_t 
 	pk_repair_counts_add(&source->repairs, &batch->repairs);
 	source->launches += batch->launches;
 	source->has_kernel |= batch->has_kernel;
-	if (pk_id_pages_merge(&source->ids, &batch->ids) < 0)
+	if (pk_id_pages_merge(&source->ids, &batch->ids) < 0 || pk_batch_pack(batch) < 0)
 		return pk_fail_nomem(err);
+	batch->block.text_offset = offset;
+	batch->block.text_len = (uint32_t)batch->used;
+	batch->block.first_mark = source->mark_count;
+	batch->block.holds_samples = holds_samples;
 	r = pk_survey_count_ids(survey, err);
-	if (r == 0)
-		r = adopt_lanes(source, batch, err);
-	if (r < 0)
-		return r;
-	pk_survey_count_zeros(survey, batch);
-	r = collect_notable(survey, batch, err);
-	if (r == 0 && batch->needs_facts)
-		r = pk_commit_facts(survey->env, source, &batch->facts, batch->marks, &block, err);
-	if (r == 0 && batch->needs_details)
-		r = pk_commit_details(survey->env, &batch->details, &block, err);
-	return r < 0 ? r : add_block(survey, batch, &block, err);
+	return r < 0 ? r : add_block(survey, batch, err);
 }

@@ -169,6 +169,7 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 	} else if (pk_event_has(event, PK_TS) && !(mark->flags & PK_MARK_METADATA)) {
 		return unusable(batch, "ts is not a number of microseconds within 292 years");
 	}
+	batch->has_notable |= (mark->flags & PK_MARK_NOTABLE) != 0;
 	r = mark_lane(batch, event, mark);
 	if (r != 0)
 		return r;
@@ -341,44 +342,4 @@ int pk_batch_scan(struct pk_batch *batch, struct pk_span text)
 	batch->trailing_commas = commas;
 	batch->used = p - text.at;
 	return PK_MIN(r, 0);
-}
-
-void pk_batch_reset(struct pk_batch *batch)
-{
-	pk_names_free(&batch->lane_keys);
-	pk_names_free(&batch->details.words);
-	pk_id_pages_free(&batch->ids);
-	*batch = (struct pk_batch){
-		.env = batch->env,
-		.marks = batch->marks,
-		.mark_capacity = batch->mark_capacity,
-		.facts = { .facts = batch->facts.facts, .capacity = batch->facts.capacity },
-		.needs_facts = pk_needs_facts(batch->env),
-		.details = { .details = batch->details.details,
-			     .capacity = batch->details.capacity },
-		.needs_details = pk_needs_details(batch->env),
-		.mended = batch->mended,
-		.tallies = batch->tallies,
-		.tally_capacity = batch->tally_capacity,
-		.repair.text = batch->repair.text,
-		.key = batch->key,
-		.cache = batch->cache,
-		.repeats = batch->repeats,
-		.has_kernel = batch->has_kernel,
-	};
-	batch->mended.len = 0;
-}
-
-void pk_batch_free(struct pk_batch *batch)
-{
-	pk_batch_reset(batch);
-	free(batch->marks);
-	free(batch->facts.facts);
-	free(batch->details.details);
-	free(batch->tallies);
-	free(batch->cache);
-	free(batch->repeats.shapes);
-	pk_buf_free(&batch->mended);
-	pk_buf_free(&batch->repair.text);
-	pk_buf_free(&batch->key);
 }

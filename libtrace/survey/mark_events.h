@@ -22,6 +22,7 @@ struct pk_lane_tally {
 	uint64_t slices;
 	int64_t last_start; /* of the event that ends last */
 	bool has_overlaps;
+	bool has_arrows, has_device_work; /* if facts are noted */
 };
 
 /* A zeroed batch with its env set is ready, and may be used again and again. */
@@ -31,6 +32,8 @@ struct pk_batch {
 
 	struct pk_mark *marks; /* their lanes are numbers in lane_keys */
 	size_t mark_count, mark_capacity;
+	struct pk_block block; /* what pk_batch_pack() has set of it */
+	struct pk_buf index;   /* the same: what the spool gets */
 	struct pk_fact_list facts;
 	struct pk_detail_list details;
 	bool needs_facts, needs_details;
@@ -40,7 +43,7 @@ struct pk_batch {
 	size_t tally_capacity;
 	struct pk_id_pages ids;
 	struct pk_repair_counts repairs;
-	bool saw_phase, has_kernel;
+	bool saw_phase, has_kernel, has_notable;
 	size_t launches;		    /* before the first kernel */
 	size_t zero_slices, zero_flow_ends; /* whose times are left out of activity */
 
@@ -74,5 +77,7 @@ bool pk_is_launch(const struct pk_json_event *event);
 int pk_batch_scan(struct pk_batch *batch, struct pk_span text);
 /* Adds one element of "samples", as mended text, unless it sets stop. */
 int pk_batch_add_sample(struct pk_batch *batch, struct pk_span sample);
+/* batch.c: readies the marks for the spool, unless that is done. */
+int pk_batch_pack(struct pk_batch *batch);
 void pk_batch_reset(struct pk_batch *batch);
 void pk_batch_free(struct pk_batch *batch);

@@ -121,6 +121,7 @@ static inline int mark_repeat(struct pk_batch *batch, const struct pk_shape *sha
 	     note_more(batch, shape, gap, duration) < 0))
 		return -ENOMEM;
 	batch->launches += note->is_launch & !batch->has_kernel;
+	batch->has_notable |= (note->mark.flags & PK_MARK_NOTABLE) != 0;
 	batch->odd_gaps += note->has_odd_gap;
 	batch->mark_count++;
 	return 1;

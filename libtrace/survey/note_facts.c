@@ -216,18 +216,8 @@ int pk_note_facts(const struct pk_env *env, struct pk_fact_list *list, size_t in
 }
 
 int pk_commit_facts(const struct pk_env *env, struct pk_source *source, struct pk_fact_list *list,
-		    const struct pk_mark *marks, struct pk_block *block, struct pk_error *err)
+		    struct pk_block *block, struct pk_error *err)
 {
-	for (size_t i = 0; i < block->mark_count; i++) {
-		const struct pk_facts *facts = &list->facts[i];
-		struct pk_lane *lane = &source->lanes[marks[i].lane];
-
-		if ((facts->flags & PK_FACT_BIND_ID) ||
-		    pk_phase_is((char)facts->phase, PK_PHASE_FLOW))
-			lane->has_arrows = true;
-		if (facts->flags & PK_FACT_DEVICE_WORK)
-			lane->has_device_work = true;
-	}
 	source->categories_met |= list->categories_met;
 	return pk_spool_write(env->spool, list->facts, block->mark_count * sizeof(*list->facts),
 			      &block->facts_offset, err);

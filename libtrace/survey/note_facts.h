@@ -36,9 +36,8 @@ const struct pk_fact_form *pk_fact_form_of(const struct pk_env *env, struct pk_f
 int pk_note_facts(const struct pk_env *env, struct pk_fact_list *list, size_t index,
 		  const struct pk_fact_form *form, const struct pk_json_event *event,
 		  int64_t duration);
-/* Spools the facts of a block, whose marks have the source's numbers of lanes by now. */
 int pk_commit_facts(const struct pk_env *env, struct pk_source *source, struct pk_fact_list *list,
-		    const struct pk_mark *marks, struct pk_block *block, struct pk_error *err);
+		    struct pk_block *block, struct pk_error *err);
 
 /* Reads args.correlation or args.correlation_id. */
 bool pk_read_correlation(struct pk_span args, uint64_t *number);

@@ -221,7 +221,6 @@ int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigne
 					     !survey.reader.stream.inflater->is_past_first_member;
 	pk_reader_close(&survey.reader);
 	pk_batch_free(&survey.batch);
-	pk_buf_free(&survey.index);
 	pk_spooled_free(&survey.held_back);
 	pk_spooled_free(&survey.metadata);
 	return r;

@@ -27,8 +27,7 @@ struct pk_survey {
 	struct pk_reader reader;
 	struct pk_fingerprint fingerprint;
 	struct pk_batch batch;
-	struct pk_buf index; /* of a block, on its way to the spool */
-	uint64_t reported;   /* stored bytes that progress was told of */
+	uint64_t reported; /* stored bytes that progress was told of */
 
 	enum pk_form form;
 	/* Until the source is known to be a trace, a loss may only mean that it is something else.
@@ -79,7 +78,8 @@ int pk_survey_commit(struct pk_survey *survey, struct pk_batch *batch, uint64_t 
 int pk_survey_count_ids(struct pk_survey *survey, struct pk_error *err);
 
 /* timeless.c: the first counts a batch's events at ts 0, and the last decides what they are. */
-void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batch);
+void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batch,
+			   const uint32_t *lanes);
 /* pk_collect(), but not for an event that has no time, or may prove to have none. */
 int pk_survey_collect(struct pk_survey *survey, const struct pk_mark *mark, uint64_t number,
 		      const struct pk_json_event *event, struct pk_error *err);

@@ -11,7 +11,8 @@
 
 #define HOUR_NS (3600LL * 1000 * 1000 * 1000)
 
-void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batch)
+void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batch,
+			   const uint32_t *lanes)
 {
 	if (!batch->zero_slices && !batch->zero_flow_ends)
 		return;
@@ -19,7 +20,7 @@ void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batc
 	survey->zero_flow_ends += batch->zero_flow_ends;
 	for (const struct pk_mark *mark = batch->marks; mark < batch->marks + batch->mark_count;
 	     mark++)
-		survey->source->lanes[mark->lane].events_at_zero += pk_mark_is_at_zero(mark);
+		survey->source->lanes[lanes[mark->lane]].events_at_zero += pk_mark_is_at_zero(mark);
 }
 
 static bool names_timeless_lane(const struct pk_json_event *event)

@@ -174,7 +174,7 @@ class Refusals(MergeTest):
         self.assertIn("limit of 200 levels", self.refusal("in.json"))
 
     def test_temporary_space_has_a_limit(self):
-        self.trace("in.json", [event("i", n) for n in range(100)])
+        self.trace("in.json", [event("i", n) for n in range(200)])
         self.assertIn("--max-temp", self.refusal("in.json", "--max-temp", "1K"))
 
     def test_wrong_options_are_usage_errors(self):

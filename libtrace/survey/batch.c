@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT */
+/* What happens to a batch after its scan: it is packed for the spool, and then used again. */
+#include <stdlib.h>
+
+#include "libtrace/model/mark_packing.h"
+#include "libtrace/survey/mark_events.h"
+
+static void tally_facts(struct pk_batch *batch)
+{
+	for (size_t i = 0; i < batch->mark_count; i++) {
+		const struct pk_facts *facts = &batch->facts.facts[i];
+		struct pk_lane_tally *tally = &batch->tallies[batch->marks[i].lane];
+
+		tally->has_arrows |= (facts->flags & PK_FACT_BIND_ID) ||
+				     pk_phase_is((char)facts->phase, PK_PHASE_FLOW);
+		tally->has_device_work |= (facts->flags & PK_FACT_DEVICE_WORK) != 0;
+	}
+}
+
+/* One write keeps the marks and the mended text together in the spool. */
+int pk_batch_pack(struct pk_batch *batch)
+{
+	if (batch->block.mark_count || !batch->mark_count)
+		return 0;
+	batch->block.mark_count = (uint32_t)batch->mark_count;
+	batch->block.mended_len = (uint32_t)batch->mended.len;
+	pk_pack_marks(batch->marks, &batch->block, &batch->index);
+	pk_buf_add(&batch->index, batch->mended.data, batch->mended.len);
+	if (batch->needs_facts)
+		tally_facts(batch);
+	return batch->index.failed ? -ENOMEM : 0;
+}
+
+void pk_batch_reset(struct pk_batch *batch)
+{
+	pk_names_free(&batch->lane_keys);
+	pk_names_free(&batch->details.words);
+	pk_id_pages_free(&batch->ids);
+	*batch = (struct pk_batch){
+		.env = batch->env,
+		.marks = batch->marks,
+		.mark_capacity = batch->mark_capacity,
+		.facts = { .facts = batch->facts.facts, .capacity = batch->facts.capacity },
+		.needs_facts = pk_needs_facts(batch->env),
+		.details = { .details = batch->details.details,
+			     .capacity = batch->details.capacity },
+		.needs_details = pk_needs_details(batch->env),
+		.index = batch->index,
+		.mended = batch->mended,
+		.tallies = batch->tallies,
+		.tally_capacity = batch->tally_capacity,
+		.repair.text = batch->repair.text,
+		.key = batch->key,
+		.cache = batch->cache,
+		.repeats = batch->repeats,
+		.has_kernel = batch->has_kernel,
+	};
+	batch->index.len = batch->mended.len = 0;
+}
+
+void pk_batch_free(struct pk_batch *batch)
+{
+	pk_batch_reset(batch);
+	free(batch->marks);
+	free(batch->facts.facts);
+	free(batch->details.details);
+	free(batch->tallies);
+	free(batch->cache);
+	free(batch->repeats.shapes);
+	pk_buf_free(&batch->index);
+	pk_buf_free(&batch->mended);
+	pk_buf_free(&batch->repair.text);
+	pk_buf_free(&batch->key);
+}
