@@ -86,20 +86,20 @@ libtrace_a_SOURCES += \
 	libtrace/input/protobuf/xspace_events.c \
 	libtrace/input/protobuf/xspace_outline.c
 libtrace_a_SOURCES += \
-	libtrace/survey/batch.c \
-	libtrace/survey/batch_lanes.c libtrace/survey/batch_lanes.h \
 	libtrace/survey/categories.c libtrace/survey/categories.h \
 	libtrace/survey/chunks.c \
 	libtrace/survey/collect.c libtrace/survey/collect.h \
 	libtrace/survey/collectives.c libtrace/survey/collectives.h \
 	libtrace/survey/commit.c \
 	libtrace/survey/document.c \
-	libtrace/survey/mark_events.c libtrace/survey/mark_events.h \
+	libtrace/survey/marking/batch.c \
+	libtrace/survey/marking/batch_lanes.c libtrace/survey/marking/batch_lanes.h \
+	libtrace/survey/marking/mark_events.c libtrace/survey/marking/mark_events.h \
+	libtrace/survey/marking/mark_repeats.c libtrace/survey/marking/mark_repeats.h \
+	libtrace/survey/marking/note_details.c libtrace/survey/marking/note_details.h \
+	libtrace/survey/marking/note_facts.c libtrace/survey/marking/note_facts.h \
 	libtrace/survey/neighbours.c libtrace/survey/neighbours.h \
 	libtrace/survey/same_text.c \
-	libtrace/survey/mark_repeats.c libtrace/survey/mark_repeats.h \
-	libtrace/survey/note_details.c libtrace/survey/note_details.h \
-	libtrace/survey/note_facts.c libtrace/survey/note_facts.h \
 	libtrace/survey/pass.c libtrace/survey/pass.h \
 	libtrace/survey/resync.c \
 	libtrace/survey/step_lists.c \

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/survey/collectives.h"
 
-#include "libtrace/survey/note_facts.h"
+#include "libtrace/survey/marking/note_facts.h"
 
 /* A kernel's own name comes this early, before its template's and its function's parameters. */
 #define LONGEST_STEM 96

@@ -4,7 +4,7 @@
 
 #include "libtrace/input/input.h"
 #include "libtrace/json/reader.h"
-#include "libtrace/survey/mark_events.h"
+#include "libtrace/survey/marking/mark_events.h"
 
 enum pk_form {
 	PK_FORM_OBJECT,

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "libtrace/survey/mark_events.h"
+#include "libtrace/survey/marking/mark_events.h"
 
 #include <stdlib.h>
 
 #include "libtrace/io/bounds.h"
 #include "libtrace/json/number.h"
-#include "libtrace/survey/batch_lanes.h"
+#include "libtrace/survey/marking/batch_lanes.h"
 #include "libtrace/survey/collect.h"
 
 #define BIT(field) (1U << (field))

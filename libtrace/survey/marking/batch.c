@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "libtrace/model/mark_packing.h"
-#include "libtrace/survey/mark_events.h"
+#include "libtrace/survey/marking/mark_events.h"
 
 static void tally_facts(struct pk_batch *batch)
 {

@@ -3,9 +3,9 @@
  */
 #pragma once
 
-#include "libtrace/survey/mark_repeats.h"
-#include "libtrace/survey/note_details.h"
-#include "libtrace/survey/note_facts.h"
+#include "libtrace/survey/marking/mark_repeats.h"
+#include "libtrace/survey/marking/note_details.h"
+#include "libtrace/survey/marking/note_facts.h"
 
 #define PK_LANE_CACHE_SIZE 64
 

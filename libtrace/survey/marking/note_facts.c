@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "libtrace/survey/note_facts.h"
+#include "libtrace/survey/marking/note_facts.h"
 
 #include "libtrace/survey/categories.h"
 #include "libtrace/survey/collectives.h"

@@ -4,7 +4,7 @@
 
 #include "common/digits.h"
 #include "libtrace/model/phase.h"
-#include "libtrace/survey/mark_events.h"
+#include "libtrace/survey/marking/mark_events.h"
 
 /* Fills found, but for its words. A field that is absent is empty. Returns 0 or -ENOMEM. */
 int pk_batch_add_lane(struct pk_batch *batch, struct pk_span pid, struct pk_span tid,

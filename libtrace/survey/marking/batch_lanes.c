@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "libtrace/survey/batch_lanes.h"
+#include "libtrace/survey/marking/batch_lanes.h"
 
 static struct pk_span or_absent(struct pk_span field)
 {

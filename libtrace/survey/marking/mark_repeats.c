@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "libtrace/survey/mark_repeats.h"
+#include "libtrace/survey/marking/mark_repeats.h"
 
 #include "libtrace/json/number.h"
-#include "libtrace/survey/batch_lanes.h"
+#include "libtrace/survey/marking/batch_lanes.h"
 #include "libtrace/survey/collect.h"
 #include "libtrace/survey/step_markers.h"
 

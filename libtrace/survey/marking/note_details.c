@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "libtrace/survey/note_details.h"
+#include "libtrace/survey/marking/note_details.h"
 
 #include "libtrace/survey/collectives.h"
 #include "libtrace/survey/step_markers.h"
