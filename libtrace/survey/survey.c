@@ -15,25 +15,14 @@ struct round {
 	const struct pk_sources *all;
 	struct pk_source **sources;
 	size_t count;
+	unsigned threads_each;
 };
-
-/* The last sources would leave threads idle, so they are split. More than this only takes memory.
- */
-#define MOST_THREADS_AT_END 4
-
-static unsigned threads_for(const struct round *round, size_t item)
-{
-	size_t threads = round->env->opts.threads;
-	size_t at_end = PK_MIN(threads / (round->count - item), MOST_THREADS_AT_END);
-
-	return (unsigned)PK_MAX(PK_MAX(threads / round->count, at_end), 1);
-}
 
 static int survey_one(void *context, size_t item, unsigned worker, struct pk_error *err)
 {
 	const struct round *round = context;
 	struct pk_source *source = round->sources[item];
-	int r = pk_survey_source(round->env, source, threads_for(round, item), err);
+	int r = pk_survey_source(round->env, source, round->threads_each, err);
 
 	(void)worker;
 	if (r == 0 && source->content == PK_CONTENT_FOREIGN && !source->format->one_at_a_time)
@@ -62,6 +51,7 @@ static int survey_round(struct round *round, bool large, struct pk_error *err)
 	}
 	if (!round->count)
 		return 0;
+	round->threads_each = (unsigned)PK_MAX(1, threads / round->count);
 	return pk_parallel_for(threads, round->count, survey_one, round, err);
 }
 
