@@ -88,8 +88,8 @@ struct pk_block {
 	uint64_t first_mark;	 /* the number of marks in the source's earlier blocks */
 	uint64_t details_offset; /* in the spool, if pk_needs_details() */
 	uint32_t text_len, mark_count, mended_len, words_len;
-	int64_t last_ts; /* for this and the next, see mark_packing.h */
-	uint16_t form_count;
+	int64_t last_ts; /* for these three, see mark_packing.h */
+	uint16_t form_count, lane_count;
 	bool holds_samples;
 };
 

@@ -87,7 +87,7 @@ static int add_block(struct pk_survey *survey, struct pk_batch *batch, struct pk
 	int r = lanes ? adopt_lanes(survey->source, batch, lanes, err) : pk_fail_nomem(err);
 
 	if (r == 0) {
-		pk_renumber_lanes(&batch->block, batch->index.data, lanes);
+		pk_number_lanes(&batch->block, batch->index.data, lanes);
 		pk_survey_count_zeros(survey, batch, lanes);
 		r = collect_notable(survey, batch, lanes, err);
 	}

@@ -226,7 +226,7 @@ static struct pk_mark draw_mark(uint64_t *seed, uint32_t after)
 	mark.ts -= (int64_t)draw(seed, 62);
 	mark.start = after + (uint32_t)draw(seed, 20);
 	mark.len = (uint32_t)draw(seed, 24);
-	mark.lane = draw(seed, 24) & 0xffffff;
+	mark.lane = draw(seed, 13) & 0xffffff;
 	mark.flags = draw(seed, 8) & 0xff;
 	mark.ts *= (mark.flags & PK_MARK_TIMED) != 0;
 	for (unsigned field = 0; field < PK_MARKED_FIELDS; field++) {
@@ -239,16 +239,24 @@ static struct pk_mark draw_mark(uint64_t *seed, uint32_t after)
 /* Returns their size in the spool. */
 static size_t assert_marks_come_back(const struct pk_mark *marks, uint32_t count)
 {
+	static uint32_t numbers[1 << 13];
 	struct pk_mark *back = calloc(count, sizeof(*back));
 	struct pk_block block = { .mark_count = count };
 	struct pk_buf packed = { 0 };
+	uint32_t lanes = 0;
 
-	pk_pack_marks(marks, &block, &packed);
+	for (size_t i = 0; i < count; i++)
+		for (; lanes <= marks[i].lane; lanes++)
+			numbers[lanes] = 0xffffff - lanes;
+	pk_pack_marks(marks, lanes, &block, &packed);
 	REQUIRE(back && !packed.failed && packed.len == pk_packed_size(&block));
+	pk_number_lanes(&block, packed.data, numbers);
 	memcpy((char *)(back + count) - packed.len, packed.data, packed.len);
 	pk_unpack_marks(&block, back);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		back[i].lane = ~back[i].lane & 0xffffff;
 		REQUIRE(are_equal(&marks[i], &back[i]));
+	}
 	pk_buf_free(&packed);
 	free(back);
 	return pk_packed_size(&block);
@@ -256,27 +264,33 @@ static size_t assert_marks_come_back(const struct pk_mark *marks, uint32_t count
 
 static void any_marks_come_back_whole(void)
 {
-	static struct pk_mark marks[1100];
+	static struct pk_mark marks[3000];
 	uint64_t seed = 5;
 
-	for (unsigned round = 0; round < 5000; round++) {
+	for (unsigned round = 0; round < 3000; round++) {
 		/* Now and then, about as many as a block can have forms. */
-		uint32_t count = round % 100 ? 1 + round % 7 : 1000 + round / 100;
+		uint32_t kinds = round % 50 ? 1 + round % 7 : 900 + round / 15;
 
-		for (uint32_t i = 0; i < count; i++) {
+		for (uint32_t i = 0; i < kinds; i++) {
 			marks[i] = draw_mark(&seed, i ? marks[i - 1].start + marks[i - 1].len : 0);
-			marks[i].ts %= count < 1000 ? INT64_MAX : 1000;
+			marks[i].ts %= round % 50 ? INT64_MAX : 1000;
 		}
-		assert_marks_come_back(marks, count);
+		assert_marks_come_back(marks, kinds);
+		/* With repeats, packing saves room. */
+		for (uint32_t i = kinds; i < PK_COUNT(marks); i++) {
+			marks[i] = marks[kinds - 1];
+			marks[i].start = marks[i - 1].start + marks[i - 1].len;
+		}
+		assert_marks_come_back(marks, round % 10 ? 40 : PK_COUNT(marks));
 	}
 }
 
-static void marks_of_few_forms_take_little_room(void)
+static void marks_of_few_forms_on_many_lanes_take_little_room(void)
 {
 	struct pk_mark marks[600];
 
 	for (uint32_t i = 0; i < PK_COUNT(marks); i++)
-		marks[i] = (struct pk_mark){ 1700000000000000000 + i, 2 + 70 * i, 68, i & 3,
+		marks[i] = (struct pk_mark){ 1700000000000000000 + i, 2 + 70 * i, 68, i & 63,
 					     .flags = PK_MARK_TIMED };
 	CU_ASSERT(assert_marks_come_back(marks, PK_COUNT(marks)) < 9 * PK_COUNT(marks));
 }
@@ -370,7 +384,7 @@ const struct test reading_tests[] = {
 	TEST(a_gzip_header_may_be_split_between_reads_at_any_byte),
 	TEST(salvaged_output_does_not_depend_on_threads),
 	TEST(any_marks_come_back_whole),
-	TEST(marks_of_few_forms_take_little_room),
+	TEST(marks_of_few_forms_on_many_lanes_take_little_room),
 	TEST(events_whose_marks_do_not_pack_are_rewritten_like_others),
 	TEST(an_input_that_changes_in_either_pass_is_an_error),
 	TEST(a_converted_input_that_changes_is_an_error),

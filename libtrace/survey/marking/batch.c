@@ -24,7 +24,7 @@ int pk_batch_pack(struct pk_batch *batch)
 		return 0;
 	batch->block.mark_count = (uint32_t)batch->mark_count;
 	batch->block.mended_len = (uint32_t)batch->mended.len;
-	pk_pack_marks(batch->marks, &batch->block, &batch->index);
+	pk_pack_marks(batch->marks, batch->lane_keys.count, &batch->block, &batch->index);
 	pk_buf_add(&batch->index, batch->mended.data, batch->mended.len);
 	if (batch->needs_facts)
 		tally_facts(batch);
