@@ -222,7 +222,8 @@ int pk_stream_reread(struct pk_stream *stream, const struct pk_checkpoints *chec
 		r = leap(stream, checkpoints, offset, err);
 	else
 		stream->offset = stream->stored_offset = offset;
-	/* The first reading has compared it. */
+	/* The first reading has compared the checksum. Only by it could a second member be found.
+	 */
 	if (stream->inflater && checkpoints->has_one_member)
 		pk_inflater_skip_checksum(stream->inflater->inflater);
 	while (r == 0 && stream->offset < offset && !stream->ended) {

@@ -15,7 +15,10 @@
 #define TABLE_BITS 12
 #define STORE_SIZE ((size_t)512 * 1024)
 
-/* In the store, each shape is followed by its pattern. There 0 is any digit, and 1 any but 0. */
+/*
+ * In the store, each shape is followed by its pattern: its text, with the least digit that may
+ * stand in each digit's place. That is '0' or '1'.
+ */
 struct pk_shapes {
 	uint16_t table[1 << TABLE_BITS]; /* steps into the store, whose first shape is empty */
 	size_t used;
@@ -44,7 +47,7 @@ TARGET static inline uint64_t bits(__m256i low, __m256i high)
 	return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
 }
 
-/* One bit of each byte, which is the same for all digits. */
+/* Puts each byte's lowest bit where bits() finds it, and 1 for any digit. */
 TARGET static inline __m256i outline(__m256i bytes)
 {
 	return digits(bytes) | _mm256_slli_epi16(bytes, 7);
@@ -87,7 +90,7 @@ TARGET __attribute__((always_inline)) static inline struct guess guess_shape(str
 	return (struct guess){ 0 };
 }
 
-/* Zero in each byte that fits the pattern. */
+/* Zero in each byte that equals the pattern's, or lies between its '0' or '1' and '9'. */
 TARGET static inline __m256i misfit(const char *text, const char *pattern)
 {
 	__m256i least = load(pattern);
@@ -131,8 +134,9 @@ TARGET size_t pk_shapes_match(const struct pk_shapes *shapes, struct pk_span tex
 }
 
 /*
- * Returns false for a text whose digits matter: those of a \u escape, and the one that makes a key
- * id2. A number must not start with 0 and go on, so such a start has to stay another digit.
+ * Returns false for a text whose digits matter: those of a \u escape, and any after "id", which
+ * may make the key id2. A number must not start with 0 and go on, so such a start has to stay
+ * another digit.
  */
 TARGET static bool draw_pattern(struct pk_span text, char *pattern)
 {

@@ -2,17 +2,18 @@
 #include "libtrace/survey/marking/mark_repeats.h"
 
 #include "libtrace/json/number.h"
-#include "libtrace/survey/marking/batch_lanes.h"
 #include "libtrace/survey/collect.h"
+#include "libtrace/survey/marking/batch_lanes.h"
 #include "libtrace/survey/step_markers.h"
 
 #define RUN 64
 /* A trace that does not repeat itself would only pay for the attempts. */
-#define MOST_DEBT 512
+#define COST_OF_MISS 2 /* in hits */
+#define MOST_DEBT 1024
 #define EVENTS_OF_REST 8192
 
 /* What all events of one shape have in common. */
-struct __attribute__((may_alias)) note {
+struct __attribute__((may_alias)) model {
 	struct pk_mark mark;
 	struct pk_fact_form facts;
 	struct pk_time_form ts, dur;
@@ -20,9 +21,9 @@ struct __attribute__((may_alias)) note {
 	bool has_odd_gap, is_launch;
 };
 
-_Static_assert(sizeof(struct note) <= PK_SHAPE_NOTE_SIZE, "a shape has room for its note");
+_Static_assert(sizeof(struct model) <= PK_SHAPE_NOTE_SIZE, "a shape has room for its model");
 
-static bool tells_digits_apart(const char *const *words, size_t count)
+static bool any_has_digit(const char *const *words, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		if (words[i] && strpbrk(words[i], "0123456789"))
@@ -36,14 +37,14 @@ int pk_repeats_init(struct pk_repeats *repeats, const struct pk_env *env)
 	const struct pk_merge_opts *opts = &env->opts;
 
 	*repeats = (struct pk_repeats){ 0 };
-	if (tells_digits_apart(&opts->align_event, 1) ||
-	    tells_digits_apart(&opts->drop_categories, 1) ||
-	    tells_digits_apart(opts->step_names, opts->step_name_count) ||
-	    tells_digits_apart(opts->collectives, opts->collective_count))
+	if (any_has_digit(&opts->align_event, 1) || any_has_digit(&opts->drop_categories, 1) ||
+	    any_has_digit(opts->step_names, opts->step_name_count) ||
+	    any_has_digit(opts->collectives, opts->collective_count))
 		return 0;
 	return pk_shapes_new(env->tuning.scanner, &repeats->shapes);
 }
 
+/* Digits decide whether an event that resembles a step's marker is one. */
 static bool is_ordinary(const struct pk_env *env, const struct pk_mark *mark,
 			const struct pk_json_event *event)
 {
@@ -51,40 +52,41 @@ static bool is_ordinary(const struct pk_env *env, const struct pk_mark *mark,
 	       !((pk_collects(env) || pk_spares_landmarks(env)) && pk_resembles_step(event));
 }
 
-void pk_repeats_learn(struct pk_batch *batch, const char *gap, size_t commas,
+void pk_repeats_learn(struct pk_batch *batch, const char *gap_start, size_t commas,
 		      const struct pk_json_event *event)
 {
 	struct pk_repeats *repeats = &batch->repeats;
 	const struct pk_mark *mark = &batch->marks[batch->mark_count - 1];
 	struct pk_shape *shape;
-	struct note *note;
+	struct model *model;
 
 	if (!repeats->shapes || repeats->resting || !is_ordinary(batch->env, mark, event))
 		return;
-	shape = pk_shapes_add(repeats->shapes, gap, event);
+	shape = pk_shapes_add(repeats->shapes, gap_start, event);
 	if (!shape)
 		return;
-	note = (struct note *)shape->note;
-	*note = (struct note){ .mark = *mark,
-			       .facts = batch->facts.last_form,
-			       .ts = pk_time_form_of(event->fields[PK_TS]),
-			       .dur = pk_time_form_of(pk_event_get(event, PK_DUR)),
-			       .phase = pk_event_phase(event),
-			       .has_odd_gap = commas != 1,
-			       .is_launch = pk_is_launch(event) };
+	model = (struct model *)shape->note;
+	*model = (struct model){ .mark = *mark,
+				 .facts = batch->facts.last_form,
+				 .ts = pk_time_form_of(event->fields[PK_TS]),
+				 .dur = pk_time_form_of(pk_event_get(event, PK_DUR)),
+				 .phase = pk_event_phase(event),
+				 .has_odd_gap = commas != 1,
+				 .is_launch = pk_is_launch(event) };
 }
 
-static int note_more(struct pk_batch *batch, const struct pk_shape *shape, const char *gap,
-		     int64_t duration)
+static int note_facts_and_details(struct pk_batch *batch, const struct pk_shape *shape,
+				  const char *gap, int64_t duration)
 {
-	const struct note *note = (const struct note *)shape->note;
+	const struct model *model = (const struct model *)shape->note;
 	size_t index = batch->mark_count;
 	struct pk_json_event event;
 	int r = 0;
 
 	pk_shape_event(shape, gap, &event);
 	if (batch->needs_facts)
-		r = pk_note_facts(batch->env, &batch->facts, index, &note->facts, &event, duration);
+		r = pk_note_facts(batch->env, &batch->facts, index, &model->facts, &event,
+				  duration);
 	if (r == 0 && batch->needs_details)
 		r = pk_note_detail(batch->env, &batch->details, index, &event, &batch->marks[index],
 				   duration);
@@ -94,35 +96,35 @@ static int note_more(struct pk_batch *batch, const struct pk_shape *shape, const
 /* Returns 1, or 0 if the event's digits make it one for the usual way. */
 static inline int mark_repeat(struct pk_batch *batch, const struct pk_shape *shape, const char *gap)
 {
-	const struct note *note = (const struct note *)shape->note;
+	const struct model *model = (const struct model *)shape->note;
 	struct pk_span dur = pk_shape_field(shape, gap, PK_DUR);
 	struct pk_mark *mark = &batch->marks[batch->mark_count];
 	const struct pk_cached_lane *lane;
 	int64_t ts, duration = 0;
 
-	if (!pk_read_time(pk_shape_field(shape, gap, PK_TS), note->ts, &ts) || !ts ||
-	    (dur.len && !pk_read_time(dur, note->dur, &duration)))
+	if (!pk_read_time(pk_shape_field(shape, gap, PK_TS), model->ts, &ts) || !ts ||
+	    (dur.len && !pk_read_time(dur, model->dur, &duration)))
 		return 0;
 	lane = pk_batch_lane(batch, pk_shape_field(shape, gap, PK_PID),
 			     pk_shape_field(shape, gap, PK_TID));
 	if (!lane)
 		return -ENOMEM;
-	if (lane->tid_is_plain != !note->mark.field_len[PK_TID])
+	if (lane->tid_is_plain != !model->mark.field_len[PK_TID])
 		return 0;
-	*mark = note->mark;
+	*mark = model->mark;
 	mark->ts = ts;
 	mark->start = (uint32_t)(gap + shape->gap - batch->text);
 	mark->lane = (lane->lane_plus_one - 1) & 0xffffff;
-	pk_tally_event(&batch->tallies[lane->lane_plus_one - 1], note->phase,
+	pk_tally_event(&batch->tallies[lane->lane_plus_one - 1], model->phase,
 		       (struct pk_interval){ ts, pk_end_after(ts, duration) });
-	if ((note->mark.field_len[PK_ID] &&
+	if ((model->mark.field_len[PK_ID] &&
 	     pk_id_pages_add(&batch->ids, pk_shape_field(shape, gap, PK_ID)) < 0) ||
 	    ((batch->needs_facts || batch->needs_details) &&
-	     note_more(batch, shape, gap, duration) < 0))
+	     note_facts_and_details(batch, shape, gap, duration) < 0))
 		return -ENOMEM;
-	batch->launches += note->is_launch & !batch->has_kernel;
-	batch->has_notable |= (note->mark.flags & PK_MARK_NOTABLE) != 0;
-	batch->odd_gaps += note->has_odd_gap;
+	batch->launches += model->is_launch & !batch->has_kernel;
+	batch->has_notable |= (model->mark.flags & PK_MARK_NOTABLE) != 0;
+	batch->odd_gaps += model->has_odd_gap;
 	batch->mark_count++;
 	return 1;
 }
@@ -158,7 +160,8 @@ int pk_mark_repeats(struct pk_batch *batch, const char **text, const char *end)
 			return count;
 		repeats->debt -= PK_MIN(repeats->debt, (unsigned)count);
 	} while (count == RUN);
-	if (++repeats->debt == MOST_DEBT)
+	repeats->debt += COST_OF_MISS;
+	if (repeats->debt >= MOST_DEBT)
 		*repeats = (struct pk_repeats){ repeats->shapes, .resting = EVENTS_OF_REST };
 	return 0;
 }

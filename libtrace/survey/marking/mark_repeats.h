@@ -12,15 +12,15 @@ struct pk_batch;
 
 struct pk_repeats {
 	struct pk_shapes *shapes; /* NULL where they are of no use */
-	unsigned debt;		  /* by how much new shapes have lately outnumbered known ones */
-	unsigned resting;	  /* events that are yet to go by before shapes are tried again */
+	unsigned debt;	  /* what new shapes have lately cost beyond what known ones saved */
+	unsigned resting; /* events that are yet to go by before shapes are tried again */
 };
 
 /* This and the next return 0 or -ENOMEM. */
 int pk_repeats_init(struct pk_repeats *repeats, const struct pk_env *env);
 /* Marks events from *text on, which is the end of one, for as long as they repeat. Moves *text. */
 int pk_mark_repeats(struct pk_batch *batch, const char **text, const char *end);
-/* Takes the batch's last event, which was marked the usual way. gap is the end of the one before.
+/* Takes the batch's last event, which was marked the usual way. Its gap has that many commas.
  */
-void pk_repeats_learn(struct pk_batch *batch, const char *gap, size_t commas,
+void pk_repeats_learn(struct pk_batch *batch, const char *gap_start, size_t commas,
 		      const struct pk_json_event *event);
