@@ -60,6 +60,7 @@ static int note_kept_steps(const struct pk_cut *cut)
 	for (size_t i = 0; pk_sums_up(cut->env) && i < cut->source->found->trace_count; i++) {
 		struct pk_trace_plan *trace = &cut->source->traces[i];
 
+		free(trace->kept_steps);
 		trace->kept_steps = calloc(trace->found->step_count + 1, sizeof(bool));
 		if (!trace->kept_steps)
 			return -ENOMEM;

@@ -207,6 +207,7 @@ static void shapes_change_no_merge(void)
 		{ .flags = PK_MERGE_FROM, .from_ns = 40000000 },
 		{ .format = PK_MERGE_FORMAT_PERFETTO },
 		{ .min_duration_ns = 5000000 },
+		{ .flags = PK_MERGE_SUM_UP, .max_slices = 500 },
 		{ .drop_categories = "cpu_op" },
 		{ .drop_categories = "c3" },
 		{ .steps = "slowest" },
