@@ -10,6 +10,7 @@ struct tally {
 	struct pk_trace_work *work;
 	pthread_mutex_t lock; /* of the summary's totals */
 	struct pk_summary *summary;
+	uint64_t *untimed; /* kernels, for each source */
 };
 
 struct source_tally {
@@ -90,8 +91,7 @@ static int count_source(void *context, size_t item, unsigned worker, struct pk_e
 	}
 	if (r == 0)
 		r = pk_device_clock_finish(&own.clock, err);
-	if (!plan->env->opts.each_kernel)
-		pk_warn_of_untimed_kernels(plan->env, source->found, own.untimed);
+	tally->untimed[item] = own.untimed;
 	pk_device_clock_close(&own.clock);
 	pk_recall_free(&own.events);
 	free(own.sums);
@@ -101,12 +101,18 @@ static int count_source(void *context, size_t item, unsigned worker, struct pk_e
 int pk_tally(const struct pk_plan *plan, struct pk_summary *summary, struct pk_trace_work *work,
 	     struct pk_error *err)
 {
-	struct tally tally = { plan, work, PTHREAD_MUTEX_INITIALIZER, summary };
+	struct tally tally = { plan, work, PTHREAD_MUTEX_INITIALIZER, summary,
+			       calloc(plan->written_count + 1, sizeof(*tally.untimed)) };
 	int r;
 
+	if (!tally.untimed)
+		return pk_fail_nomem(err);
 	pk_plan_restart_progress(plan);
 	r = pk_parallel_for(plan->env->opts.threads, plan->written_count, count_source, &tally,
 			    err);
+	for (size_t i = 0; r == 0 && !plan->env->opts.each_kernel && i < plan->written_count; i++)
+		pk_warn_of_untimed_kernels(plan->env, plan->written[i], tally.untimed[i]);
+	free(tally.untimed);
 	pthread_mutex_destroy(&tally.lock);
 	return r;
 }
