@@ -20,17 +20,18 @@
 static void tell_of_alignment(const struct pk_merge *merge)
 {
 	size_t count = pk_merge_get_summary(merge)->input_count, placed = 0;
-	int64_t offset = 0, uncertainty = 0, ppb = 0;
+	int64_t offset = 0, uncertainty = 0, ppb = 0, first_rank = -1;
 	char moves[128] = "the clocks agree";
-	bool has_one_clock = true;
+	bool has_several_ranks = false;
 	int len = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct pk_merge_input *input = pk_merge_get_input(merge, i);
 
-		placed += input->placed;
-		has_one_clock &= input->rank >= 0 && !input->offset_ns &&
-				 input->rank == pk_merge_get_input(merge, 0)->rank;
+		if (input->placed && !placed++)
+			first_rank = input->rank;
+		else if (input->placed)
+			has_several_ranks |= input->rank < 0 || input->rank != first_rank;
 		offset = PK_MAX(offset, llabs(PK_MAX(input->offset_ns, -INT64_MAX)));
 		uncertainty = PK_MAX(uncertainty, input->uncertainty_ns);
 		ppb = PK_MAX(ppb, llabs(input->drift_ppb));
@@ -41,7 +42,8 @@ static void tell_of_alignment(const struct pk_merge *merge)
 	if (ppb)
 		snprintf(moves + len, sizeof(moves) - len, "drift up to %" PRId64 " ppm",
 			 PK_MAX((ppb + 500) / 1000, 1));
-	if ((placed > 1 && !has_one_clock) || uncertainty)
+	/* One rank's files share a clock by assumption, which is no finding. */
+	if (has_several_ranks || uncertainty)
 		cli_note("aligned %zu of %zu input%s to within %s: %s", placed, count,
 			 pk_plural(count), pk_duration(uncertainty).text, moves);
 }

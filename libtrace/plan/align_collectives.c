@@ -151,7 +151,7 @@ int pk_warn_of_weak_alignment(const struct pk_plan *plan, struct pk_error *err)
 
 	if (plan->job->member_count == 1 && plan->job->trace_count > 1)
 		pk_warn(&plan->env->hooks,
-			"nothing is moved, as all inputs are of one rank; "
+			"nothing is aligned, as all inputs are of one rank; "
 			"--align collectives or --align start lays runs over each other");
 	for (unsigned concern = 0; concern < NO_CONCERN; concern++, who.len = 0) {
 		int64_t uncertainty = list_concerned(plan, concern, &who);

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from jobs import MS, US, Job
-from traces import MergeTest, load
+from traces import MergeTest, event, load
 
 
 class JobTest(MergeTest):
@@ -101,6 +101,11 @@ class Clocks(JobTest):
         merged = self.merge(*self.later_run_of_rank_0(), "--align", "auto")
         self.assertEqual(merged.offsets, [0, 0])
         self.assertIn("all inputs are of one rank", merged.messages)
+        self.assertNotIn("the clocks agree", merged.messages)
+
+    def test_one_rank_s_files_prove_no_agreement_beside_a_rank_that_is_not_placed(self):
+        other = self.trace("other.json", [event()], rank=1)
+        merged = self.merge(*self.later_run_of_rank_0(), other, "--align", "auto")
         self.assertNotIn("the clocks agree", merged.messages)
 
     def test_files_of_one_rank_in_worlds_of_two_sizes_share_no_clock(self):

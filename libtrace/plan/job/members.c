@@ -25,18 +25,18 @@ static int by_rank_and_time(const void *a, const void *b)
 	return order ? order : PK_COMPARE(left->position, right->position);
 }
 
-static bool differ_in_world_size(const struct pk_trace *a, const struct pk_trace *b)
-{
-	return a->world_size && b->world_size && a->world_size != b->world_size;
-}
-
 /* A rank is recorded once at a time, so files that overlap are of different jobs or profilers. */
 static bool are_cycles(const struct pk_member_trace *traces, size_t count)
 {
+	int64_t world_size = traces->plan->found->world_size;
+
 	for (size_t i = 1; i < count; i++) {
 		const struct pk_trace_plan *earlier = traces[i - 1].plan, *later = traces[i].plan;
 
-		if (later->info.rank < 0 || differ_in_world_size(earlier->found, later->found) ||
+		if (!world_size)
+			world_size = later->found->world_size;
+		if (later->info.rank < 0 ||
+		    (later->found->world_size && later->found->world_size != world_size) ||
 		    start_of(later) < pk_shared_time(earlier, earlier->found->seen.time.end))
 			return false;
 	}
