@@ -22,7 +22,8 @@
 struct pk_shapes {
 	uint16_t table[1 << TABLE_BITS]; /* steps into the store, whose first shape is empty */
 	size_t used;
-	alignas(STEP) char store[STORE_SIZE];
+	char *store; /* in room, at the start of a cache line */
+	char room[STORE_SIZE + STEP];
 };
 
 TARGET static inline __m256i load(const char *p)
@@ -206,9 +207,11 @@ int pk_shapes_new(const struct pk_scanner *scanner, struct pk_shapes **shapes)
 	*shapes = NULL;
 	if (scanner != pk_scanner_avx2())
 		return 0;
-	*shapes = aligned_alloc(alignof(struct pk_shapes), sizeof(**shapes));
+	/* aligned_alloc() would fragment glibc's heap, by 3 kB for each input. */
+	*shapes = malloc(sizeof(**shapes));
 	if (!*shapes)
 		return -ENOMEM;
+	(*shapes)->store = (*shapes)->room + -(uintptr_t)(*shapes)->room % STEP;
 	forget_all(*shapes);
 	return 0;
 }
