@@ -124,7 +124,7 @@ bool pk_resembles_step(const struct pk_json_event *event)
 {
 	struct pk_span name = pk_unquoted(pk_event_get(event, PK_NAME));
 
-	for (size_t i = 0; i < PK_COUNT(named_markers); i++)
+	for (size_t i = 0; name.at && i < PK_COUNT(named_markers); i++)
 		if (named_markers[i].ends_in_number &&
 		    pk_span_has_prefix(name, named_markers[i].prefix.at))
 			return true;

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from jobs import MS, US, Job
-from traces import MergeTest, event, load
+from traces import MergeTest, load
 
 
 class JobTest(MergeTest):
@@ -104,7 +104,7 @@ class Clocks(JobTest):
         self.assertNotIn("the clocks agree", merged.messages)
 
     def test_one_rank_s_files_prove_no_agreement_beside_a_rank_that_is_not_placed(self):
-        other = self.trace("other.json", [event()], rank=1)
+        other = self.trace("other.json", [{"ph": "i", "pid": 1, "ts": 1}], rank=1)
         merged = self.merge(*self.later_run_of_rank_0(), other, "--align", "auto")
         self.assertNotIn("the clocks agree", merged.messages)
 

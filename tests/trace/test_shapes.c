@@ -16,10 +16,10 @@ static const char *const kinds[] = {
 	"{'ph':'X','name':'wide','pid':1,'tid':4#########,'ts':@##,'dur':#e#}",
 	"{'ph':'X','name':'far','pid':1,'tid':1,'ts':@#########.#####,'dur':-#}",
 	"{'ph':'X','cat':'kernel','name':'k#{','pid':0,'tid':7,'ts':#,'dur':#}",
-	"{'ph':'X','cat':'kernel','name':'ncclKernel_AllReduce#','pid':0,'tid':7,'ts':@####,'dur':@,"
-	"'args':{'correlation':@#}}",
-	"{'ph':'X','cat':'cuda_runtime','name':'cudaLaunchKernel','pid':1,'tid':1,'ts':@####,"
-	"'dur':@##,'args':{'a':[{},#],'correlation': @#}}",
+	("{'ph':'X','cat':'kernel','name':'ncclKernel_AllReduce#','pid':0,'tid':7,'ts':@####,'dur':@,"
+	 "'args':{'correlation':@#}}"),
+	("{'ph':'X','cat':'cuda_runtime','name':'cudaLaunchKernel','pid':1,'tid':1,'ts':@####,"
+	 "'dur':@##,'args':{'a':[{},#],'correlation': @#}}"),
 	"{'ph':'s','cat':'ac#g','name':'a#','id':@#,'pid':1,'tid':1,'ts':@####}",
 	"{'ph':'f','cat':'ac#g','name':'a#','id':'0x#','pid':0,'tid':7,'ts':@####,'bp':'e'}",
 	"{'ph':'f','cat':'ac#g','name':'a#','id':@#,'pid':0,'tid':7,'ts':@####,'bp':'e'}",
@@ -39,14 +39,15 @@ static const char *const kinds[] = {
 static void add_with_digits(struct pk_buf *text, const char *kind, uint64_t *seed)
 {
 	for (; *kind; kind++) {
-		uint64_t random = next_random(seed);
+		char byte = *kind;
 
-		pk_buf_add(text,
-			   *kind == '#'	   ? "0123456789" + random % 10
-			   : *kind == '@'  ? "123456789" + random % 9
-			   : *kind == '\'' ? "\""
-					   : kind,
-			   1);
+		if (byte == '#')
+			byte = (char)('0' + next_random(seed) % 10);
+		else if (byte == '@')
+			byte = (char)('1' + next_random(seed) % 9);
+		else if (byte == '\'')
+			byte = '"';
+		pk_buf_add(text, &byte, 1);
 	}
 	REQUIRE(pk_scan_pad(text) == 0);
 }

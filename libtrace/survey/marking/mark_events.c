@@ -5,8 +5,8 @@
 
 #include "libtrace/io/bounds.h"
 #include "libtrace/json/number.h"
-#include "libtrace/survey/marking/batch_lanes.h"
 #include "libtrace/survey/collect.h"
+#include "libtrace/survey/marking/batch_lanes.h"
 
 #define BIT(field) (1U << (field))
 #define RARE_IDS (BIT(PK_ID2) | BIT(PK_BIND_ID) | BIT(PK_SF) | BIT(PK_ESF))
