@@ -31,7 +31,7 @@ static struct memory_file make_file(void)
 	return file;
 }
 
-/* The first byte chooses the options. */
+/* The first byte chooses the options. A cut by time excludes one by step. */
 static struct pk_merge_opts options_from(uint8_t choice)
 {
 	return (struct pk_merge_opts){ .size = sizeof(struct pk_merge_opts),
@@ -45,7 +45,7 @@ static struct pk_merge_opts options_from(uint8_t choice)
 							     : PK_MERGE_ALIGN_CLOCK,
 				       .format = choice & 64 ? PK_MERGE_FORMAT_PERFETTO
 							     : PK_MERGE_FORMAT_JSON,
-				       .steps = choice & 128 ? "slowest" : NULL,
+				       .steps = (choice & 129) == 128 ? "slowest" : NULL,
 				       .from_ns = choice & 1 ? 2000 : 0,
 				       .max_temp_bytes = 1 << 24 };
 }
