@@ -10,6 +10,7 @@ struct run {
 	const struct pk_pipeline *stages;
 	void *context;
 	size_t slots, taken, committed;
+	unsigned sleepers;
 	bool taking, committing, exhausted, failed;
 	bool processed[PK_MAX_SLOTS];
 };
@@ -63,21 +64,50 @@ static int process_next(struct run *run, unsigned worker, struct pk_error *err)
 	return r;
 }
 
+static bool can_take(const struct run *run)
+{
+	return !run->taking && !run->exhausted && run->taken - run->committed < run->slots;
+}
+
+static bool can_commit(const struct run *run)
+{
+	return !run->committing && run->processed[run->committed % run->slots];
+}
+
+/*
+ * Committing frees a slot, so it comes first. But if others slept through this thread's take,
+ * taking is the slowest stage, and must not stand still while one of them wakes.
+ */
+static bool keeps_taking(const struct run *run, bool has_just_taken)
+{
+	return has_just_taken && run->sleepers && can_take(run);
+}
+
+static void sleep_until_changed(struct run *run)
+{
+	run->sleepers++;
+	pthread_cond_wait(&run->changed, &run->lock);
+	run->sleepers--;
+}
+
 static int work(void *context, size_t item, unsigned worker, struct pk_error *err)
 {
 	struct run *run = context;
+	bool takes = false;
 	int r = 0;
 
 	(void)item;
 	pthread_mutex_lock(&run->lock);
 	while (!run->failed && !(run->exhausted && run->committed == run->taken)) {
-		if (!run->committing && run->processed[run->committed % run->slots])
+		bool commits = can_commit(run) && !keeps_taking(run, takes);
+
+		takes = !commits && can_take(run);
+		if (commits)
 			r = commit_next(run, err);
-		else if (!run->taking && !run->exhausted &&
-			 run->taken - run->committed < run->slots)
+		else if (takes)
 			r = process_next(run, worker, err);
 		else
-			pthread_cond_wait(&run->changed, &run->lock);
+			sleep_until_changed(run);
 		run->failed |= r < 0;
 	}
 	unlock(run);
