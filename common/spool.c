@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "common/spool.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <stdlib.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "common/error.h"
@@ -41,6 +44,13 @@ PK_SHARED int pk_spool_admit(const struct pk_spool *spool, uint64_t extra, struc
 	return extra > spool->limit - spool->size ? pk_spool_past_limit(spool, err) : 0;
 }
 
+static bool is_in_memory(int fd)
+{
+	struct statfs mount;
+
+	return fstatfs(fd, &mount) == 0 && mount.f_type == TMPFS_MAGIC;
+}
+
 static int reserve(struct pk_spool *spool, size_t len, uint64_t *offset, struct pk_error *err)
 {
 	int r = pk_spool_admit(spool, len, err);
@@ -53,6 +63,7 @@ static int reserve(struct pk_spool *spool, size_t len, uint64_t *offset, struct 
 		if (fd < 0)
 			return fd;
 		spool->fd = fd;
+		spool->is_in_memory = is_in_memory(fd);
 	}
 	*offset = spool->size;
 	spool->size += len;
@@ -151,20 +162,47 @@ static size_t piece_holding(const struct pk_spooled *text, uint64_t offset)
 	return low;
 }
 
+struct extent {
+	uint64_t offset; /* in the spool */
+	size_t len;
+};
+
+/* Where the first of those bytes lie, up to the end of their piece. */
+static struct extent first_extent(const struct pk_spooled *text, size_t len, uint64_t offset)
+{
+	size_t i = piece_holding(text, offset);
+	uint64_t start = i ? text->pieces[i - 1].end : 0;
+
+	return (struct extent){ text->pieces[i].offset + (offset - start),
+				PK_MIN(len, text->pieces[i].end - offset) };
+}
+
 PK_SHARED int pk_spooled_read(const struct pk_spooled *text, const struct pk_spool *spool,
 			      void *bytes, size_t len, uint64_t offset, struct pk_error *err)
 {
-	for (size_t i = piece_holding(text, offset), done = 0; done < len; i++) {
-		uint64_t start = i ? text->pieces[i - 1].end : 0, at = offset + done;
-		size_t step = PK_MIN(len - done, text->pieces[i].end - at);
-		int r = pk_spool_read(spool, (char *)bytes + done, step,
-				      text->pieces[i].offset + (at - start), err);
+	for (size_t done = 0; done < len;) {
+		struct extent part = first_extent(text, len - done, offset + done);
+		int r = pk_spool_read(spool, (char *)bytes + done, part.len, part.offset, err);
 
 		if (r < 0)
 			return r;
-		done += step;
+		done += part.len;
 	}
 	return 0;
+}
+
+/* A disk's file system may first write the bytes out, which would cost more than it saves. */
+PK_SHARED void pk_spooled_release(const struct pk_spooled *text, const struct pk_spool *spool,
+				  size_t len, uint64_t offset)
+{
+	for (size_t done = 0; spool->is_in_memory && done < len;) {
+		struct extent part = first_extent(text, len - done, offset + done);
+
+		/* If this fails, they are freed with the spool. */
+		(void)fallocate(spool->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+				(off_t)part.offset, (off_t)part.len);
+		done += part.len;
+	}
 }
 
 PK_SHARED int pk_spooled_append_to(const struct pk_spooled *text, const struct pk_spool *spool,

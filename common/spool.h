@@ -13,6 +13,7 @@ struct pk_spool {
 	int fd; /* -1 until first used */
 	uint64_t size;
 	uint64_t limit;
+	bool is_in_memory;
 };
 
 void pk_spool_init(struct pk_spool *spool, uint64_t limit);
@@ -48,6 +49,9 @@ int pk_spooled_spill(struct pk_spooled *text, struct pk_spool *spool, struct pk_
 int pk_spooled_finish(struct pk_spooled *text, struct pk_spool *spool, struct pk_error *err);
 int pk_spooled_read(const struct pk_spooled *text, const struct pk_spool *spool, void *bytes,
 		    size_t len, uint64_t offset, struct pk_error *err);
+/* Frees the memory of bytes that will not be read again. They still count towards the limit. */
+void pk_spooled_release(const struct pk_spooled *text, const struct pk_spool *spool, size_t len,
+			uint64_t offset);
 int pk_spooled_append_to(const struct pk_spooled *text, const struct pk_spool *spool,
 			 struct pk_buf *buf, struct pk_error *err);
 void pk_spooled_free(struct pk_spooled *text);

@@ -28,6 +28,16 @@ static int take(void *context, size_t slot, struct pk_error *err)
 	return pk_blocks_take(&run->cursor, &run->slots[slot].chunk, "writing", err);
 }
 
+/* This is the last reading of converted events, so the output can grow into their memory. */
+static void release_converted(const struct pk_env *env, const struct pk_chunk *chunk)
+{
+	for (const struct pk_loaded_block *loaded = chunk->blocks;
+	     loaded < chunk->blocks + chunk->count; loaded++)
+		if (loaded->source->format)
+			pk_spooled_release(&loaded->source->store.copy, env->spool,
+					   loaded->block->text_len, loaded->block->text_offset);
+}
+
 static int process(void *context, size_t slot, unsigned worker, struct pk_error *err)
 {
 	struct run *run = context;
@@ -35,8 +45,10 @@ static int process(void *context, size_t slot, unsigned worker, struct pk_error 
 	struct pk_chunk *chunk = &run->slots[slot].chunk;
 	int r = pk_chunk_load(run->cursor.env, chunk, &run->streams[worker], err);
 
-	if (r == 0)
-		r = run->format->encode(run->writer, slot, chunk, &piece->text, err);
+	if (r < 0)
+		return r;
+	release_converted(run->cursor.env, chunk);
+	r = run->format->encode(run->writer, slot, chunk, &piece->text, err);
 	return r < 0 ? r : pk_sink_pack(&run->writer->sink, piece, worker, err);
 }
 

@@ -62,6 +62,18 @@ class Places(MergeTest):
         self.assertEqual(self.merge(pack("run.tgz", "run")).events, plain)
         self.assertEqual(self.merge("-", stdin=packed).events, plain)
 
+    @unittest.skipUnless(os.access("/dev/shm", os.W_OK), "there is no /dev/shm")
+    def test_temporary_files_in_memory_give_the_same_bytes(self):
+        nsys("run/a.db", kernels=kernels(20000))
+        nsys("run/b.db", kernels=kernels(9000, 5))
+        for name in "out.json", "out.pftrace":
+            merges = []
+            for folder, threads in (self.tmpdir, "-j1"), ("/dev/shm", "-j1"), ("/dev/shm", "-j3"):
+                self.run_command("prof-merge", "run", threads, "-o", name,
+                                 env={**self.env, "TMPDIR": str(folder)})
+                merges.append(Path(name).read_bytes())
+            self.assertEqual(len(set(merges)), 1, name)
+
     def test_a_file_in_wal_mode_leaves_nothing_in_its_folder(self):
         nsys("run/a.db", "PRAGMA journal_mode = WAL", kernels=kernels(2))
         before = contents("run")

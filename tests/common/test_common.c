@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/cpu_quota.h"
@@ -12,6 +13,7 @@
 #include "common/options.h"
 #include "common/output.h"
 #include "common/parallel.h"
+#include "common/spool.h"
 #include "common/text.h"
 #include "tests/support/harness.h"
 
@@ -153,6 +155,45 @@ static void a_version_1_container_s_cpu_quota_is_found(void)
 	CU_ASSERT_EQUAL(pk_cpu_quota("."), 4);
 }
 
+/* Two texts of 'a' and 'b', whose pieces alternate in the spool. */
+static void spool_in_turns(struct pk_spool *spool, struct pk_spooled texts[2], size_t pieces)
+{
+	char piece[50000];
+
+	for (size_t i = 0; i < 2 * pieces; i++) {
+		memset(piece, i % 2 ? 'b' : 'a', sizeof(piece));
+		pk_buf_add(&texts[i % 2].tail, piece, sizeof(piece));
+		REQUIRE(pk_spooled_finish(&texts[i % 2], spool, NULL) == 0);
+	}
+}
+
+static void releasing_spooled_bytes_frees_their_memory_and_spares_all_others(void)
+{
+	struct pk_spooled texts[2] = { 0 };
+	struct pk_buf first = { 0 }, second = { 0 };
+	struct stat before, after;
+	struct pk_spool spool;
+
+	setenv("TMPDIR", access("/dev/shm", W_OK) == 0 ? "/dev/shm" : ".", 1);
+	pk_spool_init(&spool, UINT64_MAX);
+	spool_in_turns(&spool, texts, 4);
+	unsetenv("TMPDIR");
+	REQUIRE(fstat(spool.fd, &before) == 0);
+	pk_spooled_release(&texts[0], &spool, 170000, 10001);
+	REQUIRE(fstat(spool.fd, &after) == 0);
+	CU_ASSERT_EQUAL(after.st_blocks < before.st_blocks, spool.is_in_memory);
+	REQUIRE(pk_spooled_append_to(&texts[0], &spool, &first, NULL) == 0);
+	REQUIRE(pk_spooled_append_to(&texts[1], &spool, &second, NULL) == 0);
+	CU_ASSERT_PTR_NULL(memchr(first.data, 0, 10001));
+	CU_ASSERT_PTR_NULL(memchr(first.data + 180001, 0, first.len - 180001));
+	CU_ASSERT_PTR_NULL(memchr(second.data, 0, second.len));
+	pk_buf_free(&first);
+	pk_buf_free(&second);
+	pk_spooled_free(&texts[0]);
+	pk_spooled_free(&texts[1]);
+	pk_spool_close(&spool);
+}
+
 static void the_version_macros_name_the_release_that_is_built(void)
 {
 	char text[32];
@@ -178,6 +219,7 @@ int main(void)
 		TEST(parallel_work_reports_its_first_failure),
 		TEST(the_tightest_cpu_quota_above_the_process_counts),
 		TEST(a_version_1_container_s_cpu_quota_is_found),
+		TEST(releasing_spooled_bytes_frees_their_memory_and_spares_all_others),
 		TEST(the_version_macros_name_the_release_that_is_built),
 		END_OF_TESTS,
 	};
