@@ -188,3 +188,18 @@ void pk_source_give_fingerprints(struct pk_source *source, uint64_t first)
 	for (size_t i = 0; !source->is_merge && i < source->trace_count; i++)
 		source->traces[i].fingerprint = first + i;
 }
+
+size_t pk_trace_steps_begun(const struct pk_trace *trace, int64_t time)
+{
+	size_t low = 0, high = trace->step_count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (trace->steps[middle].time.start <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}

@@ -185,6 +185,9 @@ void pk_source_set_other(struct pk_source *source, const char *looks_like);
 void pk_source_drop_traces(struct pk_source *source);
 void pk_source_free(struct pk_source *source);
 
+/* How many of its steps start at or before that time. */
+size_t pk_trace_steps_begun(const struct pk_trace *trace, int64_t time);
+
 /* Whether its source has all that could be read of the file that it first came from. */
 static inline bool pk_trace_is_whole(const struct pk_trace *trace)
 {

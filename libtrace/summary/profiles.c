@@ -81,22 +81,13 @@ static int note_steps(struct taking *taking, const struct pk_profile *profile,
 static bool is_in_common_step(const struct taking *taking, const struct pk_trace_plan *trace,
 			      int64_t time)
 {
-	const struct pk_step *steps = trace->found->steps;
-	size_t low = 0, high = trace->found->step_count;
+	size_t begun = pk_trace_steps_begun(trace->found, time);
 	int64_t number;
 	ssize_t place;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (steps[middle].time.start <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	if (!begun)
 		return false;
-	number = pk_step_number(trace, &steps[low - 1]);
+	number = pk_step_number(trace, &trace->found->steps[begun - 1]);
 	place = pk_names_find(&taking->numbers, &number, sizeof(number));
 	return place >= 0 && taking->holders[place].count == taking->profiles->count;
 }

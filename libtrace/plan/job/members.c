@@ -197,17 +197,9 @@ static ssize_t series_of(struct pk_job *job, const struct pk_trace_plan *trace,
 
 static int32_t step_at(const struct pk_trace *trace, int64_t time)
 {
-	size_t low = 0, high = PK_MIN(trace->step_count, INT32_MAX);
+	size_t begun = pk_trace_steps_begun(trace, time);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (trace->steps[middle].time.start <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return (int32_t)low - 1;
+	return (int32_t)PK_MIN(begun, INT32_MAX) - 1;
 }
 
 static int by_correlation(const void *a, const void *b)
