@@ -4,7 +4,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from commands import SOURCE
-from pftrace import Timeline, fields
+from pftrace import Timeline, fields, packets
 from protobuf import field
 from traces import Merged, MergeTest, event, metadata, span
 
@@ -146,6 +146,12 @@ class Input(ProtobufTest):
         [back] = self.merge("out.pftrace").events
         self.assertEqual((back["name"], back["cat"], back["args"]),
                          ("n\u2603\t", "a,b", {**args, "part": Decimal("0.1")}))
+
+    def test_a_null_arg_has_no_value_since_null_as_json_aborts_perfetto(self):
+        self.drawn(span("n", 0, 1, args={"no": None}))
+        [arg] = [arg for packet in packets(Path("out.pftrace").read_bytes())
+                 for message in packet[11] for arg in fields(message)[4]]
+        self.assertEqual(list(fields(arg)), [1])
 
     def test_alignment_and_summary_are_those_of_a_json_merge(self):
         results = []

@@ -97,13 +97,18 @@ static inline const char *past_spaces(const char *p)
 	return p;
 }
 
-/* Lists, objects, null and numbers out of range stay JSON, which Perfetto takes apart itself. */
+/*
+ * Lists, objects and numbers out of range stay JSON, which Perfetto takes apart itself. JSON that is
+ * only null would abort Perfetto v58, so null is an arg without a value.
+ */
 static char *put_other(char *to, struct pk_span value)
 {
 	uint64_t bits;
 	double number;
 	int64_t whole;
 
+	if (*value.at == 'n')
+		return to;
 	if (*value.at == 't' || *value.at == 'f')
 		return pk_wire_put_number(to, PF_ARG_BOOL, *value.at == 't');
 	if (*value.at != '-' && !pk_is_digit(*value.at))
