@@ -74,9 +74,9 @@ CLEANFILES += $(EXTRA_PROGRAMS) reference-suite.log release-suite.log \
 
 command_tests += tests/commands/test_repeats.py
 
-# What each release promised, against today's headers and libraries.
+# What the last release's manual shows, against today's headers and libraries.
 command_tests += tests/compat/test_compat.py
-EXTRA_DIST += tests/compat/ca74041
+EXTRA_DIST += tests/compat/manual
 
 library_tests += tests/common/test-common
 tests_common_test_common_SOURCES = tests/common/test_common.c $(test_support_sources) \

@@ -28,7 +28,7 @@ int main(int argc, char **argv)
 	memset(&opts, 0, sizeof(opts));
 	opts.size = sizeof(opts);
 	opts.warn = warn;
-	opts.align = PK_MERGE_ALIGN_COLLECTIVES;
+	opts.align = PK_MERGE_ALIGN_AUTO;
 	if (pk_merge_run(&folder, 1, "merged.json.gz", &opts, &merge, &err) < 0) {
 		fprintf(stderr, "%s\n", err.message);
 		return 1;
