@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 # include/profkit/base.h states the version too, and a test compares the two.
-AC_INIT([profkit], [1.1.0])
+AC_INIT([profkit], [1.2.0])
 AC_CONFIG_SRCDIR([include/profkit/base.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])

@@ -31,7 +31,7 @@ extern "C" {
 
 /* The release of these headers. Those of the first release define none of the four. */
 #define PK_VERSION_MAJOR 1
-#define PK_VERSION_MINOR 1
+#define PK_VERSION_MINOR 2
 #define PK_VERSION_PATCH 0
 #define PK_VERSION_AT_LEAST(major, minor, patch)                                      \
 	(PK_VERSION_MAJOR * 1000000L + PK_VERSION_MINOR * 1000L + PK_VERSION_PATCH >= \
@@ -60,7 +60,7 @@ typedef void (*pk_warn_fn)(void *user, const struct pk_error *what);
 /* Called often during long work. Return nonzero to stop it; no output is then left behind. */
 typedef int (*pk_progress_fn)(void *user, const struct pk_progress *progress);
 
-/* The release that was linked, such as "1.1.0". */
+/* The release that was linked, such as "1.2.0". */
 PK_API const char *pk_version(void);
 
 #ifdef __cplusplus
