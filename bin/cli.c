@@ -98,33 +98,6 @@ int cli_version(void)
 	return CLI_OK;
 }
 
-static bool is_listed(const char *names, const char *name)
-{
-	size_t len = strlen(name);
-
-	for (const char *at = names; (at = strstr(at + 1, name));)
-		if (at[-1] == ' ' && at[len] == ' ')
-			return true;
-	return false;
-}
-
-int cli_next_option(int argc, char **argv, const char *letters, const struct option *options,
-		    const char *first_options)
-{
-	struct option first[MAX_OPTIONS] = { 0 };
-	int option = getopt_long(argc, argv, letters, options, NULL);
-	size_t count = 0;
-
-	/* Only a long option that is unknown or ambiguous leaves optopt at 0. */
-	if (option != '?' || optopt)
-		return option;
-	for (; options->name && count + 1 < PK_COUNT(first); options++)
-		if (is_listed(first_options, options->name))
-			first[count++] = *options;
-	optind--;
-	return getopt_long(argc, argv, letters, first, NULL);
-}
-
 int cli_common_option(int option, char **argv, const char *help)
 {
 	switch (option) {

@@ -37,13 +37,6 @@ enum {
 	{ "version", no_argument, NULL, CLI_OPTION_VERSION }, \
 	{ NULL, 0, NULL, 0 }
 /* clang-format on */
-/*
- * getopt_long(), except that a new option never takes an abbreviation away: one that fits several
- * options means what it meant in the first release. first_options holds that release's names, each
- * with a space on both sides.
- */
-int cli_next_option(int argc, char **argv, const char *letters, const struct option *options,
-		    const char *first_options);
 int cli_common_option(int option, char **argv, const char *help);
 /*
  * Call it with each value of an option that can have only one. The last counts, so that a wrapper's

@@ -11,7 +11,8 @@
 #include "libtrace/model/facts.h"
 #include "libtrace/plan/rank_list.h"
 
-#define KNOWN_FLAGS (2 * PK_MERGE_ALLOW_EMPTY - 1)
+#define UNUSED_FLAG (1 << 6)
+#define KNOWN_FLAGS ((2 * PK_MERGE_ALLOW_EMPTY - 1) & ~UNUSED_FLAG)
 #define MOST_LEVEL 9
 
 static const char *objection_to_names(const struct pk_merge_opts *opts)
@@ -59,9 +60,8 @@ static const char *objection(const struct pk_env *env)
 	if (opts->level < 0 || opts->level > MOST_LEVEL)
 		return "--level goes from 1 to " PK_TEXT(MOST_LEVEL);
 	if ((opts->from_ns && !pk_env_has(env, PK_MERGE_FROM)) ||
-	    (opts->to_ns && !pk_env_has(env, PK_MERGE_TO)) ||
-	    (opts->step && !pk_env_has(env, PK_MERGE_STEP)))
-		return "from_ns, to_ns and step need PK_MERGE_FROM, PK_MERGE_TO and PK_MERGE_STEP";
+	    (opts->to_ns && !pk_env_has(env, PK_MERGE_TO)))
+		return "from_ns and to_ns need PK_MERGE_FROM and PK_MERGE_TO";
 	if (opts->collective_count && !pk_matches_calls(env) && !pk_spares_landmarks(env))
 		return "--collective needs --summary, --align auto or --align collectives";
 	if (opts->align_event && opts->align != PK_MERGE_ALIGN_EVENT)

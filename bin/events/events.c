@@ -9,11 +9,6 @@
 
 #include "bin/commands.h"
 
-/* See cli_next_option(). */
-static const char first_options[] =
-	" outdir fix-encodings unit platform mapfile-header threads period json quiet help "
-	"version ";
-
 static const char help[] =
 	"Usage: prof-events [convert] FILE [--outdir DIR] [--unit NAME]\n"
 	"       prof-events hybrid ATOM CORE [--outdir DIR]\n"
@@ -151,8 +146,8 @@ static int parse_options(struct command_line *line, int argc, char **argv)
 	int status = CLI_CONTINUE, value;
 
 	while (status == CLI_CONTINUE &&
-	       (value = cli_next_option(argc, argv, CLI_SHORT_OPTIONS "o:j:", long_options,
-					first_options)) != -1) {
+	       (value = getopt_long(argc, argv, CLI_SHORT_OPTIONS "o:j:", long_options, NULL)) !=
+		       -1) {
 		enum option_index option = 0;
 
 		while (option < OPTIONS && long_options[option].val != value)

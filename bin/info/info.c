@@ -9,11 +9,6 @@
 #include "bin/commands.h"
 #include "common/text.h"
 
-/* See cli_next_option(). */
-static const char first_options[] =
-	" json host device from to unit duration device-freq host-freq column output csv stats "
-	"salvage expect unordered env quiet help version ";
-
 static const char help[] =
 	"Usage: prof-info [show] DIR...\n"
 	"       prof-info get DIR KEY\n"
@@ -251,7 +246,7 @@ static int next_option(int argc, char **argv)
 		optarg = argv[optind++];
 		return OPERAND;
 	}
-	option = cli_next_option(argc, argv, "-" CLI_SHORT_OPTIONS "o:", options, first_options);
+	option = getopt_long(argc, argv, "-" CLI_SHORT_OPTIONS "o:", options, NULL);
 	return option == 'o' ? OPTION_OUTPUT : option;
 }
 

@@ -17,10 +17,6 @@
 #include "common/error.h"
 #include "common/text.h"
 
-/* See cli_next_option(). */
-static const char first_options[] =
-	" output all list find force unzip log max-temp json quiet help version ";
-
 static const char help[] =
 	"Usage: prof-join [OPTION]... DIR NAME [-o FILE]\n"
 	"       prof-join [OPTION]... DIR --all -o OUTDIR\n"
@@ -163,8 +159,7 @@ static int parse(int argc, char **argv, struct request *request)
 	};
 	int option;
 
-	while ((option = cli_next_option(argc, argv, CLI_SHORT_OPTIONS "o:", options,
-					 first_options)) != -1) {
+	while ((option = getopt_long(argc, argv, CLI_SHORT_OPTIONS "o:", options, NULL)) != -1) {
 		int status = take_option(request, option, argv);
 
 		if (status != CLI_CONTINUE)

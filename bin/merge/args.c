@@ -6,11 +6,6 @@
 #include "bin/merge/merge.h"
 #include "common/text.h"
 
-/* See cli_next_option(). */
-static const char first_options[] =
-	" output gzip level label report align offset from to step ranks drop-cat strip-args "
-	"strip-metadata salvage in out max-temp threads quiet help version ";
-
 static const char help[] =
 	"Usage: prof-merge [OPTION]... INPUT... -o OUT\n"
 	"       prof-merge [OPTION]... INPUT... --summary [--json] [--html FILE]\n"
@@ -392,8 +387,7 @@ int merge_parse(int argc, char **argv, struct merge_request *request)
 		return cli_error("out of memory");
 	respell_script_flags(argc, argv);
 	while (status == CLI_CONTINUE &&
-	       (option = cli_next_option(argc, argv, CLI_SHORT_OPTIONS "j:o:z", options,
-					 first_options)) != -1)
+	       (option = getopt_long(argc, argv, CLI_SHORT_OPTIONS "j:o:z", options, NULL)) != -1)
 		status = take_option(option, argv, request);
 	if (status != CLI_CONTINUE)
 		return status;

@@ -36,7 +36,6 @@ enum pk_merge_flag {
 	PK_MERGE_STRIP_METADATA = 1 << 3, /* leave out the inputs' top-level keys */
 	PK_MERGE_FROM = 1 << 4,		  /* from_ns is set */
 	PK_MERGE_TO = 1 << 5,		  /* to_ns is set */
-	PK_MERGE_STEP = 1 << 6,		  /* step is set */
 	PK_MERGE_ROCM_SCRIPT = 1 << 7,	  /* pids, names and times of ROCm's merge_jsons.py */
 	PK_MERGE_FORCE = 1 << 8,	  /* replace even a trace that is at the output's name */
 	PK_MERGE_SUM_UP = 1 << 9,	  /* say why the job is slow; see profkit/summary.h */
@@ -110,16 +109,16 @@ struct pk_merge_opts {
 	size_t label_count;
 	const struct pk_merge_offset *offsets;
 	size_t offset_count;
-	/* 0 is a value for these three, so each needs its flag as well. */
+	/* 0 is a value for these two, so each needs its flag as well. */
 	int64_t from_ns; /* from the earliest event of the uncut merge */
 	int64_t to_ns;
-	uint64_t step;		     /* keep this step and the device work it launched */
+	/* Keep these steps, as in "3,5-7,slowest", and the device work that they launched. */
+	const char *steps;
 	const char *ranks;	     /* keep only these, as in "0-3,8" */
 	const char *drop_categories; /* separated by commas */
 	const char *report;	     /* path for a JSON account of the merge */
 	pk_merge_import_fn import;
 	uint64_t max_temp_bytes; /* default: 256 GiB */
-	const char *steps;	 /* keep these steps too, as in "3,5-7,slowest"; needs no flag */
 	/* Globs for the slices that mark steps, in place of the known ones. */
 	const char *const *step_names;
 	size_t step_name_count;

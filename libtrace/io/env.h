@@ -42,7 +42,7 @@ static inline bool pk_writes_protobuf(const struct pk_env *env)
 
 static inline bool pk_cuts_steps(const struct pk_env *env)
 {
-	return pk_env_has(env, PK_MERGE_STEP) || env->opts.steps;
+	return env->opts.steps != NULL;
 }
 
 static inline bool pk_aligns_on_calls(const struct pk_env *env)

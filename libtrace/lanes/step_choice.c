@@ -167,7 +167,6 @@ static int want(const struct pk_windows *runs, struct pk_interval range, struct 
 static int choose_numbers(struct pk_plan *plan, struct pk_windows *numbers, struct pk_error *err)
 {
 	const struct pk_merge_opts *opts = &plan->env->opts;
-	int64_t single = (int64_t)PK_MIN(opts->step, INT64_MAX);
 	struct pk_windows runs = { 0 };
 	struct heap wanted = { 0 };
 	struct pk_interval range;
@@ -175,8 +174,6 @@ static int choose_numbers(struct pk_plan *plan, struct pk_windows *numbers, stru
 
 	if (r == 0 && !runs.count)
 		r = fail_without_steps(plan->env, err);
-	if (r == 0 && pk_env_has(plan->env, PK_MERGE_STEP))
-		r = want(&runs, (struct pk_interval){ single, single }, &wanted, err);
 	for (const char *list = opts->steps; r == 0 && list && take_item(&list, &range);)
 		r = want(&runs, pk_interval_exists(range) ? range : find_slowest(plan), &wanted,
 			 err);

@@ -95,8 +95,7 @@ static bool answers_to(const struct pk_trace_plan *trace, const char *name)
 	size_t skip = strlen(PK_RANK_LABEL);
 	uint64_t rank;
 
-	if (strcmp(input->label, name) == 0 || strcmp(input->path, name) == 0 ||
-	    strcmp(trace->former_label, name) == 0)
+	if (strcmp(input->label, name) == 0 || strcmp(input->path, name) == 0)
 		return true;
 	return input->rank >= 0 && pk_starts_with(input->label, PK_RANK_LABEL) &&
 	       pk_starts_with(name, PK_RANK_LABEL) &&

@@ -66,23 +66,6 @@ static size_t sort_by_rank(struct pk_plan *plan)
 	return ranks;
 }
 
-/* The first release went by ranks only if each trace told a different one. Scripts have its labels.
- */
-static int find_former_labels(struct pk_plan *plan, struct pk_error *err)
-{
-	bool by_ranks = sort_by_rank(plan) == plan->included_count;
-	int r;
-
-	if (!by_ranks)
-		sort_by_position(plan);
-	r = pk_plan_label(plan, by_ranks, err);
-	for (size_t i = 0; r == 0 && i < plan->trace_count; i++)
-		if (!(plan->traces[i]->former_label = strdup(plan->traces[i]->info.label)))
-			r = pk_fail_nomem(err);
-	sort_by_position(plan);
-	return r;
-}
-
 /* Several files that all have one rank are more likely runs to compare, which paths tell apart. */
 static bool order_by_rank(struct pk_plan *plan)
 {
@@ -163,10 +146,7 @@ int pk_plan_order_traces(struct pk_plan *plan, struct pk_error *err)
 	if (r < 0)
 		return r;
 	sort_by_position(plan);
-	if (plan->env->opts.offset_count)
-		r = find_former_labels(plan, err);
-	if (r == 0)
-		r = pk_plan_find_ranks(plan, err);
+	r = pk_plan_find_ranks(plan, err);
 	/* Labels come before the choice, so that a rank has the same one in every cut. */
 	return r < 0 ? r : pk_plan_label(plan, order_by_rank(plan), err);
 }

@@ -128,7 +128,6 @@ void pk_plan_free(struct pk_plan *plan)
 {
 	for (size_t i = 0; i < plan->trace_count; i++) {
 		free((char *)plan->traces[i]->info.label);
-		free(plan->traces[i]->former_label);
 		free(plan->traces[i]->kept_steps);
 	}
 	pk_job_free(plan->job);

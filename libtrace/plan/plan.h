@@ -12,7 +12,6 @@ struct pk_trace_plan {
 	struct pk_merge_input info; /* owns label */
 	size_t position;	    /* as given or found, or by rank */
 	bool label_given;	    /* by the user, so a later merge keeps it */
-	char *former_label; /* what the first release called it, if an offset may say that */
 	bool rank_is_from_path;
 	struct pk_member *member; /* these two if the plan has a job, and that has the trace */
 	struct pk_member_trace *in_job;

@@ -46,11 +46,11 @@ class Ranks(MergeTest):
         self.assertEqual(self.merge("job").labels, ["rank 0", "rank 1", "front"])
         self.assertEqual(self.merge("job", "--ranks", "0-1").names, ["r0", "r1"])
 
-    def test_an_offset_takes_the_first_release_s_label_and_a_rank_for_all_its_files(self):
+    def test_an_offset_takes_a_path_and_a_rank_for_all_its_files(self):
         for cycle in (1, 2):
             for rank in (0, 1):
                 self.trace(f"job/it{cycle}/w{rank}.json", [event(ts=10 * cycle + rank)], rank=rank)
-        merged = self.merge("job", "--offset", "it2/w0=5ns", "--offset", "rank 1=7ns")
+        merged = self.merge("job", "--offset", "job/it2/w0.json=5ns", "--offset", "rank 1=7ns")
         self.assertEqual(merged.offsets, [0, 5, 7, 7])
 
     def test_runs_of_one_rank_keep_their_order_and_names(self):

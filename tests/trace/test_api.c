@@ -62,9 +62,9 @@ static void options_of_other_releases_work_unless_they_ask_for_the_unknown(void)
 
 static void a_field_that_would_be_ignored_is_refused(void)
 {
-	struct pk_merge_opts cases[] = {
-		{ .from_ns = 1 }, { .to_ns = 1 }, { .step = 1 }, { .align_event = "sync" }
-	};
+	struct pk_merge_opts cases[] = { { .from_ns = 1 },
+					 { .to_ns = 1 },
+					 { .align_event = "sync" } };
 	struct pk_error err;
 
 	write_text("in.json", ONE_EVENT);
