@@ -85,6 +85,8 @@ struct pk_merge_kernel_run {
 	const struct pk_merge_input *input; /* its path, label and rank are set */
 	int64_t start_ns;		    /* absolute, after any alignment */
 	int64_t duration_ns;
+	uint64_t track; /* the same for the kernels of one stream of the input */
+	int is_graph;	/* a CUDA graph, which stands for kernels that were not recorded singly */
 };
 
 /*
@@ -180,6 +182,9 @@ struct pk_merge_input {
 	int64_t uncertainty_ns; /* how far off it may be placed; -1 if it is not */
 	int64_t drift_ppb;	/* how much longer its times have become, in parts per billion */
 	int64_t caused_ns;	/* by how much its rank holds the job up; 0 unless it does */
+	/* Kernels that each_kernel did not get: they have no time, or only launches were recorded.
+	 */
+	uint64_t kernels_missed;
 };
 
 /* The outcome of a finished merge. */

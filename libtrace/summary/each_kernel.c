@@ -10,6 +10,7 @@ struct listing {
 	struct pk_recall events;
 	char **devices; /* for each process of the source, once it is needed */
 	uint64_t untimed;
+	bool saw_graph;
 };
 
 static int list_kernel(struct listing *listing, size_t index, struct pk_error *err)
@@ -31,6 +32,8 @@ static int list_kernel(struct listing *listing, size_t index, struct pk_error *e
 			.input = &trace->info,
 			.start_ns = pk_narrow(pk_shared_time(trace, events->marks[index].ts)),
 			.duration_ns = events->details[index].duration,
+			.track = events->marks[index].lane,
+			.is_graph = events->details[index].role == PK_ROLE_GRAPH,
 		};
 
 		r = listing->env->opts.each_kernel(listing->env->opts.user, &run, err);
@@ -47,11 +50,17 @@ static int list_block(struct listing *listing, struct pk_error *err)
 	int r = 0;
 
 	for (size_t i = 0; r == 0 && i < events->block->mark_count; i++) {
-		enum pk_role role = pk_event_role(events, i);
+		enum pk_role role = events->details[i].role;
+		bool is_begin = role == PK_ROLE_UNTIMED_KERNEL;
 
-		if (role == PK_ROLE_UNTIMED_KERNEL)
-			listing->untimed += pk_event_counts(events, i);
-		else if (pk_is_kernel(role) && pk_event_counts(events, i))
+		listing->saw_graph |= role == PK_ROLE_GRAPH;
+		if (!(pk_is_kernel(role) || role == PK_ROLE_GRAPH || is_begin) ||
+		    !pk_event_counts(events, i))
+			continue;
+		listing->untimed += is_begin;
+		if (is_begin || pk_event_role(events, i) == PK_ROLE_NONE)
+			pk_lane_trace(events->source, events->marks[i].lane)->info.kernels_missed++;
+		else
 			r = list_kernel(listing, i, err);
 	}
 	return r;
@@ -64,6 +73,7 @@ static int list_source(struct listing *listing, const struct pk_source_plan *sou
 	int r = 0;
 
 	listing->untimed = 0;
+	listing->saw_graph = false;
 	listing->devices = calloc(process_count + 1, sizeof(*listing->devices));
 	if (!listing->devices)
 		return pk_fail_nomem(err);
@@ -72,6 +82,10 @@ static int list_source(struct listing *listing, const struct pk_source_plan *sou
 		if (r == 0)
 			r = list_block(listing, err);
 	}
+	/* An earlier merge may have been cut to the host's side on purpose. */
+	if (!source->found->has_kernel && !listing->saw_graph && !source->found->is_merge &&
+	    source->found->launches)
+		source->traces[0].info.kernels_missed += source->found->launches;
 	pk_warn_of_untimed_kernels(listing->env, source->found, listing->untimed);
 	for (size_t i = 0; i < process_count; i++)
 		free(listing->devices[i]);
