@@ -1,6 +1,7 @@
 pkglib_LIBRARIES += libinfo.a
 pkginclude_HEADERS += include/profkit/info.h include/profkit/dispatch_logs.h
 libinfo_a_SOURCES = \
+	common/duration.c common/duration.h \
 	libinfo/fraction.c libinfo/fraction.h \
 	libinfo/input.c libinfo/input.h \
 	libinfo/lines.c libinfo/lines.h \
@@ -21,6 +22,7 @@ libinfo_a_SOURCES = \
 	libinfo/kernels/reader.c libinfo/kernels/reader.h \
 	libinfo/kernels/record.c libinfo/kernels/record.h \
 	libinfo/kernels/stats.c libinfo/kernels/stats.h \
+	libinfo/kernels/streams.c libinfo/kernels/streams.h \
 	libinfo/kernels/tables.c \
 	libinfo/run/anchors.c libinfo/run/anchors.h \
 	libinfo/run/check.c \
@@ -63,6 +65,7 @@ tests_info_test_info_LDADD = libinfo.a $(JSON_C_LIBS) $(LIBARCHIVE_LIBS) $(ZLIB_
 	$(CUNIT_LIBS)
 command_tests += tests/commands/test_info.py tests/commands/test_info_kernels.py \
 	tests/commands/test_info_kernel_inputs.py tests/commands/test_info_kernel_times.py \
+	tests/commands/test_info_kernel_gates.py \
 	tests/commands/test_info_runs.py tests/commands/test_info_rocprof_compute.py
 reference_tests += tests/reference/test_info.py tests/reference/test_kernel_times.py
 benchmarks += tests/bench/bench_info.py

@@ -86,6 +86,9 @@ static int open_taker(struct feed *feed, struct pk_error *err)
 	if (!args->expect)
 		return listing_open(args->format, has_several_logs(args), &feed->listing, err);
 	r = kernels_open_log(args, args->expect, &golden, err);
+	if (r == -ENOMSG)
+		cli_note(
+			"a golden file is a log or a table; to make one of a trace, list it with --csv");
 	if (r == 0)
 		r = pk_kernel_diff_open(golden, &opts, &feed->diff, err);
 	pk_kernels_free(golden);
@@ -132,10 +135,20 @@ static int compare_times(const struct feed *feed)
 	return status;
 }
 
+static void warn_of_doubtful_times(const struct pk_kernel_stats *stats)
+{
+	struct pk_error doubt;
+
+	if (stats && pk_kernel_stats_check(stats, &doubt) < 0)
+		cli_warn(NULL, &doubt);
+}
+
 static int print_result(const struct feed *feed, uint64_t bad)
 {
 	const struct info_args *args = feed->args;
 
+	warn_of_doubtful_times(feed->baseline);
+	warn_of_doubtful_times(feed->stats);
 	if (bad && !args->salvage)
 		return cli_error("%" PRIu64 " bad record%s%s", bad, pk_plural(bad),
 				 args->expect || args->max_slowdown

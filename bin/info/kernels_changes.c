@@ -156,12 +156,15 @@ int print_kernel_verdict(const struct pk_kernel_changes *changes, const struct i
 				  change->name);
 	if (named > MAX_SLOW_KERNELS_SHOWN)
 		cli_error("and in %zu more", named - MAX_SLOW_KERNELS_SHOWN);
+	if (summary->total_too_slow)
+		return cli_error("the kernels take over %s more time than in %s",
+				 args->max_slowdown, args->baseline);
 	if (summary->too_slow)
-		return cli_error("the run is more than %s slower than %s", args->max_slowdown,
+		return cli_error("%zu kernel%s over %s slower than in %s", summary->slow_kernels,
+				 summary->slow_kernels == 1 ? " is" : "s are", args->max_slowdown,
 				 args->baseline);
 	if (args->max_slowdown)
-		cli_note("the run is at most %s slower than %s, with %zu kernel%s in common",
-			 args->max_slowdown, args->baseline, summary->common_kernels,
-			 pk_plural(summary->common_kernels));
+		cli_note("the kernels take at most %s more time than in %s, with %zu in common",
+			 args->max_slowdown, args->baseline, summary->common_kernels);
 	return CLI_OK;
 }

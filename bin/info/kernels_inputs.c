@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "bin/info/kernels_inputs.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 
 #include "bin/merge/merge.h"
 #include "common/error.h"
+#include "common/text.h"
 
 #define MAX_BAD_RECORDS_SHOWN 20
 
@@ -102,6 +104,7 @@ static int take_kernel_of_trace(void *user, const struct pk_merge_kernel_run *ru
 		.counters = (const char *const[]){ NULL },
 		.guid = "",
 		.type = "",
+		.track = run->track + 1,
 	};
 
 	if (pk_kernel_tables_cover(inputs->tables, kernel.log))
@@ -125,6 +128,32 @@ static int import_log(void *user, int fd, const char *name, struct pk_merge_impo
 	return merge_import(NULL, fd, name, import, err);
 }
 
+/* A sum may go on after a warning, but a verdict needs every kernel. */
+static int refuse_uncounted(const struct inputs *inputs, const struct pk_merge *merge,
+			    struct pk_error *err)
+{
+	const struct pk_merge_input *input;
+
+	for (size_t i = 0; (input = pk_merge_get_input(merge, i)); i++) {
+		uint64_t missed = input->kernels_missed + input->events_lost;
+
+		if (pk_kernel_tables_cover(inputs->tables, input->path))
+			continue;
+		if (missed)
+			return pk_fail(err, -ENODATA,
+				       "cannot judge: %s has %" PRIu64
+				       " %s%s that could not be counted",
+				       input->path, missed, input->events_lost ? "event" : "kernel",
+				       pk_plural(missed));
+		if (!input->events_read && input->rank >= 0 && !inputs->source->args->expect)
+			return pk_fail(err, -ENODATA, "cannot judge: %s has no events",
+				       input->path);
+	}
+	if (pk_merge_get_summary(merge)->losses)
+		return pk_fail(err, -ENODATA, "cannot judge: part of the recording is lost");
+	return 0;
+}
+
 static int read_traces(struct inputs *inputs, struct pk_error *err)
 {
 	const struct pk_merge_opts opts = {
@@ -138,8 +167,14 @@ static int read_traces(struct inputs *inputs, struct pk_error *err)
 		.import = import_log,
 		.each_kernel = take_kernel_of_trace,
 	};
+	const struct info_args *args = inputs->source->args;
+	struct pk_merge *merge;
+	int r = pk_merge_run(inputs->traces, inputs->trace_count, NULL, &opts, &merge, err);
 
-	return pk_merge_run(inputs->traces, inputs->trace_count, NULL, &opts, NULL, err);
+	if (r == 0 && (args->expect || args->max_slowdown))
+		r = refuse_uncounted(inputs, merge, err);
+	pk_merge_free(merge);
+	return r;
 }
 
 /* Reads a log now, or puts the path among the traces. A pipe cannot be tried a second time. */

@@ -254,6 +254,7 @@ struct pk_kernel {
 	const char *const *counters;
 	const char *guid; /* of its process, in a CSV made from a rocpd database */
 	const char *type; /* of Ascend's operator, such as "MatMulV2" */
+	uint64_t track;	  /* for a kernel of a trace, tells its stream from the others; else 0 */
 };
 
 PK_API int pk_kernel_has(const struct pk_kernel *kernel, enum pk_kernel_field field);
@@ -265,7 +266,8 @@ PK_API const char *pk_kernel_field_name(enum pk_kernel_field field);
 PK_API int pk_kernel_duration(const struct pk_kernel *kernel, uint64_t *ns, struct pk_error *err);
 
 enum pk_kernels_flag {
-	/* Text without a sign of a profiler is a log with no records. */
+	/* Text without a sign of a profiler is a log with no records. A binary file is still none.
+	 */
 	PK_KERNELS_ANY_TEXT = 1 << 0,
 	/* Ascend's kernel_details, op_summary and task_time tables are logs too. */
 	PK_KERNELS_ASCEND = 1 << 1
@@ -339,7 +341,7 @@ struct pk_kernel_total {
 	uint64_t median_ns;
 };
 
-/* Sums dispatches. Without medians, its memory grows only with the distinct names. */
+/* Sums dispatches. Without medians, its memory grows only with distinct names and streams. */
 struct pk_kernel_stats;
 
 PK_API int pk_kernel_stats_new(struct pk_kernel_stats **out, struct pk_error *err);
@@ -349,6 +351,11 @@ PK_API int pk_kernel_stats_add(struct pk_kernel_stats *stats, const struct pk_ke
 /* By descending total, lent until the next call. NULL past the last. */
 PK_API const struct pk_kernel_total *pk_kernel_stats_get(struct pk_kernel_stats *stats,
 							 size_t index);
+/*
+ * Gives -EBADMSG, and says why, if the sums are in doubt: a stream's longest kernel lasts all
+ * through several later ones, so its end was probably recorded wrongly.
+ */
+PK_API int pk_kernel_stats_check(const struct pk_kernel_stats *stats, struct pk_error *err);
 PK_API void pk_kernel_stats_free(struct pk_kernel_stats *stats);
 
 enum pk_kernel_diff_flag {
@@ -426,7 +433,8 @@ struct pk_kernel_change {
 	uint64_t calls_before, calls_after;
 	uint64_t median_before_ns, median_after_ns;
 	uint64_t total_before_ns, total_after_ns;
-	/* It takes 1% of either run's time or more, and its median rose by more than the limit. */
+	/* It takes 1% or more of either run's time, and its median and total rose past the limit.
+	 */
 	int too_slow;
 };
 
@@ -444,7 +452,8 @@ struct pk_kernel_changes;
 
 /*
  * Both sums need PK_KERNEL_STATS_MEDIANS, and may be freed afterwards. -ENODATA means that there is
- * nothing to compare: a run has no kernel time, or the two have no kernel in common.
+ * nothing to compare: a run has no kernel time, or the two have no kernel in common. With a limit,
+ * it also means that the run recorded less than the baseline: fewer devices, or fewer steps.
  */
 PK_API int pk_kernel_changes_open(struct pk_kernel_stats *before, struct pk_kernel_stats *after,
 				  const struct pk_kernel_changes_opts *opts,

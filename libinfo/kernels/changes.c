@@ -95,6 +95,52 @@ static bool is_a_hundredth(uint64_t part, uint64_t whole)
 }
 
 /* The times of small kernels are mostly noise, so they count only through the total. */
+static bool is_judged(const struct pk_kernel_changes *changes,
+		      const struct pk_kernel_change *change)
+{
+	return change->calls_before && change->calls_after &&
+	       (is_a_hundredth(change->total_before_ns, changes->summary.total_before_ns) ||
+		is_a_hundredth(change->total_after_ns, changes->summary.total_after_ns));
+}
+
+static int refuse_fewer_devices(const struct pk_kernel_changes *changes, size_t before,
+				size_t after, struct pk_error *err)
+{
+	/* With all the calls there, the same devices have only been put into fewer files. */
+	if (after >= before || changes->summary.calls_after >= changes->summary.calls_before)
+		return 0;
+	return pk_fail(
+		err, -ENODATA,
+		"cannot judge: the baseline has the kernels of %zu devices and the run of only %zu; record the same ranks",
+		before, after);
+}
+
+/* A change to the code moves the calls of some kernels. Fewer steps take from nearly all. */
+static int refuse_fewer_steps(const struct pk_kernel_changes *changes, uint64_t ppm,
+			      struct pk_error *err)
+{
+	const struct pk_kernel_change *example = NULL;
+	size_t judged = 0, fewer = 0;
+
+	for (size_t i = 0; i < changes->names.count; i++) {
+		const struct pk_kernel_change *change = &changes->list[i];
+
+		if (!is_judged(changes, change))
+			continue;
+		judged++;
+		if (rose_past(change->calls_after, change->calls_before, ppm) && !fewer++)
+			example = change;
+	}
+	if (!example || 4 * fewer <= 3 * judged)
+		return 0;
+	return pk_fail(
+		err, -ENODATA,
+		"cannot judge: the run seems to have fewer steps than the baseline, since %zu of %zu large kernels have fewer calls, such as %" PRIu64
+		" in place of %" PRIu64 " of %.120s; record the same steps, or take a new baseline",
+		fewer, judged, example->calls_after, example->calls_before, example->name);
+}
+
+/* A median also rises when short calls are dropped, and a total when one call is held up. */
 static void judge(struct pk_kernel_changes *changes, uint64_t ppm)
 {
 	struct pk_kernel_changes_summary *summary = &changes->summary;
@@ -103,17 +149,15 @@ static void judge(struct pk_kernel_changes *changes, uint64_t ppm)
 		struct pk_kernel_change *change = &changes->list[i];
 
 		change->too_slow =
-			change->calls_before &&
-			(is_a_hundredth(change->total_before_ns, summary->total_before_ns) ||
-			 is_a_hundredth(change->total_after_ns, summary->total_after_ns)) &&
-			rose_past(change->median_before_ns, change->median_after_ns, ppm);
+			is_judged(changes, change) &&
+			rose_past(change->median_before_ns, change->median_after_ns, ppm) &&
+			rose_past(change->total_before_ns, change->total_after_ns, ppm);
 		summary->slow_kernels += change->too_slow;
 	}
 	summary->total_too_slow = rose_past(summary->total_before_ns, summary->total_after_ns, ppm);
 	summary->too_slow = summary->total_too_slow || summary->slow_kernels;
 }
 
-/* A run that stopped early, or lost a rank, looks faster. */
 static void tell_of_other_work(const struct pk_kernel_changes *changes,
 			       const struct pk_hooks *hooks)
 {
@@ -155,6 +199,7 @@ int pk_kernel_changes_open(struct pk_kernel_stats *before, struct pk_kernel_stat
 {
 	struct pk_kernel_changes_opts ours;
 	struct pk_kernel_changes *changes;
+	bool has_limit;
 	int r = pk_options_copy(&ours, sizeof(ours), opts, err);
 
 	*out = NULL;
@@ -162,7 +207,8 @@ int pk_kernel_changes_open(struct pk_kernel_stats *before, struct pk_kernel_stat
 		return r;
 	if (ours.flags & ~(unsigned)PK_KERNEL_CHANGES_LIMIT)
 		return pk_fail(err, -EINVAL, "unknown flags");
-	if (ours.max_slowdown_ppm && !(ours.flags & PK_KERNEL_CHANGES_LIMIT))
+	has_limit = ours.flags & PK_KERNEL_CHANGES_LIMIT;
+	if (ours.max_slowdown_ppm && !has_limit)
 		return pk_fail(err, -EINVAL, "max_slowdown_ppm needs PK_KERNEL_CHANGES_LIMIT");
 	if (!pk_kernel_stats_has_medians(before) || !pk_kernel_stats_has_medians(after))
 		return pk_fail(err, -EINVAL, "a comparison needs PK_KERNEL_STATS_MEDIANS");
@@ -172,11 +218,16 @@ int pk_kernel_changes_open(struct pk_kernel_stats *before, struct pk_kernel_stat
 	r = pair_up(changes, before, after, err);
 	if (r == 0)
 		r = refuse_nothing(changes, err);
+	if (r == 0 && has_limit)
+		r = refuse_fewer_devices(changes, pk_kernel_stats_devices(before),
+					 pk_kernel_stats_devices(after), err);
+	if (r == 0 && has_limit)
+		r = refuse_fewer_steps(changes, ours.max_slowdown_ppm, err);
 	if (r < 0) {
 		pk_kernel_changes_free(changes);
 		return r;
 	}
-	if (ours.flags & PK_KERNEL_CHANGES_LIMIT)
+	if (has_limit)
 		judge(changes, ours.max_slowdown_ppm);
 	tell_of_other_work(changes, &(struct pk_hooks){ .warn = ours.warn, .user = ours.user });
 	pk_sort_if_needed(changes->list, changes->names.count, sizeof(*changes->list),

@@ -31,6 +31,7 @@ struct pk_kernels {
 	struct pk_kernel_passes passes;
 	struct pk_kernel_timeline timeline;
 	bool has_ended;
+	bool is_binary; /* by what came before any sign of a profiler */
 	bool told_of_rounding, told_of_odd_counter;
 	struct pk_error failure; /* the one that ended the reading */
 };
@@ -70,6 +71,18 @@ static bool is_line_of_trace(struct pk_span line)
 	       pk_span_find(line, "\"rocprofiler-sdk-tool\"");
 }
 
+/* Databases, protobuf and packed data have control bytes that no program prints. */
+static bool has_binary_byte(struct pk_span line)
+{
+	for (size_t i = 0; i < line.len; i++) {
+		unsigned char byte = line.at[i];
+
+		if (byte < '\a' || (byte > '\r' && byte < ' ' && byte != '\033'))
+			return true;
+	}
+	return false;
+}
+
 static int read_header(struct pk_kernels *log, struct pk_span line, struct pk_error *err)
 {
 	int r = pk_kernel_csv_read_header(&log->csv, line, err);
@@ -93,6 +106,8 @@ static int find_profiler(struct pk_kernels *log, struct pk_error *err)
 		if (lines->number <= LINES_OF_TRACE_HEAD && is_line_of_trace(lines->line))
 			return pk_fail(err, -ENOMSG, "%s: not a dispatch log: it is a JSON trace",
 				       log->name);
+		if ((log->flags & PK_KERNELS_ANY_TEXT) && !log->is_binary)
+			log->is_binary = has_binary_byte(lines->line);
 		r = read_header(log, lines->line, err);
 		if (r != 0)
 			return blame(log, lines->number, r, err);
@@ -109,7 +124,9 @@ static int recognise(struct pk_kernels *log, struct pk_error *err)
 
 	if (r > 0)
 		return 0;
-	if (log->flags & PK_KERNELS_ANY_TEXT) {
+	if (log->is_binary) {
+		cause = "it is not text";
+	} else if (log->flags & PK_KERNELS_ANY_TEXT) {
 		if (r == 0 && log->lines.number)
 			pk_warn(&log->hooks, "%s counts as no dispatches: %s", log->name, cause);
 		return r;

@@ -2,11 +2,14 @@
 /* Calls and time for each kernel name. */
 #include "libinfo/kernels/stats.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/duration.h"
 #include "common/names.h"
 #include "common/options.h"
 #include "libinfo/kernels/fields.h"
+#include "libinfo/kernels/streams.h"
 #include "libinfo/lines.h"
 
 #define KNOWN_FLAGS (PK_KERNEL_STATS_MEDIANS | PK_KERNEL_STATS_BY_TYPE | PK_KERNEL_STATS_NO_SUFFIX)
@@ -26,6 +29,7 @@ struct pk_kernel_stats {
 	size_t order_capacity;
 	bool sorted;
 	uint64_t total_ns;
+	struct pk_kernel_streams streams;
 	struct pk_kernel_total lent;
 };
 
@@ -57,6 +61,11 @@ bool pk_kernel_stats_has_medians(const struct pk_kernel_stats *stats)
 	return stats->flags & PK_KERNEL_STATS_MEDIANS;
 }
 
+size_t pk_kernel_stats_devices(const struct pk_kernel_stats *stats)
+{
+	return stats->streams.devices.count;
+}
+
 void pk_kernel_stats_free(struct pk_kernel_stats *stats)
 {
 	if (!stats)
@@ -64,6 +73,7 @@ void pk_kernel_stats_free(struct pk_kernel_stats *stats)
 	for (size_t i = 0; i < stats->names.count; i++)
 		free(stats->sums[i].durations);
 	pk_names_free(&stats->names);
+	pk_kernel_streams_free(&stats->streams);
 	free(stats->sums);
 	free(stats->order);
 	free(stats);
@@ -136,7 +146,24 @@ int pk_kernel_stats_add(struct pk_kernel_stats *stats, const struct pk_kernel *k
 	sum->max_ns = PK_MAX(sum->max_ns, ns);
 	stats->total_ns += ns;
 	stats->sorted = false;
-	return 0;
+	r = pk_kernel_streams_add(&stats->streams, kernel, sum - stats->sums);
+	return r < 0 ? pk_fail_nomem(err) : 0;
+}
+
+int pk_kernel_stats_check(const struct pk_kernel_stats *stats, struct pk_error *err)
+{
+	struct pk_kernel_overrun longest;
+	size_t streams = pk_kernel_streams_overruns(&stats->streams, &longest);
+
+	if (!streams)
+		return 0;
+	return pk_fail(
+		err, -EBADMSG,
+		"%s: a call of %.200s lasts %s and covers at least %" PRIu64
+		" later kernels of its stream%s; if its end was recorded wrongly, the sums are too large",
+		longest.log, pk_names_get(&stats->names, longest.name, NULL),
+		pk_duration((int64_t)PK_MIN(longest.duration_ns, INT64_MAX)).text, longest.covered,
+		streams > 1 ? ", and other streams have such a call" : "");
 }
 
 /* Equal totals keep the order in which their names first appeared. */

@@ -69,6 +69,18 @@ class Times(CommandTest):
     def test_one_slow_call_does_not_move_a_median(self):
         self.gate({"a": [10000], "b": [100, 100, 100]}, {"a": [10000], "b": [100, 400, 100]})
 
+    def test_dropping_a_kernel_s_short_calls_is_no_slowdown(self):
+        self.gate({"a": [1000], "b": [5, 5, 5, 400, 400]}, {"a": [1000], "b": [400, 400]})
+        result = self.gate({"a": [1000], "b": [5, 5, 5, 400, 400]}, {"a": [800], "b": [500, 500]},
+                           status=1)
+        self.assertIn("1 kernel is over 5% slower than in old", result.err)
+
+    def test_a_run_with_fewer_steps_gets_no_verdict(self):
+        old, new = {"a": [100] * 4, "b": [50] * 8}, {"a": [150] * 2, "b": [50] * 4}
+        self.assertIn("seems to have fewer steps", self.gate(old, new, status=1).err)
+        self.assertIn("-25.00%", self.kernels("new", "--baseline", "old").out)
+        self.gate({"a": [100] * 100}, {"a": [100] * 99})
+
     def test_nothing_to_compare_fails(self):
         for old, new, cause in (({}, {"a": [1]}, "the baseline has no kernels"),
                                 ({"a": [1]}, {}, "the run has no kernels"),
