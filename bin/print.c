@@ -11,23 +11,12 @@
 
 #define MAX_COLUMNS 32
 
-/* The length of the printable character that starts text, or 0. C1 controls count as controls. */
-static size_t printable_length(const char *text)
-{
-	const unsigned char *bytes = (const unsigned char *)text;
-	size_t length = pk_utf8_length(text, strnlen(text, 4));
-
-	if (bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0))
-		return 0;
-	return length;
-}
-
 void print_text_part(FILE *stream, const char *text, size_t len)
 {
 	for (const char *end = text + len; text < end;) {
 		size_t run = 0, length;
 
-		while (text + run < end && (length = printable_length(text + run)))
+		while (text + run < end && (length = pk_printable_length(text + run)))
 			run += length;
 		fwrite(text, 1, run, stream);
 		text += run;
@@ -59,7 +48,7 @@ static size_t printed_width(const char *text)
 	size_t width = 0;
 
 	while (*text) {
-		size_t length = printable_length(text);
+		size_t length = pk_printable_length(text);
 
 		width += length ? 1 : strlen("\\x00");
 		text += length ? length : 1;

@@ -27,6 +27,32 @@ PK_SHARED size_t pk_utf8_length(const char *text, size_t len)
 	return length;
 }
 
+/* Decodes the character that starts the text, and returns its length. A stray byte is itself. */
+static size_t decode(const char *text, unsigned *code)
+{
+	size_t len = pk_utf8_length(text, strnlen(text, 4));
+
+	*code = len > 1 ? (unsigned char)*text & (0x7fU >> len) : (unsigned char)*text;
+	for (size_t i = 1; i < len; i++)
+		*code = *code << 6 | (text[i] & 0x3f);
+	return len;
+}
+
+PK_SHARED size_t pk_printable_length(const char *text)
+{
+	/* After C0 and C1: direction marks, line separators, embeddings, overrides and isolates. */
+	static const unsigned controls[][2] = { { 0, 0x1f },	    { 0x7f, 0x9f },
+						{ 0x61c, 0x61c },   { 0x200e, 0x200f },
+						{ 0x2028, 0x202e }, { 0x2066, 0x2069 } };
+	unsigned code;
+	size_t len = decode(text, &code);
+
+	for (size_t i = 0; i < PK_COUNT(controls) && code >= controls[i][0]; i++)
+		if (code <= controls[i][1])
+			return 0;
+	return len;
+}
+
 PK_SHARED void pk_buf_add_utf8(struct pk_buf *buf, const char *text, size_t len)
 {
 	size_t start = 0;
@@ -106,11 +132,9 @@ PK_SHARED void pk_buf_add_escaped(struct pk_buf *buf, const char *text)
 /* Adds the first character as UTF-16 code units, and returns how many bytes it took. */
 static size_t add_code_units(struct pk_buf *buf, const char *text)
 {
-	size_t len = pk_utf8_length(text, strnlen(text, 4));
-	unsigned code = len > 1 ? (unsigned char)*text & (0x7fU >> len) : (unsigned char)*text;
+	unsigned code;
+	size_t len = decode(text, &code);
 
-	for (size_t i = 1; i < len; i++)
-		code = code << 6 | (text[i] & 0x3f);
 	if (code > 0xffff)
 		pk_buf_printf(buf, "\\u%04x\\u%04x", 0xd800 + ((code - 0x10000) >> 10),
 			      0xdc00 + (code & 0x3ff));

@@ -12,6 +12,11 @@
 size_t pk_bom_length(const char *text, size_t len);
 /* The length of the valid UTF-8 character that starts the text, or 0 if there is none. */
 size_t pk_utf8_length(const char *text, size_t len);
+/*
+ * The length of the character that starts the text, if a terminal or a page may show it as it is.
+ * It is 0 for invalid UTF-8, for C0 and C1 controls, and for those that reorder or break a line.
+ */
+size_t pk_printable_length(const char *text);
 /* Adds the text with U+FFFD in place of each byte that is not valid UTF-8. */
 void pk_buf_add_utf8(struct pk_buf *buf, const char *text, size_t len);
 /* The same, as it stands between the quotes of a JSON string. */

@@ -27,11 +27,12 @@ static void add_field(struct pk_buf *report, const char *label, const char *text
 	struct pk_buf line = { 0 };
 
 	pk_buf_puts(&line, label);
-	for (; *text; text++) {
-		if ((unsigned char)*text < ' ' || *text == 0x7f)
-			pk_buf_printf(&line, "\\x%02x", (unsigned)*text);
+	for (size_t len; *text; text += PK_MAX(len, 1)) {
+		len = pk_printable_length(text);
+		if (len)
+			pk_buf_add(&line, text, len);
 		else
-			pk_buf_add(&line, text, 1);
+			pk_buf_printf(&line, "\\x%02x", (unsigned char)*text);
 	}
 	if (line.failed)
 		report->failed = true;

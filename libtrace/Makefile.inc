@@ -9,6 +9,7 @@ libtrace_a_SOURCES = \
 	$(common_thread_sources)
 libtrace_a_SOURCES += \
 	libtrace/io/bounds.h \
+	libtrace/io/decompress.c libtrace/io/decompress.h \
 	libtrace/io/deflate.c libtrace/io/deflate.h \
 	libtrace/io/env.h \
 	libtrace/io/fingerprint.c libtrace/io/fingerprint.h \
@@ -102,6 +103,7 @@ libtrace_a_SOURCES += \
 	libtrace/survey/same_text.c \
 	libtrace/survey/pass.c libtrace/survey/pass.h \
 	libtrace/survey/resync.c \
+	libtrace/survey/secrets.c libtrace/survey/secrets.h \
 	libtrace/survey/step_lists.c \
 	libtrace/survey/step_markers.c libtrace/survey/step_markers.h \
 	libtrace/survey/survey.c libtrace/survey/survey.h \

@@ -12,7 +12,7 @@
 #include "libtrace/plan/rank_list.h"
 
 #define UNUSED_FLAG (1 << 6)
-#define KNOWN_FLAGS ((2 * PK_MERGE_ALLOW_EMPTY - 1) & ~UNUSED_FLAG)
+#define KNOWN_FLAGS ((2 * PK_MERGE_KEEP_METADATA - 1) & ~UNUSED_FLAG)
 #define MOST_LEVEL 9
 
 static const char *objection_to_names(const struct pk_merge_opts *opts)

@@ -43,7 +43,8 @@ static const char help[] =
 	"      --min-dur TIME       drop shorter slices, except steps and collectives\n"
 	"      --max-slices N       choose the smallest --min-dur that leaves at most N\n"
 	"      --strip-args         drop the args of slices and instants\n"
-	"      --strip-metadata     drop the inputs' metadata, which may hold secrets\n"
+	"      --strip-metadata     drop all the inputs' metadata\n"
+	"      --keep-metadata      keep environments and command lines in it\n"
 	"      --salvage            keep what can be read of damaged inputs\n"
 	"      --in A,B --out OUT   use the pids and names of ROCm's merge_jsons.py\n"
 	"      --max-temp SIZE      limit temporary space, such as 500M (default 256G)\n"
@@ -69,6 +70,7 @@ enum {
 	OPTION_HTML,
 	OPTION_IN,
 	OPTION_JSON,
+	OPTION_KEEP_METADATA,
 	OPTION_LABEL,
 	OPTION_LEVEL,
 	OPTION_MAX_SLICES,
@@ -99,6 +101,7 @@ static const struct option options[] = {
 	{ "html", required_argument, NULL, OPTION_HTML },
 	{ "in", required_argument, NULL, OPTION_IN },
 	{ "json", no_argument, NULL, OPTION_JSON },
+	{ "keep-metadata", no_argument, NULL, OPTION_KEEP_METADATA },
 	{ "label", required_argument, NULL, OPTION_LABEL },
 	{ "level", required_argument, NULL, OPTION_LEVEL },
 	{ "max-slices", required_argument, NULL, OPTION_MAX_SLICES },
@@ -248,6 +251,8 @@ static unsigned flag_of(int option)
 		return PK_MERGE_FROM;
 	case OPTION_SALVAGE:
 		return PK_MERGE_SALVAGE;
+	case OPTION_KEEP_METADATA:
+		return PK_MERGE_KEEP_METADATA;
 	case OPTION_STRIP_ARGS:
 		return PK_MERGE_STRIP_ARGS;
 	case OPTION_STRIP_METADATA:

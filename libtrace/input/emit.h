@@ -69,6 +69,8 @@ void pk_emit_arg_double(struct pk_emitter *emitter, const char *key, double numb
 void pk_emit_arg_bool(struct pk_emitter *emitter, const char *key, bool value);
 /* The value is valid JSON, or empty for no arg. */
 void pk_emit_arg_json(struct pk_emitter *emitter, const char *key, struct pk_span value);
+/* Fails if an event would be too large with len bytes of text that its file holds only once. */
+int pk_emit_check_size(const struct pk_emitter *emitter, size_t len, struct pk_error *err);
 /* Forgets the args of an event that will not be emitted after all. */
 void pk_emit_drop_args(struct pk_emitter *emitter);
 /* Writes the number as JSON in any locale. One that is not finite becomes a string. */

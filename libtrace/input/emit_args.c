@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "libtrace/input/emit.h"
+#include "libtrace/io/bounds.h"
 #include "libtrace/json/number.h"
 
 /* Up to here a double holds every integer. */
@@ -105,6 +106,14 @@ void pk_emit_arg_json(struct pk_emitter *emitter, const char *key, struct pk_spa
 		pk_buf_add(&emitter->args, value.at, len);
 		value = pk_span_from(value, len + (end != NULL));
 	}
+}
+
+int pk_emit_check_size(const struct pk_emitter *emitter, size_t len, struct pk_error *err)
+{
+	if (len <= PK_MAX_VALUE_MIB * PK_MIB)
+		return 0;
+	return pk_fail(err, -E2BIG, "%s: an event is larger than the limit of %d MiB",
+		       emitter->source->path, PK_MAX_VALUE_MIB);
 }
 
 void pk_emit_drop_args(struct pk_emitter *emitter)

@@ -54,7 +54,7 @@ static int copy_member(const struct pk_env *env, struct pk_archive *archive, str
 	head = (struct pk_span){ copy->tail.data, PK_MIN(copy->tail.len, PK_HEAD_SIZE) };
 	look = pk_sniff(head, &member->looks_like);
 	if ((look == PK_LOOKS_BINARY || look == PK_LOOKS_ARCHIVE) &&
-	    !pk_format_of_head(env, head, look)) {
+	    !pk_is_zstd_or_xz(head.at, head.len) && !pk_format_of_head(env, head, look)) {
 		member->is_other = true;
 		pk_spooled_free(copy);
 		return PK_MIN(r, 0);

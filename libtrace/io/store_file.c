@@ -31,7 +31,7 @@ int pk_store_open_readable_part(const struct pk_env *env, const struct pk_store 
 	struct pk_stream stream;
 	int r = pk_stream_open(&stream, store, env->spool, err), fd = -1;
 
-	if (r == 0 && stream.fd >= 0 && !stream.inflater) {
+	if (r == 0 && stream.fd >= 0 && !pk_stream_is_compressed(&stream)) {
 		fd = stream.fd;
 		stream.fd = -1;
 	} else if (r == 0) {

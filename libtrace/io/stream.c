@@ -51,7 +51,7 @@ ssize_t pk_stream_read_stored(void *context, void *to, size_t len, struct pk_err
 int pk_stream_open(struct pk_stream *stream, const struct pk_store *store,
 		   const struct pk_spool *spool, struct pk_error *err)
 {
-	unsigned char magic[2];
+	unsigned char magic[8];
 	ssize_t n;
 
 	*stream = (struct pk_stream){ .store = store, .spool = spool, .fd = -1 };
@@ -63,18 +63,24 @@ int pk_stream_open(struct pk_stream *stream, const struct pk_store *store,
 	}
 	n = pk_stream_read_stored(stream, magic, sizeof(magic), err);
 	stream->stored_offset = 0;
-	if (n < 0 || !pk_is_gzip(magic, n))
+	if (n > 0 && pk_is_gzip(magic, n))
+		stream->inflater = pk_gzip_new();
+	else if (n > 0 && pk_is_zstd_or_xz(magic, n))
+		stream->decompressor = pk_decompressor_new(pk_stream_read_stored, stream);
+	else
 		return (int)PK_MIN(n, 0);
-	stream->inflater = pk_gzip_new();
-	return stream->inflater ? 0 : pk_fail_nomem(err);
+	return pk_stream_is_compressed(stream) ? 0 : pk_fail_nomem(err);
 }
 
-static ssize_t read_inflated(struct pk_stream *stream, char *to, size_t len, struct pk_error *err)
+static ssize_t read_unpacked(struct pk_stream *stream, char *to, size_t len, struct pk_error *err)
 {
-	ssize_t n = pk_gzip_read(stream->inflater, pk_stream_read_stored, stream, to, len, err);
+	struct pk_gzip *gzip = stream->inflater;
+	ssize_t n = gzip ? pk_gzip_read(gzip, pk_stream_read_stored, stream, to, len, err)
+			 : pk_decompressor_read(stream->decompressor, to, len, err);
+	const char *damage = gzip ? gzip->damage : pk_decompressor_damage(stream->decompressor);
 
-	if (stream->inflater->damage)
-		end_damaged(stream, stream->inflater->damage, 0);
+	if (damage)
+		end_damaged(stream, damage, 0);
 	return n;
 }
 
@@ -87,8 +93,8 @@ static int read_text(struct pk_stream *stream, struct pk_buf *buf, size_t len, s
 		return pk_fail_nomem(err);
 	if (stream->ended)
 		return 0;
-	n = stream->inflater ? read_inflated(stream, to, len, err)
-			     : pk_stream_read_stored(stream, to, len, err);
+	n = pk_stream_is_compressed(stream) ? read_unpacked(stream, to, len, err)
+					    : pk_stream_read_stored(stream, to, len, err);
 	if (n < 0)
 		return (int)n;
 	if (stream->fingerprint)
@@ -220,7 +226,7 @@ int pk_stream_reread(struct pk_stream *stream, const struct pk_checkpoints *chec
 
 	if (stream->inflater)
 		r = leap(stream, checkpoints, offset, err);
-	else
+	else if (!stream->decompressor)
 		stream->offset = stream->stored_offset = offset;
 	/* The first reading has compared the checksum. Only by it could a second member be found.
 	 */
@@ -242,6 +248,7 @@ void pk_stream_close(struct pk_stream *stream)
 	if (stream->store && stream->fd >= 0)
 		close(stream->fd);
 	pk_gzip_free(stream->inflater);
+	pk_decompressor_free(stream->decompressor);
 	*stream = (struct pk_stream){ 0 };
 }
 

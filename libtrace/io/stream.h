@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* An input's text, from the start, whether it is stored plain or as gzip. */
+/* An input's text, from the start, whether it is stored plain or compressed. */
 #pragma once
 
 #include <sys/stat.h>
@@ -7,6 +7,7 @@
 
 #include "common/gzip.h"
 #include "common/spool.h"
+#include "libtrace/io/decompress.h"
 #include "libtrace/io/fingerprint.h"
 
 /* How much to move at a time where text is only copied. */
@@ -22,7 +23,8 @@ struct pk_store {
 
 /* Places from which gzip text can be read again without all that precedes them. */
 struct pk_checkpoints {
-	bool is_gzip, has_one_member;
+	bool is_gzip; /* or compressed in another way, which leaves no checkpoints */
+	bool has_one_member;
 	struct pk_spool *spool;
 	uint64_t spacing;
 	struct pk_checkpoint {
@@ -45,14 +47,21 @@ struct pk_stream {
 	bool ended;
 	const char *damage;
 	int damage_errno;
-	struct pk_gzip *inflater;	    /* NULL for plain text */
-	struct pk_checkpoints *checkpoints; /* if the caller sets it, it gets some on the way */
-	struct pk_fingerprint *fingerprint; /* if the caller sets it, it gets all that is read */
+	struct pk_gzip *inflater;	      /* for gzip */
+	struct pk_decompressor *decompressor; /* for zstd and xz */
+	struct pk_checkpoints *checkpoints;   /* if the caller sets it, it gets some on the way */
+	struct pk_fingerprint *fingerprint;   /* if the caller sets it, it gets all that is read */
 };
+
+static inline bool pk_stream_is_compressed(const struct pk_stream *stream)
+{
+	return stream->inflater || stream->decompressor;
+}
 
 uint64_t pk_store_size(const struct pk_store *store);
 
-/* Close the stream whether or not this succeeds. A zeroed stream may be closed. */
+/* Close the stream whether or not this succeeds. A zeroed stream may be closed, and an open one
+ * must not be moved. */
 int pk_stream_open(struct pk_stream *stream, const struct pk_store *store,
 		   const struct pk_spool *spool, struct pk_error *err);
 /* Appends len bytes to buf, or fewer if the stream ends. */

@@ -109,3 +109,43 @@ enum pk_verdict pk_find_closing_quote(const char *start, const char *end, pk_rea
 	*closer = search.closer;
 	return search.closer ? PK_WHOLE : PK_BROKEN;
 }
+
+static enum pk_verdict may_follow_line(const char *p, const char *end)
+{
+	bool has_comma = *(p = pk_past_spaces(p)) == ',';
+	enum pk_verdict key;
+
+	p = pk_past_spaces(p + has_comma);
+	if (p >= end)
+		return PK_INCOMPLETE;
+	if (*p == ']')
+		return pk_may_follow_member(p + 1, end);
+	if (!has_comma || *p != '"')
+		return PK_BROKEN;
+	key = opens_key(p, end);
+	return key == PK_INCOMPLETE ? key : key == PK_WHOLE ? PK_BROKEN : PK_WHOLE;
+}
+
+enum pk_verdict pk_find_end_of_line(const char *start, const char *end, const char **closer)
+{
+	const char *p = start + 1;
+	bool is_first = true;
+	int depth = 0;
+
+	for (; *p && *p != '\n' && p - start <= MOST_BYTES; p++) {
+		/* Only a line with quotes in it needs brackets that balance. */
+		bool may_close = *p == '"' && (is_first || !depth);
+		enum pk_verdict verdict = may_close ? may_follow_line(p + 1, end) : PK_BROKEN;
+
+		if (verdict != PK_BROKEN) {
+			*closer = p;
+			return verdict;
+		}
+		if (*p == '"' && (pk_starts_with(p, "\"ph\"") || pk_is_top_level_key(p)))
+			return PK_BROKEN;
+		is_first &= *p != '"';
+		depth += (*p == '{' || *p == '[') - (*p == '}' || *p == ']');
+		p += *p == '\\' && (p[1] == '"' || p[1] == '\\');
+	}
+	return p >= end ? PK_INCOMPLETE : PK_BROKEN;
+}

@@ -15,3 +15,8 @@ enum pk_verdict pk_find_closing_quote(const char *start, const char *end, pk_rea
 				      void *context, const char **closer);
 /* Whether what is at p may follow a member of an object. */
 enum pk_verdict pk_may_follow_member(const char *p, const char *end);
+/*
+ * For a list of a log's lines, of which any may hold quotes. Finds the first quote after the one at
+ * start that another line or the list's end follows. The verdict is as above.
+ */
+enum pk_verdict pk_find_end_of_line(const char *start, const char *end, const char **closer);

@@ -158,6 +158,19 @@ static enum pk_verdict mend_string(struct pk_repair *repair)
 	return PK_WHOLE;
 }
 
+static enum pk_verdict mend_line(struct pk_repair *repair)
+{
+	const char *closer = NULL;
+	enum pk_verdict verdict = pk_find_end_of_line(repair->at, repair->end, &closer);
+	bool verbatim = false;
+
+	if (verdict == PK_INCOMPLETE)
+		return verdict;
+	if (verdict == PK_WHOLE && closer != find_string_end(repair->at, repair->end, &verbatim))
+		repair->quoted = pk_span_between(repair->at, closer);
+	return mend_string(repair);
+}
+
 static bool is_non_finite(const char *word, size_t len)
 {
 	static const char *const names[] = { "inf", "Inf", "INF", "nan", "NaN", "NAN" };
@@ -265,7 +278,8 @@ static enum pk_verdict mend_value(struct pk_repair *repair, unsigned depth)
 	skip_spaces(repair);
 	if (*repair->at == '"') {
 		repair->last_string = repair->at;
-		return mend_string(repair);
+		return depth && depth == repair->line_depth ? mend_line(repair)
+							    : mend_string(repair);
 	}
 	if (*repair->at == '{' || *repair->at == '[')
 		return mend_container(repair, depth);
@@ -276,7 +290,7 @@ static enum pk_verdict mend_value(struct pk_repair *repair, unsigned depth)
 struct attempt {
 	struct pk_repair *repair;
 	const char *text, *end, *suspect;
-	unsigned depth;
+	unsigned depth, line_depth;
 };
 
 /* The suspect ends at quote, or where JSON says if that is NULL. */
@@ -288,7 +302,8 @@ static enum pk_verdict read_with(void *context, const char *quote)
 
 	*repair = (struct pk_repair){ .text = repair->text,
 				      .at = attempt->text,
-				      .end = attempt->end };
+				      .end = attempt->end,
+				      .line_depth = attempt->line_depth };
 	repair->text.len = 0;
 	if (quote)
 		repair->quoted = (struct pk_span){ attempt->suspect, quote - attempt->suspect };
@@ -297,6 +312,20 @@ static enum pk_verdict read_with(void *context, const char *quote)
 	if (verdict == PK_WHOLE && quote && *attempt->text == '"')
 		return pk_may_follow_member(repair->at, attempt->end);
 	return verdict;
+}
+
+/*
+ * A list by itself is metadata, such as Kineto's log. Whichever way its lines are parted, no text
+ * is lost and nothing changes its meaning.
+ */
+static enum pk_verdict read_as_log(struct attempt *attempt)
+{
+	enum pk_verdict verdict;
+
+	attempt->line_depth = attempt->depth + 1;
+	verdict = read_with(attempt, NULL);
+	attempt->line_depth = 0;
+	return verdict == PK_BROKEN ? read_with(attempt, NULL) : verdict;
 }
 
 /* Only one string of a value may hold such quotes. With two, there is always another reading. */
@@ -313,12 +342,14 @@ static enum pk_verdict mend_any_reading(struct attempt *attempt)
 	attempt->suspect = repair->last_string;
 	verdict =
 		pk_find_closing_quote(attempt->suspect, attempt->end, read_with, attempt, &closer);
+	if (verdict == PK_BROKEN && *attempt->text == '[')
+		return read_as_log(attempt);
 	return verdict == PK_INCOMPLETE ? verdict : read_with(attempt, closer);
 }
 
 int pk_repair_value(struct pk_repair *repair, const char *text, const char *end, unsigned depth)
 {
-	struct attempt attempt = { repair, text, end, NULL, depth };
+	struct attempt attempt = { repair, text, end, .depth = depth };
 	enum pk_verdict verdict = mend_any_reading(&attempt);
 
 	if (pk_scan_pad(&repair->text) < 0)

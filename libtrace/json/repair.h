@@ -30,6 +30,7 @@ struct pk_repair {
 	const char *cause;
 	const char *last_string; /* the start of the last one that was a value */
 	struct pk_span quoted;	 /* a string, up to its closing quote, that holds unescaped ones */
+	unsigned line_depth;	 /* if not 0, each string at that depth is a line of a log */
 };
 
 /* NUL is the end of the text, or damage of another kind. */

@@ -10,8 +10,12 @@
 
 struct pk_span pk_path_less_gz(const char *path)
 {
-	return (struct pk_span){ path,
-				 strlen(path) - (pk_ends_with(path, ".gz") ? strlen(".gz") : 0) };
+	static const char *const endings[] = { ".gz", ".zst", ".xz" };
+
+	for (size_t i = 0; i < PK_COUNT(endings); i++)
+		if (pk_ends_with(path, endings[i]))
+			return (struct pk_span){ path, strlen(path) - strlen(endings[i]) };
+	return pk_span_of(path);
 }
 
 bool pk_has_trace_name(const char *path)
@@ -39,12 +43,9 @@ struct pk_span pk_path_before(const char *path, const char *ending)
 {
 	char glob[LONGEST_ENDING];
 
-	if (pk_ends_with(path, ".gz")) {
-		snprintf(glob, sizeof(glob), "%s.gz", ending);
-		ending = glob;
-	}
+	snprintf(glob, sizeof(glob), "%s%s", ending, pk_span_end(pk_path_less_gz(path)));
 	for (const char *p = path; (p = strchr(p, *ending)); p++)
-		if (fnmatch(ending, p, FNM_PATHNAME) == 0)
+		if (fnmatch(glob, p, FNM_PATHNAME) == 0)
 			return pk_span_between(path, p);
 	return (struct pk_span){ 0 };
 }

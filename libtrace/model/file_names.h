@@ -5,6 +5,7 @@
 #include "common/buf.h"
 #include "common/span.h"
 
+/* Also less ".zst" or ".xz", here and below. */
 struct pk_span pk_path_less_gz(const char *path);
 bool pk_has_trace_name(const char *path);
 /* Sets pattern to the path with one '#' for each number, which the files of a job's ranks share. */

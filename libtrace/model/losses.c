@@ -43,7 +43,7 @@ static int add_at(struct pk_source *source, const struct pk_stream *stream,
 	struct pk_buf text = { 0 };
 
 	pk_buf_printf(&text, "%s: byte %" PRIu64 "%s: %s", source->path, fault->place,
-		      stream->inflater ? " of the unpacked text" : "",
+		      pk_stream_is_compressed(stream) ? " of the unpacked text" : "",
 		      by_damage ? stream->damage : fault->cause);
 	if (by_damage && stream->damage_errno) {
 		errno = stream->damage_errno;

@@ -6,6 +6,7 @@
 
 #include "common/dir.h"
 #include "common/text.h"
+#include "libtrace/model/file_names.h"
 #include "libtrace/plan/decisions.h"
 
 #define PFTRACE ".pftrace"
@@ -22,9 +23,11 @@ static const char *path_of(const struct pk_trace_plan *trace)
 
 static size_t without_extensions(const char *path)
 {
-	static const char *const extensions[] = { ".gz", ".json", ".trace", ".pt", ".pfw" };
-	size_t len = strlen(path), least = pk_path_base(path) - path;
+	static const char *const extensions[] = { ".json", ".trace", ".pt", ".pfw" };
+	size_t least = pk_path_base(path) - path, len = pk_path_less_gz(path).len;
 
+	if (len <= least)
+		return strlen(path);
 	for (size_t i = 0; i < PK_COUNT(extensions); i++) {
 		size_t cut = strlen(extensions[i]);
 
@@ -107,7 +110,7 @@ static int label_by_stems(struct pk_trace_plan **traces, size_t count)
 
 	for (size_t i = 0; r == 0 && i < count; i++) {
 		const char *path = path_of(traces[i]), *base = pk_path_base(path);
-		size_t len = strlen(path) - (pk_ends_with(base, ".gz") ? 3 : 0);
+		size_t len = pk_path_less_gz(path).len;
 		const char *dot = memrchr(base, '.', path + len - base);
 
 		r = set_label(traces[i],

@@ -245,7 +245,7 @@ static int scan_chunks(struct pk_survey *survey, struct pk_error *err)
 		return pk_fail_nomem(err);
 	for (size_t i = 0; i < slots; i++)
 		run.chunks[i].batch.env = survey->env;
-	r = stream->inflater ? 0 : scan_ahead(&run, err);
+	r = pk_stream_is_compressed(stream) ? 0 : scan_ahead(&run, err);
 	if (r == 0 && (!run.stopped || stream->offset == offset)) {
 		run.stopped = false;
 		r = scan_in_turn(&run, err);

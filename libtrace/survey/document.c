@@ -10,6 +10,7 @@ static int restart_as_lines(struct pk_survey *survey, struct pk_error *err)
 	int r;
 
 	pk_spooled_free(&survey->metadata);
+	pk_buf_free(&survey->secret_keys);
 	pk_reader_close(reader);
 	r = pk_survey_open(survey, err);
 	if (r < 0)

@@ -20,7 +20,7 @@ int pk_survey_open(struct pk_survey *survey, struct pk_error *err)
 	struct pk_checkpoints *checkpoints = &survey->source->checkpoints;
 	int r = pk_reader_open(reader, survey->env, &survey->source->store, err);
 
-	checkpoints->is_gzip = reader->stream.inflater;
+	checkpoints->is_gzip = pk_stream_is_compressed(&reader->stream);
 	checkpoints->spool = survey->env->spool;
 	checkpoints->spacing = PK_MAX(CHUNKS_PER_CHECKPOINT * survey->env->tuning.chunk_size,
 				      LEAST_CHECKPOINT_SPACING);
@@ -88,9 +88,7 @@ static int finish_trace(struct pk_survey *survey, struct pk_error *err)
 	source->traces->world_size = survey->trace.world_size;
 	source->traces->group_count = survey->trace.group_count;
 	pk_source_give_fingerprints(source, source->fingerprint);
-	source->traces->metadata = survey->metadata;
-	survey->metadata = (struct pk_spooled){ 0 };
-	return pk_spooled_finish(&source->traces->metadata, spool, err);
+	return pk_survey_finish_metadata(survey, err);
 }
 
 /* Whether all is sound JSON. Other formats have "samples" too, which are of no use as events. */
@@ -223,5 +221,6 @@ int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigne
 	pk_batch_free(&survey.batch);
 	pk_spooled_free(&survey.held_back);
 	pk_spooled_free(&survey.metadata);
+	pk_buf_free(&survey.secret_keys);
 	return r;
 }

@@ -41,7 +41,8 @@ struct pk_survey {
 	size_t id_pages;	     /* that the meter was told of */
 
 	struct pk_spooled metadata;
-	struct pk_trace trace; /* what the top-level keys say of it */
+	struct pk_buf secret_keys; /* that were left out of it */
+	struct pk_trace trace;	   /* what the top-level keys say of it */
 };
 
 /* So many objects without a ph, or faults, before the first event: this is some other JSON. */
@@ -66,6 +67,8 @@ int pk_survey_document(struct pk_survey *survey, struct pk_error *err);
 
 /* top_level.c: reads the value of a top-level member other than traceEvents. */
 int pk_survey_member(struct pk_survey *survey, struct pk_error *err);
+/* Gives the source's first trace the metadata. */
+int pk_survey_finish_metadata(struct pk_survey *survey, struct pk_error *err);
 
 /* chunks.c: reads events up to a ']', a fault or the end. Returns 1 if it took the ']'. */
 int pk_survey_events(struct pk_survey *survey, struct pk_error *err);

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /* The top-level members beside traceEvents: time bases, the rank, samples, frames and metadata. */
+#include <stdlib.h>
+
 #include "libtrace/io/bounds.h"
 #include "libtrace/json/number.h"
 #include "libtrace/model/job_info.h"
 #include "libtrace/model/record.h"
 #include "libtrace/survey/pass.h"
+#include "libtrace/survey/secrets.h"
 
 #define SAMPLES_PER_BLOCK 4096
 
@@ -82,9 +85,37 @@ static int read_metadata(struct pk_survey *survey, struct pk_error *err)
 					 "the top-level keys are larger than the limit of " PK_TEXT(
 						 PK_MAX_METADATA_MIB) " MiB",
 					 0);
-	pk_buf_printf(&metadata->tail, "%s%s:", size ? "," : "", key.at);
-	pk_buf_add(&metadata->tail, value.at, value.len);
+	if (!survey->env->output || pk_env_has(survey->env, PK_MERGE_KEEP_METADATA)) {
+		pk_buf_printf(&metadata->tail, "%s%s:", size ? "," : "", key.at);
+		pk_buf_add(&metadata->tail, value.at, value.len);
+	} else {
+		pk_add_member_less_secrets(&metadata->tail, size, key, value, &survey->secret_keys);
+	}
 	return pk_spooled_spill(metadata, survey->env->spool, err);
+}
+
+static int note_secrets(struct pk_source *source, const struct pk_buf *keys)
+{
+	char *note = keys->failed ? NULL
+				  : pk_format("environments and command lines are left out of its "
+					      "metadata: %.*s; --keep-metadata keeps them",
+					      (int)keys->len, keys->data);
+	ssize_t r = note ? pk_names_add(&source->notes, note, strlen(note)) : -ENOMEM;
+
+	free(note);
+	return (int)PK_MIN(r, 0);
+}
+
+int pk_survey_finish_metadata(struct pk_survey *survey, struct pk_error *err)
+{
+	const struct pk_buf *keys = &survey->secret_keys;
+	struct pk_trace *trace = survey->source->traces;
+
+	if ((keys->len || keys->failed) && note_secrets(survey->source, keys) < 0)
+		return pk_fail_nomem(err);
+	trace->metadata = survey->metadata;
+	survey->metadata = (struct pk_spooled){ 0 };
+	return pk_spooled_finish(&trace->metadata, survey->env->spool, err);
 }
 
 static int commit_samples(struct pk_survey *survey, struct pk_error *err)

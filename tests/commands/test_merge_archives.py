@@ -2,9 +2,11 @@
 import gzip
 import io
 import json
+import lzma
 import tarfile
 import zipfile
 
+from protobuf import zstd
 from traces import MergeTest, span
 
 
@@ -70,3 +72,29 @@ class Archives(MergeTest):
             merged = self.salvaged(spliced(packed.getvalue(), start + offset, b"\xff\xff"))
             self.assertEqual([name for name in merged.names if name != "b"], ["a", "c"])
             self.assertIn("member b.json" if offset else "damaged", merged.messages)
+
+
+class OtherCompression(MergeTest):
+    PACKERS = {"zst": zstd, "xz": lambda data: lzma.compress(data, preset=0)}
+
+    def test_zstd_and_xz_give_what_plain_text_gives(self):
+        events = [span(f"e{n}", n, 1, args={"pad": "x" * 300}) for n in range(9000)]
+        data = self.trace("rank3.json", events).read_bytes()
+        plain = self.merge("rank3.json")
+        for ending, pack in self.PACKERS.items():
+            self.write(f"{ending}/rank3.json.{ending}", pack(data[:777]) + pack(data[777:]))
+            merged = self.merge(ending)
+            self.assertEqual((merged.events, merged.labels), (plain.events, plain.labels))
+
+    def test_they_may_hold_an_archive_or_lie_in_one(self):
+        for pack in self.PACKERS.values():
+            self.assertEqual(self.merge("-", stdin=pack(tar(("a.json", "a")))).names, ["a"])
+            with zipfile.ZipFile("in.zip", "w") as archive:
+                archive.writestr("b", pack(text("b")))
+            self.assertEqual(self.merge("in.zip").names, ["b"])
+
+    def test_a_file_that_is_cut_short_fails_even_in_a_folder(self):
+        for ending, pack in self.PACKERS.items():
+            self.write(f"{ending}/a.json", text("a"))
+            self.write(f"{ending}/b.json.{ending}", pack(text("b"))[:-5])
+            self.assertRegex(self.refusal(ending), f"b.json.{ending}.*cut short")

@@ -43,7 +43,8 @@ class Repairs(MergeTest):
                  'say "hi": ok', 'C:\\Users\\tom "x"', 'a", b')
         events = (b'{"ph":"X","name":"%s","cat":"c","ts":5}' % text.encode() for text in texts)
         merged = self.merge(self.write("in.json", around(
-            b",".join(events), b',"cmd":"sh -c "ls"",\n"env":{"A":"x "y"","B":1}')))
+            b",".join(events), b',"cmd":"sh -c "ls"",\n"env":{"A":"x "y"","B":1}')),
+            "--keep-metadata")
         self.assertEqual(merged.names, ["first", *texts, "last"])
         self.assertEqual(merged.inputs[0]["metadata"],
                          {"cmd": 'sh -c "ls"', "env": {"A": 'x "y"', "B": 1}})
@@ -53,9 +54,24 @@ class Repairs(MergeTest):
         text = b'"cmd":"sh -c "ls" ",' + around(b'{"ph":"X","name":"{"a": "b"}(4)","ts":5}')[1:]
         for n in range(len(text)):
             self.write(f"run/{n}.json", b'{"n":%d,' % n + b" " * (505 - n) + text)
-        merged = self.merge("run")
+        merged = self.merge("run", "--keep-metadata")
         self.assertEqual(merged.names, ["first", '{"a": "b"}(4)', "last"] * len(text))
         self.assertEqual({e["metadata"]["cmd"] for e in merged.inputs}, {'sh -c "ls" '})
+
+    def test_any_line_of_a_log_may_hold_quotes_wherever_a_read_ends(self):
+        lines = ['skipped "id": 12, "queue": 3 at the end', "plain [", 'a "name": "x", "b": ["c"]',
+                 'says "hi"']
+        text = b'"INFO":["%s"],' % '", "'.join(lines).encode() + around(FIRST)[1:]
+        for n in range(120):
+            self.write(f"run/{n}.json", b'{"n":%d,' % n + b" " * (505 - n)
+                       + text.replace(b"first", b"%d" % n))
+        merged = self.merge("run")
+        self.assertEqual([e["metadata"]["INFO"] for e in merged.inputs], [lines] * 120)
+        self.assertIn("quote 360", merged.messages)
+
+    def test_a_line_of_a_log_does_not_swallow_events(self):
+        self.refusal(self.write("in.json", b'{"INFO":["a "b, "x":[' + FIRST + b'], "c"],'
+                                + around(FIRST)[1:]))
 
     def test_a_windows_path_gains_no_tab(self):
         merged = self.merge(self.write("in.json", with_value(b'"C:\\Users\\tom\\"')))

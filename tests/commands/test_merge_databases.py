@@ -98,6 +98,25 @@ class Places(MergeTest):
         os.remove("run/a.db")
         self.assertIn("-wal file", self.refusal(self.write("run/a.db.gz", gzip.compress(data))))
 
+    def test_a_compressed_log_fails_the_merge_unless_it_is_empty(self):
+        self.leave_log()
+        log = Path("run/a.db-wal").read_bytes()
+        os.remove("run/a.db-wal")
+        self.write("run/a.db-wal.gz", gzip.compress(log))
+        self.assertIn("-wal file", self.refusal("run/a.db"))
+        self.write("run/a.db-wal.gz", gzip.compress(b""))
+        self.assertEqual(len(self.merge("run/a.db").events), 2)
+
+    def test_a_log_that_is_cut_or_damaged_is_told(self):
+        self.leave_log()
+        self.assertNotIn("warning", self.merge("run/a.db").messages)
+        log = Path("run/a.db-wal").read_bytes()
+        for damaged in log[:-100], log[:20], log[:-1] + bytes([log[-1] ^ 1]):
+            self.write("run/a.db-wal", damaged)
+            merged = self.merge("run/a.db")
+            self.assertEqual(len(merged.events), 2)
+            self.assertIn("-wal file is cut short or damaged", merged.messages)
+
     def test_a_half_done_write_is_damage(self):
         with contextlib.closing(sqlite3.connect(nsys("live.db", kernels=kernels(3000)))) as db:
             db.execute("PRAGMA cache_size = 1")

@@ -5,7 +5,7 @@ import tarfile
 import zlib
 from pathlib import Path
 
-from protobuf import field, packet, thread_track, track_event, track_slice, xevent, xplane
+from protobuf import field, packet, thread_track, track_event, track_slice, xevent, xplane, zstd
 from traces import MergeTest
 
 START = 1700000000123456789
@@ -71,6 +71,28 @@ class Protobuf(MergeTest):
         merged = self.merge(self.write("a", field(1, field(50, zlib.compress(packets)))))
         self.assertEqual(slices(merged), [("name", START + 2000, 3000)])
         self.assertIn("GPU counter packets (1)", merged.messages)
+
+    def test_packets_may_be_compressed_with_zstd(self):
+        merged = self.merge(self.write("a", field(1, field(133, zstd(PERFETTO)))))
+        self.assertEqual(slices(merged), [("early", 100, 100), ("late", 300, 100)])
+        self.assertIn("damaged",
+                      self.refusal(self.write("a", field(1, field(133, zstd(PERFETTO)[:-9])))))
+
+    def test_a_packet_that_names_no_clock_is_on_the_primary_one(self):
+        clocks = [field(1, field(1, clock), field(2, ns))
+                  for clock, ns in ((6, 9000), (3, 1000), (1, START))]
+        merged = self.merge(self.write(
+            "a", packet(field(6, *clocks, field(2, 3))) + track_slice("e", 1500, 1600)))
+        self.assertEqual(slices(merged), [("e", START + 500, 100)])
+
+    def test_an_event_past_the_limit_once_its_strings_are_expanded_is_refused(self):
+        text = "n" * 2**20
+        perfetto = (packet(field(13, 1), field(12, field(29, field(1, 1), field(2, text))))
+                    + track_event(1, 3, field(4, field(10, "k"), field(12, field(17, 1)) * 3000)))
+        xspace = xplane("/host:CPU", xevent(1, 0, 1, [(1, 1)] * 3000), ["e"], [text])
+        for data in perfetto, xspace:
+            self.assertIn("an event is larger than the limit of 64 MiB",
+                          self.refusal(self.write("a", data)))
 
     def test_a_gpu_stage_is_a_kernel_with_its_launch(self):
         stage = packet(field(8, 50), field(12, field(1000, field(1, 1), field(2, "gemm"))),

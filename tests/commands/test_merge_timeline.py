@@ -160,6 +160,37 @@ class Names(MergeTest):
         self.assertTrue(merged.document["viztracer_metadata"]["overflow"])
 
 
+class Secrets(MergeTest):
+    HARMLESS = {"note": "run 7", "conda_env": "torch", "venv": {"a": 1}, "CMD": "rocminfo",
+                "kernel_args": ["float*"], "recommend": "a b"}
+    METADATA = {"environment": {"TOKEN": "hunter2"}, **HARMLESS,
+                "jobs": [1, {"launchCommand": "train hunter2", "id": 3, "ENV_VARS": ["T=hunter2"]},
+                         {"os": {"PATH": "/bin", "T": "hunter2"}, "args": ["--key", "hunter2"]}],
+                "sys.argv": ["train", "hunter2"]}
+
+    def test_environments_and_command_lines_are_left_out_at_any_depth(self):
+        merged = self.merge(self.trace("in.json", [event("i")], **self.METADATA))
+        self.assertEqual(merged.inputs[0]["metadata"],
+                         {**self.HARMLESS, "jobs": [1, {"id": 3}, {}]})
+        self.assertRegex(merged.messages, 'left out.*"environment", .*"sys.argv"; --keep-metadata')
+        self.assertNotIn("hunter2", merged.messages)
+
+    def test_what_was_kept_on_request_passes_through_later_merges(self):
+        self.trace("in.json", [event("i")], **self.METADATA)
+        self.run_command("prof-merge", "in.json", "--keep-metadata", "-o", "kept.pftrace")
+        merged = self.merge("kept.pftrace")
+        self.assertEqual(merged.inputs[0]["metadata"], self.METADATA)
+        self.assertNotIn("left out", merged.messages)
+
+    def test_the_args_of_a_first_line_are_no_metadata(self):
+        line = '{"args": {"cmd": "a b"}, "ph": "i", "pid": 1, "ts": 1}\n'
+        self.assertNotIn("left out", self.merge(self.write("in.json", line * 2)).messages)
+
+    def test_controls_in_a_name_stay_text_in_the_terminal(self):
+        self.assertIn(r"a\xc2\x9b\xe2\x80\xae\xe2\x81\xa6" + "\u2603",
+                      self.refusal("a\x9b\u202e\u2066\u2603".encode()))
+
+
 class RocmScript(MergeTest):
     def test_pids_names_and_times_are_the_script_s(self):
         for path in ("a.json", "run.1/b.json"):

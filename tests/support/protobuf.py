@@ -50,3 +50,11 @@ def track_slice(name, start, end, *fields, track=2):
 
 def thread_track(uuid=2, pid=5):
     return packet(field(60, field(1, uuid), field(4, field(1, pid), field(2, uuid))))
+
+
+def zstd(data):
+    """One frame of stored blocks, since Python has no zstd."""
+    starts = range(0, len(data) or 1, 1000)
+    return b"\x28\xb5\x2f\xfd\0\0" + b"".join(
+        (len(data[at:at + 1000]) << 3 | (at == starts[-1])).to_bytes(3, "little")
+        + data[at:at + 1000] for at in starts)

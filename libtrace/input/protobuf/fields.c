@@ -24,7 +24,7 @@ void pk_fields_close(struct pk_fields *fields)
 
 static const char *unit_of(const struct pk_fields *fields)
 {
-	return fields->stream.inflater ? " of the unpacked data" : "";
+	return pk_stream_is_compressed(&fields->stream) ? " of the unpacked data" : "";
 }
 
 static int fail_at(const struct pk_fields *fields, int code, uint64_t offset, const char *cause,

@@ -22,6 +22,7 @@ struct pk_pf_clock {
 /* One machine in one recording. A file made by cat holds several recordings. */
 struct pk_pf_origin {
 	struct pk_pf_clock clocks[PF_CLOCK_FIRST_OWN];
+	uint64_t primary_clock; /* of packets that name none; 0 if no snapshot has said */
 	uint32_t recording;
 	int64_t last_time;
 };
@@ -135,6 +136,7 @@ struct pk_perfetto {
 	/* Those of the current packet. */
 	uint32_t origin;
 	struct pk_pf_sequence *sequence;
+	size_t expanded; /* the bytes of interned text that it has referred to */
 
 	struct pk_buf record, scratch;
 	bool record_has_links;
@@ -178,8 +180,8 @@ int pk_pf_read_packet(struct pk_perfetto *pf, struct pk_span packet, struct pk_e
 int pk_pf_enter_sequence(struct pk_perfetto *pf, uint64_t machine, uint64_t id);
 void pk_pf_clear_sequence(struct pk_perfetto *pf);
 int pk_pf_intern(struct pk_perfetto *pf, struct pk_span interned_data);
-/* The text is absent if the iid is unknown. */
-struct pk_span pk_pf_interned(const struct pk_perfetto *pf, uint32_t table, uint64_t iid);
+/* The text is absent if the iid is unknown, or if the packet has grown past an event's limit. */
+struct pk_span pk_pf_interned(struct pk_perfetto *pf, uint32_t table, uint64_t iid);
 int pk_pf_set_defaults(struct pk_perfetto *pf, struct pk_span defaults);
 void pk_pf_free_sequences(struct pk_perfetto *pf);
 

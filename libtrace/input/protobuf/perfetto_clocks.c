@@ -112,9 +112,12 @@ static int set_own_clock(struct pk_perfetto *pf, const struct reading *reading, 
 int pk_pf_read_snapshot(struct pk_perfetto *pf, struct pk_span snapshot)
 {
 	uint64_t moment = moment_of(pf, snapshot);
+	struct pk_pf_origin *origin = &pf->origins[pf->origin];
 	struct reading reading;
 	int r = 0;
 
+	if (!origin->primary_clock)
+		origin->primary_clock = pk_pf_find(pf, snapshot, PF_SNAPSHOT_PRIMARY_CLOCK).value;
 	for (struct pk_wire walk = pk_pf_walk(pf, snapshot);
 	     r == 0 && next_reading(pf, &walk, &reading) && !pf->malformed;) {
 		struct pk_pf_clock *clock = system_clock(pf, reading.clock.id);
@@ -133,7 +136,11 @@ bool pk_pf_time(struct pk_perfetto *pf, uint64_t id, uint64_t reading, int64_t *
 	struct pk_pf_clock *clock;
 
 	if (!id)
-		id = pf->sequence->default_clock ? pf->sequence->default_clock : PF_CLOCK_BOOT;
+		id = pf->sequence->default_clock;
+	if (!id)
+		id = pf->origins[pf->origin].primary_clock;
+	if (!id)
+		id = PF_CLOCK_BOOT;
 	if (id == PF_CLOCK_BOOT && reading >= LEAST_UNIX_TIME_NS)
 		id = PF_CLOCK_REALTIME;
 	clock = system_clock(pf, id);

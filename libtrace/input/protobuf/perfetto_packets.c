@@ -137,6 +137,7 @@ static int read_timed(struct pk_perfetto *pf, const struct packet *packet, const
 		      struct pk_error *err)
 {
 	bool lacks_state = packet->flags & PF_FLAG_NEEDS_STATE && !pf->sequence->has_state;
+	int r;
 
 	if (lacks_state || !time) {
 		pf->omitted[lacks_state ? PK_PF_WITHOUT_STATE : PK_PF_WITHOUT_TIME]++;
@@ -145,9 +146,11 @@ static int read_timed(struct pk_perfetto *pf, const struct packet *packet, const
 	pf->origins[pf->origin].last_time = PK_MAX(pf->origins[pf->origin].last_time, *time);
 	pf->record.len = 0;
 	pf->record_has_links = false;
-	return packet->payload.number == PF_PACKET_EVENT
-		       ? pk_pf_read_event(pf, packet->payload.bytes, *time, err)
-		       : pk_pf_read_stage(pf, packet->payload.bytes, *time, err);
+	pf->expanded = 0;
+	r = packet->payload.number == PF_PACKET_EVENT
+		    ? pk_pf_read_event(pf, packet->payload.bytes, *time, err)
+		    : pk_pf_read_stage(pf, packet->payload.bytes, *time, err);
+	return r < 0 ? r : pk_emit_check_size(pf->emitter, pf->expanded, err);
 }
 
 static void count_other(struct pk_perfetto *pf, uint32_t payload)
@@ -194,11 +197,6 @@ static int read_plain(struct pk_perfetto *pf, const struct packet *packet, struc
 		return read_bundle(pf, payload) < 0 ? pk_fail_nomem(err) : 0;
 	case PF_PACKET_TRACE_UUID:
 		return read_trace_uuid(pf, payload) < 0 ? pk_fail_nomem(err) : 0;
-	case PF_PACKET_ZSTD:
-		return pk_fail(err, -EBADMSG,
-			       "%s: its packets are compressed with zstd; "
-			       "unpack them with traceconv decompress_packets",
-			       pf->emitter->source->path);
 	default:
 		count_other(pf, packet->payload.number);
 		return 0;
@@ -218,25 +216,60 @@ static int inflate_block(struct pk_perfetto *pf, struct pk_span block, struct pk
 		packets->len += PK_COPY_SIZE - stream.avail_out;
 	}
 	inflateEnd(&stream);
-	if (status == Z_OK)
-		return pk_fail(err, -E2BIG,
-			       "%s: a block of packets is larger than the limit of %d MiB",
-			       pf->emitter->source->path, PK_MAX_VALUE_MIB);
 	pf->malformed |= status != Z_STREAM_END || stream.avail_in;
 	return status == Z_MEM_ERROR ? pk_fail_nomem(err) : 0;
 }
 
-static int read_block(struct pk_perfetto *pf, struct pk_span block, struct pk_error *err)
+static ssize_t take_bytes(void *context, void *bytes, size_t len, struct pk_error *err)
+{
+	struct pk_span *rest = context;
+
+	(void)err;
+	len = PK_MIN(len, rest->len);
+	memcpy(bytes, rest->at, len);
+	*rest = pk_span_from(*rest, len);
+	return (ssize_t)len;
+}
+
+static int unpack_zstd_block(struct pk_perfetto *pf, struct pk_span block, struct pk_buf *packets,
+			     struct pk_error *err)
+{
+	struct pk_decompressor *zstd = pk_decompressor_new(take_bytes, &block);
+	ssize_t n = zstd ? 1 : pk_fail_nomem(err);
+
+	while (n > 0 && packets->len <= PK_MAX_VALUE_MIB * PK_MIB) {
+		char *to = pk_buf_reserve(packets, PK_COPY_SIZE);
+
+		n = to ? pk_decompressor_read(zstd, to, PK_COPY_SIZE, err) : pk_fail_nomem(err);
+		packets->len += PK_MAX(n, 0);
+	}
+	pf->malformed |= zstd && pk_decompressor_damage(zstd);
+	pk_decompressor_free(zstd);
+	return (int)PK_MIN(n, 0);
+}
+
+static bool is_block(const struct pk_wire_field *payload)
+{
+	return payload->number == PF_PACKET_ZLIB || payload->number == PF_PACKET_ZSTD;
+}
+
+static int read_block(struct pk_perfetto *pf, const struct pk_wire_field *block,
+		      struct pk_error *err)
 {
 	struct pk_buf packets = { 0 };
-	int r = inflate_block(pf, block, &packets, err);
+	int r = block->number == PF_PACKET_ZLIB
+			? inflate_block(pf, block->bytes, &packets, err)
+			: unpack_zstd_block(pf, block->bytes, &packets, err);
 
+	if (r == 0 && packets.len > PK_MAX_VALUE_MIB * PK_MIB)
+		r = pk_fail(err, -E2BIG,
+			    "%s: a block of packets is larger than the limit of %d MiB",
+			    pf->emitter->source->path, PK_MAX_VALUE_MIB);
 	for (struct pk_wire walk = pk_pf_walk(pf, (struct pk_span){ packets.data, packets.len });
 	     r == 0 && !pf->malformed && pk_wire_next(&walk);) {
 		struct packet packet = take_apart(pf, walk.field.bytes);
 
-		pf->malformed |= walk.field.number != PF_TRACE_PACKET ||
-				 packet.payload.number == PF_PACKET_ZLIB;
+		pf->malformed |= walk.field.number != PF_TRACE_PACKET || is_block(&packet.payload);
 		if (!pf->malformed)
 			r = read_plain(pf, &packet, err);
 	}
@@ -250,6 +283,6 @@ int pk_pf_read_packet(struct pk_perfetto *pf, struct pk_span message, struct pk_
 
 	if (pf->malformed)
 		return 0;
-	return packet.payload.number == PF_PACKET_ZLIB ? read_block(pf, packet.payload.bytes, err)
-						       : read_plain(pf, &packet, err);
+	return is_block(&packet.payload) ? read_block(pf, &packet.payload, err)
+					 : read_plain(pf, &packet, err);
 }

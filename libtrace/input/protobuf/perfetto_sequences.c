@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "libtrace/input/protobuf/perfetto.h"
+#include "libtrace/io/bounds.h"
 
 int pk_pf_enter_sequence(struct pk_perfetto *pf, uint64_t machine, uint64_t id)
 {
@@ -83,13 +84,15 @@ int pk_pf_intern(struct pk_perfetto *pf, struct pk_span interned_data)
 	return r;
 }
 
-struct pk_span pk_pf_interned(const struct pk_perfetto *pf, uint32_t table, uint64_t iid)
+struct pk_span pk_pf_interned(struct pk_perfetto *pf, uint32_t table, uint64_t iid)
 {
 	const struct pk_pf_sequence *sequence = pf->sequence;
 	const uint64_t key[] = { table, iid };
 	ssize_t number = pk_names_find(&sequence->iids, key, sizeof(key));
 
-	if (number < 0)
+	if (number >= 0)
+		pf->expanded += sequence->texts[number].len;
+	if (number < 0 || pf->expanded > PK_MAX_VALUE_MIB * PK_MIB)
 		return (struct pk_span){ 0 };
 	return (struct pk_span){ sequence->text.data + sequence->texts[number].start,
 				 sequence->texts[number].len };

@@ -166,7 +166,7 @@ static int add_arg(const struct line *line, struct stat_value stat, struct pk_er
 		pk_emit_arg_signed(emitter, name.at, (int64_t)stat.value.value);
 	else if (stat.value.number == XS_STAT_TEXT)
 		pk_emit_arg_text(emitter, name.at, stat.value.bytes);
-	return 0;
+	return pk_emit_check_size(emitter, emitter->args.len, err);
 }
 
 static int add_args(const struct line *line, struct pk_span message, uint32_t stat_field,
