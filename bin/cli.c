@@ -10,9 +10,11 @@
 #include "bin/print.h"
 #include "bin/progress_bar.h"
 #include "common/parallel.h"
+#include "common/span.h"
 #include "common/text.h"
 
 static const char *program_name;
+static char invocation[128];
 static bool quiet;
 static atomic_int caught_signal;
 
@@ -31,6 +33,24 @@ void cli_set_name(const char *name)
 const char *cli_name(void)
 {
 	return program_name;
+}
+
+/* An absolute path is most likely a script's, and would only clutter a suggestion. */
+void cli_set_invocation(const char *path, const char *word)
+{
+	const char *name = *path == '/' ? strrchr(path, '/') + 1 : path;
+	int len = snprintf(invocation, sizeof(invocation), "%s%s%s", name, word ? " " : "",
+			   word ? word : "");
+
+	while (*name && (pk_is_letter(*name) || pk_is_digit(*name) || strchr("_-./+", *name)))
+		name++;
+	if (*name || len >= (int)sizeof(invocation))
+		*invocation = '\0';
+}
+
+const char *cli_invocation(void)
+{
+	return *invocation ? invocation : program_name;
 }
 
 bool cli_quiet(void)

@@ -19,6 +19,10 @@ enum cli_status {
 
 void cli_set_name(const char *name);
 const char *cli_name(void);
+/* path is argv[0], and word is the command that followed it, or NULL. */
+void cli_set_invocation(const char *path, const char *word);
+/* What to type to run this command again, such as "./profkit merge". */
+const char *cli_invocation(void);
 
 /*
  * Options of every command. Start the getopt_long() string with CLI_SHORT_OPTIONS, end the table

@@ -52,6 +52,7 @@ static int run_as_profkit(int argc, char **argv)
 	for (const struct command *command = commands; command->name; command++) {
 		if (strcmp(argv[1], command->name + strlen(LINK_STEM)) == 0) {
 			cli_set_name(command->name);
+			cli_set_invocation(argv[0], argv[1]);
 			return command->run(argc - 1, argv + 1);
 		}
 	}
@@ -63,6 +64,7 @@ static int dispatch(int argc, char **argv)
 	const char *called = argc > 0 ? pk_path_base(argv[0]) : "profkit";
 
 	cli_set_name(called);
+	cli_set_invocation(argc > 0 ? argv[0] : called, NULL);
 	/* A search, because a vendor's --program-prefix or --program-suffix surrounds the name. */
 	for (const struct command *command = commands; command->name; command++)
 		if (strstr(called, command->name))

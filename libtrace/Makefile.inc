@@ -113,18 +113,12 @@ libtrace_a_SOURCES += \
 	libtrace/summary/each_kernel.c \
 	libtrace/summary/recall.c libtrace/summary/recall.h \
 	libtrace/summary/causes.c \
-	libtrace/summary/chart_bars.c libtrace/summary/chart_heat.c \
-	libtrace/summary/chart_rows.c libtrace/summary/charts.h \
-	libtrace/summary/command.c \
 	libtrace/summary/device_time.c libtrace/summary/device_time.h \
-	libtrace/summary/findings.h \
-	libtrace/summary/getters.c \
-	libtrace/summary/page.c \
+	libtrace/summary/making.h \
 	libtrace/summary/peers.c \
 	libtrace/summary/profiles.c libtrace/summary/profiles.h \
 	libtrace/summary/stage.h \
 	libtrace/summary/summary.c \
-	libtrace/summary/summary_json.c \
 	libtrace/summary/tally.c \
 	libtrace/summary/totals.c \
 	libtrace/summary/words.c
@@ -183,6 +177,14 @@ libtrace_a_SOURCES += \
 	libtrace/lanes/walk.c libtrace/lanes/walk.h \
 	libtrace/lanes/weights.c libtrace/lanes/weights.h \
 	libtrace/lanes/windows.c libtrace/lanes/windows.h
+libtrace_a_SOURCES += \
+	libtrace/analysis/command.c libtrace/analysis/command.h \
+	libtrace/analysis/findings.c libtrace/analysis/findings.h \
+	libtrace/analysis/getters.c \
+	libtrace/analysis/phrases.c libtrace/analysis/phrases.h \
+	libtrace/analysis/summary.h \
+	libtrace/analysis/table.c libtrace/analysis/table.h
+include libtrace/output/summary/Makefile.inc
 libtrace_a_SOURCES += \
 	libtrace/output/json_copy.c libtrace/output/json_copy.h \
 	libtrace/output/json_edit.c \

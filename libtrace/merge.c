@@ -6,6 +6,7 @@
 
 #include "libtrace/input/input.h"
 #include "libtrace/lanes/lanes.h"
+#include "libtrace/output/summary/page.h"
 #include "libtrace/output/write.h"
 #include "libtrace/plan/job/job.h"
 #include "libtrace/summary/stage.h"

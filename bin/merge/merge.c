@@ -139,7 +139,8 @@ int cmd_merge(int argc, char **argv)
 		.opts = { .size = sizeof(request.opts),
 			  .warn = cli_warn,
 			  .progress = cli_progress,
-			  .import = merge_import },
+			  .import = merge_import,
+			  .command_name = cli_invocation() },
 	};
 	int status = merge_parse(argc, argv, &request);
 

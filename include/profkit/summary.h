@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Why a job is slow: where its time went, and which ranks hold it up. This is part of libtrace.
+ * Why a job is slow: where its time went, and what to fix. This is part of libtrace.
  *
  * Run pk_merge_run() with PK_MERGE_SUM_UP, and with or without an output. The summary is of the
  * events that the options keep. All that these functions return belongs to the merge. Later
@@ -17,9 +17,65 @@ extern "C" {
 #endif
 
 enum pk_summary_verdict {
-	PK_SUMMARY_UNDECIDED, /* no straggler was found, but not all ranks could be compared */
+	PK_SUMMARY_UNDECIDED, /* little was found, but there is a doubt */
 	PK_SUMMARY_HEALTHY,
-	PK_SUMMARY_HELD_UP
+	PK_SUMMARY_HELD_UP, /* by a straggler */
+	PK_SUMMARY_SLOW	    /* without one, the findings add up to a tenth of a step */
+};
+
+/* What takes the time. docs/summary.md describes each of these, and the next three enums. */
+enum pk_finding_kind {
+	PK_FINDING_DATA_LOADER,
+	PK_FINDING_GC,
+	PK_FINDING_ALLOCATOR,
+	PK_FINDING_COMPILE,
+	PK_FINDING_SYNC,
+	PK_FINDING_LAUNCH,
+	PK_FINDING_HOST,
+	PK_FINDING_COMPUTE,
+	PK_FINDING_COPY,
+	PK_FINDING_TRANSFER,
+	PK_FINDING_WAIT,
+	PK_FINDING_BUBBLE,
+	PK_FINDING_MISMATCH
+};
+
+enum pk_finding_who {
+	PK_WHO_ALL,	/* all ranks alike */
+	PK_WHO_SOME,	/* always the same ones, however many */
+	PK_WHO_IN_TURN, /* now one rank, and now another */
+	PK_WHO_ABSENT	/* a rank that was not recorded */
+};
+
+enum pk_doubt_kind {
+	PK_DOUBT_RANKS_ABSENT,
+	PK_DOUBT_WORK_MISSING,
+	PK_DOUBT_UNKNOWN_COLLECTIVE,
+	PK_DOUBT_SEVERAL_JOBS,
+	PK_DOUBT_CUT,
+	PK_DOUBT_FEW_STEPS
+};
+
+enum pk_idle_reason {
+	PK_IDLE_GC,
+	PK_IDLE_DATA_LOADER,
+	PK_IDLE_COMPILE,
+	PK_IDLE_SYNC,
+	PK_IDLE_ALLOCATOR,
+	PK_IDLE_OPERATORS,
+	PK_IDLE_PYTHON,
+	PK_IDLE_IN_LAUNCH,
+	PK_IDLE_QUEUED,
+	PK_IDLE_NO_LAUNCH
+};
+
+/* What the device does in a step. The five parts add up to the step. This struct never grows. */
+struct pk_summary_budget {
+	int64_t compute_ns;
+	int64_t transfer_ns; /* it only communicates, within the shortest time of any participant */
+	int64_t wait_ns;     /* it only communicates, beyond that */
+	int64_t copy_ns;     /* it only copies or fills */
+	int64_t idle_ns;
 };
 
 enum pk_summary_cause {
@@ -35,6 +91,55 @@ struct pk_summary_overview {
 	int64_t step_ns;	/* the median duration of the steps; 0 if there are none */
 	int64_t missing_rank_count;
 	size_t rank_count, step_count, straggler_count, kernel_count, category_count;
+	int64_t mean_step_ns; /* over ranks and steps; a recording without steps is one */
+	struct pk_summary_budget budget; /* of the mean step */
+	int64_t step_noise_ns;		 /* the median absolute deviation of the steps */
+	const char *device_model;	 /* NULL if unknown */
+	size_t device_count;		 /* of all ranks; 0 for a job on CPUs */
+	size_t finding_count, doubt_count, step_kind_count, operator_count, hint_count, job_count;
+};
+
+/* Something to fix. The gains of all findings add up, since none counts another's time. */
+struct pk_summary_finding {
+	enum pk_finding_kind kind;
+	enum pk_finding_who who;
+	int64_t gain_ns;      /* the most that the mean step would gain */
+	const int64_t *ranks; /* known numbers only, rising */
+	size_t rank_count;
+	const char *const *labels;
+	size_t label_count;
+	const char *const *slices; /* up to five names that show it, the clearest first */
+	size_t slice_count;
+	const char *text;    /* the finding with its figures */
+	const char *advice;  /* what to try */
+	const char *command; /* as that of a straggler; may be NULL */
+	int64_t worst_step;  /* -1 if there is none */
+};
+
+/* Why the traces may mislead. */
+struct pk_summary_doubt {
+	enum pk_doubt_kind kind;
+	const char *text;
+};
+
+/* Listed only where steps are of plainly different kinds, as prefill and decode are. */
+struct pk_summary_step_kind {
+	const char *name;
+	size_t steps;
+	int64_t mean_ns;
+	struct pk_summary_budget budget;
+	double tokens_per_second; /* 0 if unknown */
+};
+
+/* An operator with the device work that it launched, or with its own time in a job on CPUs. */
+struct pk_summary_operator {
+	const char *name;
+	uint64_t calls; /* these two over all ranks and steps */
+	int64_t total_ns;
+	int64_t step_ns;	   /* in the mean step of a mean rank */
+	int64_t noise_ns;	   /* the median absolute deviation of that, over the steps */
+	double step_calls;	   /* in the mean step of a mean rank */
+	enum pk_finding_kind kind; /* what most of its work is: compute, copy or transfer */
 };
 
 /* A rank with all of its files, or an input without a rank. */
@@ -46,6 +151,7 @@ struct pk_summary_rank {
 	int64_t waited_ns; /* in collectives, beyond the shortest time of any participant */
 	int64_t caused_ns; /* 0 unless it is a straggler */
 	size_t device_count;
+	struct pk_summary_budget budget; /* of its mean step */
 };
 
 /* Compute, the two exposed times and idle add up to the span. */
@@ -69,8 +175,9 @@ struct pk_summary_step {
 struct pk_summary_part {
 	size_t rank_index; /* for pk_summary_get_rank() */
 	int64_t duration_ns;
-	int64_t compute_ns; /* of all its devices, by the step in which each kernel started */
+	int64_t compute_ns; /* of all its devices */
 	int64_t waited_ns;
+	struct pk_summary_budget budget;
 };
 
 struct pk_summary_straggler {
@@ -115,9 +222,21 @@ PK_API const struct pk_summary_overview *pk_summary_get_overview(const struct pk
 
 /*
  * Each of these returns NULL past the last. Ranks are in the order of the timeline, and steps in
- * that of their numbers. Stragglers and kernels start with the costliest, and categories with the
- * largest.
+ * that of their numbers. Findings, stragglers, operators and kernels start with the costliest, and
+ * categories with the largest.
  */
+PK_API const struct pk_summary_finding *pk_summary_get_finding(const struct pk_summary *summary,
+							       size_t index);
+PK_API const struct pk_summary_doubt *pk_summary_get_doubt(const struct pk_summary *summary,
+							   size_t index);
+PK_API const struct pk_summary_step_kind *pk_summary_get_step_kind(const struct pk_summary *summary,
+								   size_t index);
+PK_API const struct pk_summary_operator *pk_summary_get_operator(const struct pk_summary *summary,
+								 size_t index);
+/* How to record what the traces lack. */
+PK_API const char *pk_summary_get_hint(const struct pk_summary *summary, size_t index);
+/* With the doubt PK_DOUBT_SEVERAL_JOBS: each job, summed up by itself. */
+PK_API const struct pk_summary *pk_summary_get_job(const struct pk_summary *summary, size_t index);
 PK_API const struct pk_summary_rank *pk_summary_get_rank(const struct pk_summary *summary,
 							 size_t index);
 PK_API const struct pk_summary_device *pk_summary_get_device(const struct pk_summary *summary,
@@ -134,6 +253,39 @@ PK_API const struct pk_summary_category *pk_summary_get_category(const struct pk
 								 size_t index);
 PK_API const struct pk_summary_gap *pk_summary_get_gap(const struct pk_summary *summary,
 						       size_t index);
+
+/* The part of the mean step in which the device is idle for that reason. */
+PK_API int64_t pk_summary_get_idle(const struct pk_summary *summary, enum pk_idle_reason reason);
+
+/* The words of the JSON, such as "data_loader"; NULL past the last value. */
+PK_API const char *pk_summary_verdict_name(enum pk_summary_verdict verdict);
+PK_API const char *pk_finding_kind_name(enum pk_finding_kind kind);
+PK_API const char *pk_finding_who_name(enum pk_finding_who who);
+PK_API const char *pk_doubt_kind_name(enum pk_doubt_kind kind);
+PK_API const char *pk_idle_reason_name(enum pk_idle_reason reason);
+
+enum pk_column_type {
+	PK_COLUMN_TEXT,
+	PK_COLUMN_INTEGER,
+	PK_COLUMN_DURATION, /* an integer, in nanoseconds */
+	PK_COLUMN_BYTES,    /* an integer */
+	PK_COLUMN_REAL
+};
+
+/* These two structs never grow. */
+struct pk_column {
+	const char *name;
+	enum pk_column_type type;
+};
+
+struct pk_cell {
+	int is_null; /* the traces do not tell */
+	union {
+		const char *text;
+		int64_t integer;
+		double real;
+	} as; /* by the column's type */
+};
 
 /* Takes the next piece of a text. Returns 0, or a negative errno that ends the writing. */
 typedef int (*pk_summary_write_fn)(void *user, const char *text, size_t len);

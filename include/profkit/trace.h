@@ -137,6 +137,7 @@ struct pk_merge_opts {
 	const char *const *drop_processes; /* globs for their names */
 	size_t drop_process_count;
 	uint64_t format; /* enum pk_merge_format; wide, so that the struct ends in no padding */
+	const char *command_name; /* in the commands that a summary suggests; default: prof-merge */
 };
 
 /* Metadata events are not counted. read = written + filtered + lost. */

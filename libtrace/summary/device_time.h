@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libtrace/io/sorter.h"
-#include "libtrace/summary/findings.h"
+#include "libtrace/summary/making.h"
 #include "libtrace/summary/recall.h"
 
 struct pk_device_clock {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "libtrace/plan/job/members.h"
-#include "libtrace/summary/findings.h"
+#include "libtrace/summary/making.h"
 
 struct search {
 	struct pk_job *job;

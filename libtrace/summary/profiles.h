@@ -2,7 +2,7 @@
 /* How long some members spent in the slices of each name, in the steps that all of them have. */
 #pragma once
 
-#include "libtrace/summary/findings.h"
+#include "libtrace/summary/making.h"
 
 enum pk_effort {
 	PK_EFFORT_KERNEL, /* that computes */

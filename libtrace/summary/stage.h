@@ -4,13 +4,9 @@
 
 #include <profkit/summary.h>
 
-#include "common/output.h"
+#include "libtrace/analysis/command.h"
+#include "libtrace/analysis/summary.h"
 #include "libtrace/plan/plan.h"
-
-struct pk_given_inputs {
-	const char *const *paths;
-	size_t count;
-};
 
 /* each_kernel.c: calls opts.each_kernel, if that is set. */
 int pk_list_kernels(const struct pk_plan *plan, struct pk_error *err);
@@ -20,7 +16,3 @@ int pk_list_kernels(const struct pk_plan *plan, struct pk_error *err);
  */
 int pk_sum_up(const struct pk_plan *plan, struct pk_given_inputs inputs, struct pk_summary **out,
 	      struct pk_error *err);
-void pk_summary_free(struct pk_summary *summary);
-
-/* page.c */
-int pk_write_page(const struct pk_summary *summary, struct pk_output *output, struct pk_error *err);

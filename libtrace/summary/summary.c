@@ -16,12 +16,12 @@ struct making {
 	size_t case_count;
 };
 
-static char *label_of(const struct pk_member *member)
+static const char *label_of(struct pk_summary *summary, const struct pk_member *member)
 {
 	struct pk_buf text = { 0 };
 
 	pk_add_member_label(&text, member);
-	return pk_buf_take(&text);
+	return pk_texts_take(&summary->texts, &text);
 }
 
 /* A rank's files are summed, so the pauses between them are no idle time. */
@@ -57,9 +57,11 @@ static int add_parts(struct pk_summary *summary, size_t rank_index,
 	for (size_t i = 0; i < found->step_count; i++)
 		if (pk_step_is_kept(trace->plan, i))
 			summary->parts[summary->part_count++] = (struct pk_listed_part){
-				{ rank_index, pk_length(found->steps[i].time),
+				{ rank_index,
+				  pk_length(found->steps[i].time),
 				  work->step_compute ? work->step_compute[i] : 0,
-				  trace->step_waits ? trace->step_waits[i] : 0 },
+				  trace->step_waits ? trace->step_waits[i] : 0,
+				  { 0 } },
 				pk_step_number(trace->plan, &found->steps[i])
 			};
 	return 0;
@@ -78,27 +80,30 @@ static int add_rank(const struct making *making, const struct pk_member *member)
 	struct pk_summary *summary = making->summary;
 	size_t index = summary->overview.rank_count++;
 	struct pk_listed_rank *rank = &summary->ranks[index];
+	struct pk_trace_work sums = { 0 };
+	int r = 0;
 
 	rank->told = (struct pk_summary_rank){
-		.label = label_of(member),
+		.label = label_of(summary, member),
 		.rank = member->traces->plan->info.rank,
 		.compared = member->was_compared,
 		.waited_ns = member->waited_ns,
 		.caused_ns = member->is_straggler ? member->caused_ns : 0,
 	};
-	for (size_t i = 0; i < member->trace_count; i++) {
+	for (size_t i = 0; r == 0 && i < member->trace_count; i++) {
 		const struct pk_member_trace *trace = &member->traces[i];
 		const struct pk_trace_work *work = &making->work[trace - making->plan->job->traces];
 
 		rank->told.span_ns = pk_sum(rank->told.span_ns, pk_length(trace->plan->kept.time));
-		if (add_devices(&rank->work, work) < 0 ||
-		    add_parts(summary, index, trace, work) < 0)
-			return -ENOMEM;
+		if (add_devices(&sums, work) < 0 || add_parts(summary, index, trace, work) < 0)
+			r = -ENOMEM;
 	}
-	rank->told.device_count = rank->work.device_count;
-	pk_sort_if_needed(rank->work.devices, rank->work.device_count, sizeof(*rank->work.devices),
-			  by_name);
-	return rank->told.label ? 0 : -ENOMEM;
+	rank->devices = sums.devices;
+	rank->told.device_count = sums.device_count;
+	pk_sort_if_needed(rank->devices, sums.device_count, sizeof(*rank->devices), by_name);
+	for (size_t i = 0; i < sums.device_count; i++)
+		pk_texts_adopt(&summary->texts, (char *)rank->devices[i].name);
+	return summary->texts.failed ? -ENOMEM : r;
 }
 
 static int list_ranks(const struct making *making)
@@ -263,16 +268,18 @@ static int add_straggler(const struct making *making, struct pk_case *found, con
 	const struct pk_member *member = found->member;
 
 	*straggler = (struct pk_summary_straggler){
-		.label = label_of(member),
+		.label = label_of(summary, member),
 		.rank = member->traces->plan->info.rank,
 		.rank_index = making->rank_indexes[member - making->plan->job->members],
 		.caused_ns = member->caused_ns,
 		.cause = found->cause,
 		.worst_step = member->worst_step,
 	};
-	if (!straggler->label || (found->slice && !(straggler->slice = strdup(found->slice))) ||
+	if (!straggler->label ||
+	    (found->slice && !(straggler->slice = pk_texts_copy(&summary->texts, found->slice))) ||
 	    (straggler->worst_step >= 0 &&
-	     !(straggler->command = pk_cut_command(command, straggler->worst_step))))
+	     !(straggler->command = pk_texts_adopt(
+		       &summary->texts, pk_cut_command(command, straggler->worst_step)))))
 		return -ENOMEM;
 	return pk_describe_straggler(summary, found, straggler);
 }
@@ -330,35 +337,4 @@ int pk_sum_up(const struct pk_plan *plan, struct pk_given_inputs inputs, struct 
 	free(making.rank_indexes);
 	free(making.cases);
 	return r;
-}
-
-void pk_summary_free(struct pk_summary *summary)
-{
-	if (!summary)
-		return;
-	for (size_t i = 0; i < summary->overview.rank_count; i++) {
-		free((char *)summary->ranks[i].told.label);
-		pk_work_free(&summary->ranks[i].work);
-	}
-	for (size_t i = 0; i < summary->overview.straggler_count; i++) {
-		const struct pk_summary_straggler *straggler = &summary->stragglers[i];
-
-		free((char *)straggler->label);
-		free((char *)straggler->slice);
-		free((char *)straggler->finding);
-		free((char *)straggler->evidence);
-		free((char *)straggler->command);
-	}
-	free((char *)summary->overview.headline);
-	free((char *)summary->overview.conclusion);
-	pk_totals_free(&summary->kernel_totals);
-	pk_totals_free(&summary->category_totals);
-	free(summary->ranks);
-	free(summary->steps);
-	free(summary->parts);
-	free(summary->stragglers);
-	free(summary->kernels);
-	free(summary->categories);
-	free(summary->gaps);
-	free(summary);
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "libtrace/json/value.h"
-#include "libtrace/summary/findings.h"
+#include "libtrace/summary/making.h"
 
 ssize_t pk_totals_add(struct pk_totals *totals, const char *name, struct pk_total more)
 {
@@ -23,12 +23,6 @@ ssize_t pk_totals_add(struct pk_totals *totals, const char *name, struct pk_tota
 	totals->list[number].count += more.count;
 	totals->list[number].amount = pk_sum(totals->list[number].amount, more.amount);
 	return number;
-}
-
-void pk_totals_free(struct pk_totals *totals)
-{
-	pk_names_free(&totals->names);
-	free(totals->list);
 }
 
 static int by_time(const void *a, const void *b)

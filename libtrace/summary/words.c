@@ -4,7 +4,7 @@
 
 #include "common/duration.h"
 #include "common/text.h"
-#include "libtrace/summary/findings.h"
+#include "libtrace/summary/making.h"
 
 /* A kernel's name may run to thousands of characters. */
 #define LONGEST_NAME 72
@@ -110,7 +110,7 @@ static void add_evidence(struct pk_buf *text, const struct pk_case *found)
 	pk_add_member_label(text, found->peer);
 }
 
-int pk_describe_straggler(const struct pk_summary *summary, const struct pk_case *found,
+int pk_describe_straggler(struct pk_summary *summary, const struct pk_case *found,
 			  struct pk_summary_straggler *straggler)
 {
 	struct pk_buf finding = { 0 }, evidence = { 0 };
@@ -118,8 +118,8 @@ int pk_describe_straggler(const struct pk_summary *summary, const struct pk_case
 	add_cost(&finding, summary, found->member, straggler);
 	add_cause(&finding, found);
 	add_evidence(&evidence, found);
-	straggler->finding = pk_buf_take(&finding);
-	straggler->evidence = pk_buf_take(&evidence);
+	straggler->finding = pk_texts_take(&summary->texts, &finding);
+	straggler->evidence = pk_texts_take(&summary->texts, &evidence);
 	return straggler->finding && straggler->evidence ? 0 : -ENOMEM;
 }
 
@@ -228,7 +228,7 @@ int pk_describe_job(const struct pk_plan *plan, struct pk_summary *summary)
 			      plan->absent.count == 1 ? "is" : "are");
 	}
 	overview->verdict = conclude(&conclusion, plan, overview->straggler_count);
-	overview->headline = pk_buf_take(&headline);
-	overview->conclusion = pk_buf_take(&conclusion);
+	overview->headline = pk_texts_take(&summary->texts, &headline);
+	overview->conclusion = pk_texts_take(&summary->texts, &conclusion);
 	return overview->headline && overview->conclusion ? 0 : -ENOMEM;
 }

@@ -2,7 +2,7 @@
 /* The page's charts, as SVG, and how they group the ranks. page.c has their styles. */
 #pragma once
 
-#include "libtrace/summary/findings.h"
+#include "libtrace/analysis/summary.h"
 
 #define PK_MOST_ROWS 32
 

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 #include "common/duration.h"
-#include "libtrace/summary/charts.h"
+#include "libtrace/output/summary/charts.h"
+#include "libtrace/output/summary/page.h"
 
 #define MOST_FINDINGS 4
 #define MOST_OTHER_STRAGGLERS 64

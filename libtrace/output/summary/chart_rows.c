@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/text.h"
-#include "libtrace/summary/charts.h"
+#include "libtrace/output/summary/charts.h"
 
 #define MOST_OWN_ROWS 8
 #define SHARED_ROWS 20

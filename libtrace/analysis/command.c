@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* The command that cuts a step out of the same inputs. */
+#include "libtrace/analysis/command.h"
+
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "common/span.h"
 #include "common/text.h"
-#include "libtrace/summary/findings.h"
 
 /* A shell's glob may give thousands. */
 #define MOST_INPUTS 16
@@ -95,7 +97,8 @@ char *pk_command_start(const struct pk_merge_opts *opts, struct pk_given_inputs 
 	bool is_repeated = can_be_repeated(inputs);
 	struct pk_buf text = { 0 };
 
-	pk_buf_puts(&text, is_repeated ? "prof-merge" : "prof-merge INPUT...");
+	pk_buf_puts(&text, opts->command_name ? opts->command_name : "prof-merge");
+	pk_buf_puts(&text, is_repeated ? "" : " INPUT...");
 	for (size_t i = 0; is_repeated && i < inputs.count; i++) {
 		pk_buf_puts(&text, *inputs.paths[i] == '-' ? " ./" : " ");
 		add_quoted(&text, inputs.paths[i]);

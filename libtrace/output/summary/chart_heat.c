@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/duration.h"
-#include "libtrace/summary/charts.h"
+#include "libtrace/output/summary/charts.h"
 
 #define MOST_COLUMNS 48
 #define WIDEST_COLUMN 206

@@ -2,6 +2,7 @@
 /* What the files of the summary share. */
 #pragma once
 
+#include "libtrace/analysis/summary.h"
 #include "libtrace/plan/job/job.h"
 #include "libtrace/summary/stage.h"
 
@@ -10,16 +11,6 @@ struct pk_trace_work {
 	struct pk_summary_device *devices;
 	size_t device_count, device_capacity;
 	int64_t *step_compute; /* for each of its steps; NULL if it computed in none */
-};
-
-/* Sums by name. A zeroed one is empty. */
-struct pk_totals {
-	struct pk_names names;
-	struct pk_total {
-		uint64_t count;
-		int64_t amount;
-	} * list;
-	size_t capacity;
 };
 
 /* How a straggler differs from its peer. */
@@ -31,47 +22,13 @@ struct pk_case {
 	enum pk_summary_cause cause;
 };
 
-struct pk_summary {
-	struct pk_summary_overview overview; /* owns its text, as each straggler does */
-	struct pk_listed_rank {
-		struct pk_summary_rank told;
-		struct pk_trace_work work; /* of all its traces, without steps */
-	} * ranks;
-	struct pk_listed_step {
-		struct pk_summary_step told;
-		size_t first_part;
-	} * steps;
-	struct pk_listed_part {
-		struct pk_summary_part told;
-		int64_t step;
-	} * parts;
-	size_t part_count, part_capacity;
-	struct pk_summary_straggler *stragglers;
-	struct pk_summary_kernel *kernels;
-	struct pk_summary_category *categories;
-	struct pk_summary_gap *gaps;
-	size_t gap_count;
-	struct pk_totals kernel_totals, category_totals;
-};
-
-static inline int64_t pk_sum(int64_t a, int64_t b)
-{
-	return pk_narrow((pk_wide)a + b);
-}
-
-static inline int64_t pk_length(struct pk_interval time)
-{
-	return pk_interval_exists(time) ? pk_narrow((pk_wide)time.end - time.start) : 0;
-}
-
 static inline bool pk_step_is_kept(const struct pk_trace_plan *trace, size_t step)
 {
 	return trace->info.included && (!trace->kept_steps || trace->kept_steps[step]);
 }
 
-/* totals.c: the first returns the name's number or -ENOMEM. The name is still escaped. */
+/* totals.c: returns the name's number or -ENOMEM. The name is still escaped. */
 ssize_t pk_totals_add(struct pk_totals *totals, const char *name, struct pk_total more);
-void pk_totals_free(struct pk_totals *totals);
 /* Sets the summary's kernels and categories from its totals. Returns 0 or -ENOMEM. */
 int pk_rank_totals(struct pk_summary *summary);
 
@@ -88,10 +45,6 @@ int pk_find_causes(const struct pk_job *job, struct pk_case *cases, size_t count
 /* words.c */
 void pk_add_member_label(struct pk_buf *text, const struct pk_member *member);
 /* These return 0 or -ENOMEM. The first needs the steps, and the second the stragglers too. */
-int pk_describe_straggler(const struct pk_summary *summary, const struct pk_case *found,
+int pk_describe_straggler(struct pk_summary *summary, const struct pk_case *found,
 			  struct pk_summary_straggler *straggler);
 int pk_describe_job(const struct pk_plan *plan, struct pk_summary *summary);
-
-/* command.c: these results are NULL for lack of memory, and the caller frees them. */
-char *pk_command_start(const struct pk_merge_opts *opts, struct pk_given_inputs inputs);
-char *pk_cut_command(const char *start, int64_t step);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Stacked bars of each rank's time: that of its devices, or of its host if no rank has any. */
 #include "common/duration.h"
-#include "libtrace/summary/charts.h"
+#include "libtrace/output/summary/charts.h"
 
 #define PARTS 4
 #define BAR_WIDTH (PK_CHART_WIDTH - PK_CHART_MARGIN - 76)
@@ -38,8 +38,8 @@ static void take_rank(struct bar *bar, const struct pk_listed_rank *rank, const 
 
 	if (parts == on_host)
 		add_to_bar(bar, (int64_t[PARTS]){ rank->told.span_ns - waited, waited });
-	for (size_t i = 0; i < rank->work.device_count; i++) {
-		const struct pk_summary_device *device = &rank->work.devices[i];
+	for (size_t i = 0; i < rank->told.device_count; i++) {
+		const struct pk_summary_device *device = &rank->devices[i];
 
 		add_to_bar(bar,
 			   (int64_t[PARTS]){ device->compute_ns, device->exposed_communication_ns,
@@ -85,7 +85,7 @@ void pk_add_bars(struct pk_buf *html, const struct pk_summary *summary, const st
 	bool has_means = false;
 
 	for (size_t i = 0; i < summary->overview.rank_count; i++)
-		if (summary->ranks[i].work.device_count)
+		if (summary->ranks[i].told.device_count)
 			parts = on_device;
 	for (size_t i = 0; i < summary->overview.rank_count; i++)
 		take_rank(&bars[rows->of_rank[i]], &summary->ranks[i], parts);
