@@ -9,6 +9,7 @@
 
 #include "bin/cli.h"
 #include "bin/commands.h"
+#include "bin/hints.h"
 #include "common/dir.h"
 
 struct command {
@@ -20,43 +21,68 @@ struct command {
 #define LINK_STEM "prof-"
 
 static const struct command commands[] = {
-	{ "prof-merge", cmd_merge, "merge traces into one timeline for Perfetto" },
-	{ "prof-info", cmd_info, "check Ascend runs, convert clocks, sum and compare kernels" },
-	{ "prof-events", cmd_events, "convert Intel's event JSON for Linux perf" },
-	{ "prof-join", cmd_join, "verify and join log slices" },
+	{ "prof-merge", cmd_merge, "say why a job is slow, and merge its traces for Perfetto" },
+	{ "prof-info", cmd_info, "sum and compare kernels; check Ascend runs and their clocks" },
+	{ "prof-join", cmd_join, "verify and join the log slices of an Ascend run" },
+	{ "prof-events", cmd_events, "convert, look up and check the events of Linux perf" },
 	{ NULL, NULL, NULL },
 };
 
 static int help(void)
 {
-	printf("Usage: %s COMMAND [ARGUMENT]...\n\nCommands:\n", cli_name());
+	printf("Usage: %s COMMAND [ARGUMENT]...\n"
+	       "\nStart here, with RUN a trace or a folder of traces:\n"
+	       "  prof-merge RUN --summary         say why the job is slow\n"
+	       "  prof-merge RUN -o all.pftrace    make one timeline for Perfetto\n"
+	       "  prof-info kernels RUN --stats    sum its kernels\n"
+	       "\nCommands:\n",
+	       cli_name());
 	for (const struct command *command = commands; command->name; command++)
 		printf("  %-8s%s\n", command->name + strlen(LINK_STEM), command->summary);
 	printf("\nEach has --help, and is also installed as " LINK_STEM "COMMAND.\n"
 	       "\nOptions:\n"
 	       "  -h, --help     show this text\n"
-	       "      --version  show the version\n"
-	       "\nExample:\n"
-	       "  profkit merge ranks/ -o all.json.gz\n");
+	       "      --version  show the version\n");
 	return CLI_OK;
+}
+
+static int refuse_command(const char *word)
+{
+	static const struct {
+		const char *word, *command;
+	} guesses[] = {
+		{ "summary", "merge RUN --summary" },
+		{ "table", "merge RUN --table NAME" },
+		{ "compare", "merge NEW --baseline OLD" },
+		{ "kernels", "info kernels RUN --stats" },
+	};
+
+	for (size_t i = 0; i < PK_COUNT(guesses); i++)
+		if (strcmp(word + strspn(word, "-"), guesses[i].word) == 0)
+			return cli_usage("unknown command '%s'; run: %s %s", word, cli_name(),
+					 guesses[i].command);
+	cli_usage("unknown command '%s'; the commands are merge, info, join and events", word);
+	hint_for_recording(word);
+	return CLI_USAGE;
 }
 
 static int run_as_profkit(int argc, char **argv)
 {
 	if (argc < 2)
-		return cli_usage("name a command");
+		return cli_usage("name a command, as in: %s merge RUN --summary", cli_name());
 	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
 		return help();
 	if (strcmp(argv[1], "--version") == 0)
 		return cli_version();
 	for (const struct command *command = commands; command->name; command++) {
-		if (strcmp(argv[1], command->name + strlen(LINK_STEM)) == 0) {
+		if (strcmp(argv[1], command->name + strlen(LINK_STEM)) == 0 ||
+		    strcmp(argv[1], command->name) == 0) {
 			cli_set_name(command->name);
 			cli_set_invocation(argv[0], argv[1]);
 			return command->run(argc - 1, argv + 1);
 		}
 	}
-	return cli_usage("unknown command '%s'", argv[1]);
+	return refuse_command(argv[1]);
 }
 
 static int dispatch(int argc, char **argv)

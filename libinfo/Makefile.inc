@@ -40,6 +40,7 @@ libinfo_a_SOURCES = \
 
 command_names += prof-info
 profkit_SOURCES += \
+	bin/hints.c bin/hints.h \
 	bin/info/info.c bin/info/info.h \
 	bin/info/check.c \
 	bin/info/convert.c \
@@ -65,7 +66,7 @@ tests_info_test_info_LDADD = libinfo.a $(JSON_C_LIBS) $(LIBARCHIVE_LIBS) $(ZLIB_
 	$(CUNIT_LIBS)
 command_tests += tests/commands/test_info.py tests/commands/test_info_kernels.py \
 	tests/commands/test_info_kernel_inputs.py tests/commands/test_info_kernel_times.py \
-	tests/commands/test_info_kernel_gates.py \
+	tests/commands/test_info_kernel_gates.py tests/commands/test_wrong_command.py \
 	tests/commands/test_info_runs.py tests/commands/test_info_rocprof_compute.py
 reference_tests += tests/reference/test_info.py tests/reference/test_kernel_times.py
 benchmarks += tests/bench/bench_info.py

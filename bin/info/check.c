@@ -83,7 +83,7 @@ static void add_verdict(struct report *report, const char *path, bool ok, bool c
 	report->findings = pk_json_set(folder, "findings", json_object_new_array(), failed);
 }
 
-static void add_stream_findings(struct report *report, const char *path)
+static void add_stream_findings(struct report *report, const struct pk_run_folder *folder)
 {
 	const struct folder_streams *streams = &report->streams;
 	const struct pk_slices_problem *problem;
@@ -96,13 +96,13 @@ static void add_stream_findings(struct report *report, const char *path)
 				    pk_slices_problem_name(problem->kind), problem->message);
 	report->totals.streams += streams->count;
 	report->totals.broken_streams += streams->broken;
-	if (streams->count)
+	if (streams->bytes || streams->broken)
 		return;
-	snprintf(
-		message, sizeof(message),
-		"%s: no slices: its data folder is empty or missing, so nothing was recorded or copied",
-		path);
-	add_finding(report, PK_RUN_WARNING, "no-data", message);
+	snprintf(message, sizeof(message),
+		 "%s: the %s recorded nothing, or its data was not copied", folder->path,
+		 folder->device >= 0 ? "device" : "host");
+	add_finding(report, is_empty_device(folder, streams) ? PK_RUN_ERROR : PK_RUN_WARNING,
+		    "no-data", message);
 }
 
 /* Returns whether the folder passes. */
@@ -119,7 +119,8 @@ static bool check_folder(struct report *report, const struct pk_runs *runs, size
 	if (r == 0)
 		r = pk_run_check(run, &err);
 	report->out_of_memory |= r == -ENOMEM || listed == -ENOMEM;
-	ok = r == 0 && listed == 0 && !report->streams.broken;
+	ok = r == 0 && listed == 0 && !report->streams.broken &&
+	     !is_empty_device(folder, &report->streams);
 	add_verdict(report, folder->path, ok, r == 0);
 	if (r < 0)
 		add_finding(report, PK_RUN_ERROR, "file", err.message);
@@ -128,7 +129,7 @@ static bool check_folder(struct report *report, const struct pk_runs *runs, size
 	if (listed < 0)
 		add_finding(report, PK_RUN_ERROR, "file", slices_err.message);
 	else
-		add_stream_findings(report, folder->path);
+		add_stream_findings(report, folder);
 	pk_run_free(run);
 	return ok;
 }
@@ -163,7 +164,7 @@ static void check_path(struct report *report, const char *path, const struct pk_
 	if (r == 0)
 		check_folders(report, runs);
 	else if (r != -ENOMEM)
-		cli_fail(&err);
+		info_refuse_run(path, &err);
 	pk_runs_free(runs);
 }
 

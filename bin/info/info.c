@@ -2,11 +2,13 @@
 /* prof-info: reads the arguments and chooses a subcommand. */
 #include "bin/info/info.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "bin/commands.h"
+#include "bin/hints.h"
 #include "common/text.h"
 
 static const char help[] =
@@ -250,14 +252,31 @@ static int next_option(int argc, char **argv)
 	return option == 'o' ? OPTION_OUTPUT : option;
 }
 
+int info_refuse_run(const char *path, const struct pk_error *err)
+{
+	cli_fail(err);
+	if (err->code == -ENODATA || err->code == -EBADMSG)
+		hint_for_recording(path);
+	return CLI_FAILED;
+}
+
+static int refuse_option(const struct subcommand *chosen, const struct option *option)
+{
+	const struct subcommand *owner = subcommands;
+
+	while (!(owner->options & BIT(option->val)))
+		owner++;
+	return cli_usage("%s has no option --%s; '%s %s' has", chosen->name, option->name,
+			 cli_name(), owner->name);
+}
+
 static int check_options(const struct parser *parser)
 {
 	const unsigned formats = BIT(OPTION_JSON) | BIT(OPTION_CSV);
 
 	for (const struct option *option = options; option->val >= CLI_FIRST_OPTION; option++)
 		if (parser->given & ~parser->subcommand->options & BIT(option->val))
-			return cli_usage("%s has no option --%s", parser->subcommand->name,
-					 option->name);
+			return refuse_option(parser->subcommand, option);
 	if ((parser->given & formats) == formats)
 		return cli_usage("choose --csv or --json, not both");
 	return CLI_CONTINUE;

@@ -39,5 +39,7 @@ int info_check(const struct info_args *args);
 int info_convert(const struct info_args *args);
 int info_kernels(const struct info_args *args);
 
+/* Tells why path could not be opened as a run, and what to run if it is something else. */
+int info_refuse_run(const char *path, const struct pk_error *err);
 /* NULL if memory runs out. */
 struct json_object *info_value_json(const struct pk_run_value *value);

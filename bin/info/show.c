@@ -17,6 +17,7 @@ struct show {
 	struct pk_run *run; /* the one being described */
 	struct folder_streams streams;
 	bool has_stream, has_broken_stream; /* in its folder or the host's */
+	bool is_empty_device;
 	struct table summary;
 	struct table rows;
 	size_t row_count;
@@ -116,6 +117,8 @@ static const char *state(struct show *show)
 		return "times cannot be converted";
 	if (show->has_broken_stream)
 		return "broken slices";
+	if (show->is_empty_device)
+		return "the device recorded nothing";
 	if (holds(show, "interrupted"))
 		return "interrupted";
 	return show->has_stream ? "complete" : "no slices";
@@ -234,6 +237,7 @@ static void verify_slices(struct show *show, const struct pk_runs *runs, size_t 
 
 	show->has_stream = show->has_broken_stream = false;
 	count_streams(show, folder);
+	show->is_empty_device = is_empty_device(folder, &show->streams);
 	while ((other = pk_runs_get(runs, ++index)) && !strcmp(other->run, folder->run))
 		if (other->device < 0)
 			count_streams(show, other);
@@ -246,7 +250,10 @@ static void add_runs(struct show *show, const char *path)
 	struct pk_error err;
 
 	if (pk_runs_open(path, &show->args->run, &runs, &err) < 0) {
-		fail(show, &err);
+		if (err.code == -ENOMEM)
+			show->out_of_memory = true;
+		else
+			show->status = info_refuse_run(path, &err);
 		return;
 	}
 	for (size_t i = 0; (folder = pk_runs_get(runs, i)); i++) {

@@ -45,6 +45,7 @@ static int verify_beneath(struct folder_streams *streams, const char *prefix, st
 		if (r < 0)
 			return r;
 		streams->indexes[streams->count++] = i;
+		streams->bytes += stream->bytes;
 		streams->broken += stream->state == PK_SLICES_STATE_BROKEN;
 	}
 	return 0;
@@ -60,6 +61,7 @@ int folder_streams_verify(struct folder_streams *streams, const struct pk_run_fo
 	int r = 0;
 
 	streams->count = streams->broken = 0;
+	streams->bytes = 0;
 	if (!folder->archive || !streams->set) {
 		pk_slices_free(streams->set);
 		r = pk_slices_open(folder->archive ? folder->archive : folder->path, &opts,

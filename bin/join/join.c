@@ -11,6 +11,7 @@
 
 #include "bin/cli.h"
 #include "bin/commands.h"
+#include "bin/hints.h"
 #include "bin/join/print.h"
 #include "bin/print.h"
 #include "bin/progress_bar.h"
@@ -360,6 +361,9 @@ static int run(const struct request *request)
 		status = join_one(request, set, index);
 	else
 		status = request->all ? join_all(request, set) : list(request, set);
+	if (set && !pk_slices_count(set))
+		hint_command("to join traces into one timeline", "prof-merge", request->dir,
+			     " -o all.pftrace");
 	pk_slices_free(set);
 	return status;
 }

@@ -54,12 +54,18 @@ class Verdict(RunTest):
         self.assertEqual(self.findings("PROF_1", status=1), [("error", "size")])
         self.assertRegex(self.info("PROF_1").out, "State +broken slices")
 
-    def test_an_empty_or_missing_data_folder_is_a_warning(self):
+    def test_a_host_without_data_is_a_warning(self):
         shutil.rmtree("PROF_1/host/data")
+        self.assertEqual(self.findings("PROF_1"), [("warning", "no-data")])
+        self.assertRegex(self.info("PROF_1/host").out, "State +no slices")
+
+    def test_a_device_that_recorded_nothing_fails_whatever_its_host_has(self):
         shutil.rmtree("PROF_1/device_0/data")
-        os.mkdir("PROF_1/device_0/data")
-        self.assertEqual(self.findings("PROF_1"), [("warning", "no-data")] * 2)
-        self.assertRegex(self.info("PROF_1").out, "State +no slices")
+        for _ in "no folder", "an empty slice":
+            self.assertEqual(self.findings("PROF_1", status=1), [("error", "no-data")])
+            self.assertRegex(self.info("PROF_1").out, "State +the device recorded nothing")
+            self.write("PROF_1/device_0/data/aging.events.slice_0", "")
+            self.write("PROF_1/device_0/data/aging.events.slice_0.done", "filesize:0\n")
 
     def test_prof_join_gives_the_same_verdict_on_slices_alone(self):
         self.run_command("prof-join", "PROF_1", "--check")

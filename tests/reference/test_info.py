@@ -98,7 +98,7 @@ class Ascend(CommandTest):
                 compared += 1
         self.assertEqual(compared, 781)
 
-    def test_only_the_runs_without_anchors_fail_the_check(self):
+    def test_only_the_runs_without_anchors_or_data_fail_the_check(self):
         report = json.loads(self.run_command("prof-info", "check", "--json", ASCEND, status=1).out)
         self.assertEqual(len(report), 17)
         for folder in report:
@@ -108,7 +108,8 @@ class Ascend(CommandTest):
             if not old:
                 loss = "no_done" if folder["path"].endswith("host") else "no-data"
                 expected = {"interrupted", loss} if "interrupted" in folder["path"] else set()
-                self.assertEqual((kinds, folder["ok"]), (expected, True))
+                self.assertEqual((kinds, folder["ok"]), (expected - {"no-data"},
+                                                         "no-data" not in expected))
 
 
 class Kernels(CommandTest):
