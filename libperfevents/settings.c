@@ -8,7 +8,8 @@ static bool has_needless_option(const struct pk_events_opts *opts, enum pk_ev_us
 {
 	bool is_tree = uses == PK_EV_USES_TREE_OPTIONS,
 	     is_source = uses == PK_EV_USES_SOURCE_OPTIONS;
-	unsigned known_flags = PK_EVENTS_FIX_ENCODINGS | (is_tree ? PK_EVENTS_MAPFILE_HEADER : 0) |
+	unsigned known_flags = PK_EVENTS_LIKE_INTEL | PK_EVENTS_FIX_ENCODINGS |
+			       (is_tree ? PK_EVENTS_MAPFILE_HEADER : 0) |
 			       (is_source ? PK_EVENTS_METRICS : 0);
 
 	return (opts->flags & ~known_flags) || (opts->platform_count && !is_tree) ||
@@ -45,6 +46,8 @@ int pk_ev_settings_read(struct pk_ev_settings *settings, const struct pk_events_
 	if (opts->platform_count && !opts->platforms)
 		return pk_fail(err, -EINVAL, "platform_count is set, but platforms is NULL");
 	settings->hooks = (struct pk_hooks){ opts->warn, opts->progress, opts->user, NULL };
+	if (!(opts->flags & PK_EVENTS_LIKE_INTEL))
+		opts->flags |= PK_EVENTS_FIX_ENCODINGS | PK_EVENTS_MAPFILE_HEADER;
 	settings->fix = opts->flags & PK_EVENTS_FIX_ENCODINGS;
 	return read_units(opts, err);
 }

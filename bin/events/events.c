@@ -25,14 +25,15 @@ static const char help[] =
 	"\n"
 	"Options:\n"
 	"  -o, --outdir DIR      write the files there (default: the current folder)\n"
-	"      --fix-encodings   mend the encodings that Intel's converters get wrong;\n"
-	"                        check: judge an Intel file as it is then converted\n"
+	"      --like-intel      write the same bytes as Intel's converters, with their\n"
+	"                        faults; check: judge an Intel file as they convert it\n"
+	"      --fix-encodings   mend their wrong encodings even under --like-intel\n"
 	"      --unit NAME       convert: give every event this unit;\n"
 	"                        when reading a SOURCE, keep only these units or PMUs\n"
 	"      --cpu ID          read this model of a tree (default: this machine's;\n"
 	"                        check and diff: all)\n"
 	"      --platform SHORT  tree: convert only this platform; may be repeated\n"
-	"      --mapfile-header  tree: start mapfile.csv with the line perf skips\n"
+	"      --mapfile-header  tree: give mapfile.csv its header even so\n"
 	"  -j, --threads N       tree: use N threads (default: one per usable CPU)\n"
 	"      --period          put the sampling period into event strings\n"
 	"      --json            print the listing as JSON\n"
@@ -41,7 +42,7 @@ static const char help[] =
 	"      --version         show the version\n"
 	"\n"
 	"Examples:\n"
-	"  prof-events tree perfmon --outdir x86 --fix-encodings --mapfile-header\n"
+	"  prof-events tree perfmon --outdir x86\n"
 	"  prof-events skylake_core.json --outdir skylake\n"
 	"  prof-events list x86/skylake 'mem_load*'\n"
 	"  prof-events encode skylake_core.json uops_issued.stall_cycles\n"
@@ -53,6 +54,7 @@ static const char help[] =
 enum option_index {
 	OUTDIR,
 	THREADS,
+	LIKE_INTEL,
 	FIX,
 	UNIT,
 	PLATFORM,
@@ -66,6 +68,7 @@ enum option_index {
 static const struct option long_options[] = {
 	{ "outdir", required_argument, NULL, 'o' },
 	{ "threads", required_argument, NULL, 'j' },
+	{ "like-intel", no_argument, NULL, CLI_FIRST_OPTION + LIKE_INTEL },
 	{ "fix-encodings", no_argument, NULL, CLI_FIRST_OPTION + FIX },
 	{ "unit", required_argument, NULL, CLI_FIRST_OPTION + UNIT },
 	{ "platform", required_argument, NULL, CLI_FIRST_OPTION + PLATFORM },
@@ -77,7 +80,8 @@ static const struct option long_options[] = {
 };
 
 #define TAKES(option) (1U << (option))
-#define WRITING (TAKES(OUTDIR) | TAKES(FIX))
+#define RULES (TAKES(LIKE_INTEL) | TAKES(FIX))
+#define WRITING (TAKES(OUTDIR) | RULES)
 #define READING (TAKES(UNIT) | TAKES(JSON) | TAKES(CPU))
 
 static const struct subcommand {
@@ -94,7 +98,7 @@ static const struct subcommand {
 	{ "list", events_list, "SOURCE [GLOB]", 1, 2, READING },
 	{ "encode", events_encode, "SOURCE NAME...", 2, INT_MAX, READING | TAKES(PERIOD) },
 	{ "decode", events_decode, "SOURCE ENCODING", 2, INT_MAX, READING | TAKES(PERIOD) },
-	{ "check", events_check, "SOURCE", 1, 1, READING | TAKES(FIX) },
+	{ "check", events_check, "SOURCE", 1, 1, READING | RULES },
 	{ "diff", events_diff, "OLD NEW", 2, 2, READING },
 };
 
@@ -116,6 +120,9 @@ static int take_option(struct command_line *line, enum option_index option)
 		return *optarg ? CLI_CONTINUE : cli_usage("--outdir needs a folder's name");
 	case THREADS:
 		return cli_parse_threads(optarg, &args->opts.threads);
+	case LIKE_INTEL:
+		args->opts.flags |= PK_EVENTS_LIKE_INTEL;
+		break;
 	case FIX:
 		args->opts.flags |= PK_EVENTS_FIX_ENCODINGS;
 		break;

@@ -316,7 +316,7 @@ PK_API int pk_kernels_next(struct pk_kernels *log, const struct pk_kernel **kern
 struct pk_kernel_slice {
 	const struct pk_kernel *kernel; /* it has both times, in order */
 	const char *gpu;		/* the name of its process, such as "GPU 0" */
-	const char *queue;		/* and of its lane */
+	const char *queue;		/* and of its track */
 	const char *const *args;	/* its other fields and counters: key, value... then NULL */
 };
 

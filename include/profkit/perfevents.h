@@ -14,9 +14,10 @@ extern "C" {
 #endif
 
 enum pk_events_flag {
-	PK_EVENTS_FIX_ENCODINGS = 1 << 0,  /* mend what Intel's converters get wrong */
-	PK_EVENTS_MAPFILE_HEADER = 1 << 1, /* start mapfile.csv with the line that perf skips */
-	PK_EVENTS_METRICS = 1 << 2	   /* also read perf's metrics, to check and compare them */
+	PK_EVENTS_FIX_ENCODINGS = 1 << 0,  /* mend encodings even with PK_EVENTS_LIKE_INTEL */
+	PK_EVENTS_MAPFILE_HEADER = 1 << 1, /* and give mapfile.csv the line that perf skips */
+	PK_EVENTS_METRICS = 1 << 2,	   /* also read perf's metrics, to check and compare them */
+	PK_EVENTS_LIKE_INTEL = 1 << 3 /* the same bytes as Intel's converters, faults included */
 };
 
 /* A call refuses, with -EINVAL, a flag, unit or platform that it has no use for. */
@@ -49,8 +50,8 @@ struct pk_events_summary {
 	size_t platforms; /* 0 unless a tree was converted */
 	size_t files;
 	size_t events;
-	size_t misencoded; /* written with a wrong encoding; 0 with PK_EVENTS_FIX_ENCODINGS */
-	size_t mended;	   /* 0 without it */
+	size_t misencoded; /* written with a wrong encoding, under PK_EVENTS_LIKE_INTEL */
+	size_t mended;	   /* that Intel's converter would get wrong */
 };
 
 /*
@@ -98,7 +99,7 @@ struct pk_events;
 /*
  * Reads an event file, the folder of one model, or opts.cpu's model of a tree; each may be Intel's
  * or perf's. Intel's events get the encoding that the file means, and pmu-events get the one that
- * perf gives them. PK_EVENTS_FIX_ENCODINGS only tells pk_events_check() how Intel's file will be
+ * perf gives them. PK_EVENTS_LIKE_INTEL only tells pk_events_check() how Intel's file will be
  * converted. Returns 0 and a handle in *out, which the caller frees. -ENODATA means that the source
  * holds no events, or none of that unit or CPU.
  */
@@ -150,7 +151,10 @@ PK_API const struct pk_event *pk_events_decode(const struct pk_events *events, u
  * events: free it first. -EINVAL means that the text cannot be read, or that a modifier is wrong.
  */
 
-/* request is a name or a glob, with any modifiers: "uops_issued.*:cmask=1:inv". */
+/*
+ * request is a name or a glob, with any modifiers: "uops_issued.*:cmask=1:inv". With a umask, the
+ * part of a name before its dot is enough: "br_inst_retired:umask=0x20".
+ */
 PK_API int pk_events_select(const struct pk_events *events, const char *request,
 			    struct pk_events **out, struct pk_error *err);
 /*

@@ -6,6 +6,8 @@
 
 #include "libperfevents/lookup/encoding.h"
 
+#define PK_EV_MAX_CODES 4
+
 struct pk_ev_entry {
 	struct pk_event event;		   /* first, so that the caller's pointer leads back here */
 	const struct pk_ev_record *record; /* in perf's form */
@@ -15,6 +17,11 @@ struct pk_ev_entry {
 	enum pk_events_kind flaw_kind;
 	enum pk_ev_vendor vendor;
 	size_t position; /* in the input */
+	/*
+	 * An offcore event has a code, or a umask, for each of its MSRs. Each of these is the bits
+	 * of config in which one differs from the first, or 0.
+	 */
+	uint16_t code_changes[PK_EV_MAX_CODES];
 };
 
 struct pk_events {
@@ -44,3 +51,5 @@ int pk_ev_add_modified(struct pk_events *events, const struct pk_ev_entry *entry
 		       const char *modifiers, struct pk_error *err);
 /* search.c: whether the event has that raw config, and config1 unless that is NULL. */
 bool pk_ev_has_configs(const struct pk_event *event, uint64_t config, const uint64_t *config1);
+/* search.c: whether it is still the same event after these bits of its config are flipped. */
+bool pk_ev_has_code_change(const struct pk_ev_entry *entry, uint64_t change);

@@ -158,13 +158,28 @@ static bool sets_config1(const struct pk_ev_terms *list)
 	return false;
 }
 
+/* Gives an event's own terms the query's code and umask, if the event has those as well. */
+static void take_other_code(const struct query *query, const struct pk_ev_entry *entry,
+			    struct pk_ev_terms *own)
+{
+	uint64_t code = value_of(own, "event") ^ value_of(&query->terms, "event");
+	uint64_t umask = value_of(own, "umask") ^ value_of(&query->terms, "umask");
+
+	if ((code | umask) > UINT8_MAX || !pk_ev_has_code_change(entry, code | umask << 8))
+		return;
+	for (struct pk_ev_term *term = own->items; term < own->items + own->count; term++)
+		if (pk_ev_is(term->name, "event") || pk_ev_is(term->name, "umask"))
+			term->value = value_of(&query->terms, term->name);
+}
+
 /*
  * How many modifiers make the event into the query's string, or SIZE_MAX if it takes more than
  * adding terms. Unless modifiers is NULL, they are added to it.
  */
-static size_t distance(const struct query *query, const struct pk_event *event,
+static size_t distance(const struct query *query, const struct pk_ev_entry *entry,
 		       struct pk_buf *modifiers)
 {
+	const struct pk_event *event = &entry->event;
 	bool any_config1 = event->has_config && !sets_config1(&query->terms);
 	struct pk_ev_terms own = { .count = 0 };
 	size_t count = 0;
@@ -172,6 +187,7 @@ static size_t distance(const struct query *query, const struct pk_event *event,
 	if (event->flaw || pk_ev_terms_add(&own, event->terms, NULL) < 0 ||
 	    !pk_ev_terms_find(&query->terms, own.items[0].name))
 		return SIZE_MAX;
+	take_other_code(query, entry, &own);
 	for (size_t i = 0; i < own.count; i++)
 		if (own.items[i].value != value_of(&query->terms, own.items[i].name) &&
 		    !(any_config1 && pk_ev_is_config1_term(own.items[i].name)))
@@ -201,7 +217,7 @@ static size_t remoteness(const struct query *query, const struct pk_ev_entry *en
 		return fits_raw(query, &entry->event) ? 0 : SIZE_MAX;
 	/* Only a core event is printed with a raw config after its string. */
 	return query->has_config && !entry->event.has_config ? SIZE_MAX
-							     : distance(query, &entry->event, NULL);
+							     : distance(query, entry, NULL);
 }
 
 static int add_with_modifiers(const struct query *query, const struct pk_ev_entry *entry,
@@ -210,7 +226,7 @@ static int add_with_modifiers(const struct query *query, const struct pk_ev_entr
 	struct pk_buf modifiers = { 0 };
 	int r;
 
-	distance(query, &entry->event, &modifiers);
+	distance(query, entry, &modifiers);
 	r = modifiers.failed ? -ENOMEM : pk_ev_add_modified(found, entry, modifiers.data, NULL);
 	pk_buf_free(&modifiers);
 	/* An event whose PMU lacks a term is no answer. */

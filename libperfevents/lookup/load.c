@@ -119,6 +119,28 @@ static int encode(const struct reading *reading, const struct forms *forms,
 	return r;
 }
 
+/* The bits in which a list's item differs from its first, as in "0xB7, 0xBB"; 0 if it has none. */
+static uint8_t change_in_list(struct pk_ev_pool *pool, const char *list, size_t index)
+{
+	const char *item = list;
+	uint64_t first, other;
+
+	while (item && index--)
+		item = strchr(item, ',') ? strchr(item, ',') + 1 : NULL;
+	if (!item || !pk_ev_parse_number(pk_ev_before_comma(pool, list), 16, &first) ||
+	    !pk_ev_parse_number(pk_ev_before_comma(pool, item), 16, &other))
+		return 0;
+	return (uint8_t)(first ^ other);
+}
+
+static void note_other_codes(struct pk_ev_entry *entry, const struct pk_ev_record *input)
+{
+	for (size_t i = 1; i < PK_EV_MAX_CODES; i++)
+		entry->code_changes[i] =
+			(uint16_t)(change_in_list(input->pool, pk_ev_get(input, "EventCode"), i) |
+				   change_in_list(input->pool, pk_ev_get(input, "UMask"), i) << 8);
+}
+
 static bool is_wanted(const struct pk_ev_loader *loader, const struct pk_ev_entry *entry)
 {
 	const struct pk_events_opts *opts = &loader->settings.opts;
@@ -153,6 +175,7 @@ static int add_event(const struct reading *reading, struct pk_ev_record *input)
 	if (r != 0)
 		return r;
 	describe(&entry);
+	note_other_codes(&entry, input);
 	note_name(loader->events, entry.lower_name);
 	note_name(loader->events,
 		  pk_ev_format(input->pool, "%s/%s", entry.event.pmu, entry.lower_name));

@@ -65,11 +65,21 @@ struct configs {
 	const uint64_t *config1;
 };
 
+bool pk_ev_has_code_change(const struct pk_ev_entry *entry, uint64_t change)
+{
+	for (size_t i = 0; i < PK_EV_MAX_CODES; i++)
+		if (entry->code_changes[i] == change)
+			return true;
+	return false;
+}
+
 bool pk_ev_has_configs(const struct pk_event *event, uint64_t config, const uint64_t *config1)
 {
-	bool is_arm = ((const struct pk_ev_entry *)event)->vendor == PK_EV_ARM;
+	const struct pk_ev_entry *entry = (const struct pk_ev_entry *)event;
+	uint64_t change =
+		(event->config ^ config) & ~(entry->vendor == PK_EV_ARM ? 0 : CONTROL_BITS);
 
-	return event->has_config && !((event->config ^ config) & ~(is_arm ? 0 : CONTROL_BITS)) &&
+	return event->has_config && pk_ev_has_code_change(entry, change) &&
 	       (!config1 || event->config1 == *config1);
 }
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The events that a name or glob asks for, with the modifiers that follow it. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "libperfevents/lookup/entries.h"
@@ -63,6 +64,78 @@ static int add_matches(const struct pk_events *events, const char *name, const c
 	return r;
 }
 
+/* The code of an event named FAMILY.X, or 0. The events of fixed counters have none. */
+static uint64_t code_in_family(const struct pk_event *event, const char *family)
+{
+	const char *rest = pk_ev_after_any_case(event->name, family);
+	struct pk_ev_terms list = { .count = 0 };
+	const struct pk_ev_term *code;
+
+	if (!rest || *rest != '.' || event->flaw || pk_ev_terms_add(&list, event->terms, NULL) < 0)
+		return 0;
+	code = pk_ev_terms_find(&list, "event");
+	return code ? code->value : 0;
+}
+
+/* The family itself, as an event that has nothing but the member's code. */
+static struct pk_ev_entry family_of(struct pk_ev_pool *pool, const struct pk_ev_entry *member,
+				    const char *family)
+{
+	const char *terms =
+		pk_ev_format(pool, "event=0x%" PRIx64, code_in_family(&member->event, family));
+
+	return (struct pk_ev_entry){
+		.event = { .name = pk_ev_copy(pool, member->event.name, strlen(family)),
+			   .pmu = member->event.pmu,
+			   .file = member->event.file,
+			   .brief_description = "",
+			   .long_description = "",
+			   .terms = terms,
+			   .terms_with_period = terms },
+		.record = member->record,
+		.lower_name = pk_ev_lower(pool, family),
+		.vendor = member->vendor,
+	};
+}
+
+/* Adds FAMILY:umask=N once for each PMU, on which all events of the family must have one code. */
+static int add_family(const struct pk_events *events, const char *family, const char *modifiers,
+		      struct pk_events *found, struct pk_error *err)
+{
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < events->count; i++) {
+		const struct pk_ev_entry *member = &events->entries[i];
+		struct pk_ev_entry bare;
+		size_t known = 0;
+
+		if (!code_in_family(&member->event, family))
+			continue;
+		bare = family_of(&found->pool, member, family);
+		while (known < found->count &&
+		       !pk_ev_is(found->entries[known].event.pmu, bare.event.pmu))
+			known++;
+		if (known == found->count)
+			r = pk_ev_add_modified(found, &bare, modifiers, err);
+		else if (!pk_ev_is(pk_ev_before_comma(&found->pool,
+						      found->entries[known].event.terms),
+				   bare.event.terms))
+			r = pk_fail(
+				err, -EINVAL,
+				"the events of %s have several codes; name one of them, as in %s:%s",
+				bare.event.name, member->event.name, modifiers);
+	}
+	return r;
+}
+
+static bool sets_umask(const char *modifiers)
+{
+	struct pk_ev_terms list = { .count = 0 };
+
+	return pk_ev_terms_add(&list, modifiers, NULL) == 0 && pk_ev_terms_find(&list, "umask") &&
+	       !pk_ev_terms_find(&list, "event");
+}
+
 int pk_events_select(const struct pk_events *events, const char *request, struct pk_events **out,
 		     struct pk_error *err)
 {
@@ -74,5 +147,9 @@ int pk_events_select(const struct pk_events *events, const char *request, struct
 	while (r == 0 && !found->count && (colon = memrchr(request, ':', colon - request)))
 		r = add_matches(events, pk_ev_copy(&found->pool, request, colon - request),
 				colon + 1, found, err);
+	colon = strchr(request, ':');
+	if (r == 0 && !found->count && colon && sets_umask(colon + 1))
+		r = add_family(events, pk_ev_copy(&found->pool, request, colon - request),
+			       colon + 1, found, err);
 	return pk_ev_hand_over(found, r, out, err);
 }

@@ -119,6 +119,6 @@ void pk_ev_tally_warn(const struct pk_ev_tally *tally, const struct pk_hooks *ho
 	if (tally->defective)
 		pk_warn(hooks,
 			"wrong encoding for %zu event%s, as from Intel's converter (%s); "
-			"use --fix-encodings",
+			"leave out --like-intel to mend that",
 			tally->defective, pk_plural(tally->defective), causes);
 }

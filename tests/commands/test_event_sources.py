@@ -51,6 +51,31 @@ class EventSourcesTest(CommandTest):
         self.assertIn("name its folder",
                       self.events("check", "new/demo-metrics.json", status=1).err)
 
+    def test_a_name_before_its_dot_takes_a_umask(self):
+        self.write_json("core.json", [
+            {"EventName": name, "EventCode": code, "UMask": "0x2", "CounterMask": "1", "Unit": unit}
+            for name, code, unit in [
+                ("BR.A", "0xc4", "cpu_atom"), ("BR.A", "0xc5", "cpu_core"),
+                ("BR.B", "0xc5", "cpu_core"), ("BR.FIXED", "0", "cpu_core"),
+                ("BRX.A", "0x9", "cpu_core"), ("BRX.B", "0x8", "cpu_core")]])
+        self.assertEqual(self.events("encode", "core.json", "br:umask=0x20").out,
+                         "BR:umask=0x20 event=0xc4,umask=0x20 config=0x20c4 pmu=cpu_atom\n"
+                         "BR:umask=0x20 event=0xc5,umask=0x20 config=0x20c5 pmu=cpu_core\n")
+        self.assertIn("several codes", self.events("encode", "core.json", "brx:u1", status=2).err)
+        self.assertIn("did you mean BR.A", self.events("encode", "core.json", "br:c1", status=1).err)
+
+    def test_an_offcore_event_decodes_from_each_of_its_codes(self):
+        offcore = {"MSRIndex": "0x1a6,0x1a7", "MSRValue": "0x10001", "Invert": "0"}
+        self.write_json("core.json", [
+            {"EventName": "OCR.CORE", "EventCode": "0x2A, 0x2B", "UMask": "0x01", **offcore},
+            {"EventName": "OCR.ATOM", "EventCode": "0xB7", "UMask": "0x01,0x02", **offcore}])
+        for encoding, name in [("0x12a", "OCR.CORE"), ("0x12b 0x10001", "OCR.CORE"),
+                               ("event=0x2b,umask=1,offcore_rsp=0x10001", "OCR.CORE"),
+                               ("0x2b7", "OCR.ATOM"), ("event=0xb7,umask=2", "OCR.ATOM")]:
+            self.assertEqual(self.events("decode", "core.json", encoding).out.split()[0], name)
+        for encoding in "0x22b", "0x12b 0x10002", "event=0xb7,umask=3":
+            self.events("decode", "core.json", encoding, status=1)
+
     def test_a_cmn_event_has_an_event_id(self):
         self.write_json("cmn.json", [{"EventName": "hnf_demo", "EventidCode": "0x1",
                                       "NodeType": "0x5", "Unit": "arm_cmn", "Compat": "434"}])

@@ -22,7 +22,7 @@ class EventsTest(CommandTest):
         result = self.events(CORE, "--unit", "cpu_core")
         self.assertEqual(self.files(), ["memory.json", "pipeline.json"])
         self.assertEqual(json.loads(Path("memory.json").read_text())[0]["Unit"], "cpu_core")
-        self.assertIn("warning: wrong encoding for 1 event", result.err)
+        self.assertIn("mended the encoding of 1 event", result.err)
         self.assertEqual(result.out, "")
 
     def test_hybrid_events_encode_once_for_each_core(self):
@@ -52,8 +52,10 @@ class EventsTest(CommandTest):
                          [f"event=0x10,{term}=0x4" for term in terms.values()])
 
     def test_diff_shows_what_mending_changes(self):
-        self.events("tree", TREE, "--outdir", "plain", "--platform", "demo", "-j", "2")
-        mended = self.events("tree", TREE, "-o", "mended", "--fix-encodings", "--mapfile-header")
+        plain = self.events("tree", TREE, "-o", "plain", "--platform=demo", "-j2", "--like-intel")
+        self.assertIn("warning: wrong encoding for 1 event", plain.err)
+        self.assertNotRegex(Path("plain/mapfile.csv").read_text(), "^Family-model,")
+        mended = self.events("tree", TREE, "-o", "mended")
         self.assertNotIn("warning", mended.err)
         self.assertRegex(Path("mended/mapfile.csv").read_text(), "^Family-model,")
         result = self.events("diff", "plain/demo", "mended/demo")
@@ -61,11 +63,13 @@ class EventsTest(CommandTest):
                          f"reencoded  {FORWARD}  cpu  event=0xc4 -> event=0xc4,umask=0x100\n")
         self.assertIn("0 added, 0 removed, 1 re-encoded", result.err)
 
-    def test_check_fails_until_the_encodings_are_mended(self):
-        [finding] = json.loads(self.events("check", CORE, "--json", status=1).out)
+    def test_check_finds_what_intel_s_converter_would_lose(self):
+        [finding] = json.loads(self.events("check", CORE, "--json", "--like-intel",
+                                           status=1).out)
         self.assertEqual((finding["kind"], finding["event"]["name"], finding["other"]["name"]),
                          ("collapsed", FORWARD, "BR_INST_RETIRED.ALL_BRANCHES"))
-        self.assertEqual(self.events("check", CORE, "--fix-encodings").out, "")
+        for options in (), ("--like-intel", "--fix-encodings"):
+            self.assertEqual(self.events("check", CORE, *options).out, "")
 
     def test_list_takes_a_glob(self):
         self.assertEqual(self.events("list", CORE, "uops*").out,

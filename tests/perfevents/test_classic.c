@@ -15,7 +15,7 @@ static int convert(const char *events, unsigned flags)
 
 static void expect(const char *events, const char *path, const char *expected)
 {
-	CU_ASSERT_EQUAL(convert(events, 0), 0);
+	CU_ASSERT_EQUAL(convert(events, PK_EVENTS_LIKE_INTEL), 0);
 	ASSERT_TEXT(digest(path), expected);
 }
 
@@ -114,7 +114,7 @@ static void wrong_encodings_are_counted_or_mended(void)
 	       "EventCode=0x200021 EventName=A ExtSel=1 | EventName=B UMask=0x20 UMaskExt=0x01 | "
 	       "EventName=C MSRIndex=0x3F6 | EventName=D FCMask=0x7 UMaskExt=0x7");
 	ASSERT_CONTAINS(warnings, "wrong encoding for 3 events");
-	CU_ASSERT_EQUAL(convert(events, PK_EVENTS_FIX_ENCODINGS), 0);
+	CU_ASSERT_EQUAL(convert(events, 0), 0);
 	ASSERT_TEXT(
 		digest("out/other.json"),
 		"EventCode=0x21 EventName=A ExtSel=1 | EventName=B UMask=0x120 | "

@@ -200,8 +200,7 @@ static void random_encodings_survive_a_mended_conversion(void)
 	struct pk_events *events;
 
 	write_random_events("in.json");
-	REQUIRE(pk_events_convert("in.json", "out", options(PK_EVENTS_FIX_ENCODINGS), NULL, &err) ==
-		0);
+	REQUIRE(pk_events_convert("in.json", "out", NULL, NULL, &err) == 0);
 	events = open_events("out", 0);
 	CU_ASSERT_EQUAL(pk_events_count(events), 200);
 	for (size_t i = 0; i < pk_events_count(events); i++) {

@@ -83,9 +83,10 @@ static void lost_encodings_are_told_from_aliases(void)
 			       "{'EventName': 'B', 'EventCode': '0xc4'},"
 			       "{'EventName': 'B_ALIAS', 'EventCode': '0xC4'},"
 			       "{'EventName': 'C', 'EventCode': '0xd1', 'UMaskExt': '0x02'}");
-	ASSERT_TEXT(check("in.json", 0), found);
-	ASSERT_TEXT(check("in.json", PK_EVENTS_FIX_ENCODINGS), "");
-	REQUIRE(pk_events_convert("in.json", "out", NULL, NULL, &err) == 0);
+	ASSERT_TEXT(check("in.json", PK_EVENTS_LIKE_INTEL), found);
+	ASSERT_TEXT(check("in.json", 0), "");
+	REQUIRE(pk_events_convert("in.json", "out", options(PK_EVENTS_LIKE_INTEL), NULL, &err) ==
+		0);
 	ASSERT_TEXT(check("out", 0), found);
 	ASSERT_TEXT(diff("in.json", "out"), "reencoded A: event=0xc4,umask=0x100 -> event=0xc4\n"
 					    "reencoded C: event=0xd1,umask=0x200 -> event=0xd1\n");

@@ -62,7 +62,7 @@ static void write_three_platforms(void)
 static void each_platform_gets_a_folder_and_a_pattern(void)
 {
 	write_three_platforms();
-	REQUIRE(convert(0) == 0);
+	REQUIRE(convert(PK_EVENTS_LIKE_INTEL) == 0);
 	expect_file("out/mapfile.csv", "GenuineIntel-6-(57|85),v2,knights,core\n"
 				       "GenuineIntel-6-9[7A],v1.1,lake,core\n"
 				       "GenuineIntel-6-BE,v1.1,laken,core\n");
@@ -76,7 +76,7 @@ static void each_platform_gets_a_folder_and_a_pattern(void)
 static void platforms_are_chosen_by_either_name(void)
 {
 	const char *names[] = { "adln", "KNIGHTS" };
-	struct pk_events_opts *opts = options(PK_EVENTS_MAPFILE_HEADER);
+	struct pk_events_opts *opts = options(0);
 
 	write_three_platforms();
 	opts->platforms = names;
@@ -108,7 +108,7 @@ static void an_existing_mapfile_keeps_the_lines_of_other_models(void)
 				      "GenuineIntel-6-85,v0,knights,core\r\n"
 				      "AuthenticAMD-25-[[:xdigit:]]+,v1,zen,core");
 	for (int again = 0; again < 2; again++) {
-		struct pk_events_opts *opts = options(again ? PK_EVENTS_MAPFILE_HEADER : 0);
+		struct pk_events_opts *opts = options(again ? 0 : PK_EVENTS_LIKE_INTEL);
 
 		opts->platforms = names;
 		opts->platform_count = PK_COUNT(names);
@@ -149,7 +149,7 @@ static void a_mapfile_from_a_spreadsheet_reads_alike(void)
 	write_platform("P", "core", PLAIN);
 	for (size_t i = 0; i < PK_COUNT(forms); i++) {
 		write_text("in/mapfile.csv", forms[i]);
-		CU_ASSERT_EQUAL(convert(0), 0);
+		CU_ASSERT_EQUAL(convert(PK_EVENTS_LIKE_INTEL), 0);
 		expect_file("out/mapfile.csv", "X-1,v1,m,core\n");
 	}
 }
@@ -287,14 +287,13 @@ static void lost_fields_are_counted_or_mended(void)
 		       "{'EventName': 'C', 'Counter': '', 'ExtSel': '1', 'Equal': '1'},"
 		       "{'EventName': 'D', 'Counter': '', 'MSRIndex': '0x3F6', 'MSRValue': '0x0'},"
 		       "{'EventName': 'E', 'Counter': 'Fixed', 'UMaskExt': '0x01'}");
-	REQUIRE(convert(0) == 0);
+	REQUIRE(convert(PK_EVENTS_LIKE_INTEL) == 0);
 	ASSERT_CONTAINS(digest("out/m/other.json"), "EventName=A | EventName=B UMask=0x12 | "
 						    "EventName=C | EventName=D MSRIndex=0x3F6 |");
 	ASSERT_CONTAINS(warnings, "4 events");
 	ASSERT_CONTAINS(warnings,
 			"(UMaskExt: 2, ExtSel: 1, MSRIndex without a value: 1, Equal: 1)");
-	REQUIRE(pk_events_convert_tree("in", "out", options(PK_EVENTS_FIX_ENCODINGS), &summary,
-				       &err) == 0);
+	REQUIRE(pk_events_convert_tree("in", "out", options(0), &summary, &err) == 0);
 	ASSERT_TEXT(digest("out/m/other.json"),
 		    "EventName=A UMask=0x100 | EventName=B UMask=0x102 | "
 		    "EventName=C ExtSel=1 Filter=eq=1 | EventName=D MSRIndex=0x3F6 MSRValue=0x0 | "

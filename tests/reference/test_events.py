@@ -54,17 +54,17 @@ class EventsReferenceTest(CommandTest):
         for row in csv.DictReader((CLASSIC / "status.tsv").read_text().splitlines(),
                                   delimiter="\t"):
             result = self.events(INPUT / row["input"], "--outdir", Path("out", row["input"]),
-                                 status=int(row["exit_status"]))
+                                 "--like-intel", status=int(row["exit_status"]))
             if result.returncode:
                 self.assertIn("offcore matrix" if "matrix" in row["input"] else "bit-note file",
                               result.err)
         for platform, model, *cores in HYBRIDS:
-            self.events("hybrid", "--outdir", f"out/{platform}/hybrid",
+            self.events("hybrid", "--outdir", f"out/{platform}/hybrid", "--like-intel",
                         *(INPUT / f"{platform}/events/{model}_{core}_core.json" for core in cores))
         self.assert_reproduced(CLASSIC, 313)
 
     def test_the_current_files_are_reproduced(self):
-        result = self.events("tree", INPUT, "--outdir", "out", "-j", "4")
+        result = self.events("tree", INPUT, "--outdir", "out", "-j", "4", "--like-intel")
         self.assert_reproduced(CURRENT, 300)
         self.assertIn("wrong encoding for 597 events", result.err)
 
@@ -75,16 +75,16 @@ class EventsReferenceTest(CommandTest):
             self.assertIn(line, self.events("decode", source, *configs).out.splitlines())
 
     def test_lunar_lakes_forward_branches_differ_only_when_mended(self):
-        for options, forward in [((), "0xc4"), (("--fix-encodings",), "0x100000000c4")]:
+        for options, forward in [(("--like-intel",), "0xc4"), ((), "0x100000000c4")]:
             result = self.events("tree", INPUT, "--platform", "LNL", *options)
-            self.assertEqual("wrong encoding" in result.err, not options)
+            self.assertEqual("wrong encoding" in result.err, bool(options))
             found = self.events("encode", "lunarlake", "--unit", "cpu_core", "--json",
                                 "BR_INST_RETIRED.ALL_BRANCHES", "BR_INST_RETIRED.COND_TAKEN_FWD")
             self.assertEqual([event["config"] for event in json.loads(found.out)],
                              ["0xc4", forward])
 
     def test_mending_changes_only_the_counted_events_and_passes_the_check(self):
-        self.events("tree", INPUT, "--outdir", "out", "--fix-encodings")
+        self.events("tree", INPUT, "--outdir", "out")
         kinds = []
         for model in (path.name for path in CURRENT.iterdir() if path.is_dir()):
             self.events("check", Path("out", model))
@@ -98,4 +98,4 @@ class EventsReferenceTest(CommandTest):
         for folder in folders:
             by_folder = self.events("list", folder).out
             self.assertEqual(by_folder, self.events("list", INPUT, "--cpu", folder.name).out)
-        self.assertIn("of 28 models", self.events("check", INPUT, "--fix-encodings").err)
+        self.assertIn("of 28 models", self.events("check", INPUT).err)
