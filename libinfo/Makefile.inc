@@ -72,7 +72,7 @@ reference_tests += tests/reference/test_info.py tests/reference/test_kernel_time
 benchmarks += tests/bench/bench_info.py
 
 dist_man_MANS += docs/man/prof-info.1
-dist_doc_DATA += docs/prof-info.md docs/kernels.md docs/migrating-info.md
+dist_doc_DATA += docs/prof-info.md docs/kernels.md docs/migrating.md
 EXTRA_DIST += docs/samples/info tests/fuzz/memory_file.h \
 	tests/fuzz/fuzz_csv.c tests/fuzz/seeds/csv \
 	tests/fuzz/fuzz_dispatch_log.c tests/fuzz/seeds/dispatch_log \

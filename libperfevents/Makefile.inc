@@ -55,7 +55,7 @@ profkit_SOURCES += \
 	bin/events/convert.c bin/events/lookup.c bin/events/report.c
 
 dist_man_MANS += docs/man/prof-events.1
-dist_doc_DATA += NOTICE docs/prof-events.md docs/event-lookup.md docs/migrating-perfevents.md
+dist_doc_DATA += NOTICE docs/prof-events.md docs/event-lookup.md
 EXTRA_DIST += docs/examples/perfevents.c \
 	docs/samples/perfevents/mapfile.csv \
 	docs/samples/perfevents/DEMO/events/demo_core.json \

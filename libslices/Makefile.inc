@@ -42,7 +42,7 @@ reference_tests += tests/reference/test_join.py
 benchmarks += tests/bench/bench_join.py
 
 dist_man_MANS += docs/man/prof-join.1
-dist_doc_DATA += docs/prof-join.md docs/migrating-slices.md
+dist_doc_DATA += docs/prof-join.md
 EXTRA_DIST += docs/samples/slices \
 	tests/fuzz/fuzz_done.c tests/fuzz/seeds/done \
 	tests/fuzz/fuzz_slice_name.c tests/fuzz/seeds/slice_name
