@@ -58,6 +58,7 @@ libtrace_a_SOURCES += \
 	libtrace/input/emit_args.c \
 	libtrace/input/emit_lanes.c libtrace/input/emit_lanes.h \
 	libtrace/input/emit_nesting.c libtrace/input/rows.c libtrace/input/rows.h \
+	libtrace/input/id_map.c libtrace/input/id_map.h \
 	libtrace/input/id_set.c libtrace/input/id_set.h \
 	libtrace/input/formats.c \
 	libtrace/input/input.h \
@@ -217,6 +218,8 @@ libtrace_a_SOURCES += \
 	libtrace/input/database/launches.c libtrace/input/database/launches.h \
 	libtrace/input/database/nsys.c libtrace/input/database/nsys.h \
 	libtrace/input/database/nsys_lanes.c \
+	libtrace/input/database/nsys_mpi.c \
+	libtrace/input/database/nsys_nccl.c \
 	libtrace/input/database/query.c \
 	libtrace/input/database/row.c \
 	libtrace/input/database/rocpd.c \

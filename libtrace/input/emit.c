@@ -215,8 +215,10 @@ int pk_emit_finish(struct pk_emitter *emitter, struct pk_error *err)
 		return r;
 	pk_buf_puts(text, has_events(emitter) ? "]" : HEAD "]");
 	pk_buf_add(text, emitter->members.data, emitter->members.len);
+	if (emitter->devices.len)
+		pk_buf_printf(text, ",\"deviceProperties\":[%s]", emitter->devices.data);
 	ADD_LITERAL(text, "}");
-	text->failed |= emitter->members.failed || emitter->failed;
+	text->failed |= emitter->members.failed || emitter->devices.failed || emitter->failed;
 	r = pk_spooled_finish(&emitter->trace, emitter->env->spool, err);
 	if (r < 0)
 		return r;
@@ -234,5 +236,6 @@ void pk_emitter_free(struct pk_emitter *emitter)
 	pk_spooled_free(&emitter->slices);
 	pk_buf_free(&emitter->args);
 	pk_buf_free(&emitter->members);
+	pk_buf_free(&emitter->devices);
 	pk_new_lanes_free(&emitter->lanes);
 }

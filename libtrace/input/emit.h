@@ -13,7 +13,7 @@ struct pk_emitter {
 	const struct pk_env *env;
 	struct pk_source *source;
 	struct pk_spooled trace, slices;
-	struct pk_buf args, members;
+	struct pk_buf args, members, devices;
 	struct pk_new_lanes lanes;
 	uint32_t last_lane;
 	int64_t last_start_ns;
@@ -69,6 +69,24 @@ void pk_emit_arg_double(struct pk_emitter *emitter, const char *key, double numb
 void pk_emit_arg_bool(struct pk_emitter *emitter, const char *key, bool value);
 /* The value is valid JSON, or empty for no arg. */
 void pk_emit_arg_json(struct pk_emitter *emitter, const char *key, struct pk_span value);
+
+/* These give args under Kineto's names, by which every analysis reads every format. */
+void pk_emit_arg_stream(struct pk_emitter *emitter, int64_t device, int64_t stream);
+/* id is the same on all the group's ranks. size is 0 or less if unknown. */
+void pk_emit_arg_group(struct pk_emitter *emitter, uint64_t id, int64_t size);
+/* As PyTorch numbers them. */
+enum pk_device_type {
+	PK_DEVICE_CPU = 0,
+	PK_DEVICE_GPU = 1,
+	PK_DEVICE_XLA = 9,
+	PK_DEVICE_NPU = 20
+};
+/* A device's bytes after an allocation or a release. reserved is negative if unknown. */
+void pk_emit_arg_memory(struct pk_emitter *emitter, enum pk_device_type type, int64_t device,
+			int64_t allocated, int64_t reserved);
+/* The category and name of an instant that has only those. */
+#define PK_MEMORY_EVENT .category = pk_span_of("cpu_instant_event"), .name = pk_span_of("[memory]")
+
 /* Fails if an event would be too large with len bytes of text that its file holds only once. */
 int pk_emit_check_size(const struct pk_emitter *emitter, size_t len, struct pk_error *err);
 /* Forgets the args of an event that will not be emitted after all. */
@@ -110,6 +128,8 @@ void pk_emit_launch(struct pk_emitter *emitter, char phase, uint64_t id);
 void pk_emit_time_base(struct pk_emitter *emitter, int64_t unix_ns);
 /* Adds a top-level member, whose value is JSON. */
 void pk_emit_member(struct pk_emitter *emitter, const char *key, struct pk_span value);
+/* Lists a device's model in the member deviceProperties, unless the model is empty. */
+void pk_emit_device(struct pk_emitter *emitter, int64_t device, struct pk_span model);
 /* Counts records of a kind, such as "memory allocations". One warning lists all the kinds. */
 void pk_emit_unshown(struct pk_emitter *emitter, const char *kind, uint64_t count);
 /*

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The members of an event's args, and of the trace's top level. */
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -108,6 +109,31 @@ void pk_emit_arg_json(struct pk_emitter *emitter, const char *key, struct pk_spa
 	}
 }
 
+void pk_emit_arg_stream(struct pk_emitter *emitter, int64_t device, int64_t stream)
+{
+	pk_buf_puts(&emitter->args, ",\"device\":");
+	add_signed(&emitter->args, device);
+	pk_buf_puts(&emitter->args, ",\"stream\":");
+	add_signed(&emitter->args, stream);
+}
+
+void pk_emit_arg_group(struct pk_emitter *emitter, uint64_t id, int64_t size)
+{
+	pk_buf_printf(&emitter->args, ",\"Process Group Name\":\"%" PRIu64 "\"", id);
+	if (size > 0)
+		pk_emit_arg_signed(emitter, "Group size", size);
+}
+
+void pk_emit_arg_memory(struct pk_emitter *emitter, enum pk_device_type type, int64_t device,
+			int64_t allocated, int64_t reserved)
+{
+	pk_emit_arg_number(emitter, "Device Type", type);
+	pk_emit_arg_signed(emitter, "Device Id", type == PK_DEVICE_CPU ? -1 : device);
+	pk_emit_arg_signed(emitter, "Total Allocated", allocated);
+	if (reserved >= 0)
+		pk_emit_arg_signed(emitter, "Total Reserved", reserved);
+}
+
 int pk_emit_check_size(const struct pk_emitter *emitter, size_t len, struct pk_error *err)
 {
 	if (len <= PK_MAX_VALUE_MIB * PK_MIB)
@@ -127,6 +153,17 @@ void pk_emit_member(struct pk_emitter *emitter, const char *key, struct pk_span 
 		return;
 	add_key(&emitter->members, key);
 	pk_buf_add(&emitter->members, value.at, value.len);
+}
+
+void pk_emit_device(struct pk_emitter *emitter, int64_t device, struct pk_span model)
+{
+	struct pk_buf *list = &emitter->devices;
+
+	if (!model.len)
+		return;
+	pk_buf_printf(list, "%s{\"id\":%" PRId64 ",\"name\":\"", list->len ? "," : "", device);
+	pk_buf_add_escaped_bytes(list, model.at, model.len);
+	pk_buf_puts(list, "\"}");
 }
 
 void pk_emit_time_base(struct pk_emitter *emitter, int64_t unix_ns)

@@ -49,6 +49,18 @@ static const char *lane_name(struct conversion *c, const char *kind, uint64_t nu
 	return c->thread;
 }
 
+/* After agent_name(). A record of an early release has no stream, and then its queue stands in. */
+static void add_stream(struct conversion *c, struct pk_span record, uint64_t queue)
+{
+	struct pk_span stream = pk_span_member(record, "stream_id");
+	const char *number = strchr(c->process, ' ') + 1;
+	uint64_t device = 0;
+
+	pk_parse_u64(number, strlen(number), &device);
+	pk_emit_arg_stream(c->emitter, (int64_t)device,
+			   (int64_t)(stream.at ? pk_v3_number(stream, "handle", NULL) : queue));
+}
+
 static void describe_dispatch(struct conversion *c, struct pk_span record,
 			      struct pk_new_event *slice)
 {
@@ -62,6 +74,7 @@ static void describe_dispatch(struct conversion *c, struct pk_span record,
 	slice->category = pk_span_of("kernel");
 	agent_name(c, pk_v3_number(info, "agent_id", "handle"));
 	lane_name(c, "queue", pk_v3_number(info, "queue_id", "handle"));
+	add_stream(c, record, pk_v3_number(info, "queue_id", "handle"));
 	slice->name = pk_span_of(pk_v3_text(&c->tables, PK_V3_KERNELS, kernel, 0));
 	snprintf(c->name, sizeof(c->name), "kernel %" PRIu64, kernel);
 	for (size_t i = 0; i < PK_COUNT(copied); i++)
@@ -147,6 +160,7 @@ static void describe_copy(struct conversion *c, struct pk_span record, struct pk
 	snprintf(c->thread, sizeof(c->thread), "copies %s %.40s", inward ? "from" : "to",
 		 agent_name(c, inward ? from : to));
 	agent_name(c, inward ? to : from);
+	add_stream(c, record, 0);
 	name_by_operation(c, record, slice);
 	pk_emit_arg_json(c->emitter, "bytes", pk_span_member(record, "bytes"));
 }
@@ -176,7 +190,9 @@ static int emit_record(struct conversion *c, size_t array, struct pk_span record
 	bool is_api = array >= PK_V3_FIRST_API;
 	int r;
 
-	pk_emit_arg_number(c->emitter, "correlation_id", id);
+	if (id && array != PK_V3_MARKER_CALLS)
+		pk_emit_arg_number(c->emitter, "correlation",
+				   pk_v3_unique_id(c->process_number, id));
 	if (array <= PK_V3_DISPATCHES)
 		describe_dispatch(c, record, slice);
 	else if (array == PK_V3_COPIES)
@@ -211,7 +227,8 @@ static int convert_record(void *context, size_t array, struct pk_span record, st
 {
 	struct conversion *c = context;
 	struct pk_span timed = pk_v3_timed_part(array, record);
-	struct pk_new_event slice = { .category = pk_span_of(pk_v3_array_name(array)) };
+	struct pk_new_event slice = { .category =
+					      pk_v3_category(pk_span_of(pk_v3_array_name(array))) };
 	const char *defect = "the record has no times";
 	uint64_t start, end;
 
@@ -229,6 +246,14 @@ static int convert_record(void *context, size_t array, struct pk_span record, st
 	return emit_record(c, array, timed, &slice, err);
 }
 
+static void emit_models(const struct conversion *c)
+{
+	const char *model;
+
+	for (int gpu = 0; (model = pk_v3_text(&c->tables, PK_V3_MODELS, gpu, 0)); gpu++)
+		pk_emit_device(c->emitter, gpu, pk_span_of(model));
+}
+
 static int convert_process(struct conversion *c, struct pk_error *err)
 {
 	struct pk_reader *reader = &c->behind;
@@ -241,6 +266,8 @@ static int convert_process(struct conversion *c, struct pk_error *err)
 	/* The second reader will meet the same fault, once it has converted what precedes it. */
 	if (r < 0 && !c->ahead.fault.cause)
 		return r;
+	if (!c->process_number)
+		emit_models(c);
 	r = pk_reader_enter(reader, '{', err);
 	while (r == 0 && (r = pk_reader_next(reader, '}', err)) > 0) {
 		if (pk_v3_holds_records(pk_reader_key(reader)))

@@ -10,6 +10,7 @@
 enum pk_v3_table {
 	PK_V3_KERNELS,
 	PK_V3_AGENTS,
+	PK_V3_MODELS,	  /* of GPUs, by their number */
 	PK_V3_OPERATIONS, /* by kind and operation */
 	PK_V3_MARKERS,	  /* by correlation id */
 	PK_V3_NEW_NAMES,  /* of --kernel-rename, by external correlation id */
@@ -45,6 +46,8 @@ enum {
 	PK_V3_FIRST_API
 };
 const char *pk_v3_array_name(size_t array);
+/* Kineto's category for the calls in an array of that name, or else the name. */
+struct pk_span pk_v3_category(struct pk_span array_name);
 /* Whether the key's value is an object of arrays of records. */
 bool pk_v3_holds_records(struct pk_span key);
 /* Reads such a value. The records of other arrays are counted as not shown if emitter is set. */

@@ -82,6 +82,9 @@ static int add_agent(struct pk_v3_tables *tables, size_t index, struct pk_span a
 	/* That id counts GPUs from 0, as other tools do. Early releases lack it. */
 	if (!pk_span_member(agent, key).at)
 		key = "node_id";
+	if (is_gpu && set_text(tables, PK_V3_MODELS, pk_v3_number(agent, key, NULL), 0,
+			       pk_span_member(agent, "product_name")) < 0)
+		return -ENOMEM;
 	len = snprintf(name, sizeof(name), "\"%s %" PRIu64 "\"", is_gpu ? "GPU" : "CPU",
 		       pk_v3_number(agent, key, NULL));
 	return set_text(tables, PK_V3_AGENTS, pk_v3_number(agent, "id", "handle"), 0,
@@ -179,6 +182,18 @@ const char *pk_v3_array_name(size_t array)
 	};
 
 	return array < PK_COUNT(names) ? names[array] : NULL;
+}
+
+struct pk_span pk_v3_category(struct pk_span array_name)
+{
+	static const char *const names[][2] = { { "hip_api", "cuda_runtime" },
+						{ "hsa_api", "cuda_driver" },
+						{ "marker_api", "user_annotation" } };
+
+	for (size_t i = 0; i < PK_COUNT(names); i++)
+		if (pk_span_equals(array_name, names[i][0]))
+			return pk_span_of(names[i][1]);
+	return array_name;
 }
 
 static int read_array(struct pk_reader *reader, size_t array, pk_v3_record_fn use, void *context,

@@ -6,7 +6,8 @@ from databases import EPOCH, HAS_SQLITE, database, strings
 from traces import MergeTest
 
 NAMES = ("KERNEL_AICORE", "MatMul", "MEMCPY_ASYNC", "aclrtLaunch", "hcom_allReduce__210_0_1",
-         "192.0.2.1%eth0_60000", "Notify_Wait", "ProfilerStep#5", "aten::mm")
+         "192.0.2.1%eth0_60000", "Notify_Wait", "ProfilerStep#5", "aten::mm", "PTA", "PTA+GE",
+         "192.0.2.1%eth0_60001")
 ID = {name: number for number, name in enumerate(NAMES)}
 THREAD = 100 << 32 | 101
 
@@ -42,7 +43,7 @@ class Ascend(MergeTest):
         self.assertEqual(self.slices(merged)[:3], [
             ("NPU 0", "stream 2", "kernel", "MatMul", 100),
             ("NPU 0", "stream 2", "gpu_memcpy", "MEMCPY_ASYNC", 300),
-            ("CANN (pid 100)", None, "cann_api", "aclrtLaunch", 1)])
+            ("CANN (pid 100)", None, "cuda_runtime", "aclrtLaunch", 1)])
         self.assertEqual([(e["ph"], merged.absolute_ns(e) - EPOCH)
                           for e in merged.events if e["ph"] in "sf"], [("f", 100), ("s", 1)])
         self.assertNotIn("rank", merged.inputs[0])
@@ -80,3 +81,35 @@ class Ascend(MergeTest):
                                                {"rankId": 8, "deviceId": 1}])
         self.assertEqual([(entry["rank"], merged.processes[entry["pids"][0]][-5:])
                           for entry in merged.inputs], [(8, "NPU 1"), (9, "NPU 0")])
+
+    def test_collectives_tell_their_whole_group_and_their_size(self):
+        merged = self.profile(TASK=[task(1, 0, 1)], COMMUNICATION_OP=[
+            {**times(n, n + 1), "opName": 4, "groupName": ID[f"192.0.2.1%eth0_6000{group}"],
+             "count": 9, "dataType": 11, "rankSize": 8} for n, group in enumerate((0, 1, 0))])
+        first, other, again = merged.column("args")[1:]
+        self.assertEqual(first, again)
+        self.assertNotEqual(first.pop("Process Group Name"), other["Process Group Name"])
+        self.assertEqual(first, {"Group size": 8, "dtype": "BFloat16", "In msg nelems": 9})
+
+    def test_a_flow_leads_from_an_operator_to_its_task(self):
+        merged = self.profile(
+            TASK=[task(7, 100, 200), task(8, 300, 400)],
+            CONNECTION_IDS=[{"id": 0, "connectionId": 7}, {"id": 1, "connectionId": 8}],
+            PYTORCH_API=[{**times(n, n + 1), "globalTid": THREAD, "type": kind, "connectionId": n,
+                          "name": ID["aten::mm"]} for n, kind in enumerate((50001, 50002))])
+        self.assertEqual([(e["ph"], merged.absolute_ns(e) - EPOCH)
+                          for e in merged.events if e["ph"] in "sf"], [("f", 100), ("s", 0)])
+
+    def test_memory_is_the_sum_of_the_allocators_and_collections_are_slices(self):
+        merged = self.profile(
+            TASK=[task(1, 0, 1)], GC_RECORD=[{**times(2, 3), "globalTid": THREAD}],
+            NPU_INFO=[{"id": 0, "name": "Ascend910B"}],
+            MEMORY_RECORD=[{"timestamp": EPOCH + 5, "component": ID[name], "deviceId": 0,
+                            "totalAllocated": size, "totalReserved": 99}
+                           for name, size in (("PTA", 10), ("PTA+GE", 30))])
+        self.assertEqual([(e["cat"], e["name"], e["args"]) for e in merged.events[1:]], [
+            ("GC", "GC", {}),
+            ("cpu_instant_event", "[memory]",
+             {"Device Type": 20, "Device Id": 0, "Total Allocated": 30, "Total Reserved": 99})])
+        self.assertEqual(merged.inputs[0]["metadata"]["deviceProperties"],
+                         [{"id": 0, "name": "Ascend910B"}])

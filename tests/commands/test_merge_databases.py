@@ -167,7 +167,8 @@ class Damage(MergeTest):
             merged = self.salvaged(nsys(f"in{len(self.files())}",
                                         kernels=[{**bad, "registersPerThread": 3},
                                                  kernel("20", "30")]), cause)
-            self.assertEqual([(e["dur"] * 1000, e["args"]) for e in merged.events], [(10, {})])
+            self.assertEqual([(e["dur"] * 1000, e["args"]) for e in merged.events],
+                             [(10, {"device": 0, "stream": 7})])
 
     def test_a_missing_column_is_named(self):
         nsys("in", kernels=[{"start": 1, "end": 2}])

@@ -1,5 +1,6 @@
 """prof-merge on Nsight Systems' exports."""
 import shlex
+import struct
 import unittest
 from pathlib import Path
 
@@ -55,13 +56,19 @@ class Nsys(MergeTest):
         shape = {"gridX": 4, "gridY": 2, "gridZ": 1, "blockX": 32, "blockY": 1, "blockZ": 1,
                  "staticSharedMemory": 16, "dynamicSharedMemory": 48}
         merged = self.export(kernels=[kernel(0, 5, **shape)],
-                             CUPTI_ACTIVITY_KIND_MEMCPY=[gpu_row(10, 15, bytes=8, copyKind=2)],
+                             CUPTI_ACTIVITY_KIND_MEMCPY=[gpu_row(10, 15, bytes=8, copyKind=2,
+                                                                 srcKind=2, dstKind=0)],
+                             TARGET_INFO_GPU=[{"id": 1, "cuDevice": 0, "name": "H100"}],
                              CUPTI_ACTIVITY_KIND_MEMSET=[gpu_row(20, 25, bytes=9)],
                              CUPTI_ACTIVITY_KIND_GRAPH_TRACE=[gpu_row(30, 35, graphId=3)])
+        place = {"device": 0, "stream": 7}
         self.assertEqual([(e["cat"], e["name"], e["args"]) for e in merged.events], [
-            ("kernel", "gemm", {"grid": [4, 2, 1], "block": [32, 1, 1], "shared memory": 64}),
-            ("gpu_memcpy", "Memcpy DtoH", {"bytes": 8}), ("gpu_memset", "Memset", {"bytes": 9}),
-            ("gpu_graph", "Graph 3", {})])
+            ("kernel", "gemm",
+             {"grid": [4, 2, 1], "block": [32, 1, 1], "shared memory": 64, **place}),
+            ("gpu_memcpy", "Memcpy DtoH (Device -> Pageable)", {"bytes": 8, **place}),
+            ("gpu_memset", "Memset", {"bytes": 9, **place}), ("gpu_graph", "Graph 3", place)])
+        self.assertEqual(merged.inputs[0]["metadata"]["deviceProperties"],
+                         [{"id": 0, "name": "H100"}])
         self.assertRegex("".join(merged.processes.values()), "GPU 0$")
         self.assertEqual([e["args"]["name"] for e in merged.metadata("thread_name")], ["stream 7"])
 
@@ -116,6 +123,50 @@ class Nsys(MergeTest):
                             if e["pid"] in entry["pids"] and e["name"] == "MPI_Allreduce"])
                           for entry in merged.inputs],
                          [(0, 2, [{"bytes": 200}]), (1, 2, [{"bytes": 100}])])
+
+    def test_an_mpi_call_is_one_slice_with_its_group_and_its_global_peers(self):
+        merged = self.export(
+            names=("MPI_Waitall", "MPI_Sendrecv", "MPI_Send"),
+            MPI_COMMUNICATORS=[
+                {"commUid": 1, "size": 4, "rank": 2, "localRank": 2, "parentHandle": 0},
+                {"commUid": 6, "size": 2, "rank": 2, "localRank": 0, "parentHandle": 5}],
+            MPI_START_WAIT_EVENTS=[call(start, start + 5, textId=0) for start in (0, 0, 0, 5)],
+            MPI_P2P_EVENTS=[call(20, 20, textId=1, commUid=1, remoteRank=3),
+                            call(20, 29, textId=1, commUid=1, remoteRank=1),
+                            call(30, 39, textId=2, commUid=6, remoteRank=1)])
+        self.assertEqual([(e["name"], e["dur"] * 1000, e["args"]) for e in merged.events], [
+            ("MPI_Sendrecv", 9, {"Process Group Name": "1", "Group size": 4, "peer": 1,
+                                 "Dst Rank": 3, "Src Rank": 1}),
+            ("MPI_Send", 9, {"Process Group Name": "6", "Group size": 2, "peer": 1}),
+            ("MPI_Waitall", 5, {}), ("MPI_Waitall", 5, {})])
+        self.assertEqual(merged.inputs[0]["world_size"], 4)
+
+    def test_nccls_payloads_give_a_range_its_group_and_size(self):
+        group = 2**64 - 5
+        fields = ((1, None, 18, "NCCL communicator ID"), (1, 8, 5, "No. of ranks"),
+                  (2, None, 18, "NCCL communicator ID"), (2, 8, 22, "Message size [bytes]"))
+        payloads = ({"binaryData": struct.pack("<5Qii", 1, 1, 16, 48, group, 8, 3)},
+                    {"binaryData": struct.pack("<6Q", 1, 2, 16, 48, group, 2**33)},
+                    {"jsonText": f'{{"NCCL communicator ID":{group},"Message size [bytes]":7}}'},
+                    {"binaryData": struct.pack("<4Q", 1, 2, 16, 48), "jsonText": '{"Root":'})
+        merged = self.export(
+            NVTX_PAYLOAD_SCHEMA_ENTRIES=[dict(zip(("schemaId", "offset", "type", "name"), row))
+                                         for row in fields],
+            NVTX_EVENTS=[nvtx(75, "NCCL", domainId=1)] + [
+                nvtx(59, "nccl", n, n + 1, domainId=1, **p) for n, p in enumerate(payloads)])
+        known = {"domain": "NCCL", "Process Group Name": str(group), "Group size": 8}
+        self.assertEqual(merged.column("args"), [known, {**known, "bytes": 2**33},
+                                                 {**known, "bytes": 7}, {"domain": "NCCL"}])
+
+    def test_allocations_add_up_in_the_order_of_time_for_each_device(self):
+        merged = self.export(CUDA_GPU_MEMORY_USAGE_EVENTS=[
+            gpu_row(start, 0, deviceId=device, bytes=size, memKind=kind, memoryOperationType=frees)
+            for start, device, size, kind, frees in ((3, 0, 10, 2, 1), (1, 0, 10, 2, 0),
+                                                     (2, 0, 5, 2, 0), (4, 1, 7, 2, 0),
+                                                     (5, 0, 9, 1, 0))])
+        self.assertEqual([(e["args"]["Device Id"], e["args"]["Total Reserved"])
+                          for e in sorted(merged.events, key=lambda e: e["ts"])],
+                         [(0, 10), (0, 15), (0, 5), (1, 7), (-1, 9)])
 
     def test_a_threads_mpi_name_gives_the_rank_though_it_is_renamed(self):
         self.assertEqual(self.ranks(NVTX_EVENTS=[nvtx(39, "MPI Rank 3"), nvtx(39, "trainer"),

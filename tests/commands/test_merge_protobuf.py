@@ -39,6 +39,33 @@ class Protobuf(MergeTest):
         self.assertEqual(arrows(merged), [(START + 1, START + 5), (START + 1, START + 9)])
         self.assertEqual(merged.column("cat").count("kernel"), 2)
 
+    def test_xspace_gives_copies_memory_and_models_under_kinetos_names(self):
+        merged = self.merge(self.write("a", (
+            xplane("/device:GPU:2", xevent(1, 0, 1000, [(1, "kind_src:pinned size:112 dest:0")]),
+                   ["copy"], ["memcpy_details", "gpu_device_name"], [(2, "H100")])
+            + xplane("/host:CPU", b"".join(xevent(1, 0, 0, [(1, 64), (2, allocator)])
+                                           for allocator in ("GPU_2_bfc", "gpu_host_bfc")),
+                     ["MemoryAllocation"], ["bytes_allocated", "allocator_name"]))))
+        copy, *changes = merged.column("args")
+        self.assertEqual((copy["device"], copy["stream"], copy["bytes"]), (2, 4, 112))
+        self.assertEqual([(a["Device Type"], a["Device Id"], a["Total Allocated"])
+                          for a in changes], [(1, 2, 64), (0, -1, 64)])
+        self.assertEqual(merged.inputs[0]["metadata"]["deviceProperties"],
+                         [{"id": 2, "name": "H100"}])
+
+    def test_rocprofv3s_agent_is_a_number_or_text(self):
+        def rocm(category, at, *agent):
+            return track_slice("e", at, at + 5, field(22, category),
+                               field(4, field(10, "corr_id"), field(3, at)),
+                               field(4, field(10, "agent"), *agent))
+
+        merged = self.merge(self.write("a", (
+            rocm("kernel_dispatch", 10, field(3, 1)) + rocm("hip_api", 20, field(3, 0))
+            + rocm("kernel_dispatch", 30, field(6, "Agent-2")))))
+        self.assertEqual([(e["cat"], e["args"].get("device")) for e in merged.events],
+                         [("kernel", 1), ("cuda_runtime", None), ("kernel", 2)])
+        self.assertEqual(merged.processes[merged.events[2]["pid"]], "a: GPU (agent 2)")
+
     def test_perfetto_is_paired_in_the_order_of_time(self):
         merged = self.merge(self.write("a", PERFETTO))
         self.assertEqual(slices(merged), [("early", 100, 100), ("late", 300, 100)])
@@ -100,7 +127,8 @@ class Protobuf(MergeTest):
         merged = self.merge(self.write(
             "a", stage + track_slice("launch", 10, 20, field(3000, field(1, 4)))))
         kernel, = (e for e in merged.events if e["cat"] == "kernel")
-        self.assertEqual((kernel["name"], kernel["args"]), ("gemm", {"correlation": 4}))
+        self.assertEqual((kernel["name"], kernel["args"]),
+                         ("gemm", {"correlation": 4, "device": 3, "stream": 0}))
         self.assertRegex(merged.processes[kernel["pid"]], "GPU 3$")
         self.assertEqual(arrows(merged), [(10, 50)])
 

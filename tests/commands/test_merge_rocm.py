@@ -91,7 +91,7 @@ class Rocprofv3(MergeTest):
     def test_records_become_named_slices_with_arrows_from_their_calls(self):
         merged = self.merge(self.write("r.json", results()))
         slices = {(e["pid"], e["tid"], e["ts"]): e for e in merged.events if e["ph"] == "X"
-                  and e["cat"] != "marker_api"}
+                  and e["cat"] != "user_annotation"}
         ends = {(e["id"], e["ph"]): slices[e["pid"], e["tid"], e["ts"]]["name"]
                 for e in merged.events if e["ph"] in "sf"}
         self.assertEqual({(ends[id, "s"], ends[id, "f"]) for id, _ in ends},
@@ -100,6 +100,9 @@ class Rocprofv3(MergeTest):
         kernel = merged.events[0]
         self.assertEqual((merged.absolute_ns(kernel), kernel["dur"]), (T0 + 500, Decimal("0.401")))
         self.assertEqual(merged.processes[kernel["pid"]], "r: GPU 2")
+        self.assertEqual(kernel["args"], {"correlation": 1, "device": 2, "stream": 3})
+        self.assertEqual([e["cat"] for e in slices.values() if e["args"]["correlation"] == 1],
+                         ["kernel", "cuda_runtime"])
 
     def test_two_processes_with_the_same_correlation_ids_have_arrows_of_their_own(self):
         processes = [json.loads(results())["rocprofiler-sdk-tool"][0] for _ in range(2)]

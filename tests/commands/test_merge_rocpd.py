@@ -67,9 +67,17 @@ class Rocpd(MergeTest):
                           ("in: GPU 1", "stream 5"), ("in: CPU (pid 41)", 41)])
         self.assertEqual([(e["cat"], e["args"]["correlation"]) for e in merged.events
                           if e["ph"] == "X"][:4],
-                         [("kernel", 1), ("kernel", 9), ("gpu_memcpy", 2), ("hip_api", 1)])
+                         [("kernel", 1), ("kernel", 9), ("gpu_memcpy", 2), ("cuda_runtime", 1)])
         self.assertEqual(arrows(merged), [(10, 50), (20, 70)])
         self.assertEqual(merged.column("ph").count("s"), 2)
+
+    def test_work_names_its_device_and_stream_and_the_metadata_its_model(self):
+        merged = self.merge(rocpd(kernels=[kernel(1, 2)], rocpd_info_agent=[
+            {"type": kind, "type_index": 0, "product_name": name}
+            for kind, name in (("CPU", "Xeon"), ("GPU", "MI300X"))]))
+        self.assertEqual([merged.events[0]["args"][key] for key in ("device", "stream")], [0, 3])
+        self.assertEqual(merged.inputs[0]["metadata"]["deviceProperties"],
+                         [{"id": 0, "name": "MI300X"}])
 
     def test_ranges_marks_and_renamed_kernels_have_the_users_text(self):
         text = {"category": "MARKER_CORE_RANGE_API", "extdata": '{"message": "step \\"1\\""}'}
@@ -111,8 +119,10 @@ class Rocpd(MergeTest):
         self.assertEqual(arrows(self.merge(path, "--ranks", "1")), [(10, 50)])
 
     def test_rows_that_are_not_shown_are_counted(self):
-        merged = self.merge(rocpd(where="WHERE start = 1", kernels=[kernel(1, 2), kernel(3, 4)],
-                                  rocpd_memory_allocate=[{"size": 1}] * 3))
+        rocpd(where="WHERE start = 1", kernels=[kernel(1, 2), kernel(3, 4)],
+              rocpd_memory_allocate=[{"size": 1}] * 3)
+        self.assertIn("rows of rocpd_kernel_dispatch", self.refusal("in"))
+        merged = self.merge("in", "--salvage", status=None)
         self.assertIn("memory allocations (3)", merged.messages)
         self.assertRegex(merged.messages, r"rows of rocpd_kernel_dispatch that lack [^(]*\(1\)")
 
@@ -157,8 +167,32 @@ class Rpd(MergeTest):
             [(graph, 1), (graph, 2), (graph, 2), (99, 3)])
         self.assertCountEqual([(e["cat"], e["name"]) for e in merged.events if e["ph"] == "X"], [
             ("kernel", "gemm"), ("gpu_memcpy", "CopyHostToDevice"), ("gpu_memset", "FillBuffer"),
-            ("gpu_op", "Barrier"), ("api", "hipGraphLaunch"), ("marker_api", "aten::mm")])
+            ("gpu_op", "Barrier"), ("cuda_runtime", "hipGraphLaunch"),
+            ("user_annotation", "aten::mm")])
         self.assertEqual(arrows(merged), [(10, 100), (10, 110)])
+
+    def test_rows_whose_text_is_gone_get_a_stand_in_and_copies_their_size(self):
+        views = """
+            CREATE VIEW api AS SELECT r.*, a.string apiName, b.string args FROM rocpd_api r
+                JOIN rocpd_string a ON a.id = apiName_id JOIN rocpd_string b ON b.id = args_id;
+            CREATE VIEW op AS SELECT r.*, a.string opType, b.string description FROM rocpd_op r
+                JOIN rocpd_string a ON a.id = opType_id
+                JOIN rocpd_string b ON b.id = description_id;"""
+        texts = "", "CopyHostToDevice", "KernelExecution", "hipMemcpy", "UserMarker"
+        merged = self.merge(database(
+            "in", views, rocpd_string=[{"id": n, "string": text} for n, text in enumerate(texts)],
+            rocpd_op=[{"id": n, "start": 50 + n, "end": 51 + n, "gpuId": 2, "queueId": 1,
+                       "opType_id": n, "description_id": name} for n, name in ((1, 0), (2, 77))],
+            rocpd_api=[{"id": n, "start": n, "end": n + 1, "pid": 1, "tid": 1, "apiName_id": name,
+                        "args_id": args} for n, name, args in ((1, 3, 0), (2, 88, 0), (3, 4, 99))],
+            rocpd_api_ops=[{"api_id": n, "op_id": n} for n in (1, 2)],
+            rocpd_copyapi=[{"api_ptr_id": 1, "size": 64}]))
+        self.assertEqual([e["name"] for e in merged.events if e["ph"] == "X"],
+                         ["CopyHostToDevice", "string 77", "hipMemcpy", "string 88", "string 99"])
+        self.assertEqual(merged.events[0]["args"],
+                         {"device": 2, "stream": 1, "bytes": 64, "correlation": 1})
+        self.assertEqual(arrows(merged), [(1, 51), (2, 52)])
+        self.assertIn("some names are missing", merged.messages)
 
     def test_links_without_a_declared_type_cost_no_more_than_the_file_allows(self):
         numbers = range(1, 4001)

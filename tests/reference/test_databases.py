@@ -12,11 +12,11 @@ NSYS_KINDS = {"kernel": "kernel", "gpu_memcpy": "copy", "gpu_memset": "memset",
               "gpu_graph": "graph", "cuda_runtime": "api", "cuda_driver": "api",
               "user_annotation": "range", "mpi": "range", "os_runtime": "osrt"}
 ASCEND_KINDS = {"kernel": "kernel", "npu_task": "task", "gpu_memcpy": "task", "hccl_task": "task",
-                "cann_api": "api", "cpu_op": "torch", "task_queue": "torch",
+                "cuda_runtime": "api", "cpu_op": "torch", "task_queue": "torch",
                 "python_function": "torch", "user_annotation": "torch", "hccl": "collective",
                 "step": "step"}
-ROCM_KINDS = {"kernel": "kernel", "gpu_memcpy": "copy", "gpu_memset": "copy", "hip_api": "api",
-              "api": "api", "marker_api": "range"}
+ROCM_KINDS = {"kernel": "kernel", "gpu_memcpy": "copy", "gpu_memset": "copy", "cuda_runtime": "api",
+              "api": "api", "user_annotation": "range"}
 ROW = r"(?m)^\| `(\S+)` \| ([\w, ]+) \| (\d+) \| (\d+) \| (\d+) \| (\d+) \|$"
 
 
@@ -44,16 +44,18 @@ class Samples(MergeTest):
         for path, kinds, figures in samples:
             with self.subTest(str(path.relative_to(folder))):
                 merged = self.merge(path)
-                slices = [e for e in merged.events if e["ph"] in "Xi"]
+                slices = [e for e in merged.events if e["ph"] in "Xi" and e["name"] != "[memory]"]
+                launches = [e for e in merged.events if e["ph"] == "f" and e["name"] == "launch"]
                 self.assertEqual(Counter("mark" if e["ph"] == "i" else kind_of[e["cat"]]
                                          for e in slices), kinds)
                 self.assertEqual(
-                    (merged.column("ph").count("f"), min(map(merged.absolute_ns, slices)),
+                    (len(launches), min(map(merged.absolute_ns, slices)),
                      max(merged.absolute_ns(e) + duration_ns(e) for e in slices),
                      sum(duration_ns(e) for e in slices if e["cat"] == "kernel")), figures)
         slice_count = sum(sum(kinds.values()) for _, kinds, _ in samples)
-        arrow_count = forward_arrows(self.merge(folder).events)
-        self.assertEqual(counts("out.json"), (slice_count, arrow_count, 0))
+        whole = self.merge(folder)
+        self.assertEqual(counts("out.json"), (slice_count + whole.names.count("[memory]"),
+                                              forward_arrows(whole.events), 0))
 
     def test_nsys_exports_give_their_figures_and_perfetto_shows_all(self):
         self.check(NSYS, NSYS_KINDS)

@@ -6,10 +6,14 @@
 
 #include "libtrace/input/database/database.h"
 #include "libtrace/input/database/launches.h"
+#include "libtrace/json/value.h"
 
 #define STRINGS "STRING_IDS"
 #define KEY_SIZE 96
 #define NO_PLANE (-1)
+#define NO_PEER UINT32_MAX
+/* Above the ids of launches. */
+#define FIRST_OPERATOR_FLOW (UINT64_C(1) << 40)
 
 /* Every table of events is read with these columns first. */
 #define TIMES "startNs endNs "
@@ -36,7 +40,8 @@ struct ascend {
 	struct pk_emitter *emitter;
 	int64_t base_ns;
 	struct pk_launches launches;
-	struct pk_names groups; /* by the id of the name, which holds a network address */
+	struct pk_id_set operators; /* that have a task */
+	struct pk_names groups;	    /* by the id of the name, which holds a network address */
 	struct device_rank *ranks;
 	size_t rank_count, rank_capacity;
 };
@@ -69,6 +74,12 @@ static void copy_string(struct ascend *ascend, const char *key, struct pk_db *db
 		pk_emit_arg_text(ascend->emitter, key, text);
 }
 
+/* As in torch_npu's JSON, since the thread that launches a task is not its operator's. */
+static void emit_operator_flow(struct ascend *ascend, char phase, int64_t op)
+{
+	pk_emit_flow(ascend->emitter, phase, "torch_to_npu", FIRST_OPERATOR_FLOW + op);
+}
+
 static int64_t rank_of(const struct ascend *ascend, int64_t device)
 {
 	for (size_t i = 0; i < ascend->rank_count; i++)
@@ -89,6 +100,7 @@ static void write_keys(const struct pk_lane_alias *alias, char *process, char *t
 		break;
 	case NPU:
 		(void)snprintf(process, KEY_SIZE, "NPU %" PRId64, number);
+		(void)snprintf(thread, KEY_SIZE, "memory");
 		break;
 	case COMMUNICATION:
 		(void)snprintf(process, KEY_SIZE, number < 0 ? "HCCL" : "HCCL %" PRId64, number);
@@ -105,7 +117,7 @@ static void write_keys(const struct pk_lane_alias *alias, char *process, char *t
 	}
 }
 
-/* alias->process is a pid or a device, and alias->device a group's number or 1 for frames. */
+/* alias->process is a pid or a device. alias->device is a group, or 1 for frames and memory. */
 static int find_lane(struct ascend *ascend, const struct pk_lane_alias *alias, struct pk_error *err)
 {
 	struct pk_emitter *emitter = ascend->emitter;
@@ -115,7 +127,7 @@ static int find_lane(struct ascend *ascend, const struct pk_lane_alias *alias, s
 	if (lane >= 0)
 		return lane;
 	write_keys(alias, process, thread);
-	lane = alias->kind == NPU
+	lane = alias->kind == NPU && !alias->device
 		       ? pk_emit_stream_lane(emitter, process, (int64_t)alias->thread, err)
 		       : pk_emit_lane(emitter, pk_span_of(process), pk_span_of(thread), err);
 	if (lane < 0)
@@ -175,6 +187,9 @@ enum {
 	PART_GROUP,
 	PART_PLANE,
 	PART_BYTES,
+	PART_PEER,
+	TASK_OPERATOR,
+	COPY_BYTES,
 };
 
 static void describe_kernel(struct ascend *ascend, struct pk_db *db, struct pk_new_event *task)
@@ -185,6 +200,16 @@ static void describe_kernel(struct ascend *ascend, struct pk_db *db, struct pk_n
 	copy_string(ascend, "Input Data Types", db, KERNEL_TYPES);
 	task->category = pk_span_of("kernel");
 	task->name = read_name(db, KERNEL_NAME);
+}
+
+/* The peer counts within the group, and has the key that msprof's JSON gives it. */
+static void describe_part(struct ascend *ascend, struct pk_db *db, struct pk_new_event *task)
+{
+	copy_number(ascend, "bytes", db, PART_BYTES);
+	if (pk_db_int_or(db, PART_PEER, NO_PEER) != NO_PEER)
+		copy_number(ascend, "dst rank", db, PART_PEER);
+	task->category = pk_span_of("hccl_task");
+	task->name = read_name(db, PART_TYPE);
 }
 
 static void describe_other_task(struct pk_db *db, struct pk_new_event *task)
@@ -201,7 +226,9 @@ static int convert_task(void *context, struct pk_db *db, struct pk_error *err)
 	struct ascend *ascend = context;
 	int64_t device = pk_db_int(db, TASK_DEVICE);
 	int64_t launch = pk_db_int_or(db, TASK_CONNECTION, PK_NO_LAUNCH);
-	struct pk_lane_alias lane = { NPU, device, 0, pk_db_int(db, TASK_STREAM) };
+	int64_t stream = pk_db_int(db, TASK_STREAM);
+	struct pk_lane_alias lane = { NPU, device, 0, stream };
+	int64_t op = pk_db_int_or(db, TASK_OPERATOR, -1);
 	struct pk_new_event task = { 0 };
 	int r = 0;
 
@@ -210,17 +237,21 @@ static int convert_task(void *context, struct pk_db *db, struct pk_error *err)
 	} else if (!pk_db_is_null(db, PART_PLANE)) {
 		r = group_lane(ascend, device, pk_db_int_or(db, PART_GROUP, 0),
 			       pk_db_int(db, PART_PLANE), &lane, err);
-		copy_number(ascend, "bytes", db, PART_BYTES);
-		task.category = pk_span_of("hccl_task");
-		task.name = read_name(db, PART_TYPE);
+		describe_part(ascend, db, &task);
 	} else {
+		copy_number(ascend, "bytes", db, COPY_BYTES);
 		describe_other_task(db, &task);
 	}
+	pk_emit_arg_stream(ascend->emitter, device, stream);
 	if (r == 0)
 		r = place(ascend, db, &lane, &task, err);
-	return r <= 0 ? r
-		      : pk_launches_emit_work(&ascend->launches, ascend->emitter, &task, launch,
-					      err);
+	if (r <= 0)
+		return r;
+	r = pk_launches_emit_work(&ascend->launches, ascend->emitter, &task, launch, err);
+	if (r < 0 || op < 0 || lane.kind != NPU)
+		return r;
+	emit_operator_flow(ascend, 'f', op);
+	return pk_id_set_add(&ascend->operators, 0, op) < 0 ? pk_fail_nomem(err) : 0;
 }
 
 /* Each column is NULL if the table lacks it, or is absent itself. */
@@ -235,12 +266,22 @@ static void add_columns(struct pk_db *db, const char *table, const char *const *
 	}
 }
 
+/* SQLite indexes the launches only if they have a type. */
+#define OPERATORS                                                                            \
+	"SELECT CAST(connectionId AS INTEGER) AS launch, max(id) AS id FROM CONNECTION_IDS " \
+	"WHERE id IN (SELECT connectionId FROM PYTORCH_API WHERE type = 50001) GROUP BY 1"
+
 static int convert_tasks(struct ascend *ascend, struct pk_db *db, struct pk_error *err)
 {
 	static const char *const of_kernel[] = { "taskType", "opType", "inputShapes",
 						 "inputDataTypes", NULL };
-	static const char *const of_part[] = { "taskType", "groupName", "planeId", "size", NULL };
+	static const char *const of_part[] = { "taskType", "groupName", "planeId",
+					       "size",	   "dstRank",	NULL };
 	bool has_kernels = pk_db_has(db, "COMPUTE_TASK_INFO");
+	bool has_copies = pk_db_has_column(db, "MEMCPY_INFO", "size");
+	bool has_operators = pk_db_has(db, "CONNECTION_IDS") &&
+			     pk_db_has_column(db, "PYTORCH_API", "connectionId") &&
+			     pk_db_has_column(db, "PYTORCH_API", "type");
 	struct pk_buf sql = { 0 };
 	int r;
 
@@ -250,7 +291,12 @@ static int convert_tasks(struct ascend *ascend, struct pk_db *db, struct pk_erro
 		has_kernels ? "COMPUTE_TASK_INFO.name" : "NULL");
 	add_columns(db, "COMPUTE_TASK_INFO", of_kernel, &sql);
 	add_columns(db, "COMMUNICATION_TASK_INFO", of_part, &sql);
-	pk_buf_puts(&sql, " FROM TASK t");
+	pk_buf_printf(&sql, ", %s, %s FROM TASK t", has_operators ? "o.id" : "NULL",
+		      has_copies ? "MEMCPY_INFO.size" : "NULL");
+	if (has_copies)
+		pk_buf_puts(&sql, " LEFT JOIN MEMCPY_INFO USING (globalTaskId)");
+	if (has_operators)
+		pk_buf_puts(&sql, " LEFT JOIN (" OPERATORS ") o ON o.launch = t.connectionId");
 	if (has_kernels)
 		pk_buf_puts(&sql, " LEFT JOIN COMPUTE_TASK_INFO USING (globalTaskId)");
 	/* That table has no key, so it might repeat a task. */
@@ -265,7 +311,29 @@ static int convert_tasks(struct ascend *ascend, struct pk_db *db, struct pk_erro
 	return r;
 }
 
-#define COLLECTIVE_COLUMNS TIMES "opName ?groupName ?deviceId ?connectionId ?count ?algType"
+#define COLLECTIVE_COLUMNS \
+	TIMES "opName ?groupName ?deviceId ?connectionId ?count ?algType ?dataType ?rankSize"
+
+/* HCCL's types, by their numbers, under PyTorch's names. */
+static void copy_type(struct ascend *ascend, struct pk_db *db, int column)
+{
+	static const char *const names[] = { "Char",   "Short",	 "Int",	   "Half",
+					     "Float",  "Long",	 "UInt64", "Byte",
+					     "UInt16", "UInt32", "Double", "BFloat16" };
+	uint64_t type = pk_db_int_or(db, column, -1);
+
+	if (type < PK_COUNT(names))
+		pk_emit_arg_text(ascend->emitter, "dtype", pk_span_of(names[type]));
+}
+
+/* A group's name holds a network address, so only its hash is shown. */
+static void copy_group(struct ascend *ascend, struct pk_db *db, int column, int64_t size)
+{
+	struct pk_span name = pk_db_string(db, STRINGS, column);
+
+	if (name.len)
+		pk_emit_arg_group(ascend->emitter, pk_hash_bytes(0, name), size);
+}
 
 static int convert_collective(void *context, struct pk_db *db, struct pk_error *err)
 {
@@ -275,18 +343,29 @@ static int convert_collective(void *context, struct pk_db *db, struct pk_error *
 		DEVICE,
 		CONNECTION,
 		COUNT,
-		ALGORITHM
+		ALGORITHM,
+		TYPE,
+		GROUP_SIZE
 	};
 	struct ascend *ascend = context;
 	struct pk_new_event operation = { .category = pk_span_of("hccl") };
 	struct pk_lane_alias lane;
-	int r = group_lane(ascend, pk_db_int_or(db, DEVICE, -1), pk_db_int_or(db, GROUP, 0),
-			   NO_PLANE, &lane, err);
+	int64_t device =
+		pk_db_int_or(db, DEVICE, ascend->rank_count == 1 ? ascend->ranks->device : -1);
+	int r = group_lane(ascend, device, pk_db_int_or(db, GROUP, 0), NO_PLANE, &lane, err);
 
-	copy_number(ascend, "count", db, COUNT);
+	copy_group(ascend, db, GROUP, pk_db_int_or(db, GROUP_SIZE, 0));
+	copy_type(ascend, db, TYPE);
 	copy_string(ascend, "alg_type", db, ALGORITHM);
 	copy_number(ascend, "correlation", db, CONNECTION);
+	if (device >= 0)
+		pk_emit_arg_signed(ascend->emitter, "device", device);
 	operation.name = read_name(db, NAME);
+	/* HCCL counts one rank's share, which here is the output. */
+	copy_number(ascend,
+		    pk_span_starts_like(operation.name, "hcom_reduceScatter") ? "Out msg nelems"
+									      : "In msg nelems",
+		    db, COUNT);
 	if (r == 0)
 		r = place(ascend, db, &lane, &operation, err);
 	return r <= 0 ? r : pk_emit_slice(ascend->emitter, &operation, err);
@@ -297,7 +376,7 @@ enum {
 	CALL_THREAD = DETAILS,
 	CALL_NAME,
 	CALL_CONNECTION,
-	CALL_TYPE = CALL_CONNECTION
+	CALL_TYPE
 };
 
 static int note_cann_call(void *context, struct pk_db *db, struct pk_error *err)
@@ -318,7 +397,7 @@ static int convert_cann_call(void *context, struct pk_db *db, struct pk_error *e
 {
 	struct ascend *ascend = context;
 	struct pk_lane_alias lane = thread_lane(CANN, db, CALL_THREAD);
-	struct pk_new_event call = { .category = pk_span_of("cann_api"),
+	struct pk_new_event call = { .category = pk_span_of("cuda_runtime"),
 				     .name = read_name(db, CALL_NAME) };
 	int64_t launch = pk_db_int_or(db, CALL_CONNECTION, PK_NO_LAUNCH);
 	int r = place(ascend, db, &lane, &call, err);
@@ -329,6 +408,7 @@ static int convert_cann_call(void *context, struct pk_db *db, struct pk_error *e
 }
 
 enum {
+	OPERATOR = 50001,
 	QUEUE = 50002,
 	PYTHON = 50003,
 	MSTX = 50004
@@ -336,7 +416,6 @@ enum {
 
 static const char *framework_category(int64_t type, struct pk_span name)
 {
-
 	if (type == MSTX || pk_span_has_prefix(name, "ProfilerStep#"))
 		return "user_annotation";
 	return type == QUEUE ? "task_queue" : type == PYTHON ? "python_function" : "cpu_op";
@@ -348,13 +427,19 @@ static int convert_framework_call(void *context, struct pk_db *db, struct pk_err
 	struct pk_lane_alias lane = thread_lane(FRAMEWORK, db, CALL_THREAD);
 	struct pk_new_event call = { .name = read_name(db, CALL_NAME) };
 	int64_t type = pk_db_int_or(db, CALL_TYPE, 0);
+	int64_t op = type == OPERATOR ? pk_db_int_or(db, CALL_CONNECTION, -1) : -1;
 	int r;
 
 	/* A range starts in one Python frame and ends in another, so the two do not nest. */
 	lane.device = type == PYTHON;
 	call.category = pk_span_of(framework_category(type, call.name));
 	r = place(ascend, db, &lane, &call, err);
-	return r <= 0 ? r : pk_emit_slice(ascend->emitter, &call, err);
+	if (r <= 0)
+		return r;
+	r = pk_emit_slice(ascend->emitter, &call, err);
+	if (r == 0 && pk_id_set_has(&ascend->operators, 0, op))
+		emit_operator_flow(ascend, 's', op);
+	return r;
 }
 
 static int convert_step(void *context, struct pk_db *db, struct pk_error *err)
@@ -374,6 +459,49 @@ static int convert_step(void *context, struct pk_db *db, struct pk_error *err)
 	pk_emit_arg_signed(ascend->emitter, "step_num", number);
 	r = place(ascend, db, &(struct pk_lane_alias){ .kind = STEPS }, &step, err);
 	return r <= 0 ? r : pk_emit_slice(ascend->emitter, &step, err);
+}
+
+static int convert_collection(void *context, struct pk_db *db, struct pk_error *err)
+{
+	struct ascend *ascend = context;
+	struct pk_lane_alias lane = thread_lane(FRAMEWORK, db, DETAILS);
+	struct pk_new_event collection = { .category = pk_span_of("GC"), .name = pk_span_of("GC") };
+	int r = place(ascend, db, &lane, &collection, err);
+
+	return r <= 0 ? r : pk_emit_slice(ascend->emitter, &collection, err);
+}
+
+#define MEMORY_COLUMNS "?timestamp ?timestamp ?component ?deviceId ?totalAllocated ?totalReserved"
+
+/* Each change has a row for its allocator, and one such as "PTA+GE" for the sum of all. */
+static int convert_memory(void *context, struct pk_db *db, struct pk_error *err)
+{
+	enum {
+		ALLOCATOR = DETAILS,
+		DEVICE,
+		ALLOCATED,
+		RESERVED
+	};
+	struct ascend *ascend = context;
+	struct pk_new_event event = { PK_MEMORY_EVENT };
+	int64_t device = pk_db_int_or(db, DEVICE, 0);
+	int r;
+
+	if (pk_db_is_null(db, START) || !pk_span_find(read_name(db, ALLOCATOR), "+")) {
+		pk_emit_unshown(ascend->emitter, "memory records of single allocators", 1);
+		return 0;
+	}
+	pk_emit_arg_memory(ascend->emitter, PK_DEVICE_NPU, device, pk_db_int_or(db, ALLOCATED, 0),
+			   pk_db_int_or(db, RESERVED, -1));
+	r = place(ascend, db, &(struct pk_lane_alias){ NPU, device, true, 0 }, &event, err);
+	return r <= 0 ? r : pk_emit_instant(ascend->emitter, &event, err);
+}
+
+static int take_model(void *emitter, struct pk_db *db, struct pk_error *err)
+{
+	(void)err;
+	pk_emit_device(emitter, pk_db_int_or(db, 0, 0), pk_db_text(db, 1));
+	return 0;
 }
 
 static int take_base(void *context, struct pk_db *db, struct pk_error *err)
@@ -404,6 +532,8 @@ static int read_session(struct ascend *ascend, struct pk_db *db, struct pk_error
 	if (r == 0)
 		r = pk_db_scan(db, "RANK_DEVICE_MAP", "?deviceId ?rankId", NULL, take_rank, ascend,
 			       err);
+	if (r == 0)
+		r = pk_db_scan(db, "NPU_INFO", "?id ?name", NULL, take_model, ascend->emitter, err);
 	if (ascend->base_ns)
 		pk_emit_time_base(ascend->emitter, ascend->base_ns);
 	if (ascend->rank_count == 1)
@@ -418,7 +548,9 @@ static const struct {
 } tables[] = {
 	{ "COMMUNICATION_OP", COLLECTIVE_COLUMNS, convert_collective },
 	{ "CANN_API", CALL_COLUMNS, convert_cann_call },
-	{ "PYTORCH_API", TIMES "globalTid name ?type", convert_framework_call },
+	{ "PYTORCH_API", CALL_COLUMNS " ?type", convert_framework_call },
+	{ "GC_RECORD", TIMES "globalTid", convert_collection },
+	{ "MEMORY_RECORD", MEMORY_COLUMNS, convert_memory },
 	{ "STEP_TIME", TIMES "id", convert_step },
 };
 
@@ -447,6 +579,7 @@ static int convert(struct pk_db *db, struct pk_emitter *emitter, struct pk_error
 	if (r == 0)
 		r = pk_db_count_unshown(db, time_columns, is_shown, err);
 	pk_launches_free(&ascend.launches);
+	pk_id_set_free(&ascend.operators);
 	pk_names_free(&ascend.groups);
 	free(ascend.ranks);
 	return r;

@@ -13,6 +13,8 @@
  */
 #define PK_RANK_VARIABLES "RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"
 
+#define PK_DB_NAMES_MISSING "some names are missing from it, and are shown as \"string N\""
+
 struct pk_db;
 
 /* Each kind has a row in kinds.c. */

@@ -9,6 +9,7 @@
 #include "libtrace/json/number.h"
 
 #define SESSION "TARGET_INFO_SESSION_START_TIME"
+#define MEMORY "CUDA_GPU_MEMORY_USAGE_EVENTS"
 #define CUDA_CALLS "CUPTI_ACTIVITY_KIND_RUNTIME"
 /* With backtraces on, a row of this class repeats a call. */
 #define NO_REPEATS "eventClass IS NOT 67"
@@ -40,32 +41,16 @@ struct reading {
 	struct pk_span category;
 };
 
-/* After --ts-normalize a time is a Unix time. No session lasts half as long as Unix has. */
-static int64_t from_session_start(const struct pk_nsys *nsys, int64_t time)
-{
-	return time > nsys->epoch_ns / 2 ? time - nsys->epoch_ns : time;
-}
-
 static void read_span(const struct pk_nsys *nsys, struct pk_db *db, struct pk_new_event *slice)
 {
-	slice->start_ns = from_session_start(nsys, pk_db_int(db, START));
-	slice->end_ns = from_session_start(nsys, pk_db_int(db, END));
+	slice->start_ns = pk_nsys_time(nsys, pk_db_int(db, START));
+	slice->end_ns = pk_nsys_time(nsys, pk_db_int(db, END));
 	pk_db_spoil(db, pk_slice_defect(slice));
 }
 
 static void read_moment(const struct pk_nsys *nsys, struct pk_db *db, struct pk_new_event *event)
 {
-	event->start_ns = event->end_ns = from_session_start(nsys, pk_db_int(db, START));
-}
-
-static struct pk_span or_unnamed(struct pk_span name)
-{
-	return name.len ? name : pk_span_of("(unnamed)");
-}
-
-static struct pk_span read_name(struct pk_db *db, int column)
-{
-	return or_unnamed(pk_db_string(db, PK_NSYS_STRINGS, column));
+	event->start_ns = event->end_ns = pk_nsys_time(nsys, pk_db_int(db, START));
 }
 
 static void copy_number(struct pk_emitter *emitter, const char *key, struct pk_db *db, int column)
@@ -122,6 +107,7 @@ static int emit_work(const struct reading *reading, struct pk_db *db, struct pk_
 		return work.lane;
 	if (pk_span_has_prefix(name, "nccl") && note_collective(nsys, process) < 0)
 		return pk_fail_nomem(err);
+	pk_emit_arg_stream(nsys->emitter, device, stream);
 	return pk_launches_emit_work(&nsys->launches, nsys->emitter, &work, launch, err);
 }
 
@@ -164,14 +150,16 @@ static int convert_kernel(void *context, struct pk_db *db, struct pk_error *err)
 	copy_number(emitter, "registers per thread", db, REGISTERS);
 	if (fixed >= 0 && dynamic >= 0)
 		pk_emit_arg_number(emitter, "shared memory", (uint64_t)fixed + dynamic);
-	return emit_work(reading, db, read_name(db, NAME), err);
+	return emit_work(reading, db, pk_nsys_name(db, NAME), err);
 }
 
 static int convert_copy(void *context, struct pk_db *db, struct pk_error *err)
 {
 	enum {
 		BYTES = GPU_DETAILS,
-		KIND
+		KIND,
+		FROM,
+		TO
 	};
 	static const char *const names[] = {
 		"Memcpy",
@@ -189,11 +177,22 @@ static int convert_copy(void *context, struct pk_db *db, struct pk_error *err)
 		"Memcpy DtoH (unified)",
 		"Memcpy DtoD (unified)",
 	};
+	static const char *const memories[] = { "Pageable",	 "Pinned",  "Device",
+						"Array",	 "Managed", "Device Static",
+						"Managed Static" };
 	const struct reading *reading = context;
 	uint64_t kind = pk_db_int_or(db, KIND, 0);
+	uint64_t from = pk_db_int_or(db, FROM, -1), to = pk_db_int_or(db, TO, -1);
+	const char *name = names[kind < PK_COUNT(names) ? kind : 0];
+	char with_memories[64];
 
+	if (from < PK_COUNT(memories) && to < PK_COUNT(memories)) {
+		(void)snprintf(with_memories, sizeof(with_memories), "%s (%s -> %s)", name,
+			       memories[from], memories[to]);
+		name = with_memories;
+	}
 	copy_number(reading->nsys->emitter, "bytes", db, BYTES);
-	return emit_work(reading, db, pk_span_of(names[kind < PK_COUNT(names) ? kind : 0]), err);
+	return emit_work(reading, db, pk_span_of(name), err);
 }
 
 static int convert_fill(void *context, struct pk_db *db, struct pk_error *err)
@@ -259,7 +258,7 @@ static int convert_cuda_call(void *context, struct pk_db *db, struct pk_error *e
 	};
 	const struct reading *reading = context;
 	struct pk_nsys *nsys = reading->nsys;
-	struct pk_new_event call = { .name = without_version(read_name(db, NAME)) };
+	struct pk_new_event call = { .name = without_version(pk_nsys_name(db, NAME)) };
 	int64_t launch;
 	int r = read_launch(nsys, db, pk_db_int_or(db, OWNER, 0), &launch, err);
 
@@ -304,35 +303,22 @@ static int convert_call(void *context, struct pk_db *db, struct pk_error *err)
 {
 	const struct reading *reading = context;
 	struct pk_new_event call = { .category = reading->category,
-				     .name = read_name(db, HOST_DETAILS) };
+				     .name = pk_nsys_name(db, HOST_DETAILS) };
 
 	return emit_host_slice(reading->nsys, db, PK_NSYS_THREAD, &call, err);
 }
 
-#define MPI_COLUMNS HOST "textId ?size ?remoteRank ?tag ?rootRank"
-
-static int convert_mpi_call(void *context, struct pk_db *db, struct pk_error *err)
-{
-	static const char *const keys[] = { "bytes", "peer", "tag", "root" };
-	const struct reading *reading = context;
-	struct pk_new_event call = { .category = reading->category,
-				     .name = read_name(db, HOST_DETAILS) };
-
-	for (int i = 0; i < (int)PK_COUNT(keys); i++)
-		copy_number(reading->nsys->emitter, keys[i], db, HOST_DETAILS + 1 + i);
-	if (pk_db_is_null(db, END))
-		return emit_mark(reading->nsys, db, &call, err);
-	return emit_host_slice(reading->nsys, db, PK_NSYS_THREAD, &call, err);
-}
-
-#define NVTX_COLUMNS \
-	HOST "eventType ?text ?textId ?domainId ?int64Value|?uint64Value|?int32Value|?uint32Value"
+#define NVTX_COLUMNS                                                                                \
+	HOST "eventType ?text ?textId ?domainId ?int64Value|?uint64Value|?int32Value|?uint32Value " \
+	     "?binaryData ?jsonText"
 enum {
 	NVTX_TYPE = HOST_DETAILS,
 	NVTX_TEXT,
 	NVTX_TEXT_ID,
 	NVTX_DOMAIN,
-	NVTX_PAYLOAD
+	NVTX_PAYLOAD,
+	NVTX_BLOB,
+	NVTX_JSON
 };
 
 /* Older releases record MPI calls as ranges of a domain. */
@@ -345,11 +331,14 @@ static struct pk_new_event describe_nvtx(const struct reading *reading, struct p
 		pk_nsys_domain(nsys, pk_db_int_or(db, OWNER, 0), pk_db_int_or(db, NVTX_DOMAIN, 0));
 
 	if (!event.name.len)
-		event.name = read_name(db, NVTX_TEXT_ID);
+		event.name = pk_nsys_name(db, NVTX_TEXT_ID);
 	if (domain.len == 3 && pk_span_has_prefix(domain, "MPI"))
 		event.category = pk_span_of("mpi");
 	else if (domain.len)
 		pk_emit_arg_text(nsys->emitter, "domain", domain);
+	if (pk_span_equals(domain, "NCCL") &&
+	    pk_nsys_add_nccl_args(nsys, pk_db_text(db, NVTX_BLOB), pk_db_text(db, NVTX_JSON)) < 0)
+		nsys->emitter->failed = true;
 	copy_number(nsys->emitter, "payload", db, NVTX_PAYLOAD);
 	return event;
 }
@@ -398,19 +387,42 @@ static int convert_nvtx(void *context, struct pk_db *db, struct pk_error *err)
 	}
 }
 
+/* Kinds 0 and 1 are the host's memory, and operation 0 allocates. The track is the main thread. */
+#define MEMORY_TOTALS                                                                     \
+	"SELECT start, memKind < 2, globalPid | (globalPid >> 24 & 0xffffff), deviceId, " \
+	"sum(CASE memoryOperationType WHEN 0 THEN bytes ELSE -bytes END) OVER ("          \
+	"PARTITION BY globalPid, CASE WHEN memKind >= 2 THEN deviceId END "               \
+	"ORDER BY start ROWS UNBOUNDED PRECEDING) FROM " MEMORY
+
+/* These are CUDA's allocations, so what a framework has reserved. */
+static int convert_allocation(void *context, struct pk_db *db, struct pk_error *err)
+{
+	enum {
+		IS_HOST = END,
+		DEVICE_ID = HOST_DETAILS,
+		TOTAL
+	};
+	struct pk_nsys *nsys = context;
+	struct pk_new_event event = { PK_MEMORY_EVENT };
+	int64_t total = pk_db_int_or(db, TOTAL, 0);
+
+	total = PK_MAX(total, 0);
+	pk_emit_arg_memory(nsys->emitter,
+			   pk_db_int_or(db, IS_HOST, 1) ? PK_DEVICE_CPU : PK_DEVICE_GPU,
+			   pk_db_int_or(db, DEVICE_ID, 0), total, total);
+	return emit_mark(nsys, db, &event, err);
+}
+
 /* In the order that launches.h asks for. Of two slices with the same times, the first is outside.
  */
 static const struct table tables[] = {
 	{ CUDA_CALLS, HOST "correlationId", NO_REPEATS, NULL, note_cuda_call },
 	{ "CUPTI_ACTIVITY_KIND_KERNEL", KERNEL_COLUMNS, NULL, "kernel", convert_kernel },
-	{ "CUPTI_ACTIVITY_KIND_MEMCPY", GPU "?bytes ?copyKind", NULL, "gpu_memcpy", convert_copy },
+	{ "CUPTI_ACTIVITY_KIND_MEMCPY", GPU "?bytes ?copyKind ?srcKind ?dstKind", NULL,
+	  "gpu_memcpy", convert_copy },
 	{ "CUPTI_ACTIVITY_KIND_MEMSET", GPU "?bytes", NULL, "gpu_memset", convert_fill },
 	{ "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", GPU "?graphId", NULL, "gpu_graph", convert_graph },
 	{ "NVTX_EVENTS", NVTX_COLUMNS, NULL, "user_annotation", convert_nvtx },
-	{ "MPI_COLLECTIVES_EVENTS", MPI_COLUMNS, NULL, "mpi", convert_mpi_call },
-	{ "MPI_P2P_EVENTS", MPI_COLUMNS, NULL, "mpi", convert_mpi_call },
-	{ "MPI_START_WAIT_EVENTS", MPI_COLUMNS, NULL, "mpi", convert_mpi_call },
-	{ "MPI_OTHER_EVENTS", MPI_COLUMNS, NULL, "mpi", convert_mpi_call },
 	{ "CUDNN_EVENTS", HOST "nameId", NULL, "cudnn", convert_call },
 	{ "CUBLAS_EVENTS", HOST "nameId", NULL, "cublas", convert_call },
 	{ CUDA_CALLS, HOST "correlationId nameId eventClass", NO_REPEATS, "cuda_runtime",
@@ -423,7 +435,7 @@ static bool is_shown(const char *table)
 	for (size_t i = 0; i < PK_COUNT(tables); i++)
 		if (strcmp(table, tables[i].name) == 0)
 			return true;
-	return false;
+	return pk_nsys_is_mpi_table(table) || strcmp(table, MEMORY) == 0;
 }
 
 static int take_time(void *time, struct pk_db *db, struct pk_error *err)
@@ -458,10 +470,16 @@ static int convert(struct pk_db *db, struct pk_emitter *emitter, struct pk_error
 
 	if (r == 0)
 		r = pk_nsys_read_names(&nsys, db, err);
+	if (r == 0)
+		r = pk_nsys_read_nccl_schemas(&nsys, db, err);
 	for (const struct table *table = tables; r == 0 && table < tables + PK_COUNT(tables);
 	     table++)
 		r = pk_db_scan(db, table->name, table->columns, table->condition, table->convert,
 			       &(struct reading){ &nsys, pk_span_of(table->category) }, err);
+	if (r == 0)
+		r = pk_nsys_convert_mpi(&nsys, db, err);
+	if (r == 0)
+		r = pk_db_each(db, MEMORY, MEMORY_TOTALS, convert_allocation, &nsys, err);
 	if (r == 0)
 		r = pk_nsys_read_launcher_rank(&nsys, db, err);
 	if (r == 0)
@@ -477,8 +495,8 @@ static bool recognise(const struct pk_db *db)
 {
 	bool has_known_table = pk_db_has(db, SESSION);
 
-	for (size_t i = 0; i < PK_COUNT(tables); i++)
-		has_known_table |= pk_db_has(db, tables[i].name);
+	for (size_t i = 0; pk_db_table_name(db, i); i++)
+		has_known_table |= is_shown(pk_db_table_name(db, i));
 	return has_known_table && pk_db_has(db, PK_NSYS_STRINGS);
 }
 

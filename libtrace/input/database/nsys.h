@@ -7,6 +7,7 @@
 
 #include "libtrace/input/database/database.h"
 #include "libtrace/input/database/launches.h"
+#include "libtrace/input/id_map.h"
 
 #define PK_NSYS_STRINGS "StringIds"
 
@@ -32,7 +33,22 @@ struct pk_nsys {
 	struct pk_names domain_ids, domain_names;
 	size_t *domains; /* for each of the ids, the number of its name */
 	size_t domain_capacity;
+
+	struct pk_id_map nccl_layouts, nccl_sizes; /* by schema and field, and by group */
 };
+
+/* After --ts-normalize a time is a Unix time. No session lasts half as long as Unix has. */
+static inline int64_t pk_nsys_time(const struct pk_nsys *nsys, int64_t time)
+{
+	return time > nsys->epoch_ns / 2 ? time - nsys->epoch_ns : time;
+}
+
+static inline struct pk_span pk_nsys_name(struct pk_db *db, int column)
+{
+	struct pk_span name = pk_db_string(db, PK_NSYS_STRINGS, column);
+
+	return name.len ? name : pk_span_of("(unnamed)");
+}
 
 enum pk_nsys_lane {
 	PK_NSYS_THREAD,
@@ -55,3 +71,11 @@ int pk_nsys_read_launcher_rank(struct pk_nsys *nsys, struct pk_db *db, struct pk
 /* Likewise: gives each of several workers without a rank a trace of its own. */
 int pk_nsys_part_workers(struct pk_nsys *nsys, struct pk_error *err);
 void pk_nsys_free(struct pk_nsys *nsys);
+
+/* nsys_mpi.c */
+int pk_nsys_convert_mpi(struct pk_nsys *nsys, struct pk_db *db, struct pk_error *err);
+bool pk_nsys_is_mpi_table(const char *table);
+
+/* nsys_nccl.c: the second gives the next event the args in a payload. It returns 0 or -ENOMEM. */
+int pk_nsys_read_nccl_schemas(struct pk_nsys *nsys, struct pk_db *db, struct pk_error *err);
+int pk_nsys_add_nccl_args(struct pk_nsys *nsys, struct pk_span blob, struct pk_span json);

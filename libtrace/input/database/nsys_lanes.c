@@ -269,6 +269,15 @@ static int take_nvtx_name(void *context, struct pk_db *db, struct pk_error *err)
 	return r < 0 ? r : name_thread(nsys, thread, name, err);
 }
 
+static int take_model(void *context, struct pk_db *db, struct pk_error *err)
+{
+	const struct pk_nsys *nsys = context;
+
+	(void)err;
+	pk_emit_device(nsys->emitter, pk_db_int_or(db, 0, 0), pk_db_text(db, 1));
+	return 0;
+}
+
 int pk_nsys_read_names(struct pk_nsys *nsys, struct pk_db *db, struct pk_error *err)
 {
 	static const struct {
@@ -277,6 +286,7 @@ int pk_nsys_read_names(struct pk_nsys *nsys, struct pk_db *db, struct pk_error *
 	} sources[] = {
 		{ "PROCESSES", "?globalPid ?name", NULL, name_process },
 		{ "ThreadNames", "?globalTid ?nameId", NULL, take_system_name },
+		{ "TARGET_INFO_GPU", "?cuDevice|?id ?name", NULL, take_model },
 		{ "MPI_RANKS", "globalTid rank", NULL, take_mpi_rank },
 		{ "NVTX_EVENTS", "eventType globalTid ?domainId ?text ?textId",
 		  "eventType = 39 OR eventType = 75", take_nvtx_name },
@@ -361,6 +371,8 @@ void pk_nsys_free(struct pk_nsys *nsys)
 	pk_names_free(&nsys->device_names);
 	pk_names_free(&nsys->domain_ids);
 	pk_names_free(&nsys->domain_names);
+	pk_id_map_free(&nsys->nccl_layouts);
+	pk_id_map_free(&nsys->nccl_sizes);
 	pk_buf_free(&nsys->lanes);
 	free(nsys->processes);
 	free(nsys->domains);

@@ -171,6 +171,7 @@ static int emit_device_work(struct rocpd *file, struct row *row, int64_t gpu, in
 	row->event.lane = stream_lane(file, row, gpu, stream, err);
 	if (row->event.lane < 0)
 		return row->event.lane;
+	pk_emit_arg_stream(file->emitter, gpu, stream);
 	return pk_launches_emit_work(&file->launches, file->emitter, &row->event, row->launch, err);
 }
 
@@ -228,7 +229,7 @@ static int visit_copy(void *context, struct pk_db *db, struct pk_error *err)
 	return emit_device_work(file, &row, gpu, stream, err);
 }
 
-/* As rocprofv3's JSON has it: HIP_RUNTIME_API_EXT is hip_api. */
+/* As for rocprofv3's JSON, where HIP_RUNTIME_API_EXT is hip_api. */
 static struct pk_span short_category(struct pk_span category)
 {
 	for (size_t array = PK_V3_MARKER_CALLS; pk_v3_array_name(array); array++) {
@@ -237,7 +238,7 @@ static struct pk_span short_category(struct pk_span category)
 
 		snprintf(family, sizeof(family), "%.*s", (int)(name.len - strlen("api")), name.at);
 		if (pk_span_starts_like(category, family))
-			return name;
+			return pk_v3_category(name);
 	}
 	return category;
 }
@@ -268,7 +269,7 @@ static int visit_region(void *context, struct pk_db *db, struct pk_error *err)
 
 	if (r <= 0)
 		return r;
-	if (pk_span_is_like(row.event.category, "marker_api"))
+	if (pk_span_is_like(row.event.category, "user_annotation"))
 		row.launch = PK_NO_LAUNCH;
 	return pk_launches_emit_call(&file->launches, file->emitter, &row.event, row.launch, err);
 }
@@ -296,11 +297,16 @@ static int convert_view(struct rocpd *file, struct pk_db *db, const char *table,
 	if (r < 0 || file->emitter->source->loss_count > losses)
 		return r;
 	count = pk_db_count(db, table, NULL, err);
+	if (count <= file->rows)
+		return (int)PK_MIN(count, 0);
 	(void)snprintf(kind, sizeof(kind), "rows of %s that lack a thread, a device or a name",
 		       table);
-	if (count > file->rows)
-		pk_emit_unshown(file->emitter, kind, count - file->rows);
-	return (int)PK_MIN(count, 0);
+	/* Without its kernels a run would seem faster than it was. */
+	if (visit == visit_kernel)
+		return pk_emit_loss(file->emitter, count - file->rows, -1, err,
+				    "cannot read %s (%" PRId64 ")", kind, count - file->rows);
+	pk_emit_unshown(file->emitter, kind, count - file->rows);
+	return 0;
 }
 
 static int convert_kernels(struct rocpd *file, struct pk_db *db, struct pk_error *err)
@@ -347,11 +353,22 @@ static int convert_events(struct rocpd *file, struct pk_db *db, struct pk_error 
 	return r;
 }
 
+static int take_model(void *emitter, struct pk_db *db, struct pk_error *err)
+{
+	(void)err;
+	if (pk_span_equals(pk_db_text(db, 0), "GPU"))
+		pk_emit_device(emitter, pk_db_int_or(db, 1, 0), pk_db_text(db, 2));
+	return 0;
+}
+
 static int convert(struct pk_db *db, struct pk_emitter *emitter, struct pk_error *err)
 {
 	struct rocpd file = { .emitter = emitter };
 	int r = read_processes(&file, db, err);
 
+	if (r == 0)
+		r = pk_db_scan(db, "rocpd_info_agent", "?type ?type_index ?product_name|?name",
+			       NULL, take_model, emitter, err);
 	if (r == 0)
 		r = pk_db_each(
 			db, "regions",

@@ -62,8 +62,7 @@ static int look_up(struct pk_db *db, int64_t id, struct pk_buf *text)
 		code = SQLITE_NOMEM;
 	} else if (code == SQLITE_ROW || code == SQLITE_DONE) {
 		pk_buf_printf(text, "string %" PRId64, id);
-		pk_emit_note(db->emitter,
-			     "some names are missing from it, and are shown as \"string N\"");
+		pk_emit_note(db->emitter, PK_DB_NAMES_MISSING);
 	}
 	sqlite3_reset(lookup);
 	if (code != SQLITE_ROW && code != SQLITE_DONE)

@@ -237,6 +237,9 @@ enum pk_pf_rocm_arg {
 	PK_PF_AGENT,
 	PK_PF_FROM,
 	PK_PF_TO,
+	PK_PF_STREAM,
+	PK_PF_ROCM_QUEUE,
+	PK_PF_BYTES,
 	PK_PF_ROCM_ARGS,
 };
 struct pk_pf_rocm {
@@ -245,6 +248,6 @@ struct pk_pf_rocm {
 /* Our category for one of rocprofv3's that is a device's work, or NULL. */
 const char *pk_pf_rocm_category(struct pk_span category);
 void pk_pf_rocm_note_arg(struct pk_pf_rocm *rocm, const char *key, struct pk_span value);
-/* Corrects such an event, and returns its GPU or PK_PF_NO_GPU. */
+/* Gives an event of rocprofv3's Kineto's category and args, and returns its GPU or PK_PF_NO_GPU. */
 int64_t pk_pf_rocm_adopt(const struct pk_perfetto *pf, const struct pk_pf_rocm *rocm, size_t track,
 			 struct pk_new_event *event);

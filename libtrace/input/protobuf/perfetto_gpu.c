@@ -61,8 +61,22 @@ static void add_extra(struct pk_perfetto *pf, struct pk_span extra)
 	pk_pf_add_arg(pf, pk_pf_find(pf, extra, PF_EXTRA_KEY).bytes);
 }
 
+/* The producer's own arg of that name is better. */
+static void add_fallback(struct pk_perfetto *pf, struct pk_span stage, const char *key,
+			 uint32_t field)
+{
+	for (struct pk_wire walk = pk_pf_walk(pf, stage); pk_wire_next(&walk);)
+		if (walk.field.number == PF_STAGE_EXTRA &&
+		    pk_span_equals(pk_pf_find(pf, walk.field.bytes, PF_EXTRA_KEY).bytes, key))
+			return;
+	pk_add_json_unsigned(&pf->scratch, pk_pf_find(pf, stage, field).value);
+	pk_pf_add_arg(pf, pk_span_of(key));
+}
+
 static void add_details(struct pk_perfetto *pf, struct pk_span stage)
 {
+	add_fallback(pf, stage, "device", PF_STAGE_GPU);
+	add_fallback(pf, stage, "stream", PF_STAGE_QUEUE_IID);
 	for (struct pk_wire walk = pk_pf_walk(pf, stage); pk_wire_next(&walk);) {
 		if (walk.field.number == PF_STAGE_ID)
 			pk_pf_add_link(pf, PK_PF_LAUNCHED, walk.field.value);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* rocprofv3 writes a device's work as slices of the host's process. This gives it to the device. */
 #include "libtrace/input/protobuf/perfetto.h"
+#include "libtrace/input/rocprofv3.h"
 
 const char *pk_pf_rocm_category(struct pk_span category)
 {
@@ -15,6 +16,8 @@ void pk_pf_rocm_note_arg(struct pk_pf_rocm *rocm, const char *key, struct pk_spa
 		[PK_PF_CORRELATION] = "corr_id", [PK_PF_BEGIN] = "begin_ns",
 		[PK_PF_END] = "end_ns",		 [PK_PF_AGENT] = "agent",
 		[PK_PF_FROM] = "src_agent",	 [PK_PF_TO] = "dst_agent",
+		[PK_PF_STREAM] = "stream_ID",	 [PK_PF_ROCM_QUEUE] = "queue",
+		[PK_PF_BYTES] = "copy_bytes",
 	};
 
 	for (size_t i = 0; i < PK_COUNT(keys); i++)
@@ -25,6 +28,16 @@ void pk_pf_rocm_note_arg(struct pk_pf_rocm *rocm, const char *key, struct pk_spa
 static bool number_of(const struct pk_pf_rocm *rocm, enum pk_pf_rocm_arg arg, uint64_t *number)
 {
 	return rocm->args[arg].len && pk_is_plain_number(rocm->args[arg], INT64_MAX, number);
+}
+
+/* Newer releases write an agent as text, such as "Agent-2" or "GPU 0". */
+static bool agent_of(const struct pk_pf_rocm *rocm, enum pk_pf_rocm_arg arg, uint64_t *number)
+{
+	struct pk_span text = pk_unquoted(rocm->args[arg]);
+
+	while (text.len && !pk_is_digit(*text.at))
+		text = pk_span_from(text, 1);
+	return text.len && pk_is_plain_number(text, INT64_MAX, number);
 }
 
 /* The writer moves the edges of kernels that overlap to their midpoint. The args keep the truth. */
@@ -51,13 +64,21 @@ int64_t pk_pf_rocm_adopt(const struct pk_perfetto *pf, const struct pk_pf_rocm *
 {
 	const char *category = pk_pf_rocm_category(event->category);
 	enum pk_pf_rocm_arg device = PK_PF_AGENT;
-	uint64_t gpu;
+	uint64_t gpu, stream = 0;
 
-	if (!category || !rocm->args[PK_PF_CORRELATION].len)
+	if (!rocm->args[PK_PF_CORRELATION].len || pf->starts_like_merge)
 		return PK_PF_NO_GPU;
-	event->category = pk_span_of(category);
+	event->category = category ? pk_span_of(category) : pk_v3_category(event->category);
+	if (!category)
+		return PK_PF_NO_GPU;
 	restore_times(pf, rocm, track, event);
+	pk_emit_arg_json(pf->emitter, "bytes", rocm->args[PK_PF_BYTES]);
 	if (strcmp(category, "kernel") != 0)
 		device = pk_span_find(event->name, "TO_HOST") ? PK_PF_FROM : PK_PF_TO;
-	return number_of(rocm, device, &gpu) ? (int64_t)gpu : PK_PF_NO_GPU;
+	if (!agent_of(rocm, device, &gpu))
+		return PK_PF_NO_GPU;
+	if (!number_of(rocm, PK_PF_STREAM, &stream))
+		number_of(rocm, PK_PF_ROCM_QUEUE, &stream);
+	pk_emit_arg_stream(pf->emitter, (int64_t)gpu, (int64_t)stream);
+	return (int64_t)gpu;
 }

@@ -73,6 +73,10 @@ enum pk_xs_meaning {
 	PK_XS_FILL,
 	PK_XS_STEP,
 	PK_XS_START_TIME,
+	PK_XS_MODEL,
+	PK_XS_ALLOCATED,
+	PK_XS_ALLOCATOR,
+	PK_XS_CHIP,
 	PK_XS_MEANINGS,
 };
 
@@ -110,6 +114,8 @@ int pk_xs_outline(struct pk_xspace *xs, struct pk_error *err);
 /* table is XS_PLANE_KIND or XS_PLANE_KEY. Returns NULL if the plane has no such id. */
 const struct pk_xs_entry *pk_xs_entry(const struct pk_xspace *xs, uint32_t plane, uint32_t table,
 				      uint64_t id);
+/* The N of "/device:GPU:N", or 0. */
+int64_t pk_xs_device_number(struct pk_span plane_name);
 /* xspace_events.c */
 int pk_xs_find_links(struct pk_xspace *xs, struct pk_error *err);
 int pk_xs_emit_events(struct pk_xspace *xs, struct pk_error *err);

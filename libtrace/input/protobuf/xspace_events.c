@@ -12,6 +12,7 @@ struct line {
 	const struct pk_xs_line *outline;
 	struct pk_span plane_name, name;
 	bool is_device, holds_kernels, holds_steps;
+	int64_t device;
 	int lane;
 };
 
@@ -22,6 +23,8 @@ struct event {
 	struct pk_new_event shown;
 	unsigned meanings; /* a bit for each that a stat has */
 	uint64_t values[PK_XS_MEANINGS];
+	int64_t bytes;	       /* of a copy or fill; -1 if unknown */
+	int64_t allocator_gpu; /* -1 for an allocator of the host's memory */
 };
 
 struct stat_value {
@@ -73,7 +76,8 @@ static void read_event(const struct line *line, struct pk_span message, struct e
 {
 	int64_t offset = 0, duration = 0, end;
 
-	*event = (struct event){ message, .shown.lane = line->lane };
+	*event = (struct event){ message, .shown.lane = line->lane, .bytes = -1,
+				 .allocator_gpu = -1 };
 	for (struct pk_wire walk = pk_wire_walk(message, &event->malformed); pk_wire_next(&walk);) {
 		if (walk.field.number == XS_EVENT_KIND)
 			event->kind = walk.field.value;
@@ -144,7 +148,31 @@ static int resolve_reference(const struct line *line, struct pk_wire_field *valu
 	return copy->failed ? pk_fail_nomem(err) : 0;
 }
 
-static int add_arg(const struct line *line, struct stat_value stat, struct pk_error *err)
+/* The number after the first such text, or -1. */
+static int64_t number_after(struct pk_span text, const char *label)
+{
+	const char *found = text.len ? pk_span_find(text, label) : NULL;
+	uint64_t number;
+
+	if (!found)
+		return -1;
+	text = pk_span_between(found + strlen(label), pk_span_end(text));
+	return pk_parse_u64(text.at, pk_span_digits(text), &number) ? (int64_t)number : -1;
+}
+
+/* As in "kind_src:pinned kind_dst:device size:112", "num_bytes:4" and "GPU_0_bfc". */
+static void read_details(struct stat_value stat, struct event *event)
+{
+	if (stat.key->meaning == PK_XS_COPY)
+		event->bytes = number_after(stat.value.bytes, "size:");
+	else if (stat.key->meaning == PK_XS_FILL)
+		event->bytes = number_after(stat.value.bytes, "num_bytes:");
+	else if (stat.key->meaning == PK_XS_ALLOCATOR)
+		event->allocator_gpu = number_after(stat.value.bytes, "GPU_");
+}
+
+static int add_arg(const struct line *line, struct stat_value stat, struct event *event,
+		   struct pk_error *err)
 {
 	struct pk_emitter *emitter = line->xs->emitter;
 	struct pk_span name = pk_span_of("correlation");
@@ -158,6 +186,7 @@ static int add_arg(const struct line *line, struct stat_value stat, struct pk_er
 		r = pk_stash_get(&line->xs->keys, stat.key->place, &name, err);
 	if (r < 0)
 		return r;
+	read_details(stat, event);
 	if (stat.value.number == XS_STAT_DOUBLE)
 		pk_emit_arg_double(emitter, name.at, pk_wire_double(stat.value.value));
 	else if (stat.value.number == XS_STAT_UNSIGNED)
@@ -177,7 +206,7 @@ static int add_args(const struct line *line, struct pk_span message, uint32_t st
 	for (struct pk_wire walk = pk_wire_walk(message, &event->malformed);
 	     r == 0 && pk_wire_next(&walk);)
 		if (walk.field.number == stat_field)
-			r = add_arg(line, read_stat(line, walk.field.bytes, event), err);
+			r = add_arg(line, read_stat(line, walk.field.bytes, event), event, err);
 	return r;
 }
 
@@ -205,7 +234,7 @@ static int add_kind(const struct line *line, struct event *event, struct pk_erro
 static const char *category_of(const struct line *line, const struct event *event)
 {
 	if (!line->is_device)
-		return has(event, PK_XS_CORRELATION) ? "gpu_runtime" : "host";
+		return has(event, PK_XS_CORRELATION) ? "cuda_runtime" : "host";
 	if (line->holds_steps)
 		return "step";
 	if (has(event, PK_XS_KERNEL) || line->holds_kernels)
@@ -213,6 +242,26 @@ static const char *category_of(const struct line *line, const struct event *even
 	if (has(event, PK_XS_COPY))
 		return "gpu_memcpy";
 	return has(event, PK_XS_FILL) ? "gpu_memset" : "gpu_user_annotation";
+}
+
+static void add_kineto_args(const struct line *line, const struct event *event)
+{
+	struct pk_emitter *emitter = line->xs->emitter;
+	bool is_work = line->holds_kernels || has(event, PK_XS_KERNEL) || has(event, PK_XS_COPY) ||
+		       has(event, PK_XS_FILL);
+	int64_t allocated = (int64_t)event->values[PK_XS_ALLOCATED];
+
+	if (line->is_device && is_work)
+		pk_emit_arg_stream(emitter, line->device, (int64_t)line->outline->id);
+	if (line->is_device && event->bytes >= 0)
+		pk_emit_arg_signed(emitter, "bytes", event->bytes);
+	if (has(event, PK_XS_ALLOCATED) && has(event, PK_XS_CHIP))
+		pk_emit_arg_memory(emitter, PK_DEVICE_XLA, (int64_t)event->values[PK_XS_CHIP],
+				   allocated, -1);
+	else if (has(event, PK_XS_ALLOCATED) && has(event, PK_XS_ALLOCATOR))
+		pk_emit_arg_memory(emitter,
+				   event->allocator_gpu < 0 ? PK_DEVICE_CPU : PK_DEVICE_GPU,
+				   event->allocator_gpu, allocated, -1);
 }
 
 static int emit_event(const struct line *line, const struct pk_field_walk *walk,
@@ -238,6 +287,7 @@ static int emit_event(const struct line *line, const struct pk_field_walk *walk,
 	if (line->holds_steps && !has(event, PK_XS_STEP) &&
 	    pk_is_plain_number(event->shown.name, INT64_MAX, &step))
 		pk_emit_arg_number(emitter, "step_num", step);
+	add_kineto_args(line, event);
 	event->shown.category = pk_span_of(category_of(line, event));
 	r = event->has_duration || line->is_device ? pk_emit_slice(emitter, &event->shown, err)
 						   : pk_emit_instant(emitter, &event->shown, err);
@@ -289,6 +339,7 @@ static struct line line_of(struct pk_xspace *xs, const struct pk_xs_line *outlin
 			     .name = text_of(xs, outline->name) };
 
 	line.is_device = !pk_span_has_prefix(line.plane_name, "/host:");
+	line.device = pk_xs_device_number(line.plane_name);
 	line.holds_steps = line.is_device && pk_span_equals(line.name, "Steps");
 	/* On a GPU a line of that name only repeats the streams' kernels. */
 	line.holds_kernels = pk_span_equals(line.name, "XLA Ops") &&

@@ -8,7 +8,8 @@
 struct plane {
 	uint32_t number;
 	bool is_skipped;
-	bool is_environment;
+	bool is_environment, is_device;
+	int64_t device;
 };
 
 static enum pk_xs_meaning meaning_of(struct pk_span name)
@@ -24,11 +25,17 @@ static enum pk_xs_meaning meaning_of(struct pk_span name)
 		[PK_XS_FILL] = "memset_details",
 		[PK_XS_STEP] = "step_num",
 		[PK_XS_START_TIME] = "profile_start_time",
+		[PK_XS_MODEL] = "device_type_string",
+		[PK_XS_ALLOCATED] = "bytes_allocated",
+		[PK_XS_ALLOCATOR] = "allocator_name",
+		[PK_XS_CHIP] = "index_on_host",
 	};
 
 	for (enum pk_xs_meaning i = 0; i < PK_XS_MEANINGS; i++)
 		if (names[i] && pk_span_equals(name, names[i]))
 			return i;
+	if (pk_span_equals(name, "gpu_device_name"))
+		return PK_XS_MODEL;
 	return pk_span_opens_with(name, '_') ? PK_XS_HIDDEN : PK_XS_PLAIN;
 }
 
@@ -39,6 +46,17 @@ const struct pk_xs_entry *pk_xs_entry(const struct pk_xspace *xs, uint32_t plane
 	ssize_t number = pk_names_find(&xs->entry_ids, key, sizeof(key));
 
 	return number < 0 ? NULL : &xs->entries[number];
+}
+
+int64_t pk_xs_device_number(struct pk_span plane_name)
+{
+	const char *colon = plane_name.len ? memrchr(plane_name.at, ':', plane_name.len) : NULL;
+	struct pk_span rest =
+		colon ? pk_span_between(colon + 1, pk_span_end(plane_name)) : plane_name;
+	uint64_t number = 0;
+
+	pk_parse_u64(rest.at, PK_MIN(pk_span_digits(rest), 9), &number);
+	return (int64_t)number;
 }
 
 static int add_text(struct pk_xspace *xs, struct pk_span text, uint32_t *number,
@@ -90,8 +108,8 @@ static int read_entry(struct pk_xspace *xs, const struct plane *plane,
 	return 0;
 }
 
-/* Nothing else of a plane's own stats is read: they can hold the command line. */
-static int read_start_time(struct pk_xspace *xs, const struct plane *plane, struct pk_span stat,
+/* Only the start time and a device's model are read: other stats can hold the command line. */
+static int read_plane_stat(struct pk_xspace *xs, const struct plane *plane, struct pk_span stat,
 			   struct pk_error *err)
 {
 	bool malformed = false;
@@ -100,7 +118,10 @@ static int read_start_time(struct pk_xspace *xs, const struct plane *plane, stru
 	uint64_t start_ns = pk_wire_find(stat, XS_STAT_UNSIGNED, &malformed).value |
 			    pk_wire_find(stat, XS_STAT_SIGNED, &malformed).value;
 
-	if (!key || key->meaning != PK_XS_START_TIME)
+	if (key && key->meaning == PK_XS_MODEL && plane->is_device)
+		pk_emit_device(xs->emitter, plane->device,
+			       pk_wire_find(stat, XS_STAT_TEXT, &malformed).bytes);
+	if (!key || key->meaning != PK_XS_START_TIME || !plane->is_environment)
 		return 0;
 	/* Nothing says which planes count from which start. */
 	if (xs->start_time_ns && xs->start_time_ns != start_ns)
@@ -166,16 +187,18 @@ static int read_plane_field(struct pk_xspace *xs, struct plane *plane, struct pk
 	if (number == XS_PLANE_LINE)
 		return read_line(xs, plane, walk, err);
 	if (number != XS_PLANE_NAME && !(is_entry && !plane->is_skipped) &&
-	    !(number == XS_PLANE_STAT && plane->is_environment))
+	    !(number == XS_PLANE_STAT && (plane->is_environment || plane->is_device)))
 		return 0;
 	r = pk_field_load(walk, err);
 	if (r < 0 || is_entry)
 		return r < 0 ? r : read_entry(xs, plane, walk, err);
 	if (number == XS_PLANE_STAT)
-		return read_start_time(xs, plane, walk->field.bytes, err);
+		return read_plane_stat(xs, plane, walk->field.bytes, err);
 	/* The compiled programs, which can be most of the file. */
 	plane->is_skipped = pk_span_equals(walk->field.bytes, "/host:metadata");
 	plane->is_environment = pk_span_equals(walk->field.bytes, "Task Environment");
+	plane->is_device = pk_span_has_prefix(walk->field.bytes, "/device:");
+	plane->device = pk_xs_device_number(walk->field.bytes);
 	return add_text(xs, walk->field.bytes, &xs->plane_names[plane->number], err);
 }
 
