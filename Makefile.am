@@ -36,5 +36,6 @@ include libinfo/Makefile.inc
 include libperfevents/Makefile.inc
 include libslices/Makefile.inc
 include pkgconfig/Makefile.inc
+include packaging/Makefile.inc
 include docs/Makefile.inc
 include tests/Makefile.inc

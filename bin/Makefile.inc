@@ -7,7 +7,8 @@ profkit_SOURCES = \
 	bin/progress_bar.c bin/progress_bar.h \
 	$(common_sources) $(common_json_sources)
 if STATIC_PROGRAM
-profkit_SOURCES += bin/sqlite_modules.c
+profkit_SOURCES += bin/sqlite_modules.c bin/static_charset.c
+profkit_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=nl_langinfo
 endif
 profkit_LDADD = $(pkglib_LIBRARIES) $(PROGRAM_LIBS)
 profkit_DEPENDENCIES = $(pkglib_LIBRARIES)

@@ -14,7 +14,7 @@ endif
 tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 test_environment = PK_BUILD_DIR='$(abs_top_builddir)' PK_SOURCE_DIR='$(abs_top_srcdir)' \
 	PK_EMULATOR='$(EMULATOR)' PYTHONPATH='$(abs_top_srcdir)/tests/support' \
-	PK_COMPILER='$(CC) $(CFLAGS) $(LDFLAGS) $(profkit_LDFLAGS) -pthread' \
+	PK_COMPILER='$(CC) $(CFLAGS) $(LDFLAGS) $(AM_LDFLAGS) -pthread' \
 	PK_LIBRARIES='$(profkit_LDADD) $(LIBS)' PYTHONDONTWRITEBYTECODE=1
 AM_TESTS_ENVIRONMENT = export $(test_environment);
 TEST_EXTENSIONS = .py
