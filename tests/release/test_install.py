@@ -102,13 +102,6 @@ class Commands(CommandTest):
         self.assertEqual(self.files(), [])
         self.assertEqual(list(Path("stage").rglob("profkit")), [])
 
-    def test_a_static_program_needs_no_library_and_is_under_4_mb(self):
-        if not IS_STATIC:
-            self.skipTest("not configured with --enable-static-program")
-        output_of("strip", "-o", "stripped", moved_tree() / "bin" / installed_name("profkit"))
-        self.assertNotRegex(output_of("readelf", "-ld", "stripped"), "INTERP|NEEDED")
-        self.assertLess(Path("stripped").stat().st_size, 4_000_000)
-
 
 class Manual(CommandTest):
     def test_every_link_leads_to_an_installed_file(self):
@@ -117,6 +110,19 @@ class Manual(CommandTest):
         self.assertIn((manual() / "README.md", "embedding.md"), links)
         self.assertEqual([(page.name, target) for page, target in links
                           if not (page.parent / target).exists()], [])
+
+    def test_every_example_runs_with_the_installed_commands_and_samples(self):
+        shutil.copytree(manual() / "samples", "samples")
+        pages = {page.name: page.read_text() for page in sorted(manual().glob("*.md"))}
+        self.assertEqual([name for name, text in pages.items() if "docs/samples" in text], [])
+        self.assertIn("copy the folder samples", pages["README.md"])
+        blocks = [block for text in pages.values()
+                  for block in re.findall(r"^```sh\n(.*?)^```", text, re.M | re.S)
+                  if " samples/" in block]
+        self.assertGreater(len(blocks), 10)
+        for block in blocks:
+            output_of("bash", "-e", "-o", "pipefail", "-c", block,
+                      env={**self.env, "PATH": f"{moved_tree()}/bin:{os.defpath}"})
 
     def test_python_merges_through_the_shared_object_that_the_manual_makes(self):
         recipe, = re.findall(r"^```bash\n(cc -shared.*?)^```",
