@@ -98,8 +98,8 @@ static inline const char *past_spaces(const char *p)
 }
 
 /*
- * Lists, objects and numbers out of range stay JSON, which Perfetto takes apart itself. JSON that is
- * only null would abort Perfetto v58, so null is an arg without a value.
+ * Lists, objects and numbers out of range stay JSON, which Perfetto takes apart itself. JSON that
+ * is only null would abort Perfetto v58, so null is an arg without a value.
  */
 static char *put_other(char *to, struct pk_span value)
 {
