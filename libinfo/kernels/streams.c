@@ -48,16 +48,32 @@ static void add_call(struct pk_kernel_stream *stream, struct interval time, size
 	stream->recent[stream->calls++ % REMEMBERED] = time;
 }
 
+static bool key_has_parts(const struct pk_buf *key, const char *const *parts, size_t count)
+{
+	const char *at = key->data;
+
+	for (size_t i = 0; i < count; at += strlen(at) + 1, i++)
+		if (strcmp(at, parts[i]) != 0)
+			return false;
+	return true;
+}
+
 /* The key starts with the log's name and its NUL, so it also serves as that name. */
 static ssize_t add_device(struct pk_kernel_streams *streams, const struct pk_kernel *kernel)
 {
-	const char *const parts[] = { kernel->log, kernel->guid, kernel->gpu };
+	const char *const parts[] = { kernel->log ? kernel->log : "",
+				      kernel->guid ? kernel->guid : "",
+				      kernel->gpu ? kernel->gpu : "" };
 	struct pk_buf *key = &streams->key;
 
+	if (key->len && streams->device >= 0 && key_has_parts(key, parts, PK_COUNT(parts)))
+		return streams->device;
 	key->len = 0;
 	for (size_t i = 0; i < PK_COUNT(parts); i++)
-		pk_buf_add(key, parts[i] ? parts[i] : "", parts[i] ? strlen(parts[i]) + 1 : 1);
-	return key->failed ? -ENOMEM : pk_names_add(&streams->devices, key->data, key->len);
+		pk_buf_add(key, parts[i], strlen(parts[i]) + 1);
+	streams->device =
+		key->failed ? -ENOMEM : pk_names_add(&streams->devices, key->data, key->len);
+	return streams->device;
 }
 
 int pk_kernel_streams_add(struct pk_kernel_streams *streams, const struct pk_kernel *kernel,

@@ -12,7 +12,8 @@ struct pk_kernel_streams {
 	struct pk_names keys;
 	struct pk_kernel_stream *list; /* by the key's number */
 	size_t capacity;
-	struct pk_buf key;
+	struct pk_buf key; /* of the latest device */
+	ssize_t device;
 };
 
 /* A kernel that lasts all through later ones of its stream. */

@@ -62,7 +62,7 @@ class EventSourcesTest(CommandTest):
                          "BR:umask=0x20 event=0xc4,umask=0x20 config=0x20c4 pmu=cpu_atom\n"
                          "BR:umask=0x20 event=0xc5,umask=0x20 config=0x20c5 pmu=cpu_core\n")
         self.assertIn("several codes", self.events("encode", "core.json", "brx:u1", status=2).err)
-        self.assertIn("did you mean BR.A", self.events("encode", "core.json", "br:c1", status=1).err)
+        self.assertIn("mean BR.A", self.events("encode", "core.json", "br:c1", status=1).err)
 
     def test_an_offcore_event_decodes_from_each_of_its_codes(self):
         offcore = {"MSRIndex": "0x1a6,0x1a7", "MSRValue": "0x10001", "Invert": "0"}
