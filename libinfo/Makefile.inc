@@ -17,6 +17,7 @@ libinfo_a_SOURCES = \
 	libinfo/kernels/diff.c \
 	libinfo/kernels/fields.c libinfo/kernels/fields.h \
 	libinfo/kernels/launch.c libinfo/kernels/launch.h \
+	libinfo/kernels/other_logs.c libinfo/kernels/other_logs.h \
 	libinfo/kernels/passes.c libinfo/kernels/passes.h \
 	libinfo/kernels/timeline.c libinfo/kernels/timeline.h \
 	libinfo/kernels/reader.c libinfo/kernels/reader.h \

@@ -101,7 +101,8 @@ libtrace_a_SOURCES += \
 	libtrace/survey/marking/note_details.c libtrace/survey/marking/note_details.h \
 	libtrace/survey/marking/note_facts.c libtrace/survey/marking/note_facts.h \
 	libtrace/survey/neighbours.c libtrace/survey/neighbours.h \
-	libtrace/survey/same_text.c \
+	libtrace/survey/recordings.c \
+	libtrace/survey/same_events.c libtrace/survey/same_events.h \
 	libtrace/survey/pass.c libtrace/survey/pass.h \
 	libtrace/survey/resync.c \
 	libtrace/survey/secrets.c libtrace/survey/secrets.h \
@@ -126,14 +127,12 @@ libtrace_a_SOURCES += \
 libtrace_a_SOURCES += \
 	libtrace/plan/admit/admit.c \
 	libtrace/plan/admit/admit.h \
-	libtrace/plan/admit/copies.c \
+	libtrace/plan/admit/earlier_merges.c \
+	libtrace/plan/admit/logs.c \
 	libtrace/plan/admit/notices.c \
 	libtrace/plan/admit/other_files.c \
-	libtrace/plan/admit/other_forms.c \
-	libtrace/plan/admit/own_result.c \
-	libtrace/plan/admit/recordings.c \
-	libtrace/plan/admit/recordings.h \
-	libtrace/plan/admit/repeats.c \
+	libtrace/plan/admit/outputs.c \
+	libtrace/plan/admit/record_alone.c \
 	libtrace/plan/align.c \
 	libtrace/plan/align_collectives.c \
 	libtrace/plan/decisions.h \

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "bin/merge/merge.h"
+#include "common/dir.h"
 #include "common/error.h"
 #include "common/text.h"
 
@@ -19,6 +20,7 @@ struct inputs {
 	struct pk_kernel_tables *tables;
 	const char **traces;
 	size_t trace_count;
+	bool found_log;
 };
 
 int kernels_open_log(const struct info_args *args, const char *path, struct pk_kernels **log,
@@ -125,7 +127,30 @@ static int import_log(void *user, int fd, const char *name, struct pk_merge_impo
 				err, -ENOMSG,
 				"%s: not a dispatch log, a trace, or Ascend's kernel_details, op_summary or task_time table",
 				name);
+	/* It has been read as a table, so it must not be told of as a file that is skipped. */
+	if (strstr(pk_path_base(name), ".csv") && pk_kernel_tables_cover(inputs->tables, name))
+		return 1;
 	return merge_import(NULL, fd, name, import, err);
+}
+
+/* A pk_merge_log_fn. */
+static int read_logs_of_folder(void *user, const char *const *paths, size_t count,
+			       struct pk_error *err)
+{
+	struct inputs *inputs = user;
+	struct pk_kernels *log = NULL;
+	int r;
+
+	if (pk_kernel_tables_cover(inputs->tables, paths[0]))
+		return 0;
+	inputs->found_log = true;
+	r = kernels_open_log(inputs->source->args, paths[0], &log, err);
+	for (size_t i = 1; r == 0 && i < count; i++)
+		r = pk_kernels_add_counters(log, paths[i], err);
+	if (r == 0)
+		return read_records(inputs->source, log, err);
+	pk_kernels_free(log);
+	return r;
 }
 
 /* A sum may go on after a warning, but a verdict needs every kernel. */
@@ -161,16 +186,19 @@ static int read_traces(struct inputs *inputs, struct pk_error *err)
 		.warn = cli_warn,
 		.progress = cli_progress,
 		.user = inputs,
-		/* A folder may hold only notes beside its tables. */
-		.flags = (pk_kernel_tables_get(inputs->tables, 0) ? PK_MERGE_ALLOW_EMPTY : 0) |
+		.flags = PK_MERGE_ALLOW_EMPTY |
 			 (inputs->source->args->salvage ? PK_MERGE_SALVAGE : 0),
 		.import = import_log,
 		.each_kernel = take_kernel_of_trace,
+		.each_log = read_logs_of_folder,
 	};
 	const struct info_args *args = inputs->source->args;
 	struct pk_merge *merge;
 	int r = pk_merge_run(inputs->traces, inputs->trace_count, NULL, &opts, &merge, err);
 
+	if (r == 0 && !pk_merge_get_input(merge, 0) && !inputs->found_log &&
+	    !pk_kernel_tables_get(inputs->tables, 0))
+		r = pk_fail(err, -EBADMSG, "no traces were found in the inputs");
 	if (r == 0 && (args->expect || args->max_slowdown))
 		r = refuse_uncounted(inputs, merge, err);
 	pk_merge_free(merge);

@@ -37,6 +37,7 @@ static inline int pk_merge_next_dispatch(struct pk_kernels *log, struct pk_merge
 	kernel.end_ns = slice->kernel->end_ns;
 	kernel.line = slice->kernel->line;
 	kernel.args = slice->args;
+	kernel.counter_count = slice->kernel->counter_count;
 	r = pk_merge_import_kernel(import, &kernel, err);
 	return r < 0 ? r : 1;
 }

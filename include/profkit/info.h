@@ -305,6 +305,11 @@ PK_API int pk_kernels_open_command(const char *const *argv, const char *const *e
 				   const struct pk_kernels_opts *opts, struct pk_kernels **out,
 				   struct pk_error *err);
 /*
+ * Before the first record is read: adds the counters of another log of the same recording. Each
+ * goes to the dispatch with the same id and name, unless that has a counter of its name.
+ */
+PK_API int pk_kernels_add_counters(struct pk_kernels *log, const char *path, struct pk_error *err);
+/*
  * Returns 1 and a record in *kernel, lent until the next call; or 0 at the end. -EBADMSG is one bad
  * record, at err->line, and the next call goes on after it. Any other failure ends the reading.
  * Dispatches that rocprof-compute counted in several passes come last, each with all its counters.

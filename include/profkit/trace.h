@@ -79,6 +79,14 @@ struct pk_merge_import;
 typedef int (*pk_merge_import_fn)(void *user, int fd, const char *name,
 				  struct pk_merge_import *import, struct pk_error *err);
 
+/*
+ * For a caller that reads dispatch logs itself. Files that the import function knew are then not
+ * merged, and each recording among them is given here once. paths[0] has its dispatches, and the
+ * other paths may add counters. Returns 0, or a negative errno with *err set.
+ */
+typedef int (*pk_merge_log_fn)(void *user, const char *const *paths, size_t count,
+			       struct pk_error *err);
+
 /* One run of a kernel, lent for one call. Later releases may add fields at the end. */
 struct pk_merge_kernel_run {
 	const char *name;
@@ -138,6 +146,7 @@ struct pk_merge_opts {
 	size_t drop_process_count;
 	uint64_t format; /* enum pk_merge_format; wide, so that the struct ends in no padding */
 	const char *command_name; /* in the commands that a summary suggests; default: prof-merge */
+	pk_merge_log_fn each_log; /* called with user */
 };
 
 /* Metadata events are not counted. read = written + filtered + lost. */
@@ -225,6 +234,7 @@ struct pk_merge_kernel {
 	uint64_t end_ns;
 	uint64_t line;		 /* for messages */
 	const char *const *args; /* key, value, key, value... then NULL; or NULL */
+	size_t counter_count;	 /* how many of the args are hardware counters */
 };
 
 /* The import function returns at once if either of these two fails. */

@@ -10,6 +10,7 @@
 #include "libinfo/kernels/dialect_csv.h"
 #include "libinfo/kernels/dialect_text.h"
 #include "libinfo/kernels/launch.h"
+#include "libinfo/kernels/other_logs.h"
 #include "libinfo/kernels/passes.h"
 #include "libinfo/kernels/reader.h"
 #include "libinfo/kernels/timeline.h"
@@ -29,6 +30,7 @@ struct pk_kernels {
 	struct pk_ascend_csv ascend;
 	struct pk_kernel_record record;
 	struct pk_kernel_passes passes;
+	struct pk_other_logs others;
 	struct pk_kernel_timeline timeline;
 	bool has_ended;
 	bool is_binary; /* by what came before any sign of a profiler */
@@ -49,6 +51,7 @@ void pk_kernels_free(struct pk_kernels *log)
 	pk_ascend_csv_free(&log->ascend);
 	pk_kernel_record_free(&log->record);
 	pk_kernel_passes_free(&log->passes);
+	pk_other_logs_free(&log->others);
 	pk_kernel_timeline_free(&log->timeline);
 	free(log->name);
 	free(log);
@@ -312,10 +315,33 @@ static int find_record(struct pk_kernels *log, struct pk_error *err)
 	return r;
 }
 
+int pk_kernels_add_counters(struct pk_kernels *log, const char *path, struct pk_error *err)
+{
+	const struct pk_kernels_opts opts = { sizeof(opts), log->hooks.warn, log->hooks.progress,
+					      log->hooks.user, 0 };
+	const struct pk_kernel *kernel;
+	struct pk_kernels *other;
+	struct pk_error what;
+	int r = pk_kernels_open(path, &opts, &other, &what);
+
+	while (r >= 0 && (r = pk_kernels_next(other, &kernel, &what)) != 0) {
+		if (r == -EBADMSG)
+			pk_warn_error(&log->hooks, &what);
+		r = r > 0 ? pk_other_logs_add(&log->others, kernel, &what) : r == -EBADMSG ? 0 : r;
+	}
+	log->others.log++;
+	pk_kernels_free(other);
+	if (r < 0 && err)
+		*err = what;
+	return r;
+}
+
 int pk_kernels_next(struct pk_kernels *log, const struct pk_kernel **kernel, struct pk_error *err)
 {
 	int r = log->failure.code ? log->failure.code : find_record(log, &log->failure);
 
+	if (r > 0 && log->others.count)
+		r = pk_other_logs_join(&log->others, &log->record, &log->failure);
 	*kernel = r > 0 ? &log->record.kernel : NULL;
 	if (r > 0 && log->record.kernel.rounded && !log->told_of_rounding)
 		tell_of_rounding(log);

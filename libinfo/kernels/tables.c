@@ -232,42 +232,40 @@ static int search(struct pk_kernel_tables *tables, const char *path, bool is_nam
 		  struct pk_error *err);
 
 /* An export that was copied to a folder of another name still holds its timeline and database. */
-static bool is_timeline_beside_table(const struct pk_dir *dir, const char *name)
+static bool is_timeline(const char *name)
 {
-	if (!pk_starts_with(name, "trace_view.json") && !pk_starts_with(name, "msprof_") &&
-	    !pk_starts_with(name, "ascend_pytorch_profiler"))
-		return false;
-	if (!strstr(name, ".json") && !strstr(name, ".db"))
-		return false;
-	for (size_t i = 0; i < dir->count; i++)
-		if (kind_of(dir->entries[i]->d_name) != NO_TABLE)
-			return true;
-	return false;
+	return (pk_starts_with(name, "trace_view.json") || pk_starts_with(name, "msprof_") ||
+		pk_starts_with(name, "ascend_pytorch_profiler")) &&
+	       (strstr(name, ".json") || strstr(name, ".db"));
 }
 
 /* Returns 1 if tables cover all that the folder holds, and that is not nothing. */
 static int search_folder(struct pk_kernel_tables *tables, const char *folder, struct pk_error *err)
 {
 	size_t entries = 0, covered = 0;
+	bool has_table = false;
 	struct pk_dir dir;
 	int r = add_run(tables, folder, err);
 
 	if (r != 0)
 		return r;
 	r = pk_dir_read(&dir, folder, err);
-	for (size_t i = 0; r >= 0 && i < dir.count; i++) {
+	/* Timelines go last, once it is known whether a table stands for them. */
+	for (size_t i = 0; r >= 0 && i < 2 * dir.count; i++) {
+		const char *name = dir.entries[i % dir.count]->d_name;
 		char *path;
 
-		if (dir.entries[i]->d_name[0] == '.')
+		if (name[0] == '.' || is_timeline(name) != (i >= dir.count))
 			continue;
-		path = pk_path_join(folder, dir.entries[i]->d_name);
+		path = pk_path_join(folder, name);
 		if (!path)
 			r = pk_fail_nomem(err);
-		else if (is_timeline_beside_table(&dir, dir.entries[i]->d_name))
+		else if (has_table && is_timeline(name))
 			r = note_cover(tables, path, 1, err);
 		else
 			r = search(tables, path, false, err);
 		free(path);
+		has_table |= r > 0 && kind_of(name) != NO_TABLE;
 		entries++;
 		covered += r > 0;
 	}
@@ -305,7 +303,9 @@ static int search(struct pk_kernel_tables *tables, const char *path, bool is_nam
 		r = search_folder_once(tables, path, &st, err);
 	} else if (S_ISREG(st.st_mode) && (is_named || has_table_name)) {
 		r = add_file(tables, path, err);
-		if (!has_table_name && r != -ENOMEM && r != -ECANCELED)
+		/* Other tools give their tables the same names. */
+		if ((!has_table_name && r != -ENOMEM && r != -ECANCELED) ||
+		    (r == -ENOMSG && !is_named && st.st_size))
 			r = PK_MAX(r, 0);
 	}
 	return note_cover(tables, path, r, err);

@@ -11,7 +11,6 @@
 #include "libtrace/input/search.h"
 #include "libtrace/model/file_names.h"
 #include "libtrace/model/losses.h"
-#include "libtrace/model/record.h"
 
 /* The folders above the one being read, to notice a link that leads back to one. */
 struct ancestor {
@@ -80,33 +79,13 @@ static bool is_an_output(const struct pk_env *env, const struct stat *file)
 	       names_file(env->opts.page, file);
 }
 
-int pk_refuse_to_replace(const char *input, struct pk_error *err)
+/* "> run/summary.json" and "2> run/log.json" have only just been made, and are no crashed ranks. */
+static bool is_redirected_to(const struct stat *file)
 {
-	return pk_fail(err, -EEXIST,
-		       "%s: the output would replace this input; choose another name, or "
-		       "give --force",
-		       input);
-}
+	struct stat st;
 
-/* The survey will show whether it may be replaced, unless the first bytes do. */
-static int note_output(const struct pk_env *env, struct pk_source *source, struct pk_error *err)
-{
-	struct pk_buf buf = { 0 };
-	int r = pk_read_head(env, &source->store, &buf, err);
-	struct pk_span head = { buf.data, buf.len };
-	enum pk_look look = r < 0 ? PK_LOOKS_EMPTY : pk_sniff(head, &source->looks_like);
-	bool is_merge = pk_starts_like_merge(head);
-
-	pk_buf_free(&buf);
-	source->is_output = true;
-	/* ROCm's script knows no earlier merges, so one would pass for a trace. */
-	if (pk_env_has(env, PK_MERGE_FORCE) || !pk_store_size(&source->store) ||
-	    (is_merge && pk_env_has(env, PK_MERGE_ROCM_SCRIPT)))
-		source->content = PK_CONTENT_OTHER;
-	else if (look == PK_LOOKS_ARCHIVE ||
-		 (is_merge && !names_file(env->output, &source->store.file)))
-		return pk_refuse_to_replace(source->path, err);
-	return r;
+	return !file->st_size && (names_file("-", file) ||
+				  (fstat(STDERR_FILENO, &st) == 0 && pk_same_file(&st, file)));
 }
 
 static int add_file(const struct pk_search *search, const char *path, const struct stat *file,
@@ -129,9 +108,9 @@ static int add_file(const struct pk_search *search, const char *path, const stru
 		return pk_expand_archive(search, source, err);
 	source->folder_len = parent->named_len;
 	source->is_linked = parent->is_linked;
-	/* "> run/summary.json" has only just been made, and is no crashed rank. */
-	if (is_an_output(search->env, file) || (!file->st_size && names_file("-", file)))
-		return note_output(search->env, source, err);
+	source->is_output = is_an_output(search->env, file) || is_redirected_to(file);
+	if (source->is_output)
+		pk_source_set_other(source, "the output");
 	return 0;
 }
 

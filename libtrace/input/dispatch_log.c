@@ -8,6 +8,8 @@
 #include "libtrace/io/store_file.h"
 #include "libtrace/model/losses.h"
 
+#define NAME_START 4
+
 struct pk_merge_import {
 	struct pk_emitter *emitter;
 };
@@ -37,6 +39,21 @@ static void add_args(struct pk_emitter *emitter, const char *const *args)
 	}
 }
 
+static void note_kernel(struct pk_log_outline *log, const struct pk_merge_kernel *kernel)
+{
+	/* Templates make names long, and their lengths and starts tell them apart well enough. */
+	size_t len = strlen(kernel->name);
+
+	log->kernels +=
+		pk_hash_bytes(len, (struct pk_span){ kernel->name, PK_MIN(len, NAME_START) });
+	if (log->columns)
+		return;
+	log->columns = 1;
+	log->counters = kernel->counter_count;
+	for (const char *const *arg = kernel->args; arg && arg[0] && arg[1]; arg += 2)
+		log->columns = pk_hash_bytes(log->columns, pk_span_of(*arg));
+}
+
 static int add_kernel(struct pk_merge_import *import, const struct pk_merge_kernel *kernel,
 		      struct pk_error *err)
 {
@@ -46,6 +63,7 @@ static int add_kernel(struct pk_merge_import *import, const struct pk_merge_kern
 	struct pk_error what;
 
 	if (!defect) {
+		note_kernel(&import->emitter->source->log, kernel);
 		slice.lane = pk_emit_lane(import->emitter, pk_span_of(kernel->gpu),
 					  pk_span_of(kernel->queue), err);
 		add_args(import->emitter, kernel->args);
@@ -79,8 +97,8 @@ static int note_listing(const struct pk_env *env, struct pk_source *source, stru
 	struct pk_buf head = { 0 };
 	int r = pk_read_head(env, &source->store, &head, err);
 
-	source->is_listing = r == 0 && pk_span_find((struct pk_span){ head.data, head.len },
-						    ",start_ns,end_ns,duration_ns,");
+	source->log.is_listing = r == 0 && pk_span_find((struct pk_span){ head.data, head.len },
+							",start_ns,end_ns,duration_ns,");
 	pk_buf_free(&head);
 	return r;
 }
@@ -96,6 +114,9 @@ static int convert(struct pk_emitter *emitter, struct pk_error *err)
 		return fd;
 	r = opts->import(opts->user, fd, source->path, &(struct pk_merge_import){ emitter }, err);
 	close(fd);
+	source->log.is_text = true;
+	source->log.is_file = source->store.is_file;
+	source->log.is_log = r > 0 || r == -ENODATA;
 	if (r == -ENODATA)
 		source->looks_like = "a list of kernel dispatches that has no times";
 	return r == -ENODATA ? 0 : r;

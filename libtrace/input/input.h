@@ -8,7 +8,6 @@
 /* discover.c: adds the sources that a file, folder, archive or pipe holds. */
 int pk_discover(const struct pk_env *env, const char *path, struct pk_sources *sources,
 		struct pk_error *err);
-int pk_refuse_to_replace(const char *input, struct pk_error *err);
 
 struct pk_emitter;
 

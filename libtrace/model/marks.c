@@ -19,6 +19,16 @@ static void move_timeless(const struct pk_source *source, struct pk_mark *marks,
 	}
 }
 
+/* Every later stage passes over such marks, so it need not know of repeated events. */
+static void hide_repeats(const struct pk_source *source, const struct pk_block *block,
+			 struct pk_mark *marks)
+{
+	for (uint64_t i = 0, bit = block->first_mark; i < block->mark_count; i++, bit++)
+		if (source->hidden[bit / 8] >> bit % 8 & 1)
+			marks[i].flags = (marks[i].flags & ~PK_MARK_TIMED) | PK_MARK_METADATA |
+					 PK_MARK_ABSORBED;
+}
+
 int pk_load_marks(const struct pk_env *env, const struct pk_source *source,
 		  const struct pk_block *block, struct pk_mark *marks, size_t extra,
 		  struct pk_error *err)
@@ -31,6 +41,8 @@ int pk_load_marks(const struct pk_env *env, const struct pk_source *source,
 		pk_unpack_marks(block, marks);
 	if (r == 0 && source->timeless_count)
 		move_timeless(source, marks, block->mark_count);
+	if (r == 0 && source->hidden)
+		hide_repeats(source, block, marks);
 	return r;
 }
 

@@ -150,6 +150,7 @@ void pk_source_free(struct pk_source *source)
 	free(source->lanes);
 	free(source->checkpoints.list);
 	free(source->blocks);
+	free(source->hidden);
 	free(source->losses);
 	free(source->path);
 	free(source);

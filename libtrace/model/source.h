@@ -44,6 +44,9 @@ struct pk_trace {
 	uint64_t fingerprint; /* of the file that it first came from; 0 if a merge has not kept one
 			       */
 
+	size_t recording;    /* the same number for traces that are one recording, or seem to be */
+	bool is_distinctive; /* another recording cannot have the same events by chance */
+
 	/* What an earlier merge did. */
 	bool is_cut; /* it left something out */
 	int64_t offset_ns;
@@ -109,6 +112,25 @@ enum pk_content {
 	PK_CONTENT_OTHER,
 };
 
+/* How a source repeats another, if it has no event of its own. */
+enum pk_repetition {
+	PK_REPEATS_NOTHING,
+	PK_REPEATS_FILE,
+	PK_REPEATS_EVENTS,
+	PK_REPEATS_PASS, /* the same dispatches, run again for other counters */
+};
+
+/* What tells the dispatch logs of one recording from those of several. */
+struct pk_log_outline {
+	bool is_text, is_log; /* the caller's reader was offered the file, and knew it */
+	bool is_file;	      /* and so the caller can open it again */
+	bool is_listing;      /* of kernels, by prof-info */
+	bool is_in_workload;  /* of rocprof-compute */
+	size_t counters;      /* of the first dispatch */
+	uint64_t columns;     /* a hash of its args' names */
+	uint64_t kernels;     /* a hash of all dispatches' names, in any order */
+};
+
 struct pk_source {
 	size_t number; /* in the list; set by the survey */
 	char *path;
@@ -121,10 +143,14 @@ struct pk_source {
 	const struct pk_input_format *format; /* NULL for Chrome's JSON */
 	const char *looks_like;		      /* if it is no trace */
 	bool is_other_json;		      /* and no damaged one either */
-	bool is_listing;		      /* of kernels, by prof-info */
 	bool starts_like_merge;		      /* though it may have lost its record */
 	uint64_t fingerprint;		      /* of its text, before any conversion */
-	const struct pk_source *original;     /* another with the very same text, to be preferred */
+	struct pk_log_outline log;
+
+	/* See survey/recordings.c. */
+	const struct pk_source *original; /* another that has all of its events, or some */
+	enum pk_repetition repeats;
+	uint8_t *hidden; /* NULL, or a bit for each mark: set if another source has the event */
 
 	int64_t base_ns;
 	int64_t boot_ns; /* the Unix time of its host's boot, if its reader added that to its times

@@ -1,18 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Files that would be lost or taken for inputs by mistake, were it not for their names. */
+/* What a file's name and place tell of it: leftovers, lost ranks, links and replayed passes. */
 #include "libtrace/survey/neighbours.h"
 
-#include <strings.h>
+#include <stdlib.h>
 
 #include "common/dir.h"
-#include "common/io.h"
 #include "common/output.h"
-#include "common/text.h"
-#include "libtrace/input/input.h"
 #include "libtrace/model/file_names.h"
 #include "libtrace/model/losses.h"
-#include "libtrace/model/record.h"
-#include "libtrace/survey/pass.h"
 
 void pk_pass_over_leftovers(const struct pk_sources *sources)
 {
@@ -36,18 +31,19 @@ static int add_patterns(struct pk_names *patterns, struct pk_buf *pattern, const
 	return pattern->failed ? -ENOMEM : 0;
 }
 
+/* Text is spared, since a rank's log may well have no dispatch in it. */
 static bool may_be_lost(const struct pk_source *source)
 {
-	return source->content == PK_CONTENT_OTHER && !source->named && !source->is_other_json &&
-	       (pk_has_trace_name(source->path) || S_ISLNK(source->store.file.st_mode));
+	if (source->content != PK_CONTENT_OTHER || source->named || source->is_output ||
+	    source->is_other_json)
+		return false;
+	return pk_has_trace_name(source->path) || S_ISLNK(source->store.file.st_mode) ||
+	       (source->store.is_file && !pk_store_size(&source->store)) ||
+	       (source->format && !source->log.is_text);
 }
 
 static int lose_rank(const struct pk_env *env, struct pk_source *source, struct pk_error *err)
 {
-	if (source->is_output && pk_store_size(&source->store) && !pk_env_has(env, PK_MERGE_FORCE))
-		return pk_refuse_to_replace(source->path, err);
-	if (source->is_output)
-		return 0;
 	pk_error_set(err, -EBADMSG, 0, -1,
 		     "%s: is named like the traces beside it, but looks like %s", source->path,
 		     source->looks_like);
@@ -79,165 +75,114 @@ int pk_find_lost_ranks(const struct pk_env *env, const struct pk_sources *source
 	return r;
 }
 
-/* Returns 1 if an input's name differs from path in its numbers alone, else 0 or -ENOMEM. */
-static int is_named_like_input(const struct pk_sources *sources, const char *path,
-			       struct pk_error *err)
-{
-	struct pk_buf own = { 0 }, other = { 0 };
-	int r = 0;
-
-	pk_path_pattern(&own, path);
-	for (size_t i = 0; r == 0 && i < sources->count; i++) {
-		pk_path_pattern(&other, sources->list[i]->path);
-		if (own.failed || other.failed)
-			r = pk_fail_nomem(err);
-		else
-			r = own.len && own.len == other.len &&
-			    !memcmp(own.data, other.data, own.len);
-	}
-	pk_buf_free(&own);
-	pk_buf_free(&other);
-	return r;
-}
-
-/* Whether "-o" may have taken the first name that a shell pattern matched, leaving the rest. */
-static bool heads_a_pattern(const struct pk_sources *sources, const char *path)
-{
-	const char *ending = strrchr(pk_path_base(path), '.');
-	size_t folder_len = pk_path_base(path) - path;
-
-	for (size_t i = 0; i < sources->count; i++) {
-		const char *input = sources->list[i]->path;
-
-		if (!sources->list[i]->named || !ending || !pk_ends_with(input, ending) ||
-		    pk_path_base(input) != input + folder_len ||
-		    strncmp(path, input, folder_len) != 0 ||
-		    (strcmp(path, input) > 0 && strcasecmp(path, input) > 0))
-			return false;
-	}
-	return sources->count;
-}
-
-enum kind {
-	OTHER_KIND,
-	MERGE,
-	ARCHIVE
+/* Each key, with the first source that had it. */
+struct places {
+	struct pk_names keys;
+	struct pk_buf key;
+	struct pk_source **first;
 };
 
-/* Returns what the first bytes show, or a failure. */
-static int kind_of(const struct pk_env *env, const struct pk_source *source, struct pk_error *err)
+/* Returns the first source to have come with that content and place; or NULL for lack of memory. */
+static struct pk_source *first_at(struct places *places, struct pk_source *source, uint64_t content,
+				  struct pk_span place)
 {
-	struct pk_buf buf = { 0 };
-	int r = pk_read_head(env, &source->store, &buf, err);
-	struct pk_span head = { buf.data, buf.len };
-	const char *description;
+	size_t known = places->keys.count;
+	ssize_t number;
 
-	if (r == 0 && pk_starts_like_merge(head))
-		r = MERGE;
-	else if (r == 0 && pk_sniff(head, &description) == PK_LOOKS_ARCHIVE)
-		r = ARCHIVE;
-	pk_buf_free(&buf);
+	places->key.len = 0;
+	pk_buf_add(&places->key, &content, sizeof(content));
+	pk_buf_add(&places->key, place.at, place.len);
+	number = places->key.failed
+			 ? -ENOMEM
+			 : pk_names_add(&places->keys, places->key.data, places->key.len);
+	if (number >= 0 && (size_t)number == known)
+		places->first[number] = source;
+	return number < 0 ? NULL : places->first[number];
+}
+
+static int find_original(const struct pk_env *env, struct places *places, struct pk_source *source)
+{
+	const uint64_t inode[] = { source->store.file.st_dev, source->store.file.st_ino };
+	struct pk_source *first = source;
+	enum pk_repetition how = PK_REPEATS_FILE;
+
+	if (source->store.file.st_ino)
+		first = first_at(places, source, source->fingerprint,
+				 (struct pk_span){ (const char *)inode, sizeof(inode) });
+	if (first == source)
+		first = first_at(places, source, source->fingerprint,
+				 pk_path_less_gz(source->path));
+	if (first == source && source->log.is_in_workload) {
+		first = first_at(places, source, source->log.kernels, pk_folder_of(source->path));
+		how = PK_REPEATS_PASS;
+	}
+	/* A pattern may match a link or a gzip by accident, but a path is typed twice on purpose.
+	 */
+	if (first && first != source && !pk_is_insisted_on(env, source) &&
+	    !(source->named && strcmp(source->path, first->path) == 0)) {
+		source->original = first;
+		source->repeats = how;
+	}
+	return first ? 0 : -ENOMEM;
+}
+
+/* The path that the user would expect to see comes first. */
+static int by_expectation(const void *a, const void *b)
+{
+	const struct pk_source *left = *(struct pk_source *const *)a;
+	const struct pk_source *right = *(struct pk_source *const *)b;
+
+	if (left->named != right->named)
+		return left->named ? -1 : 1;
+	if (left->log.counters != right->log.counters)
+		return PK_COMPARE(right->log.counters, left->log.counters);
+	if (left->is_linked != right->is_linked)
+		return left->is_linked ? 1 : -1;
+	return PK_COMPARE(left->number, right->number);
+}
+
+/* rocprof-compute describes the machine in this file, beside the logs of a workload's passes. */
+static int find_workloads(const struct pk_sources *sources)
+{
+	struct pk_names folders = { 0 };
+	ssize_t r = 0;
+
+	for (size_t i = 0; r >= 0 && i < sources->count; i++) {
+		const char *path = sources->list[i]->path;
+
+		if (strcmp(pk_path_base(path), "sysinfo.csv") == 0)
+			r = pk_names_add(&folders, path, pk_folder_of(path).len);
+	}
+	for (size_t i = 0; folders.count && i < sources->count; i++) {
+		struct pk_source *source = sources->list[i];
+
+		source->log.is_in_workload =
+			source->log.is_log &&
+			pk_names_find(&folders, source->path, pk_folder_of(source->path).len) >= 0;
+	}
+	pk_names_free(&folders);
+	return (int)PK_MIN(r, 0);
+}
+
+int pk_find_same_files(const struct pk_env *env, const struct pk_sources *sources)
+{
+	const size_t keys_each = 3;
+	struct places places = { .first = calloc(keys_each * sources->count + 1,
+						 sizeof(struct pk_source *)) };
+	struct pk_source **sorted = calloc(sources->count + 1, sizeof(struct pk_source *));
+	int r = places.first && sorted ? find_workloads(sources) : -ENOMEM;
+	size_t count = 0;
+
+	for (size_t i = 0; r == 0 && i < sources->count; i++)
+		if (sources->list[i]->content == PK_CONTENT_TRACE)
+			sorted[count++] = sources->list[i];
+	if (count)
+		qsort(sorted, count, sizeof(struct pk_source *), by_expectation);
+	for (size_t i = 0; r == 0 && i < count; i++)
+		r = find_original(env, &places, sorted[i]);
+	pk_names_free(&places.keys);
+	pk_buf_free(&places.key);
+	free(places.first);
+	free(sorted);
 	return r;
-}
-
-/* The rank and the record may stand last, or after damage. */
-static int survey_leniently(const struct pk_env *env, struct pk_source *file, bool converts,
-			    struct pk_error *err)
-{
-	struct pk_env lenient = *env;
-	int r;
-
-	lenient.opts.flags = PK_MERGE_SALVAGE | PK_MERGE_STRIP_METADATA;
-	r = pk_survey_source(&lenient, file, env->opts.threads, err);
-	if (r < 0 || file->content != PK_CONTENT_FOREIGN || !converts)
-		return r;
-	r = pk_convert(&lenient, file, err);
-	if (r < 0 || file->content != PK_CONTENT_UNKNOWN)
-		return r;
-	return pk_survey_source(&lenient, file, env->opts.threads, err);
-}
-
-/* Returns 1 if the merge is one node's, like the inputs, and not an earlier result of them. */
-static int is_nodes_merge(const struct pk_env *env, const struct pk_sources *sources,
-			  struct pk_source *file, struct pk_error *err)
-{
-	int r = heads_a_pattern(sources, file->path) ? is_named_like_input(sources, file->path, err)
-						     : 0;
-
-	if (r <= 0)
-		return r;
-	r = kind_of(env, sources->list[0], err);
-	if (r != MERGE)
-		return PK_MIN(r, 0);
-	r = survey_leniently(env, file, true, err);
-	return r < 0 ? r : !file->merges_read.count;
-}
-
-/* Returns 1 if it is a rank's trace, or the merge of a node's. */
-static int is_ranks_trace(const struct pk_env *env, const struct pk_sources *sources,
-			  struct pk_source *file, struct pk_error *err)
-{
-	int r = kind_of(env, file, err);
-
-	if (r == MERGE)
-		return is_nodes_merge(env, sources, file, err);
-	if (r == ARCHIVE)
-		return pk_fail(
-			err, -EEXIST,
-			"%s: the output would replace an archive; choose another name, or give --force",
-			file->path);
-	if (r < 0 || !pk_store_size(&file->store))
-		return r;
-	r = survey_leniently(env, file, false, err);
-	if (r < 0 || file->is_merge || file->content == PK_CONTENT_OTHER)
-		return r;
-	if (file->trace_count && file->traces->rank >= 0)
-		return 1;
-	/* What ROCm's script wrote has no record, and its users replace that. */
-	if (heads_a_pattern(sources, file->path) && !pk_env_has(env, PK_MERGE_ROCM_SCRIPT))
-		return 1;
-	return is_named_like_input(sources, file->path, err);
-}
-
-static int spare(const struct pk_env *env, const struct pk_sources *sources, const char *path,
-		 struct pk_error *err)
-{
-	struct pk_sources alone = { 0 };
-	struct pk_source *file;
-	struct stat st;
-	int r;
-
-	if (!path || strcmp(path, "-") == 0 || stat(path, &st) < 0 || !S_ISREG(st.st_mode))
-		return 0;
-	/* One in an input folder is judged with the inputs. */
-	for (size_t i = 0; i < sources->count; i++)
-		if (sources->list[i]->is_output && pk_same_file(&sources->list[i]->store.file, &st))
-			return 0;
-	file = pk_sources_add(&alone, strdup(path), false);
-	if (!file)
-		return pk_fail_nomem(err);
-	file->store.is_file = true;
-	file->store.file = st;
-	pk_env_restart_progress(env, pk_store_size(&file->store));
-	r = is_ranks_trace(env, sources, file, err);
-	pk_sources_free(&alone);
-	if (r <= 0)
-		return r;
-	return pk_fail(err, -EEXIST,
-		       "%s: the output would replace the trace of a rank; choose another name, or "
-		       "give --force",
-		       path);
-}
-
-int pk_spare_ranks_trace(const struct pk_env *env, const struct pk_sources *sources,
-			 struct pk_error *err)
-{
-	int r;
-
-	if (pk_env_has(env, PK_MERGE_FORCE))
-		return 0;
-	r = spare(env, sources, env->output, err);
-	if (r == 0)
-		r = spare(env, sources, env->opts.page, err);
-	return r < 0 ? r : spare(env, sources, env->opts.report, err);
 }

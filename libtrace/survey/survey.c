@@ -27,9 +27,7 @@ static int survey_one(void *context, size_t item, unsigned worker, struct pk_err
 	(void)worker;
 	if (r == 0 && source->content == PK_CONTENT_FOREIGN && !source->format->one_at_a_time)
 		r = pk_convert(round->env, source, err);
-	/* What is damaged or cannot be read is still the user's. */
-	return source->is_output && source->loss_count ? pk_refuse_to_replace(source->path, err)
-						       : r;
+	return r;
 }
 
 /*
@@ -98,11 +96,10 @@ static int complete(const struct pk_env *env, struct pk_source *source, struct p
 
 int pk_survey(const struct pk_env *env, struct pk_sources *sources, struct pk_error *err)
 {
-	int r = pk_spare_ranks_trace(env, sources, err);
+	int r;
 
 	pk_pass_over_leftovers(sources);
-	if (r == 0)
-		r = survey_unknown(env, sources, err);
+	r = survey_unknown(env, sources, err);
 	for (size_t i = 0; r == 0 && i < sources->count; i++)
 		if (sources->list[i]->content == PK_CONTENT_FOREIGN)
 			r = pk_convert(env, sources->list[i], err);
@@ -115,5 +112,5 @@ int pk_survey(const struct pk_env *env, struct pk_sources *sources, struct pk_er
 		sources->list[i]->number = i;
 		r = complete(env, sources->list[i], err);
 	}
-	return r < 0 ? r : pk_find_same_texts(env, sources, err);
+	return r < 0 ? r : pk_find_repeats(env, sources, err);
 }

@@ -1,5 +1,6 @@
 """prof-info kernels on the CSV files of rocprof-compute and of ROCm 7."""
 import json
+from pathlib import Path
 
 from commands import CommandTest
 
@@ -46,3 +47,63 @@ class CurrentFiles(CommandTest):
 
     def test_two_rows_that_ran_together_are_not_taken_for_such_a_name(self):
         self.assertIn("columns", self.refusal(TIMES + '"a",1,2,"b",3,4\n'))
+
+
+class Folders(CommandTest):
+    def log(self, path, rows, counter="", start=10**15):
+        """rows are the dispatches' ids. A start of None leaves the times out."""
+        lines = [["Dispatch_ID", "Kernel_Name", "GPU_ID", counter]]
+        lines += [[n, f"k{n % 2}", 2, n + 5 if counter else ""] for n in rows]
+        if start is not None:
+            lines[0] += ["Start_Timestamp", "End_Timestamp"]
+            for line in lines[1:]:
+                line += [start + 5001 * line[0], start + 5001 * line[0] + 900]
+        self.write(path, "".join(",".join(map(str, line)) + "\n" for line in lines))
+
+    def kernels(self, folder):
+        result = self.run_command("prof-info", "kernels", folder, "--json")
+        return [(k.get("dispatch_id"), k.get("counters", {})) for k in json.loads(result.out)]
+
+    def assert_merges(self, folder, count):
+        self.assertIn(f" {count} events", self.run_command("prof-merge", folder, "-o", "-").err)
+
+    def test_the_passes_of_a_workload_are_joined_whatever_their_times(self):
+        self.log("w/pmc_perf.csv", range(2), "A")
+        self.log("w/SQ_LEVEL.csv", range(2), "B", start=2 * 10**15)
+        self.log("w/SQ_OLD.csv", range(2), "C", start=None)
+        self.log("w/timestamps.csv", range(2))
+        self.assertEqual(len(self.kernels("w")), 4)
+        self.write("w/sysinfo.csv", "hostname\nash\n")
+        self.assertEqual(self.kernels("w"), [(n, dict.fromkeys("ABC", n + 5)) for n in range(2)])
+        self.assert_merges("w", 2)
+
+    def test_a_filtered_counter_file_adds_its_counters_to_the_full_trace(self):
+        self.log("r/1_kernel_trace.csv", range(3))
+        for start in (10**15, None):
+            self.log("r/1_counter_collection.csv", [1], "A", start)
+            self.assertEqual(self.kernels("r"), [(0, {}), (1, {"A": 6}), (2, {})])
+            self.assert_merges("r", 3)
+
+    def test_a_dispatch_that_only_the_counter_file_has_is_kept(self):
+        self.log("r/1_kernel_trace.csv", range(3))
+        self.log("r/1_counter_collection.csv", [2, 3], "A")
+        self.assertEqual(len(self.kernels("r")), 4)
+        self.assert_merges("r", 4)
+
+    def test_ranks_with_the_same_dispatches_all_count(self):
+        for rank in range(2):
+            self.log(f"r/results_{rank}.csv", range(2), "A", start=10**15 + rank)
+            self.log(f"u/results_{rank}.csv", range(2), "A", start=None)
+        for folder in "ru":
+            self.assertEqual(self.kernels(folder), [(0, {"A": 5}), (1, {"A": 6})] * 2)
+
+    def test_a_table_is_not_called_skipped_and_another_tool_s_is(self):
+        self.write("r/trace_view.json", json.dumps([
+            {"ph": "X", "cat": "kernel", "name": "k", "pid": 0, "tid": 7, "ts": 10, "dur": 5}]))
+        self.write("r/kernel_details.csv", "name,Kernel duration,stream\nk,5,7\n")
+        self.assertEqual(len(self.kernels("r")), 1)
+        Path("r/trace_view.json").rename("r/trace.json")
+        self.write("r/kernel_details.csv",
+                   "Name,Type,Accelerator Core,Start Time(us),Duration(us)\nm,M,AI_CORE,9.3,5.6\n")
+        self.assertEqual(self.run_command("prof-info", "kernels", "r").err, "")
+        self.assertEqual(len(self.kernels("r")), 2)

@@ -2,6 +2,7 @@
 import gzip
 import json
 import os
+import random
 import shutil
 from pathlib import Path
 
@@ -51,10 +52,28 @@ class Copies(IdentityTest):
         self.assertEqual(prints[0], prints[1])
         self.assertEqual(len(set(self.merge("d").names)), 2)
 
-    def test_a_copy_that_was_written_anew_gets_a_warning(self):
-        self.trace("d/a.json", [span("a", n, 1) for n in range(20)], rank=0)
-        self.write("d/indented.json", json.dumps(load("d/a.json"), indent=1))
-        self.assertIn("have the same number of events and times", self.merge("d").messages)
+    def test_a_copy_that_was_written_anew_counts_once_unless_it_is_named(self):
+        self.trace("d/w.json", [span("é", 1.7e15 + 7.25 * n, 1.5) for n in range(20)], rank=0)
+        self.write("d/pretty.json", json.dumps(json.loads(Path("d/w.json").read_text()), indent=1,
+                                               sort_keys=True, ensure_ascii=False))
+        self.assertEqual([entry["path"] for entry in self.merge("d").inputs], ["d/w.json"])
+        both = self.merge("d/w.json", "d/pretty.json")
+        self.assertEqual(len(both.names), 40)
+        self.assertIn("appear twice", both.messages)
+
+    def test_the_copy_with_more_args_stays(self):
+        self.trace("d/a.json", [span("a", 1, 1)], rank=0)
+        self.trace("d/b.json", [span("a", 1, 1, args={"n": 1})], rank=0)
+        self.assertEqual(self.merge("d").column("args"), [{"n": 1}])
+
+    def test_ranks_that_run_in_step_are_no_copies(self):
+        for rank in range(3):
+            events = [span("a", 10**15 + n, 1, args={"n": rank}) for n in range(100)]
+            self.trace(f"named/w{rank}.json", events)
+            self.trace(f"ranked/{'xyz'[rank]}.json", events, rank=rank)
+            self.trace(f"pids/{'xyz'[rank]}.json", [{**e, "pid": rank} for e in events])
+        for folder in ("named", "ranked", "pids"):
+            self.assertEqual(len(self.merge(folder).names), 300)
 
     def test_a_fingerprint_never_changes(self):
         self.write("a.json", '[{"ph":"i","ts":1,"name":"' + "abc" * 30000 + '"}]')
@@ -62,15 +81,14 @@ class Copies(IdentityTest):
 
 
 class OtherForms(IdentityTest):
-    def test_a_profiler_s_second_form_is_skipped_if_it_is_of_the_same_time(self):
-        self.one("p/w_ascend_pt/ASCEND_PROFILER_OUTPUT/trace_view.json", "best")
-        lesser = "p/w_ascend_pt/PROF_1/mindstudio_profiler_output/msprof_1.json"
-        self.one(lesser, "lesser", ts=2)
-        self.assertEqual(self.merge("p").names, ["best"])
-        self.one(lesser, "lesser", ts=900)
-        merged = self.merge("p")
-        self.assertEqual(merged.names, ["best", "lesser"])
-        self.assertIn("may be another form", merged.messages)
+    def test_a_log_is_known_in_a_trace_that_cuts_its_times_to_microseconds(self):
+        self.trace("p/results.json", [span("call", 4000, 9), span("k", 5000, 90, cat="kernel")])
+        log = "KernelName,BeginNs,EndNs\nk.kd,{},{}\n"
+        self.write("p/results.csv", log.format(5000731, 5091210))
+        self.assertEqual(self.merge("p").names, ["call", "k"])
+        self.assertEqual(self.merge("p/results.csv", "p/results.json").names, ["call", "k"])
+        self.write("p/results.csv", log.format(5002000, 5092000))
+        self.assertCountEqual(self.merge("p").names, ["call", "k", "k.kd"])
 
     def test_jax_s_copy_is_skipped_only_beside_its_original(self):
         self.trace("j/host.trace.json.gz", [span("a", 1, 5)], metadata={})
@@ -78,12 +96,44 @@ class OtherForms(IdentityTest):
         self.one("j/other/perfetto_trace.json.gz", "b")
         self.assertEqual(self.merge("j").names, ["a", "b"])
 
-    def test_sglang_s_merge_is_skipped_if_it_has_no_more_than_the_ranks(self):
-        self.trace("s/merged-7.5.trace.json.gz", [span("a", 1, 5), span("b", 1, 5)])
+    def test_sglang_s_merge_adds_only_what_the_ranks_lack(self):
+        self.trace("s/merged-7.5.trace.json.gz",
+                   [span("a", 1, 5, pid="[TP00] 1"), span("b", 2, 5, pid="[TP01] 1")], rank=0)
         self.one("s/7.5-TP-0.trace.json.gz", "a", rank=0)
-        self.assertIn("may repeat the ranks", self.merge("s").messages)
-        self.one("s/7.5-TP-1.trace.json.gz", "b", rank=1)
         self.assertEqual(self.merge("s").names, ["a", "b"])
+        self.one("s/7.5-TP-1.trace.json.gz", "b", rank=1, ts=2)
+        self.assertEqual(self.merge("s").labels, ["rank 0", "rank 1"])
+
+
+class SharedEvents(IdentityTest):
+    def test_each_event_of_overlapping_parts_comes_once(self):
+        chance = random.Random(1)
+        for trial in range(12):
+            events = [span(f"k{n}", 10 * (n // 2), 3, tid=n % 2, cat="kernel") for n in range(40)]
+            parts = [chance.sample(events, chance.randint(30, 40)) for _ in range(3)]
+            for name, part in zip("abc", parts):
+                self.trace(f"{trial}/{name}.json", part, rank=0)
+            expected = {e["name"] for part in parts for e in part}
+            for options in ([], ["--from", "0ns"]):
+                merged = self.merge(trial, *options)
+                self.assertCountEqual(merged.names, expected)
+            self.run_command("prof-merge", trial, "-o", "out.pftrace")
+            self.assertCountEqual(self.merge("out.pftrace").names, expected)
+            kernels = json.loads(self.run_command("prof-info", "kernels", trial, "--json").out)
+            self.assertEqual(len(kernels), len(expected))
+
+    def test_an_event_that_one_copy_has_twice_stays_twice(self):
+        a, b, c = (span(name, 1, 1) for name in "abc")
+        self.trace("d/x.json", [a, b, c, c], rank=0)
+        self.trace("d/y.json", [a, a, b], rank=0)
+        self.assertCountEqual(self.merge("d").names, "aabcc")
+
+    def test_an_edited_copy_is_no_further_rank_of_a_summary(self):
+        events = [span("k", 10 * n, 3, cat="kernel") for n in range(9)]
+        self.trace("d/w.json", events, rank=0)
+        self.trace("d/edited.json", [*events[2:], span("note", 1, 1)], rank=0)
+        summary = json.loads(self.run_command("prof-merge", "d", "--summary", "--json").out)
+        self.assertEqual(len(summary["ranks"]), 1)
 
 
 class EarlierMerges(IdentityTest):
@@ -119,14 +169,11 @@ class EarlierMerges(IdentityTest):
         self.as_first_release("e/cut.json")
         self.assertEqual(self.merge("e").names, list("abab"))
 
-    def test_a_first_release_s_cut_without_ranks_needs_a_shared_instant(self):
+    def test_a_first_release_s_cut_without_ranks_is_known_by_its_events(self):
         self.trace("d/t.json", [span("a", 10**15 + 10 * n, 1) for n in range(100)])
-        self.merge("d", to="d/all.json")
-        for window, told in ((["--to", "50us"], "cut.json: skipped"),
-                             (["--from", "20us", "--to", "50us"], "cut.json both hold")):
-            self.merge("d/t.json", *window, to="d/cut.json")
-            self.as_first_release("d/cut.json")
-            self.assertIn(told, self.merge("d").messages)
+        self.merge("d/t.json", "--from", "20us", "--to", "50us", to="d/cut.json")
+        self.as_first_release("d/cut.json")
+        self.assertEqual(len(self.merge("d").names), 100)
 
     def test_two_ranks_with_one_text_both_count(self):
         for rank in range(2):
@@ -179,4 +226,49 @@ class Replacing(IdentityTest):
         self.one("g/gpu1.json", "b")
         self.assert_needs_force(self.one("elsewhere.json", "a", rank=0), "g/gpu1.json")
         self.assert_needs_force(self.one("g/gpu0.json", "a"), "g/gpu1.json")
-        self.assertEqual(self.merge("g/gpu1.json", to=self.one("g/old.json", "a")).names, ["b"])
+        self.assert_needs_force(self.one("g/old.json", "a"), "g/gpu1.json")
+
+    def assert_refused(self, path, *args):
+        before = Path(path).read_bytes()
+        self.assertIn("--force", self.run_command("prof-merge", *args, status=1).err)
+        self.assertEqual(Path(path).read_bytes(), before)
+
+    def test_no_kind_of_output_replaces_a_recording_or_a_user_s_file(self):
+        self.one("d/a.json", "a")
+        files = (self.write("r.nsys-rep", "NVIDIA Tegra Profiler Report"),
+                 self.write("log.json", "Kernel_Name,GPU_ID\nk,0\n"),
+                 self.write("notes.txt", "mine\n"))
+        for option in ("-o", "--html", "--report"):
+            for path in files:
+                self.assert_refused(path, "d", "--summary", option, path)
+        self.merge("d", to="all.json.gz")
+        for option in ("--html", "--report"):
+            self.assert_refused("all.json.gz", "d", "--summary", option, "all.json.gz")
+        for _ in range(2):
+            self.merge("d", "--html", "page", "--report", "report", to="merged")
+
+    def test_a_merge_is_replaced_only_while_its_traces_can_be_had(self):
+        chance = random.Random(1)
+
+        def record(ranks):
+            for rank in ranks:
+                self.trace(f"d/w{rank}.json",
+                           [span(chance.randbytes(20).hex(), n, 1) for n in range(2000)], rank=rank)
+
+        for path in ("d/all.json", "all.json", "all.json.gz", "all.pftrace"):
+            for _ in range(2):
+                record(range(3))
+                self.run_command("prof-merge", "d", "-o", path)
+            self.run_command("prof-merge", "d/w0.json", "d/w2.json", "-o", path)
+            os.remove("d/w2.json")
+            self.assert_refused(path, "d", "-o", path)
+            os.remove(path)
+
+    def test_a_merge_of_nodes_is_not_replaced_once_a_node_is_gone(self):
+        os.mkdir("nodes")
+        for node in "abc":
+            self.merge(self.one("local/gpu0.json", node), to=f"nodes/{node}.json")
+        self.merge("nodes", to="all.json")
+        self.assert_refused("nodes/a.json", "-o", "nodes/a.json", "nodes/b.json", "nodes/c.json")
+        os.remove("nodes/c.json")
+        self.assert_refused("all.json", "nodes", "-o", "all.json")

@@ -1,9 +1,11 @@
 """The files of a folder that are no traces: which are passed over, and which are lost ranks."""
 import json
 import os
+import subprocess
 import tarfile
 from pathlib import Path
 
+from commands import command_line
 from traces import MergeTest, span
 
 
@@ -67,6 +69,18 @@ class Neighbours(MergeTest):
             self.run_command("prof-merge", "d", "--summary", "--json", stdout=summary)
         self.assertIn("rank 0", Path("d/summary.json").read_text())
 
+    def test_standard_error_may_be_redirected_into_the_folder(self):
+        with open("d/log.json", "w") as log:
+            subprocess.run(command_line("prof-merge", "d", "-o", "out.json"), stderr=log,
+                           check=True)
+        self.assertIn("merged 1 input", Path("d/log.json").read_text())
+
+    def test_an_empty_file_that_is_named_like_the_ranks_is_a_loss_in_any_format(self):
+        self.trace("d/rank1.sqlite", [span("b", 1, 1)])
+        self.write("d/rank2.sqlite", "")
+        self.assertIn("rank2.sqlite: is named like the traces beside it", self.refusal("d"))
+        self.assertCountEqual(self.merge("d", "--salvage").names, ["a", "b"])
+
     def test_a_merge_of_the_folder_s_earlier_job_is_not_merged_in_silence(self):
         self.merge("d", to="d/all.json")
         self.assertNotIn("earlier job", self.merge("d").messages)
@@ -103,13 +117,13 @@ class Neighbours(MergeTest):
             for _ in range(2):
                 self.run_command("prof-merge", *paths, "-o", f"node0.{ending}")
 
-    def test_a_saved_listing_of_kernels_does_not_double_them_in_silence(self):
+    def test_a_saved_listing_of_kernels_does_not_double_them(self):
         self.trace("d/node0/r0.json", [span("k", 5000, 1, cat="kernel")], rank=0)
         with open("d/k.csv", "w") as listing:
             self.run_command("prof-info", "kernels", "d", "--csv", stdout=listing)
-        self.assertIn("d/k.csv may be another form of d/node0/r0.json", self.merge("d").messages)
+        self.assertEqual(self.merge("d").names, ["k"])
         self.trace("d/node0/r0.json", [span("k", 9000, 1, cat="kernel")], rank=0)
-        self.assertNotIn("another form", self.merge("d").messages)
+        self.assertEqual(self.merge("d").names, ["k", "k"])
 
     def test_an_event_without_a_time_in_an_old_merge_is_told_of_its_own_rank(self):
         inputs = [{"label": f"rank {n}", "rank": n, "pids": [n + 1]} for n in (0, 1)]

@@ -36,14 +36,6 @@ class Notices(MergeTest):
         self.assertIn("likewise 4 more files", line)
         self.assertEqual(len(load("report.json")["skipped"]), 5)
 
-    def test_many_doubtful_forms_are_counted_after_the_first_few(self):
-        for n in RANKS:
-            self.trace(f"job/{n}_results.json", [span("e", n, 9)])
-            self.trace(f"job/{n}_results.pftrace", [span("e", 100 + n, 9)])
-        merged = self.merge("job")
-        self.assertEqual(len(self.lines(merged, "may be another form")), 3)
-        self.assertIn("in all, 5 files may be other forms", merged.messages)
-
     def test_only_the_first_hundred_losses_of_a_job_get_a_line(self):
         for n in range(130):
             self.write(f"job/{n:03}.json", json.dumps({"traceEvents": [span("e", n, 9)] * 2})[:-9])

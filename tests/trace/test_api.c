@@ -106,8 +106,9 @@ static int import_one_kernel(void *user, int fd, const char *name, struct pk_mer
 			     struct pk_error *err)
 {
 	static const char *const args[] = { "grid", "64", "note", "a \"b\"", NULL };
-	const struct pk_merge_kernel kernel = { sizeof(kernel), "k<\"a\">", "GPU 1", "queue 2",
-						7001,		9003,	    1,	     args };
+	const struct pk_merge_kernel kernel = {
+		sizeof(kernel), "k<\"a\">", "GPU 1", "queue 2", 7001, 9003, 1, args, 0
+	};
 	int r = pk_merge_import_kernel(import, &kernel, err);
 
 	(void)user;

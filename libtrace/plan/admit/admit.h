@@ -4,36 +4,40 @@
 
 #include "libtrace/plan/plan.h"
 
+/* earlier_merges.c: skips merges of the other inputs, and inputs that a merge stands in for. */
+int pk_skip_earlier_merges(struct pk_plan *plan, struct pk_error *err);
+/* earlier_merges.c: warns of a recording that two inputs still hold, or fails if that is sure. */
+int pk_tell_of_doubles(struct pk_plan *plan, struct pk_error *err);
+/* outputs.c: fails if an output would replace what cannot be made again. */
+int pk_check_outputs(struct pk_plan *plan, struct pk_error *err);
+/* logs.c: gives dispatch logs to the caller who reads them itself, and takes them off the plan. */
+int pk_hand_over_logs(struct pk_plan *plan, struct pk_error *err);
 /* other_files.c: skips what is no trace, in few words. */
 int pk_skip_other_files(struct pk_plan *plan, struct pk_error *err);
-/* copies.c: skips what has the same text as another source. */
-int pk_skip_copies(struct pk_plan *plan, struct pk_error *err);
-/* Whether equal text proves that two of this trace are one recording. */
-bool pk_is_distinctive(const struct pk_trace *trace);
-/* other_forms.c: skips what a profiler wrote of one recording a second time. */
-int pk_skip_other_forms(struct pk_plan *plan, struct pk_error *err);
-/* repeats.c: skips earlier merges of the other inputs, and judges what the output replaces. */
-int pk_skip_repeats(struct pk_plan *plan, struct pk_error *err);
 /* notices.c: warns of what was skipped, mended, left out and lost. */
-int pk_tell_of_inputs(const struct pk_plan *plan, struct pk_error *err);
+int pk_tell_of_inputs(struct pk_plan *plan, struct pk_error *err);
 
-/* own_result.c: whether the merge was made from the input folder that it lies in. */
-bool pk_is_own_result(const struct pk_plan *plan, const struct pk_source *merge);
-/* Warns of the first such merge that remains an input beside traces. */
-void pk_warn_of_stale_result(const struct pk_plan *plan);
+/* other_files.c: adds each folder on the path, without its last slash. Returns 0 or -ENOMEM. */
+int pk_add_folders_of(struct pk_names *folders, const char *path);
+/* outputs.c: whether the path leads through the folder that the user named to find the source. */
+bool pk_lies_in_folder_of(const char *path, const struct pk_source *source);
+/* record_alone.c: leaves a merge with its record and no events, if that is quick to find. */
+int pk_keep_record_alone(const struct pk_env *env, struct pk_source *merge, struct pk_error *err);
 
 /* A trace that is still taken for an input. */
 static inline bool pk_is_candidate(const struct pk_plan *plan, const struct pk_source *source)
 {
-	return source->content == PK_CONTENT_TRACE && !source->is_output &&
-	       !pk_plan_of(plan, source)->is_skipped;
+	return source->content == PK_CONTENT_TRACE && !pk_plan_of(plan, source)->is_skipped;
 }
 
-/* A label of its own says that the user wants this input, whatever it repeats. */
-static inline bool pk_is_insisted_on(const struct pk_plan *plan, const struct pk_source *source)
+/* The source that stands for this one's recording. */
+static inline const struct pk_source *pk_root_of(const struct pk_source *source)
 {
-	return source->named &&
-	       (plan->env->opts.label_count || pk_env_has(plan->env, PK_MERGE_ROCM_SCRIPT));
+	if (source->original)
+		source = source->original;
+	while (source->repeats)
+		source = source->original;
+	return source;
 }
 
 /* The reason says the same of every file, and the detail follows it. Both must outlast the plan. */

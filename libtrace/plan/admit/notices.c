@@ -74,6 +74,10 @@ static void add_source(struct notices *notices, const struct pk_source *source)
 		add_notice(
 			notices, source,
 			"an earlier merge that has lost its record; if it is of the other inputs, their events appear twice");
+	if (source->hidden)
+		add_notice(
+			notices, source,
+			"another input has many of its events, so only the others are taken from it");
 	if (source->has_system_events)
 		add_notice(notices, source,
 			   "its systemTraceEvents are kept as metadata but not merged");
@@ -185,7 +189,7 @@ static void tell_losses(const struct pk_plan *plan)
 			untold, pk_hint(plan->env, all_listed ? LISTS_ALL : LISTS_FIRST));
 }
 
-int pk_tell_of_inputs(const struct pk_plan *plan, struct pk_error *err)
+int pk_tell_of_inputs(struct pk_plan *plan, struct pk_error *err)
 {
 	if (tell_skips(plan) < 0 || tell_notices(plan) < 0)
 		return pk_fail_nomem(err);

@@ -23,7 +23,7 @@ static struct pk_span export_folder_of(struct pk_span run)
 	return end ? pk_span_between(run.at, end + strlen("_ascend_pt")) : run;
 }
 
-static int add_folders_of(struct pk_names *folders, const char *path)
+int pk_add_folders_of(struct pk_names *folders, const char *path)
 {
 	for (const char *p = path; (p = strchr(p, '/')); p++)
 		if (pk_names_add(folders, path, p - path) < 0)
@@ -39,9 +39,8 @@ static ssize_t count_unexported(const struct pk_plan *plan, struct pk_span *firs
 	ssize_t r = 0;
 
 	for (size_t i = 0; r >= 0 && i < plan->source_count; i++)
-		if (plan->sources[i].found->content != PK_CONTENT_OTHER &&
-		    !plan->sources[i].found->is_output)
-			r = add_folders_of(&folders, plan->sources[i].found->path);
+		if (plan->sources[i].found->content != PK_CONTENT_OTHER)
+			r = pk_add_folders_of(&folders, plan->sources[i].found->path);
 	with_traces = folders.count;
 	for (size_t i = 0; r >= 0 && i < plan->source_count; i++) {
 		const struct pk_source *source = plan->sources[i].found;
@@ -63,8 +62,7 @@ static ssize_t count_unexported(const struct pk_plan *plan, struct pk_span *firs
 static bool has_inputs(const struct pk_plan *plan)
 {
 	for (size_t i = 0; i < plan->source_count; i++)
-		if (plan->sources[i].found->content != PK_CONTENT_OTHER &&
-		    !plan->sources[i].found->is_output)
+		if (plan->sources[i].found->content != PK_CONTENT_OTHER)
 			return true;
 	return false;
 }
@@ -85,14 +83,16 @@ static int tell_of_unexported(const struct pk_plan *plan, struct pk_error *err)
 }
 
 /* Files that could be made into inputs come with advice, and are told of apart from the rest. */
-static const char *group_of(const struct pk_source *source)
+static const char *group_of(const struct pk_source_plan *file)
 {
-	if (source->content != PK_CONTENT_OTHER || source->is_output)
+	const struct pk_source *source = file->found;
+
+	if (source->content != PK_CONTENT_OTHER || file->is_skipped)
 		return NULL;
 	return strchr(source->looks_like, ';') ? source->looks_like : "";
 }
 
-static bool is_in_group(const struct pk_source *source, const char *group)
+static bool is_in_group(const struct pk_source_plan *source, const char *group)
 {
 	return group_of(source) && strcmp(group_of(source), group) == 0;
 }
@@ -100,15 +100,15 @@ static bool is_in_group(const struct pk_source *source, const char *group)
 static void skip_group(struct pk_plan *plan, size_t first)
 {
 	const struct pk_source *example = plan->sources[first].found;
-	const char *group = group_of(example);
+	const char *group = group_of(&plan->sources[first]);
 	size_t count = 0;
 
 	for (size_t i = first; i < plan->source_count; i++)
-		count += is_in_group(plan->sources[i].found, group);
+		count += is_in_group(&plan->sources[i], group);
 	for (size_t i = first; i < plan->source_count; i++) {
 		const struct pk_source *source = plan->sources[i].found;
 
-		if (!is_in_group(source, group))
+		if (!is_in_group(&plan->sources[i], group))
 			continue;
 		plan->sources[i].is_skipped = true;
 		if (count <= MOST_NAMED)
@@ -126,7 +126,7 @@ int pk_skip_other_files(struct pk_plan *plan, struct pk_error *err)
 	int r = tell_of_unexported(plan, err);
 
 	for (size_t i = 0; r == 0 && i < plan->source_count; i++)
-		if (!plan->sources[i].is_skipped && group_of(plan->sources[i].found))
+		if (group_of(&plan->sources[i]))
 			skip_group(plan, i);
 	return r;
 }
