@@ -285,7 +285,7 @@ EXTRA_DIST += tests/bench/ranks.py tests/bench/sets.py tests/bench/simdjson_pars
 dist_man_MANS += docs/man/prof-merge.1
 dist_doc_DATA += docs/inputs.md
 dist_doc_DATA += docs/cutting.md docs/damage.md
-dist_doc_DATA += docs/prof-merge.md docs/merged-trace.md docs/migrating-trace.md
+dist_doc_DATA += docs/prof-merge.md docs/merged-trace.md
 EXTRA_DIST += docs/examples/trace.c docs/samples/ranks \
 	tests/fuzz/fuzz_trace.c tests/fuzz/seeds/trace
 EXTRA_DIST += tests/fuzz/fuzz_wire.c tests/fuzz/seeds/wire tests/support/protobuf.py
