@@ -5,7 +5,7 @@
 #include "common/duration.h"
 #include "common/text.h"
 #include "libtrace/plan/decisions.h"
-#include "libtrace/plan/job/job.h"
+#include "libtrace/plan/job/match.h"
 
 /* Whether the two would overlap if they had the lender's time base. */
 static bool can_lend(const struct pk_trace_plan *lender, const struct pk_trace_plan *trace)

@@ -15,11 +15,12 @@ static const char *const obstacles[PK_OBSTACLE_COUNT] = {
 		"it has only broadcasts, unpaired sends and the like, which end apart",
 	[PK_GROUPS_UNTOLD] =
 		"it is in several process groups, and its collectives do not say of which they are",
-	[PK_NO_SHARED_CALLS] = "none of its collectives matches one of the inputs that are placed",
+	[PK_NO_SHARED_CALLS] = "none of its collectives matches one of the inputs that are aligned",
 	[PK_UNCLEAR_PAIRING] =
 		"its collectives have no Seq, and no pairing with another input's is clearly right",
 	[PK_ENDS_DISAGREE] =
 		"its matching collectives do not end together; are these traces of one run?",
+	[PK_OTHER_JOB] = "it is of another job than the inputs that are aligned",
 };
 
 static bool is_auto(const struct pk_plan *plan)
@@ -30,9 +31,9 @@ static bool is_auto(const struct pk_plan *plan)
 static void place(const struct pk_plan *plan, struct pk_trace_plan *trace)
 {
 	const struct pk_clock_estimate *clock = &trace->in_job->clock;
-	pk_wide move = clock->offset + plan->job->reference->origin - trace->member->origin;
-	pk_wide size = move < 0 ? -move : move, unsure = (pk_wide)clock->noise + clock->doubt;
-	bool drifts = clock->drift.ppb && is_auto(plan);
+	pk_wide move = trace->in_job->move, unsure = (pk_wide)clock->noise + clock->doubt;
+	bool drifts = clock->drift.ppb && is_auto(plan) &&
+		      pk_is_worth_moving(trace->in_job, clock->swing);
 	struct pk_merge_input *info = &trace->info;
 
 	if (drifts) {
@@ -40,31 +41,21 @@ static void place(const struct pk_plan *plan, struct pk_trace_plan *trace)
 		trace->drift.ppb = clock->drift.ppb;
 		pk_plan_of(plan, trace->found->source)->has_drift = true;
 	}
-	if (drifts || size > clock->noise)
+	if (drifts || pk_is_worth_moving(trace->in_job, -clock->swing))
 		trace->correction += move;
 	else
-		unsure += size;
+		unsure += move < 0 ? -move : move;
 	info->placed = 1;
 	info->matches = clock->matches;
-	info->spread_ns = clock->matches == 1 ? -1 : drifts ? clock->spread : clock->flat_spread;
+	info->spread_ns = clock->matches == 1 && trace->member != plan->job->reference ? -1
+			  : drifts ? clock->spread
+				   : clock->flat_spread;
 	info->uncertainty_ns = pk_narrow(unsure + (drifts ? 0 : clock->swing));
-}
-
-/* The reference's matches are the calls that it shares with anybody. */
-static uint64_t count_shared(const struct pk_job *job, const struct pk_member *member)
-{
-	uint64_t count = 0;
-
-	for (size_t i = 0; i < member->call_count; i++)
-		count += member->shared[i] != PK_UNPAIRED &&
-			 (job->calls[member->shared[i]].members > 1 || job->member_count == 1);
-	return count;
 }
 
 int pk_plan_align_collectives(struct pk_plan *plan, struct pk_error *err)
 {
 	const struct pk_member *reference = plan->job->reference;
-	uint64_t shared = reference ? count_shared(plan->job, reference) : 0;
 
 	for (size_t i = 0; i < plan->included_count; i++) {
 		struct pk_trace_plan *trace = plan->traces[i];
@@ -73,8 +64,6 @@ int pk_plan_align_collectives(struct pk_plan *plan, struct pk_error *err)
 			place(plan, trace);
 		else
 			trace->info.reason = obstacles[trace->member->obstacle];
-		if (trace->member == reference)
-			trace->info.matches = shared;
 		if (trace->info.reason && !is_auto(plan))
 			return pk_fail(
 				err, -ENODATA,
@@ -153,6 +142,8 @@ int pk_warn_of_weak_alignment(const struct pk_plan *plan, struct pk_error *err)
 		pk_warn(&plan->env->hooks,
 			"nothing is aligned, as all inputs are of one rank; "
 			"--align collectives or --align start lays runs over each other");
+	if (plan->job->why_several_jobs)
+		pk_warn(&plan->env->hooks, "%s", plan->job->why_several_jobs);
 	for (unsigned concern = 0; concern < NO_CONCERN; concern++, who.len = 0) {
 		int64_t uncertainty = list_concerned(plan, concern, &who);
 

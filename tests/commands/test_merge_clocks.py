@@ -11,6 +11,16 @@ def collectives(skew=0, late=0, name=ALL_REDUCE, count=5, jitter=(0,) * 9, **fie
             for n in range(count)]
 
 
+def uneven(skew=0, **traits):
+    """The same with gaps that fit another rank's in only one way."""
+    return [{**call, "ts": call["ts"] + shift}
+            for call, shift in zip(collectives(skew, **traits), (0, 2900, 700, 4100, 300))]
+
+
+def numbered(calls):
+    return [{**call, "args": {"Seq": n}} for n, call in enumerate(calls)]
+
+
 class Offsets(MergeTest):
     def test_an_offset_names_a_label_a_rank_or_a_path(self):
         paths = [self.trace(f"{rank}.json", [event(ts=100)], rank=rank) for rank in (1, 2, 10)]
@@ -59,10 +69,10 @@ class Collectives(MergeTest):
         self.assertIn("the file is cut short, and", self.refusal(*inputs, "--salvage"))
 
     def test_skews_are_found_and_the_straggler_is_named(self):
-        merged = self.merge(*self.inputs(collectives(), collectives(50, late=3000),
+        merged = self.merge(*self.inputs(collectives(), collectives(30, late=3000),
                                          collectives(-10**7, jitter=(0, 4000, 2, -2, 0))),
                             "--report", "report.json")
-        self.assertEqual(merged.offsets, [0, -50000, 10**10])
+        self.assertEqual(merged.offsets, [0, -30000, 10**10])
         self.assertIn("the straggler is rank 1: it holds the others up by", merged.messages)
         report = load("report.json")
         self.assertEqual(report["straggler"], "rank 1")
@@ -75,8 +85,8 @@ class Collectives(MergeTest):
             self.assertEqual(load("r.json")["straggler"], straggler)
 
     def test_the_offset_of_an_even_number_of_matches_lies_between_the_middle_two(self):
-        merged = self.merge(*self.inputs(collectives(count=4),
-                                         collectives(700, count=4, jitter=(0, 10, 20, 90))))
+        merged = self.merge(*self.inputs(numbered(collectives(count=4)), numbered(
+            collectives(700, count=4, jitter=(0, 10, 20, 90)))))
         self.assertEqual(merged.offsets, [0, -715000])
 
     def test_hccl_s_operations_count_only_in_its_own_lanes(self):
@@ -85,8 +95,8 @@ class Collectives(MergeTest):
             lanes = [metadata("process_name", 1, name=process),
                      metadata("process_name", 2, name="Ascend Hardware")]
             merged = self.merge(*self.inputs(
-                lanes + collectives(name=name) + collectives(name=name, pid=2),
-                lanes + collectives(70, name=name) + collectives(400, name=name, pid=2)))
+                lanes + uneven(name=name) + uneven(name=name, pid=2),
+                lanes + uneven(70, name=name) + uneven(400, name=name, pid=2)))
             self.assertEqual(merged.offsets, [0, -70000])
 
     def test_each_library_s_collectives_are_known(self):
@@ -98,8 +108,8 @@ class Collectives(MergeTest):
                      "void (anonymous namespace)::multimem_all_reduce_kernel<half>()",
                      "ncclKernel_SendRecv_RING_SIMPLE_Sum_int8_t"):
             process = [metadata("process_name", 1, name="HCCL")]
-            merged = self.merge(*self.inputs(process + collectives(name=name),
-                                             process + collectives(70, name=name)))
+            merged = self.merge(*self.inputs(process + uneven(name=name),
+                                             process + uneven(70, name=name)))
             self.assertEqual(merged.offsets, [0, -70000])
 
     def test_an_offset_within_its_noise_moves_nothing(self):
@@ -107,20 +117,21 @@ class Collectives(MergeTest):
         self.assertEqual(merged.offsets, [0, 0])
         self.assertIn("the clocks agree", merged.messages)
 
-    def test_one_match_is_enough_with_a_warning(self):
-        merged = self.merge(*self.inputs(collectives(count=1), collectives(9, count=1)))
-        self.assertEqual(merged.offsets, [0, -9000])
-        self.assertIn("the spread is unknown", merged.messages)
+    def test_one_match_is_enough_for_an_offset_that_is_longer_than_the_call(self):
+        for skew, offset in ((9000, -9000000), (900, 0)):
+            merged = self.merge(*self.inputs(numbered(collectives(count=1)),
+                                             numbered(collectives(skew, count=1))))
+            self.assertEqual(merged.offsets, [0, offset])
+            self.assertIn("the spread is unknown", merged.messages)
 
     def test_numbered_collectives_match_though_the_windows_differ(self):
-        first, second = ([{**e, "args": {"Seq": n}} for n, e in enumerate(collectives(skew))]
-                         for skew in (0, 300))
-        self.assertEqual(self.merge(*self.inputs(first[:4], second[2:])).offsets, [0, -300000])
+        first, second = numbered(collectives()), numbered(collectives(3000))
+        self.assertEqual(self.merge(*self.inputs(first[:4], second[2:])).offsets, [0, -3000000])
 
     def test_an_input_is_placed_through_another_s_group(self):
         one, two = ({"args": {"Process Group Name": name}} for name in "12")
-        merged = self.merge(*self.inputs(collectives(**one), collectives(700, **two),
-                                         collectives(20, **one) + collectives(20, **two)))
+        merged = self.merge(*self.inputs(uneven(**one), uneven(700, **two),
+                                         uneven(20, **one) + uneven(20, **two)))
         self.assertEqual(merged.offsets, [0, -700000, -20000])
 
     def test_weak_evidence_is_refused_with_the_reason(self):
@@ -141,12 +152,14 @@ class Collectives(MergeTest):
                       self.refusal(*self.inputs(collectives(name=name), other)))
 
     def test_the_user_names_further_collectives(self):
-        inputs = self.inputs(collectives(name="my_sync"), collectives(70, name="my_sync"))
+        inputs = self.inputs(uneven(name="my_sync"), uneven(70, name="my_sync"))
         self.assertEqual(self.merge(*inputs, "--collective", "my_*").offsets, [0, -70000])
 
     def test_a_pairing_by_order_alone_is_called_unsure_unless_the_clocks_confirm_it(self):
-        self.assertIn("which nothing confirms; it may be 45.0 ms off",
-                      self.merge(*self.inputs(collectives(), collectives(3000))).messages)
+        for skew, offset in ((300000, -300000000), (3000, 0)):
+            merged = self.merge(*self.inputs(collectives(), collectives(skew)))
+            self.assertRegex(merged.messages, r"which nothing confirms; it may be 4\d.0 ms off")
+            self.assertEqual(merged.offsets, [0, offset])
         self.assertNotIn("warning",
                          self.merge(*self.inputs(collectives(), collectives(9))).messages)
 
@@ -154,12 +167,14 @@ class Collectives(MergeTest):
         self.assertIn("clearly right",
                       self.refusal(*self.inputs(collectives(), collectives(10000))))
 
-    def test_hccl_s_names_tell_groups_and_calls_apart(self):
-        def calls(group, skew, numbers):
+    def test_hccl_s_names_tell_the_group_but_not_which_call_it_is(self):
+        ends = [1000 * n + 37 * (n * n % 11) for n in range(12)]
+
+        def calls(group, skew, ends):
             return [metadata("process_name", 1, name="HCCL"),
-                    *(span(f"hcom_allReduce__{group}_{n}_1", 1000 * n + skew, 99) for n in numbers)]
-        inputs = self.inputs(calls(7, 0, range(5)), calls(7, 40, range(2, 7)),
-                             calls(8, 9, range(5)))
+                    *(span(f"hcom_allReduce__{group}_{n}_1", end + skew, 99)
+                      for n, end in enumerate(ends))]
+        inputs = self.inputs(calls(7, 0, ends[:10]), calls(7, 40, ends[2:]), calls(8, 9, ends))
         self.assertEqual(self.merge(*inputs[:-1], "auto").offsets, [0, -40000, 0])
 
     def test_different_steps_share_no_call(self):

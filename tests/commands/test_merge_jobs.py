@@ -98,7 +98,8 @@ class Clocks(JobTest):
         self.assertEqual(merged.offsets, [0, -3600_000 * MS])
 
     def test_align_auto_says_that_one_rank_s_files_stay(self):
-        merged = self.merge(*self.later_run_of_rank_0(), "--align", "auto")
+        Job(7, rows=1, cycles=2).write()
+        merged = self.merge("job/cycle0/worker0.json", "job/cycle1/worker0.json", "--align", "auto")
         self.assertEqual(merged.offsets, [0, 0])
         self.assertIn("all inputs are of one rank", merged.messages)
         self.assertNotIn("the clocks agree", merged.messages)
@@ -108,9 +109,12 @@ class Clocks(JobTest):
         merged = self.merge(*self.later_run_of_rank_0(), other, "--align", "auto")
         self.assertNotIn("the clocks agree", merged.messages)
 
-    def test_files_of_one_rank_in_worlds_of_two_sizes_share_no_clock(self):
-        merged = self.merge(*self.later_run_of_rank_0(world_size=4), "--align", "auto")
-        self.assertEqual(merged.offsets, [0, -3600_000 * MS])
+    def test_a_later_run_of_a_rank_is_another_job_and_stays_where_it_is(self):
+        for job_info, reason in (({}, "a rank comes more than once"),
+                                 ({"world_size": 4}, "their world sizes differ")):
+            merged = self.merge(*self.later_run_of_rank_0(**job_info), "--align", "auto")
+            self.assertEqual(merged.offsets, [0, 0])
+            self.assertRegex(merged.messages, f"of 2 jobs .*, since {reason}")
 
     def test_calls_of_untold_groups_move_nothing(self):
         merged = self.align(Job(8, groups=False))
@@ -148,7 +152,7 @@ class Clocks(JobTest):
             Job(seed, rows=1, columns=3).write(f"job/replica{seed}")
         merged = self.merge("job", "--align", "auto")
         self.assertEqual([offset != 0 for offset in merged.offsets[2:]], [True, False] * 2)
-        self.assertIn("are these traces of one run?", merged.messages)
+        self.assertIn("2 jobs (replica1/cycle0; replica2/cycle0)", merged.messages)
         self.assertNotIn("straggler", merged.messages)
 
     def test_many_ranks_get_few_lines(self):

@@ -71,7 +71,7 @@ class Job:
             for rank in ranks if self.pipeline and row + 1 < self.rows else ():
                 self.meet((rank, rank + self.columns), SEND_RECV, lambda place: {
                     "Collective name": ("send", "recv")[place],
-                    ("Dst Rank", "Src Rank")[place]: 1 - place})
+                    ("Dst Rank", "Src Rank")[place]: (rank + self.columns, rank)[place]})
         for column in range(self.columns) if self.rows > 1 and not self.pipeline else ():
             self.meet(tuple(self.ranks[column::self.columns]), ALL_REDUCE, lambda place: {})
         for rank in self.ranks if self.markers else ():

@@ -61,11 +61,11 @@ class LargeJob:
                 self.compute(rank, layer, work)
             self.reduce(ranks, group, step * LAYERS + layer)
         for rank in ranks if first + self.stage_size < self.size else ():
-            stage, pipe = divmod(rank, self.stage_size)
+            pipe = rank % self.stage_size
             group = group_args(f"pp{pipe}", range(pipe, self.size, self.stage_size))
             self.meet((rank, rank + self.stage_size), SEND_RECV,
-                      (f'{group},"Collective name":"send","Dst Rank":{stage + 1}',
-                       f'{group},"Collective name":"recv","Src Rank":{stage}'))
+                      (f'{group},"Collective name":"send","Dst Rank":{rank + self.stage_size}',
+                       f'{group},"Collective name":"recv","Src Rank":{rank}'))
 
     def replicas_of(self, rank):
         stage = rank - rank % self.stage_size

@@ -3,14 +3,13 @@
 
 #include <stdlib.h>
 
+#include "libtrace/plan/job/separate.h"
+
 /* Ranks leave a device's collective within this time. On the host there is no such bound. */
 #define DEVICE_SPREAD_NS 200000
-/* Ends differ by this much on a busy node even when the clocks agree. */
-#define BUSY_SPREAD_NS 1000000
 /* Beyond this, ends that scatter as widely as their offset are not of the same calls. */
 #define WILD_SPREAD_NS 10000000
 /* What a call of unknown kind must show. */
-#define TIGHT_SPREAD_NS 50000
 #define LEAST_TIGHT_MATCHES 4
 
 static void free_arrays(struct pk_evidence *evidence)
@@ -41,48 +40,55 @@ static int by_value(const void *a, const void *b)
 	return PK_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static struct pk_run_call run_call_of(const struct pk_member *member,
-				      const struct pk_member_calls *calls, uint32_t number)
+/* Two groups in lock step would agree perfectly on a wrong offset, so the group must be told. */
+static bool tells_of_clocks(const struct pk_member *member, const struct pk_member_call *call)
 {
-	const struct pk_member_call *call = &calls->list[number];
-	const struct pk_step *step = pk_step_of(member, call);
-	bool is_numbered = step && member->traces[call->trace].plan->found->steps_are_numbered;
-
-	return (struct pk_run_call){ call->time.end, call->id,
-				     is_numbered ? (uint64_t)step->number : PK_NO_ID, number,
-				     PK_UNPAIRED };
+	return call->operation <= PK_SEND_OR_RECEIVE && pk_names_partners(member, call);
 }
 
-static void split_into_runs(struct pk_evidence *evidence, const struct pk_member *member)
+static int split_into_runs(struct pk_evidence *evidence, struct pk_job *job,
+			   const struct pk_member *member)
 {
-	const struct pk_member_calls *calls = &evidence->calls;
+	const struct pk_member_call *calls = evidence->calls.list;
 	uint64_t *order = (uint64_t *)evidence->scratch;
 	size_t count = 0;
 
-	for (size_t i = 0; i < calls->count; i++)
-		if (calls->list[i].series != PK_NO_SERIES)
-			order[count++] = (uint64_t)calls->list[i].series << 32 | i;
+	for (size_t i = 0; i < evidence->calls.count; i++) {
+		ssize_t series;
+
+		if (!tells_of_clocks(member, &calls[i]))
+			continue;
+		series = pk_told_series(job, member, &calls[i]);
+		if (series < 0)
+			return -ENOMEM;
+		order[count++] = (uint64_t)series << 32 | i;
+	}
 	pk_sort_if_needed(order, count, sizeof(*order), by_value);
 	evidence->run_count = 0;
 	for (size_t i = 0; i < count; i++) {
-		if (!i || order[i] >> 32 != order[i - 1] >> 32)
+		uint32_t place = (uint32_t)order[i];
+
+		if (!i || order[i] >> 32 != order[i - 1] >> 32 ||
+		    calls[place].participant != calls[(uint32_t)order[i - 1]].participant)
 			evidence->runs[evidence->run_count++] =
 				(struct pk_own_run){ { &evidence->run_calls[i], 0 },
 						     .series = (uint32_t)(order[i] >> 32) };
-		evidence->run_calls[i] = run_call_of(member, calls, (uint32_t)order[i]);
+		evidence->run_calls[i] = pk_run_call_of(member, &calls[place], place);
 		evidence->runs[evidence->run_count - 1].run.count++;
 	}
+	return 0;
 }
 
 int pk_evidence_load(struct pk_evidence *evidence, struct pk_job *job,
 		     const struct pk_member *member, struct pk_error *err)
 {
-	int r = pk_member_load(job, member, &evidence->calls, err);
+	int r = pk_progress(&job->plan->env->hooks, "matching", 0, 0, err);
 
-	if (r == 0 && make_room(evidence, evidence->calls.count) < 0)
-		r = pk_fail_nomem(err);
 	if (r == 0)
-		split_into_runs(evidence, member);
+		r = pk_member_load(job, member, &evidence->calls, err);
+	if (r == 0 && (make_room(evidence, evidence->calls.count) < 0 ||
+		       split_into_runs(evidence, job, member) < 0))
+		r = pk_fail_nomem(err);
 	return r;
 }
 
@@ -109,17 +115,17 @@ static bool ends_agree(struct pk_evidence *evidence, struct pk_run ours, struct 
 	pk_fit_clock(evidence->matches, evidence->match_count, (struct pk_interval){ 0 },
 		     evidence->scratch, &clock);
 	if (operation == PK_SEND_OR_RECEIVE)
-		return clock.matches >= LEAST_TIGHT_MATCHES && clock.spread <= TIGHT_SPREAD_NS;
+		return clock.matches >= LEAST_TIGHT_MATCHES && clock.spread <= PK_TIGHT_SPREAD_NS;
 	return (clock.matches > 2 || operation == PK_ANY_OPERATION) &&
-	       clock.spread <= BUSY_SPREAD_NS;
+	       clock.spread <= PK_BUSY_SPREAD_NS;
 }
 
 static int pair_run(struct pk_evidence *evidence, struct pk_own_run *own, struct pk_run theirs,
 		    int64_t usual_lead)
 {
 	const struct pk_member_call *first = &evidence->calls.list[own->run.calls->number];
-	struct pk_pairing_terms terms = { first->library < PK_GLOO ? DEVICE_SPREAD_NS
-								   : pk_job_clamp(INT64_MAX),
+	struct pk_pairing_terms terms = { pk_ends_loosely(first->library) ? pk_job_clamp(INT64_MAX)
+									  : DEVICE_SPREAD_NS,
 					  usual_lead };
 	int pairing = theirs.count ? pk_pair(own->run, theirs, &terms) : PK_NOTHING_SHARED;
 
@@ -197,9 +203,9 @@ static struct pk_clock_estimate gather(struct pk_evidence *evidence,
 		own->is_evidence = own->ends_agree && own->pairing == pairing;
 		if (!own->is_evidence)
 			continue;
-		add_matches(evidence, own->run, known[own->series].run);
-		given.noise = PK_MAX(given.noise, known[own->series].noise);
-		given.doubt = PK_MAX(given.doubt, known[own->series].doubt);
+		add_matches(evidence, own->run, known[own->channel].run);
+		given.noise = PK_MAX(given.noise, known[own->channel].noise);
+		given.doubt = PK_MAX(given.doubt, known[own->channel].doubt);
 	}
 	return given;
 }
@@ -209,7 +215,7 @@ static int64_t doubt_of_few_matches(const struct pk_evidence *evidence)
 {
 	const struct pk_match *last = &evidence->matches[evidence->match_count - 1];
 	int64_t checks = (int64_t)evidence->match_count - 1;
-	int64_t shortest = checks ? BUSY_SPREAD_NS / (checks * checks) : pk_job_clamp(INT64_MAX);
+	int64_t shortest = checks ? PK_BUSY_SPREAD_NS / (checks * checks) : pk_job_clamp(INT64_MAX);
 
 	for (size_t i = 0; i < evidence->calls.count; i++) {
 		struct pk_interval time = evidence->calls.list[i].time;
@@ -220,28 +226,32 @@ static int64_t doubt_of_few_matches(const struct pk_evidence *evidence)
 	return shortest;
 }
 
-/* Replicas name their groups and number their calls alike, so only the ends tell them apart. */
-static bool ends_prove_one_job(const struct pk_evidence *evidence,
-			       const struct pk_clock_estimate *clock)
+/*
+ * Replicas and reruns name their groups and number their calls alike, so only the ends tell them
+ * apart. That matters where a rank comes twice, or where a clock would have to be far off.
+ */
+static bool may_be_another_run(const struct pk_evidence *evidence,
+			       const struct pk_clock_estimate *clock, pk_wide move)
 {
-	bool is_on_host = evidence->calls.list->library >= PK_GLOO;
+	bool is_far = move > PK_FAR_APART_NS || -move > PK_FAR_APART_NS;
 
-	return clock->spread <= (is_on_host ? BUSY_SPREAD_NS : TIGHT_SPREAD_NS);
+	return evidence->needs_proof && (evidence->has_twin || is_far) &&
+	       clock->spread > pk_usual_spread(evidence->calls.list->library);
 }
 
 static bool fit_member(struct pk_evidence *evidence, struct pk_member *member,
-		       struct pk_clock_estimate given, pk_wide island_origin)
+		       struct pk_clock_estimate given, pk_wide origin)
 {
 	struct pk_interval extent = extent_of(member, 0, member->trace_count - 1);
 	struct pk_clock_estimate clock;
 	pk_wide move;
 
 	pk_fit_clock(evidence->matches, evidence->match_count, extent, evidence->scratch, &clock);
-	move = clock.offset + island_origin - member->origin;
-	if (clock.spread > (given.by_order ? BUSY_SPREAD_NS : WILD_SPREAD_NS) &&
+	move = clock.offset + origin - member->origin;
+	if (clock.spread > (given.by_order ? PK_BUSY_SPREAD_NS : WILD_SPREAD_NS) &&
 	    move <= clock.spread && -move <= clock.spread)
 		return false;
-	if (member->has_namesakes && !ends_prove_one_job(evidence, &clock))
+	if (may_be_another_run(evidence, &clock, move))
 		return false;
 	/* If the order misleads, these may be any calls of the recording. */
 	if (given.by_order)
@@ -257,25 +267,27 @@ static bool fit_member(struct pk_evidence *evidence, struct pk_member *member,
 		trace->clock.noise = pk_job_clamp((pk_wide)trace->clock.noise + given.noise);
 		trace->clock.doubt = pk_job_clamp((pk_wide)trace->clock.doubt + given.doubt);
 		trace->clock.by_order = given.by_order;
+		trace->move = trace->clock.offset + origin - member->origin;
 	}
 	return true;
 }
 
 int pk_evidence_weigh(struct pk_evidence *evidence, const struct pk_known_calls *known,
-		      struct pk_member *member, pk_wide island_origin)
+		      struct pk_member *member, pk_wide origin)
 {
 	for (struct pk_own_run *own = evidence->runs; own < evidence->runs + evidence->run_count;
 	     own++) {
-		if (pair_run(evidence, own, known[own->series].run,
-			     pk_job_clamp(member->origin - island_origin)) < 0)
+		if (pair_run(evidence, own, known[own->channel].run,
+			     pk_job_clamp(member->origin - origin)) < 0)
 			return -ENOMEM;
+		own->prepended = known[own->channel].prepended;
 		note_obstacle(member, own);
 	}
 	for (enum pk_pairing pairing = PK_PAIRED_SURELY; pairing >= PK_PAIRED_BY_ORDER; pairing--) {
 		struct pk_clock_estimate given = gather(evidence, known, pairing);
 
 		if (evidence->match_count)
-			return fit_member(evidence, member, given, island_origin);
+			return fit_member(evidence, member, given, origin);
 	}
 	return 0;
 }

@@ -8,8 +8,6 @@
 
 #include <stdlib.h>
 
-#include "libtrace/plan/job/members.h"
-
 #define LEAST_MATCHES_FOR_DRIFT 5
 #define LEAST_DRIFT_NS 10000
 #define SLOPE_ROUNDS 4

@@ -2,12 +2,35 @@
 /* Estimates a clock from matched calls, in a way that a minority of wrong ones does not disturb. */
 #pragma once
 
-#include "libtrace/plan/job/job.h"
+#include <stddef.h>
+
+#include "libtrace/model/times.h"
 
 /* Many profilers write whole microseconds. */
 #define PK_CLOCK_RESOLUTION_NS 1000
 /* The fastest that NTP steers a clock. */
 #define PK_MOST_DRIFT_PPB 500000
+
+/* What matched calls say of a clock, against another. */
+struct pk_clock_estimate {
+	pk_wide offset; /* at the drift's pivot */
+	struct pk_drift drift;
+	uint64_t matches;
+	int64_t spread;	     /* the median distance of a match from the estimate */
+	int64_t flat_spread; /* the same if the drift is left out */
+	int64_t swing;	     /* how far the drift moves the trace's ends */
+	int64_t noise;	     /* how far off the estimate may be, if the right calls were paired */
+	int64_t doubt;	     /* what more it may be off, for lack of evidence */
+	bool by_order;	     /* nothing confirms the pairing */
+};
+
+/* Times stay so far within their type that sums and differences of a few need no check. */
+static inline int64_t pk_job_clamp(pk_wide time)
+{
+	const int64_t most = INT64_MAX / 32;
+
+	return (int64_t)PK_MAX(PK_MIN(time, most), -most);
+}
 
 struct pk_match {
 	int64_t time; /* our end */

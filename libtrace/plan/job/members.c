@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "libtrace/plan/job/separate.h"
+
 struct pk_launch {
 	uint64_t correlation;
 	int64_t time;
@@ -25,30 +27,42 @@ static int by_rank_and_time(const void *a, const void *b)
 	return order ? order : PK_COMPARE(left->position, right->position);
 }
 
+/* Whether its steps start again after a long pause, as when a job is run anew into one folder. */
+static bool is_new_run(const struct pk_trace *earlier, const struct pk_trace *later, pk_wide pause)
+{
+	return pause > PK_FAR_APART_NS && earlier->step_count && earlier->steps_are_numbered &&
+	       later->step_count && later->steps_are_numbered &&
+	       later->steps->number <= earlier->steps[earlier->step_count - 1].number;
+}
+
+static pk_wide pause_before(const struct pk_member_trace *trace)
+{
+	return start_of(trace->plan) -
+	       pk_shared_time(trace[-1].plan, trace[-1].plan->found->seen.time.end);
+}
+
 /* A rank is recorded once at a time, so files that overlap are of different jobs or profilers. */
 static bool are_cycles(const struct pk_member_trace *traces, size_t count)
 {
 	int64_t world_size = traces->plan->found->world_size;
 
 	for (size_t i = 1; i < count; i++) {
-		const struct pk_trace_plan *earlier = traces[i - 1].plan, *later = traces[i].plan;
+		const struct pk_trace_plan *later = traces[i].plan;
 
 		if (!world_size)
 			world_size = later->found->world_size;
 		if (later->info.rank < 0 ||
 		    (later->found->world_size && later->found->world_size != world_size) ||
-		    start_of(later) < pk_shared_time(earlier, earlier->found->seen.time.end))
+		    pause_before(&traces[i]) < 0)
 			return false;
 	}
 	return true;
 }
 
-static void add_member(struct pk_job *job, struct pk_member_trace *traces, size_t count,
-		       bool has_namesakes)
+static void add_member(struct pk_job *job, struct pk_member_trace *traces, size_t count)
 {
 	job->members[job->member_count++] =
-		(struct pk_member){ traces, count, start_of(traces->plan),
-				    .has_namesakes = has_namesakes, .worst_step = -1 };
+		(struct pk_member){ traces, count, start_of(traces->plan), .worst_step = -1 };
 }
 
 static int by_position(const void *a, const void *b)
@@ -58,18 +72,20 @@ static int by_position(const void *a, const void *b)
 	return PK_COMPARE(left->traces->plan->position, right->traces->plan->position);
 }
 
-/* Files that all have one rank leave --align collectives nothing to do but lay them over each
- * other. */
-static bool lays_runs_over_each_other(const struct pk_job *job, size_t files_of_rank)
+/* Takes all files of one rank. If there are no others, --align collectives lays them together. */
+static void add_members(struct pk_job *job, struct pk_member_trace *traces, size_t count)
 {
-	return files_of_rank == job->trace_count &&
-	       job->plan->env->opts.align == PK_MERGE_ALIGN_COLLECTIVES;
-}
+	bool are_apart = (count == job->trace_count && pk_takes_all_for_one_job(job)) ||
+			 !are_cycles(traces, count);
 
-static bool may_be_of_several_jobs(const struct pk_job *job, const struct pk_trace_plan *trace)
-{
-	return trace->info.rank >= 0 && job->plan->env->opts.align != PK_MERGE_ALIGN_COLLECTIVES &&
-	       job->traces->plan->info.rank != job->traces[job->trace_count - 1].plan->info.rank;
+	for (size_t first = 0, next = 1; first < count; next++) {
+		if (next < count && !are_apart &&
+		    !is_new_run(traces[next - 1].plan->found, traces[next].plan->found,
+				pause_before(&traces[next])))
+			continue;
+		add_member(job, &traces[first], next - first);
+		first = next;
+	}
 }
 
 static void group_traces(struct pk_job *job)
@@ -81,12 +97,7 @@ static void group_traces(struct pk_job *job)
 		for (count = 1; first + count < job->trace_count; count++)
 			if (traces[count].plan->info.rank != traces->plan->info.rank)
 				break;
-		if (!lays_runs_over_each_other(job, count) && are_cycles(traces, count))
-			add_member(job, traces, count, false);
-		else
-			for (size_t i = 0; i < count; i++)
-				add_member(job, &traces[i], 1,
-					   may_be_of_several_jobs(job, traces->plan));
+		add_members(job, traces, count);
 	}
 	qsort(job->members, job->member_count, sizeof(*job->members), by_position);
 	for (struct pk_member *member = job->members; member < job->members + job->member_count;
@@ -163,36 +174,18 @@ static bool stands_for_call(const struct pk_process *process, const struct pk_ca
 		(strstr(process->name, "HCCL") || strstr(process->name, "Communication")));
 }
 
-/* Two groups in lock step would agree perfectly on a wrong offset. */
-static bool has_untold_group(const struct pk_trace *trace, const struct pk_call *call)
+ssize_t pk_told_series(struct pk_job *job, const struct pk_member *member,
+		       const struct pk_member_call *call)
 {
-	return !call->group && trace->group_count > 1;
-}
+	struct pk_series series = { call->group, -1, -1, call->library, call->operation };
+	int32_t rank = (int32_t)PK_MIN(member->traces->plan->info.rank, INT32_MAX);
 
-/* PyTorch counts a peer within its group, and other writers within the job. */
-static int64_t peer_of(const struct pk_call *call, int64_t rank)
-{
-	return call->peer_by_place >= 0 && call->peer_by_place != rank ? call->peer_by_place
-								       : call->peer;
-}
-
-/* Returns the series' number, PK_NO_SERIES or -ENOMEM. */
-static ssize_t series_of(struct pk_job *job, const struct pk_trace_plan *trace,
-			 const struct pk_call *call)
-{
-	uint64_t key[] = { call->group, call->library, call->operation, 0, 0 };
-	int64_t rank = trace->info.rank, peer = peer_of(call, rank);
-
-	if (call->operation == PK_ONE_SIDED || has_untold_group(trace->found, call))
-		return PK_NO_SERIES;
-	if (call->operation == PK_SEND || call->operation == PK_RECEIVE) {
-		if (rank < 0 || peer < 0)
-			return PK_NO_SERIES;
-		key[2] = PK_SEND;
-		key[3] = call->operation == PK_SEND ? rank : peer;
-		key[4] = call->operation == PK_SEND ? peer : rank;
+	if (pk_is_send_or_receive(call->operation) && pk_names_partners(member, call)) {
+		series.sender = call->operation == PK_SEND ? rank : call->peer;
+		series.receiver = call->operation == PK_SEND ? call->peer : rank;
+		series.operation = PK_SEND;
 	}
-	return pk_names_add(&job->series, key, sizeof(key));
+	return pk_job_add_series(job, &series);
 }
 
 static int32_t step_at(const struct pk_trace *trace, int64_t time)
@@ -242,35 +235,59 @@ static int64_t launch_time(const struct pk_member_calls *calls, const struct pk_
 	return found->time;
 }
 
-static int add_call(struct pk_job *job, const struct pk_member *member, size_t number,
-		    const struct pk_call *call, struct pk_member_calls *calls)
+static int add_call(const struct pk_member *member, size_t number, const struct pk_call *call,
+		    struct pk_member_calls *calls)
 {
 	const struct pk_trace_plan *trace = member->traces[number].plan;
-	ssize_t series = series_of(job, trace, call);
+	int64_t launched = launch_time(calls, call);
 
-	if (series < 0 || PK_GROW(calls->list, calls->capacity, calls->count + 1) < 0)
+	if (PK_GROW(calls->list, calls->capacity, calls->count + 1) < 0)
 		return -ENOMEM;
-	calls->has_untold_groups |=
-		call->operation != PK_ONE_SIDED && has_untold_group(trace->found, call);
 	calls->list[calls->count++] = (struct pk_member_call){
 		.time = { pk_member_time(member, number, call->time.start),
 			  pk_member_time(member, number, call->time.end) },
-		.id = call->id,
+		.launch_time = pk_member_time(member, number, launched),
+		/* HCCL counts from 0 in each recording, wherever that starts. */
+		.id = call->library == PK_HCCL ? PK_NO_ID : call->id,
 		.mark = call->mark,
-		.series = (uint32_t)series,
+		.group = call->group,
+		.bytes = -1,
+		.shared = PK_UNPAIRED,
+		.series = PK_NO_SERIES,
+		.participant = member->first_participant,
 		.trace = (uint32_t)number,
-		.step = step_at(trace->found, launch_time(calls, call)),
+		.device = pk_ends_loosely(call->library) ? -1 : (int32_t)call->process,
+		.peer = call->peer,
+		.step = step_at(trace->found, launched),
 		.library = call->library,
 		.operation = call->operation,
 	};
 	return 0;
 }
 
-static int load_trace(struct pk_job *job, const struct pk_member *member, size_t number,
+static int by_device(const void *a, const void *b)
+{
+	const struct pk_member_call *left = a, *right = b;
+
+	return PK_COMPARE(left->device, right->device);
+}
+
+/* Takes the calls of one trace. Each device after the first is a further participant. */
+static void tell_devices_apart(struct pk_member_call *calls, size_t count)
+{
+	pk_sort_if_needed(calls, count, sizeof(*calls), by_device);
+	for (size_t i = 1; i < count; i++)
+		calls[i].participant =
+			calls[i - 1].participant +
+			(calls[i - 1].device >= 0 && calls[i].device != calls[i - 1].device);
+}
+
+static int load_trace(const struct pk_job *job, const struct pk_member *member, size_t number,
 		      struct pk_member_calls *calls, struct pk_error *err)
 {
 	const struct pk_member_trace *trace = &member->traces[number];
 	const struct pk_source *source = trace->plan->found->source;
+	size_t first = calls->count;
 	int r = 0;
 
 	calls->stored.len = 0;
@@ -284,35 +301,90 @@ static int load_trace(struct pk_job *job, const struct pk_member *member, size_t
 
 		if (call->library != PK_NO_LIBRARY &&
 		    stands_for_call(&source->processes[call->process], call) &&
-		    add_call(job, member, number, call, calls) < 0)
+		    add_call(member, number, call, calls) < 0)
 			r = pk_fail_nomem(err);
 	}
+	if (calls->count > first)
+		tell_devices_apart(calls->list + first, calls->count - first);
 	return r;
 }
 
 static int by_start(const void *a, const void *b)
 {
 	const struct pk_member_call *left = a, *right = b;
-	int order = PK_COMPARE(left->trace, right->trace);
+	int order = PK_COMPARE(left->participant, right->participant);
 
+	order = order ? order : PK_COMPARE(left->trace, right->trace);
 	order = order ? order : PK_COMPARE(left->time.start, right->time.start);
 	return order ? order : PK_COMPARE(left->mark, right->mark);
 }
 
-int pk_member_load(struct pk_job *job, const struct pk_member *member,
+/* Adds what matching has found so far. */
+static void add_pairing(const struct pk_job *job, uint32_t shared, struct pk_member_call *call)
+{
+	struct pk_series series;
+
+	call->shared = shared;
+	call->series = shared == PK_UNPAIRED ? PK_NO_SERIES : job->calls[shared].series;
+	if (call->series == PK_NO_SERIES || call->peer >= 0 ||
+	    !pk_is_send_or_receive(call->operation))
+		return;
+	series = pk_job_series(job, call->series);
+	call->peer = call->operation == PK_SEND ? series.receiver : series.sender;
+}
+
+int pk_member_load(const struct pk_job *job, const struct pk_member *member,
 		   struct pk_member_calls *calls, struct pk_error *err)
 {
-	int r = pk_progress(&job->plan->env->hooks, "matching", 0, 0, err);
+	int r = 0;
 
 	calls->count = 0;
-	calls->has_untold_groups = false;
 	for (size_t i = 0; r == 0 && i < member->trace_count; i++)
 		r = load_trace(job, member, i, calls, err);
 	if (r == 0 && calls->count >= PK_UNPAIRED)
 		r = pk_fail(err, -E2BIG, "%s: more than the limit of %u collectives in one rank",
 			    member->traces->plan->info.path, PK_UNPAIRED - 1);
 	pk_sort_if_needed(calls->list, calls->count, sizeof(*calls->list), by_start);
+	for (size_t i = 0; r == 0 && member->shared && i < calls->count; i++)
+		add_pairing(job, member->shared[i], &calls->list[i]);
 	return r;
+}
+
+static struct pk_participant *add_participant(struct pk_job *job, struct pk_member *member,
+					      size_t first_call)
+{
+	if (PK_GROW(job->participants, job->participant_capacity, job->participant_count + 1) < 0)
+		return NULL;
+	member->participant_count++;
+	job->participants[job->participant_count] =
+		(struct pk_participant){ (uint32_t)(member - job->members), .device = -1,
+					 .first_call = (uint32_t)first_call };
+	return &job->participants[job->participant_count++];
+}
+
+int pk_member_enrol(struct pk_job *job, struct pk_member *member,
+		    const struct pk_member_calls *calls)
+{
+	struct pk_participant *participant = add_participant(job, member, 0);
+
+	member->shared = calloc(calls->count + 1, sizeof(*member->shared));
+	if (!participant || !member->shared)
+		return -ENOMEM;
+	member->call_count = calls->count;
+	for (size_t i = 0; i < calls->count; i++) {
+		const struct pk_member_call *call = &calls->list[i];
+
+		if (call->participant == job->participant_count &&
+		    !(participant = add_participant(job, member, i)))
+			return -ENOMEM;
+		if (participant->device < 0 && call->device >= 0) {
+			participant->trace = call->trace;
+			participant->device = call->device;
+		}
+		participant->call_count++;
+		member->shared[i] = PK_UNPAIRED;
+	}
+	return 0;
 }
 
 void pk_member_calls_free(struct pk_member_calls *calls)
@@ -320,22 +392,4 @@ void pk_member_calls_free(struct pk_member_calls *calls)
 	free(calls->list);
 	free(calls->launches);
 	pk_buf_free(&calls->stored);
-}
-
-void pk_job_free(struct pk_job *job)
-{
-	if (!job)
-		return;
-	for (size_t i = 0; i < job->member_count; i++)
-		free(job->members[i].shared);
-	for (size_t i = 0; i < job->trace_count; i++) {
-		free(job->traces[i].step_waits);
-		free(job->traces[i].step_lags);
-	}
-	pk_names_free(&job->series);
-	free(job->members);
-	free(job->traces);
-	free(job->processes);
-	free(job->calls);
-	free(job);
 }

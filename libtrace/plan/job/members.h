@@ -4,22 +4,28 @@
 
 #include "libtrace/plan/job/job.h"
 
-#define PK_NO_SERIES UINT32_MAX
-
 struct pk_member_call {
 	struct pk_interval time; /* from the member's origin */
+	int64_t launch_time;	 /* likewise; its own start if it has no launch */
 	uint64_t id, mark;
-	uint32_t series; /* PK_NO_SERIES if it cannot be paired */
-	uint32_t trace;	 /* of the member */
+	uint64_t group;		 /* a hash; 0 if the call does not tell */
+	int64_t bytes;		 /* -1 if unknown */
+	uint32_t shared, series; /* once the calls are matched, every call has both */
+	uint32_t participant;	 /* of the job */
+	uint32_t trace;		 /* of the member */
+	uint32_t slice, track;	 /* these four as in the timeline of that trace's source */
+	uint32_t group_text;
+	int32_t device;	 /* -1 on the host */
+	int32_t members; /* as the call states; 0 if it does not */
+	int32_t peer;	 /* a global rank, as told or as inferred; or -1 */
 	int32_t step;	 /* the place of the last step to start before its launch, or -1 */
 	uint16_t library, operation;
 };
 
 /* A zeroed one is empty, and may be filled again and again. */
 struct pk_member_calls {
-	struct pk_member_call *list; /* by start */
+	struct pk_member_call *list; /* by participant, then by trace, then by start */
 	size_t count, capacity;
-	bool has_untold_groups;
 	struct pk_buf stored;
 	struct pk_launch *launches; /* of the trace at hand, by correlation */
 	size_t launch_count, launch_capacity;
@@ -27,33 +33,38 @@ struct pk_member_calls {
 
 /* Fills job->members. Returns 0 or -ENOMEM. */
 int pk_job_list_members(struct pk_job *job);
-int pk_member_load(struct pk_job *job, const struct pk_member *member,
+/* Several threads may do this at once, each with calls of its own. */
+int pk_member_load(const struct pk_job *job, const struct pk_member *member,
 		   struct pk_member_calls *calls, struct pk_error *err);
+/* Given its first_participant and then its calls, lists its participants. Returns 0 or -ENOMEM. */
+int pk_member_enrol(struct pk_job *job, struct pk_member *member,
+		    const struct pk_member_calls *calls);
 void pk_member_calls_free(struct pk_member_calls *calls);
 
-/* Times stay so far within their type that sums and differences of a few need no check. */
-static inline int64_t pk_job_clamp(pk_wide time)
-{
-	const int64_t most = INT64_MAX / 32;
+/* The number of the series that the call itself tells of, or -ENOMEM. */
+ssize_t pk_told_series(struct pk_job *job, const struct pk_member *member,
+		       const struct pk_member_call *call);
 
-	return (int64_t)PK_MAX(PK_MIN(time, most), -most);
+static inline bool pk_is_send_or_receive(unsigned operation)
+{
+	return operation == PK_SEND || operation == PK_RECEIVE;
 }
 
-/* A time of the trace's source, from the member's origin. */
-static inline int64_t pk_member_time(const struct pk_member *member, size_t trace, int64_t time)
+/* Ranks leave a device's collective within microseconds, and a host's within milliseconds. */
+static inline bool pk_ends_loosely(unsigned library)
 {
-	const struct pk_member_trace *own = &member->traces[trace];
-
-	return pk_job_clamp((pk_wide)own->plan->found->source->base_ns + own->correction_before +
-			    time - member->origin);
+	return library >= PK_GLOO;
 }
 
-/* Such a time as the first member of the island would have read it. */
-static inline int64_t pk_island_time(const struct pk_member *member, size_t trace, int64_t time)
+/* Whether it is known with whom the call is made. A rank that is in one group need not say. */
+static inline bool pk_names_partners(const struct pk_member *member,
+				     const struct pk_member_call *call)
 {
-	const struct pk_clock_estimate *clock = &member->traces[trace].clock;
+	const struct pk_trace_plan *trace = member->traces[call->trace].plan;
 
-	return pk_job_clamp(clock->offset + time + pk_drift_at(clock->drift, time));
+	if (pk_is_send_or_receive(call->operation))
+		return call->peer >= 0 && trace->info.rank >= 0;
+	return call->group || trace->found->group_count <= 1;
 }
 
 static inline const struct pk_step *pk_step_of(const struct pk_member *member,
@@ -69,4 +80,15 @@ static inline int64_t pk_step_number_of(const struct pk_member *member,
 	const struct pk_step *step = pk_step_of(member, call);
 
 	return step ? pk_step_number(member->traces[call->trace].plan, step) : -1;
+}
+
+/* The step's number if the program gave it, so that all ranks have the same; else PK_NO_ID. */
+static inline uint64_t pk_common_step_of(const struct pk_member *member,
+					 const struct pk_member_call *call)
+{
+	const struct pk_step *step = pk_step_of(member, call);
+
+	return step && member->traces[call->trace].plan->found->steps_are_numbered
+		       ? (uint64_t)step->number
+		       : PK_NO_ID;
 }

@@ -9,8 +9,6 @@
 
 #include <stdlib.h>
 
-#include "libtrace/plan/job/fit.h"
-
 /* How many gaps a shift is judged by. */
 #define MOST_GAPS 15
 #define LEAST_GAPS 3
@@ -103,6 +101,16 @@ static int pair_by_key(struct pk_run ours, struct pk_run theirs, bool steps)
 		result = pair_keys(ours, own, own + own_count, other, other + other_count);
 	free(own);
 	return (int)result;
+}
+
+int pk_pair_by_id(struct pk_run ours, struct pk_run theirs)
+{
+	return pair_by_key(ours, theirs, false);
+}
+
+int pk_pair_by_step(struct pk_run ours, struct pk_run theirs)
+{
+	return pair_by_key(ours, theirs, true);
 }
 
 static int64_t lead_at(struct pk_run ours, struct pk_run theirs, ptrdiff_t own, ptrdiff_t other)
@@ -250,7 +258,7 @@ static size_t follow_both_ways(struct pk_run ours, struct pk_run theirs, size_t 
 	return count;
 }
 
-static bool pair_by_gaps(struct pk_run ours, struct pk_run theirs, int64_t loosest)
+bool pk_pair_by_gaps(struct pk_run ours, struct pk_run theirs, int64_t loosest)
 {
 	struct shift shift;
 	size_t start, pairs;
@@ -322,24 +330,25 @@ static enum pk_pairing pair_by_order(struct pk_run ours, struct pk_run theirs,
 
 int pk_pair(struct pk_run ours, struct pk_run theirs, const struct pk_pairing_terms *terms)
 {
-	int result = pair_by_key(ours, theirs, false);
+	int result = pk_pair_by_id(ours, theirs);
 
 	if (result != PK_NO_CLEAR_PAIRING)
 		return result;
-	result = pair_by_key(ours, theirs, true);
+	result = pk_pair_by_step(ours, theirs);
 	if (result < 0 || result == PK_NOTHING_SHARED)
 		return result;
 	/* A device lags its host, so a call may seem to be of the next step. Gaps know better. */
-	if (pair_by_gaps(ours, theirs, terms->loosest))
+	if (pk_pair_by_gaps(ours, theirs, terms->loosest))
 		return PK_PAIRED_SURELY;
 	unpair(ours);
-	return result == PK_PAIRED_SURELY ? pair_by_key(ours, theirs, true)
+	return result == PK_PAIRED_SURELY ? pk_pair_by_step(ours, theirs)
 					  : (int)pair_by_order(ours, theirs, terms);
 }
 
-void pk_pair_by_time(struct pk_run ours, struct pk_run theirs, int64_t tolerance)
+size_t pk_pair_by_time(struct pk_run ours, struct pk_run theirs, int64_t tolerance)
 {
 	ptrdiff_t other = 0;
+	size_t count = 0;
 
 	unpair(ours);
 	for (ptrdiff_t own = 0; is_within(ours, own) && is_within(theirs, other); own++) {
@@ -347,7 +356,81 @@ void pk_pair_by_time(struct pk_run ours, struct pk_run theirs, int64_t tolerance
 		       llabs(lead_at(ours, theirs, own, other + 1)) <=
 			       llabs(lead_at(ours, theirs, own, other)))
 			other++;
-		if (llabs(lead_at(ours, theirs, own, other)) <= tolerance)
+		if (llabs(lead_at(ours, theirs, own, other)) <= tolerance) {
 			ours.calls[own].partner = (uint32_t)other++;
+			count++;
+		}
 	}
+	return count;
+}
+
+/*
+ * Pairs our calls from own up to own_end with theirs from other up to other_end. A rank may come
+ * after the others have timed out, so a lone call of one step on each side need not overlap.
+ */
+static void pair_between(struct pk_run ours, size_t own, size_t own_end, struct pk_run theirs,
+			 size_t other, size_t other_end, int64_t tolerance)
+{
+	bool is_lone = own && own + 1 == own_end && other + 1 == other_end;
+
+	while (own < own_end && other < other_end) {
+		struct pk_run_call *call = &ours.calls[own];
+		const struct pk_run_call *next = &theirs.calls[other];
+		bool is_early = call->end + tolerance < next->start;
+		bool is_late = next->end + tolerance < call->start;
+
+		if (call->id != PK_NO_ID && next->id != PK_NO_ID) {
+			is_early = call->id < next->id;
+			is_late = call->id > next->id;
+		} else if (is_lone && call->step != PK_NO_ID && call->step == next->step) {
+			is_early = is_late = false;
+		}
+		if (!is_early && !is_late)
+			call->partner = (uint32_t)other;
+		own += !is_late;
+		other += !is_early;
+	}
+}
+
+/* Two threads that start their calls at one moment may do so in either order. Their ends tell. */
+static void uncross(struct pk_run_call *first, struct pk_run theirs)
+{
+	struct pk_run_call *second = first + 1;
+	const struct pk_run_call *one = &theirs.calls[first->partner], *two = one + 1;
+
+	if (first->id == PK_NO_ID &&
+	    PK_MIN(second->start - first->start, two->start - one->start) <= PK_SAME_END_NS &&
+	    second->start < first->end && two->start < one->end &&
+	    2 * (llabs(first->end - two->end) + llabs(second->end - one->end)) <
+		    llabs(first->end - one->end) + llabs(second->end - two->end)) {
+		first->partner++;
+		second->partner--;
+	}
+}
+
+void pk_pair_the_rest(struct pk_run ours, struct pk_run theirs, int64_t tolerance)
+{
+	size_t own = 0, other = 0;
+
+	/* Ids may pair calls out of their order, and then there is no telling what lies between. */
+	for (size_t i = 0; i < ours.count; i++) {
+		if (ours.calls[i].partner == PK_UNPAIRED)
+			continue;
+		if (ours.calls[i].partner < other)
+			return;
+		other = ours.calls[i].partner + 1;
+	}
+	other = 0;
+	for (size_t i = 0; i <= ours.count; i++) {
+		size_t partner = i < ours.count ? ours.calls[i].partner : theirs.count;
+
+		if (partner == PK_UNPAIRED)
+			continue;
+		pair_between(ours, own, i, theirs, other, partner, tolerance);
+		own = i + 1;
+		other = partner + 1;
+	}
+	for (struct pk_run_call *call = ours.calls; call + 1 < ours.calls + ours.count; call++)
+		if (call[1].partner != PK_UNPAIRED && call[1].partner == (size_t)call->partner + 1)
+			uncross(call, theirs);
 }

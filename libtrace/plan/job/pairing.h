@@ -2,10 +2,21 @@
 /* Tells which calls of two runs of one series are the same call, whatever their clocks say. */
 #pragma once
 
-#include "libtrace/plan/job/job.h"
+#include "libtrace/plan/job/members.h"
+
+/* How far apart the ends of one call may be, beyond the clocks' noise. */
+#define PK_SAME_END_NS 100000
+/* The median distance within which ranks leave a call: on a device, and on a busy host. */
+#define PK_TIGHT_SPREAD_NS 50000
+#define PK_BUSY_SPREAD_NS 1000000
+
+static inline int64_t pk_usual_spread(unsigned library)
+{
+	return pk_ends_loosely(library) ? PK_BUSY_SPREAD_NS : PK_TIGHT_SPREAD_NS;
+}
 
 struct pk_run_call {
-	int64_t end;
+	int64_t start, end;
 	uint64_t id, step; /* PK_NO_ID where every rank need not have the same */
 	uint32_t number;   /* the caller's */
 	uint32_t partner;  /* of ours: a place in theirs, or PK_UNPAIRED */
@@ -32,5 +43,21 @@ struct pk_pairing_terms {
 
 /* Sets each partner of ours, and returns an enum pk_pairing or -ENOMEM. */
 int pk_pair(struct pk_run ours, struct pk_run theirs, const struct pk_pairing_terms *terms);
-/* For runs on one clock: pairs the calls that end within tolerance. */
-void pk_pair_by_time(struct pk_run ours, struct pk_run theirs, int64_t tolerance);
+/* These two use only the first of its ways, or only the second. */
+int pk_pair_by_id(struct pk_run ours, struct pk_run theirs);
+bool pk_pair_by_gaps(struct pk_run ours, struct pk_run theirs, int64_t loosest);
+/* Pairs the calls of each step in order, where both runs have equally many in it. */
+int pk_pair_by_step(struct pk_run ours, struct pk_run theirs);
+
+/* For runs on one clock: pairs the calls that end within tolerance, and returns how many. */
+size_t pk_pair_by_time(struct pk_run ours, struct pk_run theirs, int64_t tolerance);
+/* For runs on one clock that are mostly paired: pairs the calls between, whatever their ends. */
+void pk_pair_the_rest(struct pk_run ours, struct pk_run theirs, int64_t tolerance);
+
+static inline struct pk_run_call pk_run_call_of(const struct pk_member *member,
+						const struct pk_member_call *call, uint32_t number)
+{
+	return (struct pk_run_call){ call->time.start, call->time.end,
+				     call->id,	       pk_common_step_of(member, call),
+				     number,	       PK_UNPAIRED };
+}
