@@ -150,14 +150,20 @@ libtrace_a_SOURCES += \
 	libtrace/plan/job/blame.c \
 	libtrace/plan/job/evidence.c libtrace/plan/job/evidence.h \
 	libtrace/plan/job/fit.c libtrace/plan/job/fit.h \
+	libtrace/plan/job/groups.c libtrace/plan/job/groups.h \
 	libtrace/plan/job/islands.c libtrace/plan/job/islands.h \
 	libtrace/plan/job/job.c libtrace/plan/job/job.h \
 	libtrace/plan/job/job_list.c libtrace/plan/job/job_list.h \
+	libtrace/plan/job/leftovers.c libtrace/plan/job/leftovers.h \
 	libtrace/plan/job/match.c libtrace/plan/job/match.h \
 	libtrace/plan/job/members.c libtrace/plan/job/members.h \
+	libtrace/plan/job/mismatches.c libtrace/plan/job/mismatches.h \
 	libtrace/plan/job/pairing.c libtrace/plan/job/pairing.h \
+	libtrace/plan/job/pipelines.c libtrace/plan/job/pipelines.h \
 	libtrace/plan/job/separate.c libtrace/plan/job/separate.h \
-	libtrace/plan/job/stretches.c libtrace/plan/job/stretches.h
+	libtrace/plan/job/stretches.c libtrace/plan/job/stretches.h \
+	libtrace/plan/job/told.c libtrace/plan/job/told.h \
+	libtrace/plan/job/untold.c libtrace/plan/job/untold.h
 libtrace_a_SOURCES += \
 	libtrace/lanes/arrows.c \
 	libtrace/lanes/binding.c libtrace/lanes/binding.h \

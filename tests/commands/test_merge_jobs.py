@@ -133,8 +133,10 @@ class Clocks(JobTest):
                 self.merge(*(f"job/cycle0/worker{2 * node + n}.json" for n in (0, 1)),
                            "--strip-metadata", to=f"node{node}.json")
             self.merge("node0.json", "node1.json", "--align", "auto", "--report", "two.json")
-            self.assertEqual([entry["alignment"] for entry in load("two.json")["inputs"]],
-                             flat.alignments)
+            # Only the metadata lists the groups in which untold calls may have met.
+            ignored = {} if job.groups else {"late_ns": 0}
+            self.assertEqual([entry["alignment"] | ignored for entry in load("two.json")["inputs"]],
+                             [entry | ignored for entry in flat.alignments])
 
     def test_a_first_rank_that_shares_no_call_does_not_keep_the_others_apart(self):
         job = Job(13, rows=1, columns=4)

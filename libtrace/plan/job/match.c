@@ -9,7 +9,10 @@
 
 #include "libtrace/plan/job/islands.h"
 #include "libtrace/plan/job/job_list.h"
-#include "libtrace/plan/job/members.h"
+#include "libtrace/plan/job/mismatches.h"
+#include "libtrace/plan/job/pipelines.h"
+#include "libtrace/plan/job/told.h"
+#include "libtrace/plan/job/untold.h"
 
 /* The reference has no estimate. Its matches are the calls by which others may be measured. */
 static void count_reference_matches(struct pk_job *job)
@@ -45,6 +48,43 @@ static int find_jobs_and_clocks(struct pk_job *job, struct pk_error *err)
 	return 0;
 }
 
+/* Ranks of one host share a clock, which is then more exact than what their calls say of it. */
+static void keep_clocks_that_agree(struct pk_job *job)
+{
+	for (struct pk_member_trace *trace = job->traces; trace < job->traces + job->trace_count;
+	     trace++)
+		if (!trace->clock.drift.ppb && trace->move <= trace->clock.noise &&
+		    -trace->move <= trace->clock.noise)
+			trace->clock.offset -= trace->move;
+}
+
+static int pair_by_groups(struct pk_leftovers *leftovers, struct pk_error *err)
+{
+	struct pk_groups groups = { 0 };
+	int r = pk_groups_read(leftovers->job, &groups, err);
+
+	if (r == 0 &&
+	    (pk_pair_untold(leftovers, &groups) < 0 || pk_pair_pipelines(leftovers, &groups) < 0))
+		r = pk_fail_nomem(err);
+	pk_groups_free(&groups);
+	return r;
+}
+
+static int pair_the_rest(struct pk_job *job, struct pk_error *err)
+{
+	struct pk_leftovers leftovers = { .job = job };
+	int r = pk_job_drop_calls(job, 2) < 0 ? pk_fail_nomem(err)
+					      : pk_leftovers_load(&leftovers, err);
+
+	if (r == 0 && leftovers.count)
+		r = pk_pair_told(&leftovers) < 0 ? pk_fail_nomem(err)
+						 : pair_by_groups(&leftovers, err);
+	pk_leftovers_free(&leftovers);
+	if (r == 0)
+		r = pk_find_mismatches(job, err);
+	return r == 0 && pk_job_drop_calls(job, 1) < 0 ? pk_fail_nomem(err) : r;
+}
+
 static void add_slice(struct pk_job *job, struct pk_shared_call *shared,
 		      const struct pk_member *member, const struct pk_member_call *call)
 {
@@ -67,14 +107,9 @@ static int add_slices(struct pk_job *job, uint32_t number, const struct pk_membe
 	const struct pk_member *member = &job->members[number];
 
 	for (uint32_t i = 0; i < calls->count; i++) {
-		if (member->shared[i] == PK_UNPAIRED) {
-			ssize_t series = pk_told_series(job, member, &calls->list[i]);
-			ssize_t call = series < 0 ? series : pk_job_add_call(job, (uint32_t)series);
-
-			if (call < 0)
-				return -ENOMEM;
-			pk_job_take_part(job, number, i, (uint32_t)call);
-		}
+		if (member->shared[i] == PK_UNPAIRED &&
+		    pk_member_call_alone(job, number, i, &calls->list[i]) < 0)
+			return -ENOMEM;
 		add_slice(job, &job->calls[member->shared[i]], member, &calls->list[i]);
 	}
 	return 0;
@@ -104,5 +139,9 @@ int pk_job_match(struct pk_plan *plan, struct pk_error *err)
 	plan->job = job;
 	job->plan = plan;
 	r = find_jobs_and_clocks(job, err);
+	if (r == 0 && job->participant_count > 1) {
+		keep_clocks_that_agree(job);
+		r = pair_the_rest(job, err);
+	}
 	return r < 0 ? r : describe_calls(job, err);
 }

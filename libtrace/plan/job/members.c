@@ -188,6 +188,18 @@ ssize_t pk_told_series(struct pk_job *job, const struct pk_member *member,
 	return pk_job_add_series(job, &series);
 }
 
+int pk_member_call_alone(struct pk_job *job, uint32_t member, uint32_t place,
+			 const struct pk_member_call *call)
+{
+	ssize_t series = pk_told_series(job, &job->members[member], call);
+	ssize_t shared = series < 0 ? series : pk_job_add_call(job, (uint32_t)series);
+
+	if (shared < 0)
+		return -ENOMEM;
+	pk_job_take_part(job, member, place, (uint32_t)shared);
+	return 0;
+}
+
 static int32_t step_at(const struct pk_trace *trace, int64_t time)
 {
 	size_t begun = pk_trace_steps_begun(trace, time);

@@ -45,6 +45,10 @@ void pk_member_calls_free(struct pk_member_calls *calls);
 ssize_t pk_told_series(struct pk_job *job, const struct pk_member *member,
 		       const struct pk_member_call *call);
 
+/* Gives the member's call at that place a shared call of its own. Returns 0 or -ENOMEM. */
+int pk_member_call_alone(struct pk_job *job, uint32_t member, uint32_t place,
+			 const struct pk_member_call *call);
+
 static inline bool pk_is_send_or_receive(unsigned operation)
 {
 	return operation == PK_SEND || operation == PK_RECEIVE;

@@ -103,16 +103,6 @@ static int pair_by_key(struct pk_run ours, struct pk_run theirs, bool steps)
 	return (int)result;
 }
 
-int pk_pair_by_id(struct pk_run ours, struct pk_run theirs)
-{
-	return pair_by_key(ours, theirs, false);
-}
-
-int pk_pair_by_step(struct pk_run ours, struct pk_run theirs)
-{
-	return pair_by_key(ours, theirs, true);
-}
-
 static int64_t lead_at(struct pk_run ours, struct pk_run theirs, ptrdiff_t own, ptrdiff_t other)
 {
 	return theirs.calls[other].end - ours.calls[own].end;
@@ -258,7 +248,7 @@ static size_t follow_both_ways(struct pk_run ours, struct pk_run theirs, size_t 
 	return count;
 }
 
-bool pk_pair_by_gaps(struct pk_run ours, struct pk_run theirs, int64_t loosest)
+static bool pair_by_gaps(struct pk_run ours, struct pk_run theirs, int64_t loosest)
 {
 	struct shift shift;
 	size_t start, pairs;
@@ -328,20 +318,47 @@ static enum pk_pairing pair_by_order(struct pk_run ours, struct pk_run theirs,
 	return PK_PAIRED_BY_ORDER;
 }
 
+/*
+ * Gaps have paired the calls. On a busy host they may skip one, and pair its neighbour wrongly. So
+ * steps count instead if they mostly say the same and pair more.
+ */
+static int prefer_steps(struct pk_run ours, struct pk_run theirs)
+{
+	uint32_t *by_gaps = malloc(ours.count * sizeof(*by_gaps));
+	size_t gap_pairs = 0, step_pairs = 0, same = 0;
+	int r;
+
+	if (!by_gaps)
+		return -ENOMEM;
+	for (size_t i = 0; i < ours.count; i++)
+		by_gaps[i] = ours.calls[i].partner;
+	r = pair_by_key(ours, theirs, true);
+	for (size_t i = 0; i < ours.count; i++) {
+		gap_pairs += by_gaps[i] != PK_UNPAIRED;
+		step_pairs += ours.calls[i].partner != PK_UNPAIRED;
+		same += by_gaps[i] != PK_UNPAIRED && by_gaps[i] == ours.calls[i].partner;
+	}
+	for (size_t i = 0; (step_pairs <= gap_pairs || 2 * same <= gap_pairs) && i < ours.count;
+	     i++)
+		ours.calls[i].partner = by_gaps[i];
+	free(by_gaps);
+	return r < 0 ? r : PK_PAIRED_SURELY;
+}
+
 int pk_pair(struct pk_run ours, struct pk_run theirs, const struct pk_pairing_terms *terms)
 {
-	int result = pk_pair_by_id(ours, theirs);
+	int result = pair_by_key(ours, theirs, false);
 
 	if (result != PK_NO_CLEAR_PAIRING)
 		return result;
-	result = pk_pair_by_step(ours, theirs);
+	result = pair_by_key(ours, theirs, true);
 	if (result < 0 || result == PK_NOTHING_SHARED)
 		return result;
 	/* A device lags its host, so a call may seem to be of the next step. Gaps know better. */
-	if (pk_pair_by_gaps(ours, theirs, terms->loosest))
-		return PK_PAIRED_SURELY;
+	if (pair_by_gaps(ours, theirs, terms->loosest))
+		return result == PK_PAIRED_SURELY ? prefer_steps(ours, theirs) : PK_PAIRED_SURELY;
 	unpair(ours);
-	return result == PK_PAIRED_SURELY ? pk_pair_by_step(ours, theirs)
+	return result == PK_PAIRED_SURELY ? pair_by_key(ours, theirs, true)
 					  : (int)pair_by_order(ours, theirs, terms);
 }
 

@@ -43,11 +43,6 @@ struct pk_pairing_terms {
 
 /* Sets each partner of ours, and returns an enum pk_pairing or -ENOMEM. */
 int pk_pair(struct pk_run ours, struct pk_run theirs, const struct pk_pairing_terms *terms);
-/* These two use only the first of its ways, or only the second. */
-int pk_pair_by_id(struct pk_run ours, struct pk_run theirs);
-bool pk_pair_by_gaps(struct pk_run ours, struct pk_run theirs, int64_t loosest);
-/* Pairs the calls of each step in order, where both runs have equally many in it. */
-int pk_pair_by_step(struct pk_run ours, struct pk_run theirs);
 
 /* For runs on one clock: pairs the calls that end within tolerance, and returns how many. */
 size_t pk_pair_by_time(struct pk_run ours, struct pk_run theirs, int64_t tolerance);

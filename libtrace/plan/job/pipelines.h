@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "libtrace/plan/job/groups.h"
+#include "libtrace/plan/job/leftovers.h"
+
+/*
+ * Pairs the sends and receives that name no peer. It may shift the job's clock of a member that is
+ * on no island. Returns 0 or -ENOMEM.
+ */
+int pk_pair_pipelines(struct pk_leftovers *all, const struct pk_groups *groups);
