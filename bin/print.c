@@ -7,9 +7,8 @@
 
 #include "bin/cli.h"
 #include "common/json.h"
+#include "common/printable.h"
 #include "common/text.h"
-
-#define MAX_COLUMNS 32
 
 void print_text_part(FILE *stream, const char *text, size_t len)
 {
@@ -32,28 +31,13 @@ void print_text(FILE *stream, const char *text)
 
 void print_csv_text(const char *text)
 {
-	char first = text[strspn(text, "'")];
-
-	fputs(first && strchr("=+-@", first) ? "\"'" : "\"", stdout);
+	fputs(pk_looks_like_formula(text) ? "\"'" : "\"", stdout);
 	for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {
 		print_text_part(stdout, text, (size_t)(quote - text));
 		fputs("\"\"", stdout);
 	}
 	print_text(stdout, text);
 	putchar('"');
-}
-
-static size_t printed_width(const char *text)
-{
-	size_t width = 0;
-
-	while (*text) {
-		size_t length = pk_printable_length(text);
-
-		width += length ? 1 : strlen("\\x00");
-		text += length ? length : 1;
-	}
-	return width;
 }
 
 int print_json(struct json_object *document, bool failed)
@@ -101,34 +85,21 @@ void table_add(struct table *table, const char *format, ...)
 	free(cell);
 }
 
-static void print_cell(FILE *stream, const char *cell, size_t width, char alignment, bool last)
-{
-	int padding = (int)(width - printed_width(cell));
-
-	if (alignment == 'r')
-		fprintf(stream, "%*s", padding, "");
-	print_text(stream, cell);
-	if (last)
-		fputc('\n', stream);
-	else
-		fprintf(stream, "%*s", alignment == 'r' ? 2 : padding + 2, "");
-}
-
 int table_print(struct table *table, FILE *stream)
 {
-	size_t columns = strnlen(table->layout, MAX_COLUMNS), widths[MAX_COLUMNS] = { 0 };
-	const struct pk_buf *cells = &table->cells;
-	int status = cells->failed ? cli_error("out of memory") : CLI_OK;
-	size_t len = cells->failed || !columns ? 0 : cells->len;
+	struct pk_buf line = { .failed = table->cells.failed };
+	size_t widths[PK_MOST_COLUMNS] = { 0 };
+	int status;
 
-	for (size_t at = 0, i = 0; at < len; at += strlen(cells->data + at) + 1, i++) {
-		size_t width = printed_width(cells->data + at);
-
-		widths[i % columns] = PK_MAX(widths[i % columns], width);
+	if (!line.failed)
+		pk_measure_columns(table->layout, &table->cells, widths);
+	for (size_t at = 0; !line.failed && at < table->cells.len; line.len = 0) {
+		at = pk_buf_add_row(&line, table->layout, &table->cells, at, widths);
+		if (!line.failed)
+			fwrite(line.data, 1, line.len, stream);
 	}
-	for (size_t at = 0, i = 0; at < len; at += strlen(cells->data + at) + 1, i++)
-		print_cell(stream, cells->data + at, widths[i % columns],
-			   table->layout[i % columns], (i + 1) % columns == 0);
+	status = line.failed ? cli_error("out of memory") : CLI_OK;
+	pk_buf_free(&line);
 	pk_buf_free(&table->cells);
 	return status;
 }

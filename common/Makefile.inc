@@ -10,6 +10,7 @@ common_sources = \
 	common/options.c common/options.h \
 	common/output.c common/output.h \
 	common/output_set.c common/output_set.h \
+	common/printable.c common/printable.h \
 	common/span.h \
 	common/spool.c common/spool.h \
 	common/text.c common/text.h \

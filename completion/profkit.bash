@@ -6,6 +6,7 @@ _profkit_values() {
 	*merge*:--format) echo json perfetto ;;
 	*merge*:--align) echo clock auto collectives start event= ;;
 	*merge*:--only) echo device host ;;
+	*merge*:--table) echo steps idle operators collectives memory work ;;
 	*merge*:--step) echo slowest ;;
 	*merge*:--level) echo {1..9} ;;
 	*info*:--from | *info*:--to) echo device-count host-count sample monotonic unix ;;

@@ -4,9 +4,11 @@
 
 #include <stdlib.h>
 
+#include "libtrace/analysis/compare/compare.h"
 #include "libtrace/input/input.h"
 #include "libtrace/lanes/lanes.h"
 #include "libtrace/output/summary/page.h"
+#include "libtrace/output/summary/table_writers.h"
 #include "libtrace/output/write.h"
 #include "libtrace/plan/job/job.h"
 #include "libtrace/summary/stage.h"
@@ -16,8 +18,13 @@
 #define CHUNK_SIZE ((size_t)256 * 1024)
 
 struct pk_merge {
+	struct pk_env env;
+	pthread_mutex_t hook_lock;
+	struct pk_meter meter;
+	struct pk_spool spool;
+	bool is_open; /* those four can be used */
 	struct pk_sources sources;
-	struct pk_plan plan; /* its env ends with the run */
+	struct pk_plan plan;
 	struct pk_merge_summary summary;
 	struct pk_given_inputs inputs;	/* during the run */
 	struct pk_summary *job_summary; /* if it was asked for */
@@ -99,6 +106,106 @@ static int run_stages(const struct pk_env *env, struct pk_merge *merge, struct p
 	return r;
 }
 
+static struct pk_merge *start(const struct pk_env *env, struct pk_given_inputs inputs)
+{
+	struct pk_merge *merge = malloc(sizeof(*merge));
+
+	if (!merge)
+		return NULL;
+	*merge = (struct pk_merge){ .env = *env,
+				    .hook_lock = PTHREAD_MUTEX_INITIALIZER,
+				    .is_open = true,
+				    .inputs = inputs };
+	merge->env.hooks = (struct pk_hooks){ env->opts.warn, env->opts.progress, env->opts.user,
+					      &merge->hook_lock };
+	merge->env.meter = &merge->meter;
+	merge->env.spool = &merge->spool;
+	pk_spool_init(&merge->spool, env->opts.max_temp_bytes);
+	return merge;
+}
+
+/* Gives the temporary space back. The results stay. */
+static void stop(struct pk_merge *merge)
+{
+	if (!merge->is_open)
+		return;
+	merge->is_open = false;
+	merge->plan.env = NULL;
+	pk_spool_close(&merge->spool);
+	pthread_mutex_destroy(&merge->hook_lock);
+}
+
+static int discover(struct pk_merge *merge, struct pk_error *err)
+{
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < merge->inputs.count; i++)
+		r = merge->inputs.paths[i]
+			    ? pk_discover(&merge->env, merge->inputs.paths[i], &merge->sources, err)
+			    : pk_fail(err, -EINVAL, "input %zu is NULL", i);
+	return r;
+}
+
+static void warn_of_baseline(void *user, const struct pk_error *what)
+{
+	struct pk_error copy = *what;
+
+	pk_error_prefix(&copy, "baseline: ");
+	pk_warn_error(user, &copy);
+}
+
+static int tell_of_baseline(void *user, const struct pk_progress *progress)
+{
+	return pk_progress(user, progress->stage, progress->done, progress->total, NULL);
+}
+
+/* The baseline is cut as the new run is, and is as safe from being replaced by an output. */
+static struct pk_merge *start_baseline(const struct pk_env *env)
+{
+	struct pk_merge *baseline = start(
+		env, (struct pk_given_inputs){ env->opts.baselines, env->opts.baseline_count });
+
+	if (!baseline)
+		return NULL;
+	baseline->env.keeps_run = false;
+	baseline->env.opts.label_count = baseline->env.opts.offset_count = 0;
+	baseline->env.opts.each_kernel = NULL;
+	baseline->env.opts.each_log = NULL;
+	baseline->env.hooks = (struct pk_hooks){ warn_of_baseline, tell_of_baseline,
+						 (void *)&env->hooks, &baseline->hook_lock };
+	return baseline;
+}
+
+static int sum_up_baseline(struct pk_merge *baseline, struct pk_error *err)
+{
+	const struct pk_sources *sources = &baseline->sources;
+	int r = discover(baseline, err);
+
+	if (r == 0 && sources->count == 1)
+		r = pk_read_stored_summary(&baseline->env, &sources->list[0]->store,
+					   &baseline->job_summary, err);
+	if (r == 0)
+		r = run_stages(&baseline->env, baseline, NULL, err);
+	stop(baseline);
+	if (r < 0 && r != -ENOMEM && r != -ECANCELED)
+		pk_error_prefix(err, "baseline: ");
+	return PK_MIN(r, 0);
+}
+
+/* The baseline comes first, since a wrong name should fail before the long work does. */
+static int run_beside_baseline(struct pk_merge *merge, struct pk_error *err)
+{
+	struct pk_merge *baseline = start_baseline(&merge->env);
+	int r = baseline ? sum_up_baseline(baseline, err) : pk_fail_nomem(err);
+
+	if (r == 0)
+		r = run_stages(&merge->env, merge, NULL, err);
+	if (r == 0)
+		r = pk_compare(&merge->env, baseline->job_summary, merge->job_summary, err);
+	pk_merge_free(baseline);
+	return r;
+}
+
 static int keep_waiting(const void *env, struct pk_error *err)
 {
 	return pk_env_advance(env, "writing", 0, err);
@@ -125,7 +232,8 @@ static int merge_sources(const struct pk_env *env, struct pk_merge *merge, struc
 	if (r == 0)
 		r = open_output(env, &page, env->opts.page, err);
 	if (r == 0)
-		r = run_stages(env, merge, &output, err);
+		r = env->opts.baseline_count ? run_beside_baseline(merge, err)
+					     : run_stages(env, merge, &output, err);
 	if (r == 0 && env->opts.report)
 		r = pk_report(&merge->plan, &merge->summary, &report, err);
 	if (r == 0 && env->opts.page)
@@ -146,28 +254,31 @@ static int merge_sources(const struct pk_env *env, struct pk_merge *merge, struc
 	return r;
 }
 
-static int run(struct pk_env env, const char *const *inputs, size_t input_count,
-	       struct pk_merge *merge, struct pk_error *err)
+static int run(struct pk_env *env, struct pk_given_inputs inputs, const struct pk_merge_opts *opts,
+	       struct pk_merge **out, struct pk_error *err)
 {
-	pthread_mutex_t hook_lock = PTHREAD_MUTEX_INITIALIZER;
-	struct pk_meter meter = { 0 };
-	struct pk_spool spool;
-	int r = 0;
+	struct pk_error unwanted;
+	struct pk_merge *merge;
+	int r;
 
-	env.hooks =
-		(struct pk_hooks){ env.opts.warn, env.opts.progress, env.opts.user, &hook_lock };
-	merge->inputs = (struct pk_given_inputs){ inputs, input_count };
-	env.meter = &meter;
-	env.spool = &spool;
-	pk_spool_init(&spool, env.opts.max_temp_bytes);
-	for (size_t i = 0; r == 0 && i < input_count; i++)
-		r = inputs[i] ? pk_discover(&env, inputs[i], &merge->sources, err)
-			      : pk_fail(err, -EINVAL, "input %zu is NULL", i);
+	err = err ? err : &unwanted;
+	if (out)
+		*out = NULL;
+	if (!inputs.paths || !inputs.count || (env->output && !*env->output))
+		return pk_fail(err, -EINVAL, "a merge needs an input and an output");
+	r = pk_take_options(env, opts, err);
+	if (r < 0)
+		return r;
+	merge = start(env, inputs);
+	r = merge ? discover(merge, err) : pk_fail_nomem(err);
 	if (r == 0)
-		r = merge_sources(&env, merge, err);
-	merge->plan.env = NULL;
-	pk_spool_close(&spool);
-	pthread_mutex_destroy(&hook_lock);
+		r = merge_sources(&merge->env, merge, err);
+	if (r == 0 && !env->keeps_run)
+		stop(merge);
+	if (r == 0 && out)
+		*out = merge;
+	else
+		pk_merge_free(merge);
 	return r;
 }
 
@@ -176,25 +287,8 @@ int pk_merge_tuned(const char *const *inputs, size_t input_count, const char *ou
 		   struct pk_merge **out, struct pk_error *err)
 {
 	struct pk_env env = { .output = output, .tuning = *tuning };
-	struct pk_error unwanted;
-	struct pk_merge *merge;
-	int r;
 
-	if (out)
-		*out = NULL;
-	if (!inputs || !input_count || (output && !*output))
-		return pk_fail(err, -EINVAL, "a merge needs an input and an output");
-	r = pk_take_options(&env, opts, err);
-	if (r < 0)
-		return r;
-	merge = calloc(1, sizeof(*merge));
-	r = merge ? run(env, inputs, input_count, merge, err ? err : &unwanted)
-		  : pk_fail_nomem(err);
-	if (r == 0 && out)
-		*out = merge;
-	else
-		pk_merge_free(merge);
-	return r;
+	return run(&env, (struct pk_given_inputs){ inputs, input_count }, opts, out, err);
 }
 
 int pk_merge_run(const char *const *inputs, size_t input_count, const char *output,
@@ -203,6 +297,53 @@ int pk_merge_run(const char *const *inputs, size_t input_count, const char *outp
 	const struct pk_tuning tuning = { pk_scanner_fastest(), CHUNK_SIZE };
 
 	return pk_merge_tuned(inputs, input_count, output, opts, &tuning, out, err);
+}
+
+int pk_merge_open(const char *const *inputs, size_t input_count, const struct pk_merge_opts *opts,
+		  struct pk_merge **out, struct pk_error *err)
+{
+	struct pk_env env = { .keeps_run = true, .tuning = { pk_scanner_fastest(), CHUNK_SIZE } };
+
+	return run(&env, (struct pk_given_inputs){ inputs, input_count }, opts, out, err);
+}
+
+static int find_table(const struct pk_merge *merge, const char *name, const struct pk_table **table,
+		      struct pk_error *err)
+{
+	*table = name ? pk_table_named(name) : NULL;
+	if (!merge || !merge->is_open)
+		return pk_fail(err, -EINVAL, "a table needs a merge from pk_merge_open()");
+	return *table ? 0
+		      : pk_fail(err, -EINVAL, "no table has that name; pk_table_name() lists them");
+}
+
+int pk_merge_table(struct pk_merge *merge, const char *table, pk_row_fn row, void *user,
+		   struct pk_error *err)
+{
+	const struct pk_table *found;
+	struct pk_error unwanted;
+	int r = find_table(merge, table, &found, err);
+
+	if (r < 0)
+		return r;
+	return found->rows(&merge->plan, merge->job_summary, &(struct pk_row_sink){ row, user },
+			   err ? err : &unwanted);
+}
+
+int pk_merge_write_table(struct pk_merge *merge, const char *table, enum pk_table_format format,
+			 pk_summary_write_fn write, void *user, struct pk_error *err)
+{
+	struct pk_printer out = { .write = write, .user = user };
+	const struct pk_table *found;
+	struct pk_error unwanted;
+	int r = find_table(merge, table, &found, err);
+
+	if (r < 0)
+		return r;
+	if ((unsigned)format > PK_TABLE_JSON)
+		return pk_fail(err, -EINVAL, "the format is unknown to this release of libtrace");
+	return pk_write_table(&out, format, found, &merge->plan, merge->job_summary,
+			      err ? err : &unwanted);
 }
 
 const struct pk_merge_summary *pk_merge_get_summary(const struct pk_merge *merge)
@@ -231,6 +372,7 @@ void pk_merge_free(struct pk_merge *merge)
 {
 	if (!merge)
 		return;
+	stop(merge);
 	pk_summary_free(merge->job_summary);
 	pk_plan_free(&merge->plan);
 	pk_sources_free(&merge->sources);

@@ -31,6 +31,9 @@ static const char *objection_to_names(const struct pk_merge_opts *opts)
 	for (size_t i = 0; i < opts->drop_process_count; i++)
 		if (!opts->drop_processes || !opts->drop_processes[i] || !*opts->drop_processes[i])
 			return "--drop-process must not be empty";
+	for (size_t i = 0; i < opts->baseline_count; i++)
+		if (!opts->baselines || !opts->baselines[i] || !*opts->baselines[i])
+			return "--baseline must not be empty";
 	for (size_t i = 0; i < opts->offset_count; i++)
 		if (!opts->offsets || !opts->offsets[i].label)
 			return "an offset needs a label";
@@ -48,6 +51,8 @@ static const char *objection(const struct pk_env *env)
 	if (pk_env_has(env, PK_MERGE_ALLOW_EMPTY) &&
 	    (env->output || opts->report || pk_sums_up(env)))
 		return "PK_MERGE_ALLOW_EMPTY goes with no output, report or summary";
+	if (env->output && opts->baseline_count)
+		return "--baseline compares two runs, and writes no merge";
 	if (opts->page && ((env->output && pk_same_path(opts->page, env->output)) ||
 			   (opts->report && pk_same_path(opts->page, opts->report))))
 		return "the page needs a name of its own";

@@ -7,16 +7,26 @@
 #include "common/text.h"
 
 static const char help[] =
-	"Usage: prof-merge [OPTION]... INPUT... -o OUT\n"
-	"       prof-merge [OPTION]... INPUT... --summary [--json] [--html FILE]\n"
+	"Usage: prof-merge [OPTION]... INPUT... --summary [--json] [--html FILE]\n"
+	"       prof-merge [OPTION]... INPUT... --table NAME [--csv | --json]\n"
+	"       prof-merge [OPTION]... INPUT... --baseline OLD [--max-slowdown 5%]\n"
+	"       prof-merge [OPTION]... INPUT... -o OUT\n"
 	"       prof-merge -in A.json,B.json -out OUT\n"
 	"\n"
-	"Merge traces into one timeline for Perfetto, or say why their job is slow.\n"
+	"Say why a job is slow, compare two runs, or merge traces for Perfetto.\n"
 	"\n"
 	"INPUT is a trace (Chrome JSON, Perfetto, XSpace, or what Nsight Systems, ROCm\n"
 	"or Ascend exports), a gzip, tar, zip or folder of them, or - for standard input.\n"
 	"\n"
 	"Options:\n"
+	"      --summary            say where a step's time goes, and what to fix\n"
+	"      --html FILE          write the summary as one page with charts\n"
+	"      --table NAME         print steps, idle, operators, collectives, memory or\n"
+	"                           work as a table\n"
+	"      --json               print the summary or the table as JSON\n"
+	"      --csv                print the table as CSV\n"
+	"      --baseline OLD       compare with an earlier run, or its stored summary\n"
+	"      --max-slowdown N%    fail if the step is slower than OLD's by more\n"
 	"  -o, --output OUT         a .json, .json.gz or .pftrace file, or - for\n"
 	"                           standard output\n"
 	"      --format FORMAT      json or perfetto (protobuf), whatever OUT is called\n"
@@ -25,9 +35,6 @@ static const char help[] =
 	"      --level N            gzip level from 1 (default) to 9\n"
 	"      --label NAME         name an input; once for each, in order\n"
 	"      --report FILE        write what happened as JSON\n"
-	"      --summary            say where the time went, and who holds the job up\n"
-	"      --json               print that summary as JSON\n"
-	"      --html FILE          write that summary as one page with charts\n"
 	"      --align HOW          clock (default), auto, collectives, start or\n"
 	"                           event=NAME\n"
 	"      --collective GLOB    slices with such a name are collectives too\n"
@@ -54,14 +61,17 @@ static const char help[] =
 	"      --version            show the version\n"
 	"\n"
 	"Examples:\n"
-	"  prof-merge ranks/ -o all.json.gz\n"
 	"  prof-merge ranks/ --summary\n"
-	"  prof-merge ranks/ --align auto --step 3 -o step3.json.gz\n"
+	"  prof-merge ranks/ --table operators --csv > operators.csv\n"
+	"  prof-merge today/ --baseline yesterday/ --max-slowdown 5%\n"
+	"  prof-merge ranks/ --align auto --step 3 -o step3.pftrace\n"
 	"  prof-merge a.json b.json --label old --label new --align start -o both.json\n";
 
 enum {
 	OPTION_ALIGN = CLI_FIRST_OPTION,
+	OPTION_BASELINE,
 	OPTION_COLLECTIVE,
+	OPTION_CSV,
 	OPTION_DROP_CAT,
 	OPTION_DROP_PROCESS,
 	OPTION_FORCE,
@@ -74,6 +84,7 @@ enum {
 	OPTION_LABEL,
 	OPTION_LEVEL,
 	OPTION_MAX_SLICES,
+	OPTION_MAX_SLOWDOWN,
 	OPTION_MAX_TEMP,
 	OPTION_MIN_DUR,
 	OPTION_OFFSET,
@@ -86,12 +97,15 @@ enum {
 	OPTION_STRIP_ARGS,
 	OPTION_STRIP_METADATA,
 	OPTION_SUMMARY,
+	OPTION_TABLE,
 	OPTION_TO,
 };
 
 static const struct option options[] = {
 	{ "align", required_argument, NULL, OPTION_ALIGN },
+	{ "baseline", required_argument, NULL, OPTION_BASELINE },
 	{ "collective", required_argument, NULL, OPTION_COLLECTIVE },
+	{ "csv", no_argument, NULL, OPTION_CSV },
 	{ "drop-cat", required_argument, NULL, OPTION_DROP_CAT },
 	{ "drop-process", required_argument, NULL, OPTION_DROP_PROCESS },
 	{ "force", no_argument, NULL, OPTION_FORCE },
@@ -105,6 +119,7 @@ static const struct option options[] = {
 	{ "label", required_argument, NULL, OPTION_LABEL },
 	{ "level", required_argument, NULL, OPTION_LEVEL },
 	{ "max-slices", required_argument, NULL, OPTION_MAX_SLICES },
+	{ "max-slowdown", required_argument, NULL, OPTION_MAX_SLOWDOWN },
 	{ "max-temp", required_argument, NULL, OPTION_MAX_TEMP },
 	{ "min-dur", required_argument, NULL, OPTION_MIN_DUR },
 	{ "offset", required_argument, NULL, OPTION_OFFSET },
@@ -119,6 +134,7 @@ static const struct option options[] = {
 	{ "strip-args", no_argument, NULL, OPTION_STRIP_ARGS },
 	{ "strip-metadata", no_argument, NULL, OPTION_STRIP_METADATA },
 	{ "summary", no_argument, NULL, OPTION_SUMMARY },
+	{ "table", required_argument, NULL, OPTION_TABLE },
 	{ "threads", required_argument, NULL, 'j' },
 	{ "to", required_argument, NULL, OPTION_TO },
 	CLI_LONG_OPTIONS,
@@ -205,6 +221,37 @@ static int parse_max_slices(const char *text, uint64_t *count)
 	return CLI_CONTINUE;
 }
 
+/* The sign is needed, since a bare 0.05 could mean either of two limits. */
+static int parse_slowdown(const char *text, struct merge_request *request)
+{
+	char *end;
+
+	request->is_gate = true;
+	request->max_slowdown = strtod(text, &end) / 100;
+	if (end == text || end != text + strspn(text, "0123456789.") || strcmp(end, "%") != 0)
+		return cli_usage("--max-slowdown takes a percentage such as 5%%, not '%s'", text);
+	return CLI_CONTINUE;
+}
+
+static int check_table(const char *name)
+{
+	struct pk_buf names = { 0 };
+	int status;
+
+	if (pk_table_get_column(name, 0))
+		return CLI_CONTINUE;
+	for (size_t i = 0; pk_table_name(i); i++)
+		pk_buf_printf(&names, "%s%s",
+			      !i		     ? ""
+			      : pk_table_name(i + 1) ? ", "
+						     : " or ",
+			      pk_table_name(i));
+	status = names.failed ? cli_error("out of memory")
+			      : cli_usage("--table takes %s, not '%s'", names.data, name);
+	pk_buf_free(&names);
+	return status;
+}
+
 static int parse_input_list(char *list, struct merge_request *request)
 {
 	request->opts.flags |= PK_MERGE_ROCM_SCRIPT;
@@ -236,8 +283,8 @@ static bool last_value_counts(int option)
 {
 	return option == 'j' || option == OPTION_ALIGN || option == OPTION_FORMAT ||
 	       option == OPTION_FROM || option == OPTION_LEVEL || option == OPTION_MAX_SLICES ||
-	       option == OPTION_MAX_TEMP || option == OPTION_MIN_DUR || option == OPTION_ONLY ||
-	       option == OPTION_TO;
+	       option == OPTION_MAX_SLOWDOWN || option == OPTION_MAX_TEMP ||
+	       option == OPTION_MIN_DUR || option == OPTION_ONLY || option == OPTION_TO;
 }
 
 static unsigned flag_of(int option)
@@ -257,6 +304,7 @@ static unsigned flag_of(int option)
 		return PK_MERGE_STRIP_ARGS;
 	case OPTION_STRIP_METADATA:
 		return PK_MERGE_STRIP_METADATA;
+	case OPTION_BASELINE:
 	case OPTION_SUMMARY:
 		return PK_MERGE_SUM_UP;
 	case OPTION_TO:
@@ -280,6 +328,12 @@ static int take_option(int option, char **argv, struct merge_request *request)
 		return set_once(&request->output, "-o");
 	case OPTION_ALIGN:
 		return parse_align(optarg, opts);
+	case OPTION_BASELINE:
+		request->baselines[opts->baseline_count++] = optarg;
+		return CLI_CONTINUE;
+	case OPTION_CSV:
+		request->as_csv = true;
+		return CLI_CONTINUE;
 	case OPTION_COLLECTIVE:
 		request->collectives[opts->collective_count++] = optarg;
 		return CLI_CONTINUE;
@@ -306,6 +360,8 @@ static int take_option(int option, char **argv, struct merge_request *request)
 		return parse_level(optarg, &opts->level);
 	case OPTION_MAX_SLICES:
 		return parse_max_slices(optarg, &opts->max_slices);
+	case OPTION_MAX_SLOWDOWN:
+		return parse_slowdown(optarg, request);
 	case OPTION_MAX_TEMP:
 		return cli_parse_max_temp(optarg, &opts->max_temp_bytes);
 	case OPTION_MIN_DUR:
@@ -323,6 +379,8 @@ static int take_option(int option, char **argv, struct merge_request *request)
 	case OPTION_STEP_NAME:
 		request->step_names[opts->step_name_count++] = optarg;
 		return CLI_CONTINUE;
+	case OPTION_TABLE:
+		return set_once(&request->table, "--table");
 	case OPTION_TO:
 		return parse_time("--to", optarg, &opts->to_ns);
 	default:
@@ -359,8 +417,9 @@ static bool make_lists(int argc, char **argv, struct merge_request *request)
 		calloc(most, sizeof(*request->collectives));
 	request->opts.drop_processes = request->processes =
 		calloc(most, sizeof(*request->processes));
-	return request->processes && request->collectives && request->step_names &&
-	       request->inputs && request->labels && request->offsets;
+	request->opts.baselines = request->baselines = calloc(most, sizeof(*request->baselines));
+	return request->baselines && request->processes && request->collectives &&
+	       request->step_names && request->inputs && request->labels && request->offsets;
 }
 
 static bool is_stdout(const char *path)
@@ -371,17 +430,24 @@ static bool is_stdout(const char *path)
 static int check_outputs(const struct merge_request *request)
 {
 	const struct pk_merge_opts *opts = &request->opts;
-	bool prints = opts->flags & PK_MERGE_SUM_UP;
+	bool prints = (opts->flags & PK_MERGE_SUM_UP) || request->table;
 
 	if (request->as_json && !prints)
-		return cli_usage("--json needs --summary");
+		return cli_usage("--json needs --summary, --table or --baseline");
+	if (request->as_csv && (!request->table || request->as_json))
+		return cli_usage("--csv needs --table, and does not go with --json");
+	if (request->is_gate && !opts->baseline_count)
+		return cli_usage("--max-slowdown needs --baseline");
+	if (request->table && (request->output || opts->baseline_count))
+		return cli_usage(
+			"--table does not go with -o or --baseline; to save a table, redirect it");
 	if (prints &&
 	    (is_stdout(request->output) || is_stdout(opts->report) || is_stdout(opts->page)))
-		return cli_usage(
-			"--summary prints to standard output, so nothing else can go there");
+		return cli_usage("the %s goes to standard output, so nothing else can go there",
+				 request->table ? "table" : "summary");
 	if (!request->output && !prints && !opts->page)
 		return cli_usage("name the output with -o, or ask for --summary");
-	return CLI_CONTINUE;
+	return request->table ? check_table(request->table) : CLI_CONTINUE;
 }
 
 int merge_parse(int argc, char **argv, struct merge_request *request)
@@ -414,6 +480,7 @@ void merge_request_free(struct merge_request *request)
 	free(request->step_names);
 	free(request->collectives);
 	free(request->processes);
+	free(request->baselines);
 	free(request->offsets);
 	pk_buf_free(&request->categories);
 	pk_buf_free(&request->ranks);

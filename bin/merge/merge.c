@@ -12,10 +12,6 @@
 #include "common/duration.h"
 #include "common/text.h"
 
-/* The slices that fill the 4 GiB of Perfetto's web UI, by extrapolation from release 47. */
-#define VIEWER_JSON_SLICES 6000000
-#define VIEWER_PROTOBUF_SLICES 9000000
-
 /* One line for the job. The library has warned of the inputs that deserve attention. */
 static void tell_of_alignment(const struct pk_merge *merge)
 {
@@ -90,7 +86,7 @@ static void sum_up(const struct pk_merge *merge, const struct merge_request *req
 	if (summary->slowest_step_ns)
 		cli_note("the slowest step is %" PRId64 ", at %s", summary->slowest_step,
 			 pk_duration(summary->slowest_step_ns).text);
-	if (summary->straggler && !(request->opts.flags & PK_MERGE_SUM_UP))
+	if (summary->straggler && !(request->opts.flags & PK_MERGE_SUM_UP) && !request->table)
 		cli_note("the straggler is %s: it holds the others up by %s in all",
 			 summary->straggler->label,
 			 pk_duration(summary->straggler->caused_ns).text);
@@ -116,19 +112,22 @@ static int run(struct merge_request *request)
 {
 	struct pk_merge *merge;
 	struct pk_error err;
-	int r, status = CLI_OK;
+	int r, status;
 
 	/* With no file to remove, a signal may simply end the program, even in a blocked write. */
 	if ((request->output && strcmp(request->output, "-") != 0) || request->opts.report ||
 	    request->opts.page)
 		cli_catch_signals();
-	r = pk_merge_run(request->inputs, request->input_count, request->output, &request->opts,
-			 &merge, &err);
+	if (request->table)
+		r = pk_merge_open(request->inputs, request->input_count, &request->opts, &merge,
+				  &err);
+	else
+		r = pk_merge_run(request->inputs, request->input_count, request->output,
+				 &request->opts, &merge, &err);
 	if (r < 0)
 		return r == -EINVAL ? cli_usage("%s", err.message) : cli_fail(&err);
 	sum_up(merge, request);
-	if (request->opts.flags & PK_MERGE_SUM_UP)
-		status = merge_print_summary(pk_summary_of(merge), request->as_json);
+	status = merge_answer(merge, request);
 	pk_merge_free(merge);
 	return status;
 }

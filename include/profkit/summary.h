@@ -16,6 +16,9 @@
 extern "C" {
 #endif
 
+/* Of the summary as JSON. It goes up only if an older release would misread the file. */
+#define PK_SUMMARY_VERSION 1
+
 enum pk_summary_verdict {
 	PK_SUMMARY_UNDECIDED, /* little was found, but there is a doubt */
 	PK_SUMMARY_HEALTHY,
@@ -140,6 +143,7 @@ struct pk_summary_operator {
 	int64_t noise_ns;	   /* the median absolute deviation of that, over the steps */
 	double step_calls;	   /* in the mean step of a mean rank */
 	enum pk_finding_kind kind; /* what most of its work is: compute, copy or transfer */
+	int is_launch; /* no operator surrounds the launch, so the name is that of the call */
 };
 
 /* A rank with all of its files, or an input without a rank. */
@@ -201,6 +205,9 @@ struct pk_summary_kernel {
 	const char *name;
 	uint64_t calls;
 	int64_t total_ns;
+	int64_t step_ns, noise_ns; /* these four are as an operator's */
+	double step_calls;
+	enum pk_finding_kind kind;
 };
 
 struct pk_summary_category {
@@ -289,9 +296,96 @@ struct pk_cell {
 
 /* Takes the next piece of a text. Returns 0, or a negative errno that ends the writing. */
 typedef int (*pk_summary_write_fn)(void *user, const char *text, size_t len);
-/* Writes what prof-merge --summary --json prints. For the HTML page, see pk_merge_opts.page. */
+/*
+ * These write what prof-merge --summary prints, with and without --json, and with any comparison.
+ * For the HTML page, see pk_merge_opts.page.
+ */
 PK_API int pk_summary_write_json(const struct pk_summary *summary, pk_summary_write_fn write,
 				 void *user, struct pk_error *err);
+PK_API int pk_summary_write_text(const struct pk_summary *summary, pk_summary_write_fn write,
+				 void *user, struct pk_error *err);
+
+/*
+ * Tables. This is pk_merge_run() with PK_MERGE_SUM_UP and no output, but the merge keeps its
+ * temporary files until pk_merge_free(), so any number of tables cost one reading of the inputs.
+ * What opts points to must last as long.
+ */
+PK_API int pk_merge_open(const char *const *inputs, size_t input_count,
+			 const struct pk_merge_opts *opts, struct pk_merge **out,
+			 struct pk_error *err);
+
+/* Both return NULL past the last. Later releases may add tables, and columns at a table's end. */
+PK_API const char *pk_table_name(size_t index);
+PK_API const struct pk_column *pk_table_get_column(const char *table, size_t index);
+
+/*
+ * Is lent a cell for each column. Returns 0, or a negative errno with *err set, which ends the
+ * table; err is never NULL.
+ */
+typedef int (*pk_row_fn)(void *user, const struct pk_cell *cells, struct pk_error *err);
+
+enum pk_table_format {
+	PK_TABLE_TEXT,
+	PK_TABLE_CSV,
+	PK_TABLE_JSON
+};
+
+/* Both need a merge from pk_merge_open(). -EINVAL means that it is not, or an unknown table. */
+PK_API int pk_merge_table(struct pk_merge *merge, const char *table, pk_row_fn row, void *user,
+			  struct pk_error *err);
+PK_API int pk_merge_write_table(struct pk_merge *merge, const char *table,
+				enum pk_table_format format, pk_summary_write_fn write, void *user,
+				struct pk_error *err);
+
+/* Comparing two runs. Set pk_merge_opts.baselines, and the new run's summary has the result. */
+enum pk_comparison_verdict {
+	PK_COMPARISON_UNDECIDED, /* the conclusion says why */
+	PK_COMPARISON_SAME,
+	PK_COMPARISON_SLOWER,
+	PK_COMPARISON_FASTER
+};
+
+struct pk_comparison {
+	enum pk_comparison_verdict verdict;
+	const char *conclusion;		       /* the verdict in words */
+	int64_t step_before_ns, step_after_ns; /* the medians */
+	int64_t noise_ns;		       /* the largest change of those that does not count */
+	double slowdown; /* 0.05 is 5% slower; of a kind of steps, if that has lost more */
+	struct pk_summary_budget budget_before, budget_after; /* of the mean steps */
+	int by_steps_alone; /* release 1.1 stored the baseline: there is no budget, and no change */
+	/* New stalls: in how many steps, the worst of them or -1, and what that one has lost. */
+	size_t stall_count;
+	int64_t stall_step, stall_ns;
+	size_t difference_count, change_count;
+};
+
+/* In the set-up, such as the device or the number of ranks. */
+struct pk_difference {
+	const char *what, *before, *after;
+};
+
+/* A part of the mean step that has changed. */
+struct pk_change {
+	enum pk_finding_kind kind;
+	const char *name;
+	int64_t before_ns, after_ns;
+	double calls_before, calls_after; /* a step; both 0 for what has no calls */
+	const char *note;		  /* such as "on rank 3"; may be NULL */
+};
+
+/* NULL without a baseline. The other two return NULL past the last; the largest change is first. */
+PK_API const struct pk_comparison *pk_summary_get_comparison(const struct pk_summary *summary);
+PK_API const struct pk_difference *pk_summary_get_difference(const struct pk_summary *summary,
+							     size_t index);
+PK_API const struct pk_change *pk_summary_get_change(const struct pk_summary *summary,
+						     size_t index);
+PK_API const char *pk_comparison_verdict_name(enum pk_comparison_verdict verdict);
+/*
+ * The gate, with a limit such as 0.05. Returns 0; -ERANGE if the step is slower by more than that;
+ * or -ENODATA if the runs cannot be judged.
+ */
+PK_API int pk_comparison_check(const struct pk_comparison *comparison, double max_slowdown,
+			       struct pk_error *err);
 
 #ifdef __cplusplus
 }

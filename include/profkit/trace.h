@@ -147,6 +147,12 @@ struct pk_merge_opts {
 	uint64_t format; /* enum pk_merge_format; wide, so that the struct ends in no padding */
 	const char *command_name; /* in the commands that a summary suggests; default: prof-merge */
 	pk_merge_log_fn each_log; /* called with user */
+	/*
+	 * An earlier run to compare with: its inputs, or the one file that its summary was stored
+	 * in. This implies PK_MERGE_SUM_UP, and goes with no output.
+	 */
+	const char *const *baselines;
+	size_t baseline_count;
 };
 
 /* Metadata events are not counted. read = written + filtered + lost. */

@@ -140,6 +140,66 @@ const char *pk_idle_reason_name(enum pk_idle_reason reason)
 	return (size_t)reason < PK_COUNT(names) ? names[reason] : NULL;
 }
 
+const struct pk_comparison *pk_summary_get_comparison(const struct pk_summary *summary)
+{
+	return summary->comparison;
+}
+
+const struct pk_difference *pk_summary_get_difference(const struct pk_summary *summary,
+						      size_t index)
+{
+	return summary->comparison && index < summary->comparison->difference_count
+		       ? &summary->differences[index]
+		       : NULL;
+}
+
+const struct pk_change *pk_summary_get_change(const struct pk_summary *summary, size_t index)
+{
+	return summary->comparison && index < summary->comparison->change_count
+		       ? &summary->changes[index]
+		       : NULL;
+}
+
+const char *pk_comparison_verdict_name(enum pk_comparison_verdict verdict)
+{
+	static const char *const names[] = { "undecided", "same", "slower", "faster" };
+
+	return (size_t)verdict < PK_COUNT(names) ? names[verdict] : NULL;
+}
+
+bool pk_has_operators(const struct pk_summary *summary)
+{
+	pk_wide surplus = 0;
+
+	for (size_t i = 0; i < summary->overview.operator_count; i++) {
+		const struct pk_summary_operator *row = &summary->operators[i];
+
+		if (row->kind == PK_FINDING_COMPUTE)
+			surplus += row->is_launch ? -row->step_ns : row->step_ns;
+	}
+	return surplus > 0;
+}
+
+bool pk_get_work(const struct pk_summary *summary, bool by_kernel, size_t index,
+		 struct pk_summary_operator *row)
+{
+	const struct pk_summary_kernel *kernel = pk_summary_get_kernel(summary, index);
+
+	if (by_kernel ? !kernel : index >= summary->overview.operator_count)
+		return false;
+	if (by_kernel)
+		*row = (struct pk_summary_operator){ .name = kernel->name,
+						     .calls = kernel->calls,
+						     .total_ns = kernel->total_ns,
+						     .step_ns = kernel->step_ns,
+						     .noise_ns = kernel->noise_ns,
+						     .step_calls = kernel->step_calls,
+						     .kind = kernel->kind };
+	else
+		*row = summary->operators[index];
+	return true;
+}
+
 void pk_totals_free(struct pk_totals *totals)
 {
 	pk_names_free(&totals->names);
@@ -174,5 +234,8 @@ void pk_summary_free(struct pk_summary *summary)
 	free(summary->idle_rows);
 	free(summary->facts);
 	free(summary->jobs);
+	free(summary->comparison);
+	free(summary->differences);
+	free(summary->changes);
 	free(summary);
 }

@@ -103,10 +103,20 @@ struct pk_summary {
 	struct pk_setup_fact *facts; /* besides the device's model and the number of ranks */
 	size_t gap_count, collective_count, memory_count, idle_row_count, fact_count;
 	struct pk_summary **jobs;
+
+	struct pk_comparison *comparison; /* NULL without a baseline */
+	struct pk_difference *differences;
+	struct pk_change *changes;
+	bool has_steps_alone; /* it was stored by release 1.1 */
 };
 
 /* getters.c: accepts NULL, and a summary that is partly filled in. */
 void pk_summary_free(struct pk_summary *summary);
+/* False if the launches of most of the compute time have no operator around them. */
+bool pk_has_operators(const struct pk_summary *summary);
+/* Sets row to an operator, or to a kernel as if it were one. Returns false past the last. */
+bool pk_get_work(const struct pk_summary *summary, bool by_kernel, size_t index,
+		 struct pk_summary_operator *row);
 
 static inline int64_t pk_sum(int64_t a, int64_t b)
 {

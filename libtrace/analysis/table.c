@@ -82,7 +82,7 @@ static const struct pk_column operator_columns[] = {
 	{ "name", PK_COLUMN_TEXT },	    { "calls", PK_COLUMN_INTEGER },
 	{ "total_ns", PK_COLUMN_DURATION }, { "kind", PK_COLUMN_TEXT },
 	{ "step_ns", PK_COLUMN_DURATION },  { "noise_ns", PK_COLUMN_DURATION },
-	{ "step_calls", PK_COLUMN_REAL },
+	{ "step_calls", PK_COLUMN_REAL },   { "is_launch", PK_COLUMN_INTEGER },
 };
 
 static int operator_rows(const struct pk_plan *plan, const struct pk_summary *summary,
@@ -101,6 +101,7 @@ static int operator_rows(const struct pk_plan *plan, const struct pk_summary *su
 			pk_integer_cell(row->step_ns),
 			pk_integer_cell(row->noise_ns),
 			pk_rate_cell(row->step_calls),
+			pk_integer_cell(row->is_launch),
 		};
 
 		r = pk_emit_row(sink, cells, err);
@@ -186,9 +187,9 @@ static const struct pk_table memory = { "memory", memory_columns, PK_COUNT(memor
 
 static const struct pk_table *const tables[] = { &steps, &idle, &operators, &collectives, &memory };
 
-const struct pk_table *pk_table_at(size_t index)
+const char *pk_table_name(size_t index)
 {
-	return index < PK_COUNT(tables) ? tables[index] : NULL;
+	return index < PK_COUNT(tables) ? tables[index]->name : NULL;
 }
 
 const struct pk_table *pk_table_named(const char *name)
@@ -197,4 +198,11 @@ const struct pk_table *pk_table_named(const char *name)
 		if (strcmp(tables[i]->name, name) == 0)
 			return tables[i];
 	return NULL;
+}
+
+const struct pk_column *pk_table_get_column(const char *table, size_t index)
+{
+	const struct pk_table *found = table ? pk_table_named(table) : NULL;
+
+	return found && index < found->column_count ? &found->columns[index] : NULL;
 }

@@ -8,8 +8,7 @@
 struct pk_plan;
 
 struct pk_row_sink {
-	/* Is lent one cell for each column. Returns 0, or a failure that ends the table. */
-	int (*take)(void *user, const struct pk_cell *cells, struct pk_error *err);
+	pk_row_fn take;
 	void *user;
 };
 
@@ -22,8 +21,6 @@ struct pk_table {
 		    struct pk_row_sink *sink, struct pk_error *err);
 };
 
-/* NULL past the last. */
-const struct pk_table *pk_table_at(size_t index);
 /* NULL if there is none of that name. */
 const struct pk_table *pk_table_named(const char *name);
 

@@ -24,6 +24,7 @@ struct pk_meter {
 struct pk_env {
 	struct pk_merge_opts opts;
 	const char *output; /* NULL if no trace is written */
+	bool keeps_run;	    /* tables may be asked for after the summary */
 	struct pk_tuning tuning;
 	struct pk_hooks hooks;
 	struct pk_spool *spool;
@@ -53,7 +54,8 @@ static inline bool pk_aligns_on_calls(const struct pk_env *env)
 
 static inline bool pk_sums_up(const struct pk_env *env)
 {
-	return pk_env_has(env, PK_MERGE_SUM_UP) || env->opts.page;
+	return pk_env_has(env, PK_MERGE_SUM_UP) || env->opts.page || env->opts.baseline_count ||
+	       env->keeps_run;
 }
 
 /* Whether the merge needs to know which collectives of the ranks are one call. */

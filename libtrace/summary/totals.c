@@ -52,9 +52,10 @@ int pk_rank_totals(struct pk_summary *summary)
 		return -ENOMEM;
 	for (size_t i = 0; i < kernels->names.count; i++)
 		summary->kernels[i] =
-			(struct pk_summary_kernel){ pk_names_get(&kernels->names, i, NULL),
-						    kernels->list[i].count,
-						    kernels->list[i].amount };
+			(struct pk_summary_kernel){ .name = pk_names_get(&kernels->names, i, NULL),
+						    .calls = kernels->list[i].count,
+						    .total_ns = kernels->list[i].amount,
+						    .kind = PK_FINDING_COMPUTE };
 	for (size_t i = 0; i < categories->names.count; i++)
 		summary->categories[i] =
 			(struct pk_summary_category){ pk_names_get(&categories->names, i, NULL),

@@ -67,7 +67,8 @@ class Devices(SummaryTest):
         summary = self.summary(self.trace("a.json", events))
         self.assertEqual([times_of(device) for device in summary["ranks"][0]["devices"]],
                          [[90, 6, 80, 80, 0, 4]])
-        self.assertEqual(summary["kernels"], [{"name": "Add", "calls": 1, "total_ns": 5000}])
+        self.assertEqual([list(entry.values())[:3] for entry in summary["kernels"]],
+                         [["Add", 1, 5000]])
 
     def test_the_pause_between_a_rank_s_files_is_not_idle_time(self):
         for cycle in 1, 2:
@@ -79,13 +80,14 @@ class Devices(SummaryTest):
         events = [kernel("small", 1, 2), kernel("large \u00e9", 10, 9), kernel("small", 30, 3),
                   span("op", 1, 1, cat="cpu_op")]
         summary = self.summary(self.trace("a.json", events))
-        self.assertEqual([list(entry.values()) for entry in summary["kernels"]],
+        self.assertEqual([list(entry.values())[:3] for entry in summary["kernels"]],
                          [["large \u00e9", 1, 9000], ["small", 2, 5000]])
         sizes = [len(json.dumps(event)) for event in events]
         self.assertEqual([list(entry.values()) for entry in summary["categories"]],
                          [["kernel", 3, sum(sizes[:3])], ["cpu_op", 1, sizes[3]]])
         cut = self.summary("a.json", "--from", "25us")
-        self.assertEqual(cut["kernels"], [{"name": "small", "calls": 1, "total_ns": 3000}])
+        self.assertEqual([list(entry.values())[:3] for entry in cut["kernels"]],
+                         [["small", 1, 3000]])
         self.assertEqual(self.files(), ["a.json"])
 
     def test_kernels_that_cannot_be_counted_are_told_of(self):

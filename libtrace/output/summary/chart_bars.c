@@ -1,112 +1,86 @@
 /* SPDX-License-Identifier: MIT */
-/* Stacked bars of each rank's time: that of its devices, or of its host if no rank has any. */
-#include "common/duration.h"
+/* Budgets as stacked bars. */
 #include "libtrace/output/summary/charts.h"
 
-#define PARTS 4
-#define BAR_WIDTH (PK_CHART_WIDTH - PK_CHART_MARGIN - 76)
-#define WIDE_ENOUGH_FOR_TEXT 64
+/* In thousandths of the whole width. */
+#define WIDE_ENOUGH_FOR_TIME 90
+#define WIDE_ENOUGH_FOR_NAME 200
 
-struct part {
-	const char *style, *name;
-};
+static const char *const styles[PK_BUDGET_PARTS] = { "work", "transfer", "wait", "copy", "idle" };
 
-static const struct part on_device[PARTS] = { { "work", "compute" },
-					      { "wait", "exposed communication" },
-					      { "copy", "exposed copies" },
-					      { "idle", "idle" } };
-static const struct part on_host[PARTS] = { { "work", "not waiting" },
-					    { "wait", "waiting for other ranks" } };
-
-/* The sums of so many devices or ranks. */
-struct bar {
-	int64_t parts[PARTS], total, count;
-};
-
-static void add_to_bar(struct bar *bar, const int64_t parts[PARTS])
+void pk_add_budget_legend(struct pk_buf *html)
 {
-	bar->count++;
-	for (size_t i = 0; i < PARTS; i++) {
-		bar->parts[i] = pk_sum(bar->parts[i], parts[i]);
-		bar->total = pk_sum(bar->total, parts[i]);
-	}
+	pk_buf_puts(html, "<p class=legend>");
+	for (size_t part = 0; part < PK_BUDGET_PARTS; part++)
+		pk_buf_printf(html, "<span><i class=%s></i> %s</span>", styles[part],
+			      pk_budget_part_name(part));
+	pk_buf_puts(html, "</p>\n");
 }
 
-static void take_rank(struct bar *bar, const struct pk_listed_rank *rank, const struct part *parts)
+static void add_parts(struct pk_buf *html, const struct pk_summary_budget *budget, int64_t longest)
 {
-	int64_t waited = PK_MIN(rank->told.waited_ns, rank->told.span_ns);
+	pk_buf_puts(html, "<span class=parts>");
+	for (size_t part = 0; part < PK_BUDGET_PARTS; part++) {
+		int64_t time = pk_budget_part(budget, part);
+		int width = pk_scaled(time, longest, 1000);
 
-	if (parts == on_host)
-		add_to_bar(bar, (int64_t[PARTS]){ rank->told.span_ns - waited, waited });
-	for (size_t i = 0; i < rank->told.device_count; i++) {
-		const struct pk_summary_device *device = &rank->devices[i];
-
-		add_to_bar(bar,
-			   (int64_t[PARTS]){ device->compute_ns, device->exposed_communication_ns,
-					     device->exposed_memory_ns, device->idle_ns });
-	}
-}
-
-static void add_bar(struct pk_buf *html, const struct bar *bar, const struct part *parts,
-		    int64_t longest, struct pk_interval y)
-{
-	int x = PK_CHART_MARGIN, middle = (int)(y.start + y.end) / 2;
-	int64_t so_far = 0;
-
-	for (size_t i = 0; bar->count && i < PARTS && parts[i].name; i++) {
-		int64_t time = bar->parts[i] / bar->count;
-		int width;
-
-		so_far = pk_sum(so_far, time);
-		width = PK_CHART_MARGIN + pk_scaled(so_far, longest, BAR_WIDTH) - x;
 		if (!width)
 			continue;
-		pk_buf_printf(
-			html,
-			"<g><rect class=\"%s part\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>",
-			parts[i].style, x, (int)y.start + 1, width, (int)(y.end - y.start) - 2);
-		if (width >= WIDE_ENOUGH_FOR_TEXT)
-			pk_buf_printf(html, "<text class=\"mid on-%s\" x=\"%d\" y=\"%d\">%s</text>",
-				      parts[i].style, x + width / 2, middle,
-				      pk_duration(time).text);
-		pk_buf_printf(html, "<title>%s: %s</title></g>\n", parts[i].name,
-			      pk_duration(time).text);
-		x += width;
+		pk_buf_printf(html, "<i class=%s style=\"width:%d.%d%%\" title=\"%s: %s (",
+			      styles[part], width / 10, width % 10, pk_budget_part_name(part),
+			      pk_say_time(time).text);
+		pk_add_element(html, "", pk_say_share(time, pk_budget_total(budget)).text, ")\">");
+		if (width >= WIDE_ENOUGH_FOR_NAME)
+			pk_buf_printf(html, "%s ", pk_budget_part_name(part));
+		pk_buf_printf(html, "%s</i>",
+			      width >= WIDE_ENOUGH_FOR_TIME ? pk_say_time(time).text : "");
 	}
-	pk_buf_printf(html, "<text x=\"%d\" y=\"%d\">%s</text>\n", x + 8, middle,
-		      bar->count ? pk_duration(bar->total / bar->count).text : "no device work");
+	pk_buf_printf(html, "</span><span>%s</span></div>\n",
+		      pk_say_time(pk_budget_total(budget)).text);
 }
 
-void pk_add_bars(struct pk_buf *html, const struct pk_summary *summary, const struct pk_rows *rows)
+void pk_add_budget_bar(struct pk_buf *html, const char *name,
+		       const struct pk_summary_budget *budget, int64_t longest)
 {
-	const struct part *parts = on_host;
-	struct bar bars[PK_MOST_ROWS] = { 0 };
-	int64_t longest = 0, height = pk_row_height(rows);
-	bool has_means = false;
+	pk_add_element(html, "<div class=\"bar big\"><span>", name, "</span>");
+	add_parts(html, budget, longest);
+}
 
+static void add_to_mean(struct pk_summary_budget *mean, const struct pk_summary_budget *more,
+			int64_t count)
+{
+	mean->compute_ns += more->compute_ns / count;
+	mean->transfer_ns += more->transfer_ns / count;
+	mean->wait_ns += more->wait_ns / count;
+	mean->copy_ns += more->copy_ns / count;
+	mean->idle_ns += more->idle_ns / count;
+}
+
+void pk_add_rank_bars(struct pk_buf *html, const struct pk_summary *summary,
+		      const struct pk_rows *rows)
+{
+	struct pk_summary_budget means[PK_MOST_ROWS] = { 0 };
+	int64_t longest = 0;
+
+	if (summary->overview.rank_count < 2)
+		return;
 	for (size_t i = 0; i < summary->overview.rank_count; i++)
-		if (summary->ranks[i].told.device_count)
-			parts = on_device;
-	for (size_t i = 0; i < summary->overview.rank_count; i++)
-		take_rank(&bars[rows->of_rank[i]], &summary->ranks[i], parts);
-	for (size_t i = 0; i < rows->count; i++) {
-		longest = PK_MAX(longest, bars[i].total / PK_MAX(bars[i].count, 1));
-		has_means |= bars[i].count > 1;
-	}
-	pk_buf_printf(
-		html,
-		"<section id=ranks><h2>Where each rank's time goes</h2>\n<p class=note>%s%s</p>\n<p class=legend>",
-		parts == on_host
-			? "The time that its traces cover. They have no device work."
-			: "The time of its device. Communication and copies are exposed while no kernel computes.",
-		has_means ? " A bar of several shows their mean." : "");
-	for (size_t i = 0; i < PARTS && parts[i].name; i++)
-		pk_buf_printf(html, "<span><i class=%s></i> %s</span>", parts[i].style,
-			      parts[i].name);
-	pk_buf_puts(html, "</p>\n");
-	pk_open_chart(html, rows, "Stacked bars of each rank's time", 0, 0);
+		add_to_mean(&means[rows->of_rank[i]], &summary->ranks[i].told.budget,
+			    (int64_t)rows->list[rows->of_rank[i]].count);
 	for (size_t i = 0; i < rows->count; i++)
-		add_bar(html, &bars[i], parts, longest,
-			(struct pk_interval){ height * (int64_t)i, height * (int64_t)(i + 1) });
-	pk_buf_puts(html, "</svg></div></section>\n");
+		longest = PK_MAX(longest, pk_budget_total(&means[i]));
+	pk_buf_printf(html, "<section id=ranks><h2>Each rank's mean step</h2>\n%s",
+		      rows->are_shared
+			      ? "<p class=note>A bar of several ranks shows their mean.</p>\n"
+			      : "");
+	pk_add_budget_legend(html);
+	for (size_t i = 0; i < rows->count; i++) {
+		pk_buf_puts(html, rows->list[i].has_straggler
+					  ? "<div class=bar><span class=culprit>&#9658; "
+					  : "<div class=bar><span>");
+		pk_add_row_name(html, &rows->list[i]);
+		pk_buf_puts(html, "</span>");
+		add_parts(html, &means[i], longest);
+	}
+	pk_buf_puts(html, "</section>\n");
 }

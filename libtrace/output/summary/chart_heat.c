@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/duration.h"
 #include "libtrace/output/summary/charts.h"
 
 #define MOST_COLUMNS 48
@@ -116,12 +115,12 @@ static void add_cell(struct pk_buf *html, const struct heat *heat, size_t column
 	if (heat->width >= WIDE_ENOUGH_FOR_TEXT)
 		pk_buf_printf(html, "<text class=\"mid ink\" x=\"%d\" y=\"%d\">%s</text>",
 			      x + heat->width / 2, y + height / 2,
-			      cell->value ? pk_duration(cell->value).text : "0");
+			      cell->value ? pk_say_time(cell->value).text : "0");
 	pk_buf_puts(html, "<title>");
 	pk_add_row_name(html, &heat->rows->list[row]);
 	pk_buf_puts(html, ", ");
 	add_steps_name(html, &heat->columns[column]);
-	pk_buf_printf(html, ": %s</title></g>\n", pk_duration(cell->value).text);
+	pk_buf_printf(html, ": %s</title></g>\n", pk_say_time(cell->value).text);
 }
 
 static void add_column(struct pk_buf *html, const struct heat *heat, size_t index)
@@ -136,10 +135,10 @@ static void add_column(struct pk_buf *html, const struct heat *heat, size_t inde
 		      "<rect class=\"step\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"><title>",
 		      middle - bar / 2, base - height, bar, height);
 	add_steps_name(html, column);
-	pk_buf_printf(html, ": %s</title></rect>\n", pk_duration(column->duration).text);
+	pk_buf_printf(html, ": %s</title></rect>\n", pk_say_time(column->duration).text);
 	if (labels_apart == 1 || index == heat->longest_column)
 		pk_buf_printf(html, "<text class=\"mid\" x=\"%d\" y=\"%d\">%s</text>\n", middle,
-			      base - height - 9, pk_duration(column->duration).text);
+			      base - height - 9, pk_say_time(column->duration).text);
 	if (index % labels_apart == 0)
 		pk_buf_printf(html,
 			      "<text class=\"mid ink\" x=\"%d\" y=\"%d\">%" PRId64 "</text>\n",
@@ -163,7 +162,7 @@ static void add_caption(struct pk_buf *html, const struct heat *heat)
 	if (heat->steps_each > 1)
 		pk_buf_printf(html, " A column shows the worst of %zu steps.", heat->steps_each);
 	pk_buf_printf(html, "</p>\n<p class=legend><span>0 <i class=\"ramp %s\"></i> %s%s</span>",
-		      heat->shows_waits ? "wait" : "time", pk_duration(heat->scale).text,
+		      heat->shows_waits ? "wait" : "time", pk_say_time(heat->scale).text,
 		      heat->shows_waits ? " (half a step) or more" : "");
 	if (heat->summary->overview.straggler_count)
 		pk_buf_puts(

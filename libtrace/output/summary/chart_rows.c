@@ -1,34 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* What the charts share: their rows, their frame and their text. */
+/* What the charts share: their rows and their frame. */
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/text.h"
 #include "libtrace/output/summary/charts.h"
 
 #define MOST_OWN_ROWS 8
 #define SHARED_ROWS 20
 #define NO_ROW UINT8_MAX
 #define LONGEST_LABEL 15
-
-void pk_add_html(struct pk_buf *html, const char *text, size_t longest)
-{
-	size_t at = 0, len;
-
-	for (; text[at] && at < longest; at += PK_MAX(len, 1)) {
-		unsigned char first = (unsigned char)text[at];
-
-		len = pk_utf8_length(text + at, strnlen(text + at, 4));
-		if (!len || first < ' ' || first == 0x7f)
-			pk_buf_printf(html, "\\x%02x", first);
-		else if (strchr("<>&\"'", first))
-			pk_buf_printf(html, "&#%d;", first);
-		else
-			pk_buf_add(html, text + at, len);
-	}
-	if (text[at])
-		pk_buf_puts(html, "&#8230;");
-}
 
 static void join(struct pk_rows *rows, size_t number, const struct pk_summary *summary,
 		 size_t index)
@@ -73,7 +53,7 @@ int pk_rows_make(struct pk_rows *rows, const struct pk_summary *summary)
 static void add_name(struct pk_buf *html, const struct pk_row *row, size_t longest)
 {
 	if (row->count == 1)
-		pk_add_html(html, row->first->label, longest);
+		pk_add_html(html, pk_say_name_within(row->first->label, longest).text);
 	else if (row->first->rank >= 0 && row->last->rank > row->first->rank)
 		pk_buf_printf(html, "ranks %" PRId64 "&#8211;%" PRId64, row->first->rank,
 			      row->last->rank);
@@ -83,7 +63,7 @@ static void add_name(struct pk_buf *html, const struct pk_row *row, size_t longe
 
 void pk_add_row_name(struct pk_buf *html, const struct pk_row *row)
 {
-	add_name(html, row, 200);
+	add_name(html, row, SIZE_MAX);
 }
 
 int pk_row_height(const struct pk_rows *rows)

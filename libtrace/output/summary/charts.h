@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The page's charts, as SVG, and how they group the ranks. page.c has their styles. */
+/* The page's charts, and how they group the ranks. page.c has their styles. */
 #pragma once
 
-#include "libtrace/analysis/summary.h"
+#include "libtrace/output/summary/html.h"
 
 #define PK_MOST_ROWS 32
 
@@ -25,19 +25,18 @@ void pk_add_row_name(struct pk_buf *html, const struct pk_row *row);
 void pk_open_chart(struct pk_buf *html, const struct pk_rows *rows, const char *title, int top,
 		   int bottom_margin);
 int pk_row_height(const struct pk_rows *rows);
-/* Adds any text so that it stays text, and cuts it off after so many bytes. */
-void pk_add_html(struct pk_buf *html, const char *text, size_t longest);
 
 #define PK_CHART_WIDTH 960
 #define PK_CHART_MARGIN 136
 
-/* part over whole, times scale. It is 0 if there is no whole. */
-static inline int pk_scaled(int64_t part, int64_t whole, int scale)
-{
-	return whole > 0 ? (int)((pk_wide)PK_MIN(part, whole) * scale / whole) : 0;
-}
+/* chart_bars.c: one budget as a stacked bar, in which the whole width stands for longest. */
+void pk_add_budget_bar(struct pk_buf *html, const char *name,
+		       const struct pk_summary_budget *budget, int64_t longest);
+void pk_add_budget_legend(struct pk_buf *html);
 
-/* chart_heat.c and chart_bars.c: each adds a section, and marks html as failed if need be. */
+/* Each of these adds a section if it has anything to show, and marks html as failed if need be. */
+void pk_add_rank_bars(struct pk_buf *html, const struct pk_summary *summary,
+		      const struct pk_rows *rows);
 void pk_add_heat_map(struct pk_buf *html, const struct pk_summary *summary,
 		     const struct pk_rows *rows);
-void pk_add_bars(struct pk_buf *html, const struct pk_summary *summary, const struct pk_rows *rows);
+void pk_add_memory(struct pk_buf *html, const struct pk_summary *summary);

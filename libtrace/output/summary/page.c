@@ -1,185 +1,297 @@
 /* SPDX-License-Identifier: MIT */
-/* The summary as one HTML page. It has no script, and fetches nothing. */
+#include "libtrace/output/summary/page.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/duration.h"
 #include "libtrace/output/summary/charts.h"
-#include "libtrace/output/summary/page.h"
 
-#define MOST_FINDINGS 4
-#define MOST_OTHER_STRAGGLERS 64
-#define MOST_KERNELS 20
-#define MOST_CATEGORIES 10
-#define LONGEST_NAME 180
+#define MOST_OPEN_FINDINGS 4
+#define MOST_FINDINGS 64
+#define MOST_ROWS 12
+#define MOST_CHANGES 30
+#define MOST_JOBS 32
 
-/* Blue and orange, of unlike brightness, can be told apart with any kind of colour vision. */
-static const char style[] =
-	":root{color-scheme:light dark;--page:#fff;--panel:#f4f6f8;--ink:#17202a;--dim:#566270;\n"
-	"--line:#dde2e8;--work:#2166ac;--wait:#f0a030;--time:#7fb3e3;--copy:#20122e;--idle:#dfe4ea;--step:#9aa7b5}\n"
-	"@media(prefers-color-scheme:dark){:root{--page:#13171c;--panel:#1d232b;--ink:#eef1f5;--dim:#a3aebb;\n"
-	"--line:#303944;--work:#7ab8f5;--wait:#a85f08;--time:#2c65a0;--copy:#faf5ff;--idle:#333c47;--step:#66727f}}\n"
-	"body{margin:0 auto;padding:24px 20px 40px;max-width:960px;background:var(--page);color:var(--ink);\n"
-	"font:15px/1.45 system-ui,sans-serif}\n"
-	"h1{font-size:26px;line-height:1.2;margin:0 0 4px}h2{font-size:18px;margin:28px 0 2px}\n"
-	"p{margin:4px 0}.note{color:var(--dim)}\n"
-	".finding{background:var(--panel);border-left:4px solid var(--ink);border-radius:4px;margin:12px 0;\n"
-	"padding:8px 14px;overflow-wrap:anywhere}.finding>:first-child{font-size:17px;font-weight:600}\n"
-	"code{font:13px/1.5 ui-monospace,monospace;overflow-wrap:anywhere}\n"
-	".finding code{user-select:all;white-space:pre-wrap;color:var(--ink)}\n"
-	".legend{display:flex;flex-wrap:wrap;gap:2px 20px;margin:6px 0;font-size:13px;color:var(--dim)}\n"
-	".legend b{color:var(--ink)}\n"
-	".legend i{display:inline-block;box-sizing:border-box;width:13px;height:13px;vertical-align:-2px;\n"
-	"border-radius:2px;background:var(--c)}\n"
-	".legend .ramp{width:96px;background:linear-gradient(90deg,transparent,var(--c));\n"
-	"border:1px solid var(--line)}\n"
-	".legend .worst{width:20px;border:2px solid var(--ink)}\n"
-	".work{--c:var(--work)}.wait{--c:var(--wait)}.time{--c:var(--time)}.copy{--c:var(--copy)}\n"
-	".idle{--c:var(--idle)}.step{--c:var(--step)}\n"
-	".chart{overflow-x:auto}svg{display:block;min-width:720px}rect{fill:var(--c)}\n"
-	"rect.worst{stroke:var(--ink);stroke-width:2}rect.part{stroke:var(--page)}\n"
-	"text{font-size:12px;fill:var(--dim);dominant-baseline:central}\n"
-	".end{text-anchor:end}.mid{text-anchor:middle}.ink,.on-wait,.on-idle{fill:var(--ink)}\n"
-	".on-work,.on-copy{fill:var(--page)}.culprit{fill:var(--ink);font-weight:700}\n"
-	"table{width:100%;border-collapse:collapse;margin-top:8px;font-size:14px;\n"
-	"font-variant-numeric:tabular-nums}\n"
-	"th{color:var(--dim);font-weight:500}\n"
-	"th,td{padding:4px 0 4px 18px;border-bottom:1px solid var(--line);text-align:right;white-space:nowrap}\n"
-	"th:first-child,td:first-child{padding-left:0;text-align:left;white-space:normal;width:100%}\n"
-	".share{display:inline-block;width:80px;height:8px;margin-left:8px;background:var(--idle)}\n"
-	".share i{display:block;height:100%;background:var(--work)}\n";
-
-static void add_element(struct pk_buf *html, const char *before, const char *text,
-			const char *after)
+static void add_finding(struct pk_buf *html, const struct pk_summary_finding *finding,
+			size_t number)
 {
-	pk_buf_puts(html, before);
-	pk_add_html(html, text, SIZE_MAX);
-	pk_buf_puts(html, after);
-}
+	size_t heading = pk_heading_length(finding->text);
 
-static void add_head(struct pk_buf *html, const struct pk_summary_overview *overview)
-{
-	pk_buf_puts(html, "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
-			  "<meta http-equiv=Content-Security-Policy "
-			  "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-			  "<meta name=viewport content=\"width=device-width,initial-scale=1\">\n");
-	add_element(html, "<title>", overview->headline, "</title>\n");
-	pk_buf_printf(html, "<style>\n%s</style>\n", style);
-}
-
-static void add_finding(struct pk_buf *html, const struct pk_summary_straggler *straggler)
-{
-	add_element(html, "<div class=finding><p>", straggler->finding, "</p>\n");
-	add_element(html, "<p class=note>Evidence: ", straggler->evidence, ".</p>\n");
-	if (straggler->command)
-		add_element(html, "<p class=note>To look at the worst case: <code>",
-			    straggler->command, "</code></p>\n");
+	pk_buf_printf(html, "<div class=finding><p>%zu. ", number);
+	pk_add_html_part(html, finding->text, heading);
+	pk_add_element(html, "</p>\n<p>", finding->text + heading, " ");
+	pk_add_element(html, "", finding->advice, "</p>\n");
+	if (finding->command)
+		pk_add_element(html, "<p class=note>To see it: <code>", finding->command,
+			       "</code></p>\n");
 	pk_buf_puts(html, "</div>\n");
+}
+
+static void add_findings(struct pk_buf *html, const struct pk_findings *findings)
+{
+	size_t count = findings->count;
+
+	for (size_t i = 0; i < findings->doubt_count; i++)
+		pk_add_element(html, "<div class=\"finding doubt\"><p><b>Doubt:</b> ",
+			       findings->doubts[i].text, "</p></div>\n");
+	for (size_t i = 0; i < PK_MIN(count, MOST_FINDINGS); i++) {
+		if (i == MOST_OPEN_FINDINGS)
+			pk_buf_printf(html, "<details><summary>%zu more</summary>\n", count - i);
+		add_finding(html, &findings->list[i], i + 1);
+	}
+	if (count > MOST_FINDINGS)
+		pk_buf_puts(html,
+			    "<p class=note><code>--summary --json</code> has the rest.</p>\n");
+	pk_buf_puts(html, count > MOST_OPEN_FINDINGS ? "</details>\n" : "");
 }
 
 static void add_verdict(struct pk_buf *html, const struct pk_summary *summary)
 {
 	const struct pk_summary_overview *overview = &summary->overview;
-	size_t count = overview->straggler_count;
-	size_t listed = PK_MIN(count, MOST_FINDINGS + MOST_OTHER_STRAGGLERS);
 
-	add_element(html, "<header id=verdict><h1>", overview->conclusion, "</h1>\n");
-	add_element(html, "<p class=note>", overview->headline, "</p>\n");
-	for (size_t i = 0; i < PK_MIN(count, MOST_FINDINGS); i++)
-		add_finding(html, &summary->stragglers[i]);
-	if (count > MOST_FINDINGS)
-		pk_buf_printf(html, "<details><summary>%zu more</summary>\n",
-			      count - MOST_FINDINGS);
-	for (size_t i = MOST_FINDINGS; i < listed; i++)
-		add_finding(html, &summary->stragglers[i]);
-	if (count > listed)
-		pk_buf_printf(html, "<p><code>--summary --json</code> lists the other %zu.</p>\n",
-			      count - listed);
-	pk_buf_puts(html, count > MOST_FINDINGS ? "</details></header>\n" : "</header>\n");
+	if (summary->comparison)
+		pk_add_element(html, "<header id=verdict><h2>The new run</h2>\n<p>",
+			       overview->conclusion, "</p>\n");
+	else
+		pk_add_element(html, "<header id=verdict><h1>", overview->conclusion, "</h1>\n");
+	pk_add_element(html, "<p class=note>", overview->headline, "</p>\n");
+	add_findings(html, &summary->findings);
+	for (size_t i = 0; i < summary->findings.hint_count; i++)
+		pk_add_element(html, "<p class=note>Hint: ", summary->findings.hints[i], "</p>\n");
+	pk_buf_puts(html, "</header>\n");
 }
 
-static void start_row(struct pk_buf *html, const char *name)
+static void add_idle_reasons(struct pk_buf *html, const struct pk_summary *summary)
 {
-	pk_buf_puts(html, "<tr><td><code>");
-	pk_add_html(html, *name ? name : "(none)", LONGEST_NAME);
-	pk_buf_puts(html, "</code>");
-}
+	enum pk_idle_reason order[PK_IDLE_REASONS];
+	size_t count = pk_order_idle_reasons(summary, order);
+	int64_t step = summary->overview.mean_step_ns;
 
-static void end_row(struct pk_buf *html, int64_t part, int64_t whole)
-{
-	int share = pk_scaled(part, whole, 1000);
-
-	pk_buf_printf(html, "<td>%d.%d%%<span class=share><i style=\"width:%d.%d%%\"></i></span>\n",
-		      share / 10, share % 10, share / 10, share % 10);
-}
-
-static void add_kernels(struct pk_buf *html, const struct pk_summary *summary)
-{
-	size_t count = summary->overview.kernel_count, shown = PK_MIN(count, MOST_KERNELS);
-	int64_t total = 0;
-
+	while (count && summary->idle[order[count - 1]].step_ns < step / 200)
+		count--;
 	if (!count)
 		return;
-	for (size_t i = 0; i < count; i++)
-		total = pk_sum(total, summary->kernels[i].total_ns);
+	pk_open_table(html, "Idle because of<th>A step<th>Share");
+	for (size_t i = 0; i < count; i++) {
+		const struct pk_idle_time *idle = &summary->idle[order[i]];
+
+		pk_buf_printf(html, "<tr><td>%s", pk_idle_reason_words(order[i]));
+		if (idle->slice)
+			pk_add_element(html, "<span class=note>, above all <code>",
+				       pk_say_name(idle->slice).text, "</code></span>");
+		pk_add_time_cell(html, idle->step_ns);
+		pk_add_share_cell(html, idle->step_ns, step);
+	}
+	pk_close_table(html, 0, 0);
+}
+
+/* Each bar has the whole width, since one kind may be a hundred times as long as another. */
+static void add_step_kinds(struct pk_buf *html, const struct pk_summary *summary)
+{
+	for (size_t i = 0; i < PK_MIN(summary->overview.step_kind_count, MOST_ROWS); i++) {
+		const struct pk_summary_step_kind *kind = &summary->step_kinds[i];
+
+		pk_add_element(html, "<p class=note><code>", pk_say_name(kind->name).text,
+			       "</code>");
+		pk_buf_printf(html, ": %zu of the steps", kind->steps);
+		if (kind->tokens_per_second > 0)
+			pk_buf_printf(html, ", %s tokens a second",
+				      pk_say_count(kind->tokens_per_second).text);
+		pk_buf_puts(html, ".</p>\n");
+		pk_add_budget_bar(html, kind->name, &kind->budget, pk_budget_total(&kind->budget));
+	}
+}
+
+static void add_budget(struct pk_buf *html, const struct pk_summary *summary)
+{
+	const struct pk_summary_overview *overview = &summary->overview;
+
 	pk_buf_printf(
 		html,
-		"<section id=kernels><h2>The costliest kernels</h2>\n<p class=note>%zu of %zu "
-		"names, summed over all ranks. A collective's time includes its waits.</p>\n<table>"
-		"<tr><th>Kernel<th>Calls<th>Mean<th>Total<th>Share\n",
-		shown, count);
-	for (size_t i = 0; i < shown; i++) {
-		const struct pk_summary_kernel *kernel = &summary->kernels[i];
-
-		start_row(html, kernel->name);
-		pk_buf_printf(html, "<td>%" PRIu64 "<td>%s<td>%s", kernel->calls,
-			      pk_duration(kernel->total_ns / (int64_t)kernel->calls).text,
-			      pk_duration(kernel->total_ns).text);
-		end_row(html, kernel->total_ns, total);
-	}
-	pk_buf_puts(html, "</table></section>\n");
+		"<section id=budget><h2>Where the time goes</h2>\n<p class=note>%s Transfers, waits "
+		"and copies count only while nothing computes.</p>\n",
+		overview->step_count ? "The mean over ranks and steps."
+				     : "The traces mark no steps, so the whole recording is one.");
+	pk_add_budget_legend(html);
+	pk_add_budget_bar(html, "a step", &overview->budget, overview->mean_step_ns);
+	add_step_kinds(html, summary);
+	add_idle_reasons(html, summary);
+	pk_buf_puts(html, "</section>\n");
 }
 
-static void add_categories(struct pk_buf *html, const struct pk_summary *summary)
+static void add_work(struct pk_buf *html, const struct pk_summary *summary, bool by_kernel)
 {
-	size_t count = summary->overview.category_count;
-	int64_t total = 0;
+	const struct pk_summary_overview *overview = &summary->overview;
+	size_t count = by_kernel ? overview->kernel_count : overview->operator_count;
+	const char *what = by_kernel ? "kernels" : "operators";
+	struct pk_summary_operator row;
 
 	if (!count)
 		return;
-	for (size_t i = 0; i < count; i++)
-		total += (int64_t)summary->categories[i].bytes;
-	pk_buf_puts(html, "<section id=categories><h2>What fills the traces</h2>\n<p class=note>"
-			  "<code>--drop-cat</code> leaves a category out of a merge.</p>\n<table>"
-			  "<tr><th>Category<th>Events<th>kB<th>Share\n");
-	for (size_t i = 0; i < PK_MIN(count, MOST_CATEGORIES); i++) {
-		const struct pk_summary_category *category = &summary->categories[i];
-
-		start_row(html, category->name);
-		pk_buf_printf(html, "<td>%" PRIu64 "<td>%" PRIu64, category->events,
-			      (category->bytes + 999) / 1000);
-		end_row(html, (int64_t)category->bytes, total);
+	pk_buf_printf(html,
+		      "<section id=%s><h2>The costliest %s</h2>\n<p class=note>%s in a mean rank's "
+		      "step. A collective's time includes its waits.</p>\n",
+		      what, what,
+		      by_kernel || !overview->device_count ? "Their own time"
+							   : "The device work that they launch");
+	pk_open_table(html, "Name<th>Calls<th>A step<th>Share");
+	for (size_t i = 0; i < MOST_ROWS && pk_get_work(summary, by_kernel, i, &row); i++) {
+		pk_start_row(html, row.name);
+		pk_buf_printf(html, "<td>%s", pk_say_count(row.step_calls).text);
+		pk_add_time_cell(html, row.step_ns);
+		pk_add_share_cell(html, row.step_ns, overview->mean_step_ns);
 	}
-	pk_buf_puts(html, "</table></section>\n");
+	pk_close_table(html, count, MOST_ROWS);
+	pk_buf_puts(html, "</section>\n");
+}
+
+static void add_collective(struct pk_buf *html, const struct pk_collective_row *row, int64_t step)
+{
+	pk_start_row(html, row->kind);
+	if (row->group)
+		pk_add_element(html, "<span class=note> in group ", pk_say_name(row->group).text,
+			       "</span>");
+	pk_buf_printf(html, "<td>%" PRId64, row->ranks_seen);
+	if (row->members > row->ranks_seen)
+		pk_buf_printf(html, " of %" PRId64, row->members);
+	pk_buf_printf(html, "<td>%s<td>%s<td>", pk_say_count(row->step_calls).text,
+		      row->bytes >= 0 && row->calls ? pk_say_bytes(row->bytes / row->calls).text
+						    : "-");
+	if (row->bus_gb_s > 0)
+		pk_buf_printf(html, "%s%s GB/s", row->members > row->ranks_seen ? "at least " : "",
+			      pk_say_number(row->bus_gb_s).text);
+	else
+		pk_buf_puts(html, "-");
+	pk_add_time_cell(html, row->step_ns);
+	pk_add_share_cell(html, row->step_ns, step);
+}
+
+static void add_collectives(struct pk_buf *html, const struct pk_summary *summary)
+{
+	if (!summary->collective_count)
+		return;
+	pk_buf_puts(html,
+		    "<section id=collectives><h2>Collectives</h2>\n<p class=note>Transfer time "
+		    "in a member's step, without waits. Compute may hide some of it.</p>\n");
+	pk_open_table(html, "Operation<th>Ranks<th>Calls<th>Mean size<th>Bus<th>A step<th>Share");
+	for (size_t i = 0; i < PK_MIN(summary->collective_count, MOST_ROWS); i++)
+		add_collective(html, &summary->collectives[i], summary->overview.mean_step_ns);
+	pk_close_table(html, summary->collective_count, MOST_ROWS);
+	pk_buf_puts(html, "</section>\n");
+}
+
+static void add_differences(struct pk_buf *html, const struct pk_summary *summary)
+{
+	const struct pk_difference *difference;
+
+	for (size_t i = 0; (difference = pk_summary_get_difference(summary, i)); i++) {
+		pk_add_element(html, "<div class=\"finding doubt\"><p>The set-up differs in <b>",
+			       difference->what, "</b>: ");
+		pk_add_element(html, "", difference->after, ", from ");
+		pk_add_element(html, "", difference->before, ".</p></div>\n");
+	}
+}
+
+static void add_changes(struct pk_buf *html, const struct pk_summary *summary)
+{
+	size_t count = summary->comparison->change_count, shown = PK_MIN(count, MOST_CHANGES);
+
+	if (!count)
+		return;
+	pk_open_table(html,
+		      "What has changed in the mean step<th>Kind<th>Before<th>After<th>Change");
+	for (size_t i = 0; i < shown; i++) {
+		const struct pk_change *change = &summary->changes[i];
+
+		pk_start_row(html, change->name);
+		if (change->note)
+			pk_add_element(html, "<span class=note> ", change->note, "</span>");
+		pk_buf_printf(html, "<td>%s", pk_finding_kind_name(change->kind));
+		pk_add_time_cell(html, change->before_ns);
+		pk_add_time_cell(html, change->after_ns);
+		pk_buf_printf(html, "<td><b>%s</b>\n",
+			      pk_say_change(change->after_ns - change->before_ns).text);
+	}
+	pk_buf_printf(html, "<tr><td>all else<td><td><td><td>%s\n",
+		      pk_say_change(pk_unlisted_change(summary, shown)).text);
+	pk_close_table(html, count, shown);
+}
+
+static void add_comparison(struct pk_buf *html, const struct pk_summary *summary)
+{
+	const struct pk_comparison *comparison = summary->comparison;
+	int64_t longest = PK_MAX(pk_budget_total(&comparison->budget_before),
+				 pk_budget_total(&comparison->budget_after));
+	size_t heading = pk_heading_length(comparison->conclusion);
+
+	pk_buf_puts(html, "<section id=comparison><h1>");
+	pk_add_html_part(html, comparison->conclusion, heading);
+	pk_add_element(html, "</h1>\n<p>", comparison->conclusion + heading, "</p>\n");
+	add_differences(html, summary);
+	if (!comparison->by_steps_alone && comparison->verdict != PK_COMPARISON_UNDECIDED) {
+		pk_add_budget_legend(html);
+		pk_add_budget_bar(html, "mean step before", &comparison->budget_before, longest);
+		pk_add_budget_bar(html, "mean step after", &comparison->budget_after, longest);
+	}
+	add_changes(html, summary);
+	pk_buf_puts(html, "</section>\n");
+}
+
+static void add_jobs(struct pk_buf *html, const struct pk_summary *summary)
+{
+	size_t count = summary->overview.job_count;
+
+	for (size_t i = 0; i < PK_MIN(count, MOST_JOBS); i++) {
+		const struct pk_summary *job = summary->jobs[i];
+
+		pk_buf_printf(html, "<section class=job><h2>Job %zu of %zu", i + 1, count);
+		if (job->overview.rank_count)
+			pk_add_element(html, ": ", pk_say_name(job->ranks->told.label).text,
+				       job->overview.rank_count > 1 ? " and others" : "");
+		pk_add_element(html, "</h2>\n<p>", job->overview.conclusion, "</p>\n");
+		pk_add_element(html, "<p class=note>", job->overview.headline, "</p>\n");
+		add_findings(html, &job->findings);
+		pk_add_budget_legend(html);
+		pk_add_budget_bar(html, "a step", &job->overview.budget,
+				  job->overview.mean_step_ns);
+		pk_buf_puts(html, "</section>\n");
+	}
+}
+
+static void add_details(struct pk_buf *html, const struct pk_summary *summary)
+{
+	struct pk_rows rows;
+
+	add_budget(html, summary);
+	add_work(html, summary, summary->overview.kernel_count && !pk_has_operators(summary));
+	add_collectives(html, summary);
+	pk_add_memory(html, summary);
+	if (pk_rows_make(&rows, summary) < 0) {
+		html->failed = true;
+		return;
+	}
+	pk_add_rank_bars(html, summary, &rows);
+	pk_add_heat_map(html, summary, &rows);
+	free(rows.of_rank);
+	if (pk_has_operators(summary))
+		add_work(html, summary, true);
 }
 
 int pk_write_page(const struct pk_summary *summary, struct pk_output *output, struct pk_error *err)
 {
 	struct pk_buf html = { 0 };
-	struct pk_rows rows;
 	int r;
 
-	if (pk_rows_make(&rows, summary) < 0)
-		return pk_fail_nomem(err);
-	add_head(&html, &summary->overview);
+	pk_open_page(&html, summary->overview.headline);
+	if (summary->comparison)
+		add_comparison(&html, summary);
 	add_verdict(&html, summary);
-	pk_add_heat_map(&html, summary, &rows);
-	pk_add_bars(&html, summary, &rows);
-	add_kernels(&html, summary);
-	add_categories(&html, summary);
+	if (summary->overview.job_count)
+		add_jobs(&html, summary);
+	else
+		add_details(&html, summary);
 	pk_buf_puts(&html, "</html>\n");
 	r = html.failed ? pk_fail_nomem(err) : pk_output_write(output, html.data, html.len, err);
 	pk_buf_free(&html);
-	free(rows.of_rank);
 	return r;
 }

@@ -2,8 +2,6 @@
 /* The summary as JSON. Users keep it as a baseline, so a key never changes its meaning. */
 #include "libtrace/output/summary/printer.h"
 
-/* It goes up only if an older reader would misread the file. New keys do not count. */
-#define SUMMARY_VERSION 1
 /* A wrong world size must not fill the disk. */
 #define MOST_MISSING_RANKS (1 << 20)
 
@@ -11,9 +9,10 @@ typedef void add_item_fn(struct pk_printer *out, const struct pk_summary *summar
 
 static void add_summary(struct pk_printer *out, const struct pk_summary *summary);
 
-static void add_budget(struct pk_printer *out, const struct pk_summary_budget *budget)
+static void add_budget(struct pk_printer *out, const char *key,
+		       const struct pk_summary_budget *budget)
 {
-	pk_print_open(out, " ", "budget", "{");
+	pk_print_open(out, " ", key, "{");
 	pk_print_number(out, "compute_ns", budget->compute_ns);
 	pk_print_number(out, "transfer_ns", budget->transfer_ns);
 	pk_print_number(out, "wait_ns", budget->wait_ns);
@@ -89,7 +88,7 @@ static void add_step_kind(struct pk_printer *out, const struct pk_summary *summa
 	pk_print_string(out, "name", kind->name);
 	pk_print_number(out, "steps", (int64_t)kind->steps);
 	pk_print_number(out, "mean_ns", kind->mean_ns);
-	add_budget(out, &kind->budget);
+	add_budget(out, "budget", &kind->budget);
 	pk_print_cell(out, "tokens_per_second", PK_COLUMN_REAL,
 		      pk_rate_cell(kind->tokens_per_second));
 }
@@ -118,7 +117,7 @@ static void add_rank(struct pk_printer *out, const struct pk_summary *summary, s
 	pk_print_number(out, "span_ns", rank->span_ns);
 	pk_print_number(out, "waited_ns", rank->waited_ns);
 	pk_print_number(out, "caused_ns", rank->caused_ns);
-	add_budget(out, &rank->budget);
+	add_budget(out, "budget", &rank->budget);
 	pk_print_open(out, " ", "devices", "[");
 	for (size_t i = 0; i < rank->device_count; i++)
 		add_device(out, pk_summary_get_device(summary, index, i));
@@ -136,7 +135,7 @@ static void add_part(struct pk_printer *out, const struct pk_summary *summary,
 	pk_print_number(out, "duration_ns", part->duration_ns);
 	pk_print_number(out, "compute_ns", part->compute_ns);
 	pk_print_number(out, "waited_ns", part->waited_ns);
-	add_budget(out, &part->budget);
+	add_budget(out, "budget", &part->budget);
 	pk_print_close(out, "}");
 }
 
@@ -174,6 +173,10 @@ static void add_kernel(struct pk_printer *out, const struct pk_summary *summary,
 	pk_print_string(out, "name", kernel->name);
 	pk_print_number(out, "calls", (int64_t)kernel->calls);
 	pk_print_number(out, "total_ns", kernel->total_ns);
+	pk_print_string(out, "kind", pk_finding_kind_name(kernel->kind));
+	pk_print_number(out, "step_ns", kernel->step_ns);
+	pk_print_number(out, "noise_ns", kernel->noise_ns);
+	pk_print_cell(out, "step_calls", PK_COLUMN_REAL, pk_rate_cell(kernel->step_calls));
 }
 
 static void add_category(struct pk_printer *out, const struct pk_summary *summary, size_t index)
@@ -223,11 +226,59 @@ static void add_missing_ranks(struct pk_printer *out, const struct pk_summary *s
 	pk_print_number(out, "missing_rank_count", summary->overview.missing_rank_count);
 }
 
+static void add_difference(struct pk_printer *out, const struct pk_summary *summary, size_t index)
+{
+	pk_print_string(out, "what", summary->differences[index].what);
+	pk_print_string(out, "before", summary->differences[index].before);
+	pk_print_string(out, "after", summary->differences[index].after);
+}
+
+static void add_change(struct pk_printer *out, const struct pk_summary *summary, size_t index)
+{
+	const struct pk_change *change = &summary->changes[index];
+	bool has_no_calls = change->calls_before + change->calls_after <= 0;
+
+	pk_print_string(out, "kind", pk_finding_kind_name(change->kind));
+	pk_print_string(out, "name", change->name);
+	pk_print_number(out, "before_ns", change->before_ns);
+	pk_print_number(out, "after_ns", change->after_ns);
+	pk_print_cell(out, "calls_before", PK_COLUMN_REAL,
+		      (struct pk_cell){ has_no_calls, { .real = change->calls_before } });
+	pk_print_cell(out, "calls_after", PK_COLUMN_REAL,
+		      (struct pk_cell){ has_no_calls, { .real = change->calls_after } });
+	pk_print_string(out, "note", change->note);
+}
+
+static void add_comparison(struct pk_printer *out, const struct pk_summary *summary)
+{
+	const struct pk_comparison *comparison = summary->comparison;
+
+	pk_print_open(out, "\n ", "comparison", "{");
+	pk_print_string(out, "verdict", pk_comparison_verdict_name(comparison->verdict));
+	pk_print_string(out, "conclusion", comparison->conclusion);
+	pk_print_number(out, "step_before_ns", comparison->step_before_ns);
+	pk_print_number(out, "step_after_ns", comparison->step_after_ns);
+	pk_print_number(out, "noise_ns", comparison->noise_ns);
+	pk_print_cell(out, "slowdown", PK_COLUMN_REAL,
+		      (struct pk_cell){ comparison->verdict == PK_COMPARISON_UNDECIDED,
+					{ .real = comparison->slowdown } });
+	pk_print_number(out, "stall_count", (int64_t)comparison->stall_count);
+	pk_print_number(out, "stall_step", comparison->stall_step);
+	pk_print_number(out, "stall_ns", comparison->stall_ns);
+	if (comparison->by_steps_alone)
+		pk_print_string(out, "budget_before", NULL);
+	else
+		add_budget(out, "budget_before", &comparison->budget_before);
+	add_list(out, summary, "differences", comparison->difference_count, add_difference);
+	add_list(out, summary, "changes", comparison->change_count, add_change);
+	pk_print_close(out, "}");
+}
+
 static void add_summary(struct pk_printer *out, const struct pk_summary *summary)
 {
 	const struct pk_summary_overview *overview = &summary->overview;
 
-	pk_print_number(out, "version", SUMMARY_VERSION);
+	pk_print_number(out, "version", PK_SUMMARY_VERSION);
 	pk_print_string(out, "verdict", pk_summary_verdict_name(overview->verdict));
 	pk_print_string(out, "conclusion", overview->conclusion);
 	pk_print_string(out, "headline", overview->headline);
@@ -235,7 +286,9 @@ static void add_summary(struct pk_printer *out, const struct pk_summary *summary
 	pk_print_number(out, "device_count", (int64_t)overview->device_count);
 	pk_print_number(out, "mean_step_ns", overview->mean_step_ns);
 	pk_print_number(out, "step_noise_ns", overview->step_noise_ns);
-	add_budget(out, &overview->budget);
+	add_budget(out, "budget", &overview->budget);
+	if (summary->comparison)
+		add_comparison(out, summary);
 	add_idle(out, summary);
 	add_list(out, summary, "findings", summary->findings.count, add_finding);
 	add_list(out, summary, "doubts", summary->findings.doubt_count, add_doubt);
