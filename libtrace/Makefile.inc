@@ -101,6 +101,7 @@ libtrace_a_SOURCES += \
 	libtrace/survey/marking/note_details.c libtrace/survey/marking/note_details.h \
 	libtrace/survey/marking/note_facts.c libtrace/survey/marking/note_facts.h \
 	libtrace/survey/neighbours.c libtrace/survey/neighbours.h \
+	libtrace/survey/clues.c libtrace/survey/clues.h \
 	libtrace/survey/recordings.c \
 	libtrace/survey/same_events.c libtrace/survey/same_events.h \
 	libtrace/survey/pass.c libtrace/survey/pass.h \

@@ -6,20 +6,14 @@
  */
 #include <stdlib.h>
 
-#include "common/dir.h"
-#include "common/text.h"
 #include "libtrace/input/input.h"
-#include "libtrace/model/file_names.h"
 #include "libtrace/model/marks.h"
+#include "libtrace/survey/clues.h"
 #include "libtrace/survey/neighbours.h"
-#include "libtrace/survey/same_events.h"
 
 /* Two recordings do not agree on so many readings of a clock that did not start with them. */
 #define MANY_EVENTS 100
 #define RUNNING_CLOCK_NS ((int64_t)3600 * 1000 * 1000 * 1000)
-/* On either side of a clue. It bounds the work among thousands of ranks that run in step. */
-#define MOST_NEIGHBOURS 16
-#define NO_CLUE SIZE_MAX
 
 /* Of two traces that are one recording, the one that comes first here stays. */
 enum standing {
@@ -31,52 +25,13 @@ enum standing {
 	MERGED_WITHOUT_FINGERPRINT,
 };
 
-struct candidate {
-	struct pk_compared place;
-	struct pk_trace *trace;
-	enum standing standing;
-	uint64_t slices;
-	size_t turn; /* in the order of preference */
-	size_t first_clue;
-	const struct candidate *last_rival;
-	bool is_repeat;
-};
-
-enum clue_kind {
-	START_OF_TRACK,
-	RANK,
-	FILE_NAME,
-	PLACE_IN_FOLDER,
-};
-
-struct clue {
-	enum clue_kind kind;
-	int64_t value;
-	struct candidate *of;
-	size_t next; /* of the same candidate */
-};
-
 struct search {
 	const struct pk_env *env;
-	struct candidate *candidates; /* source by source */
-	struct candidate **order;
+	struct pk_candidate *candidates; /* source by source */
+	struct pk_candidate **order;
 	size_t count;
-	struct clue *clues;
-	size_t clue_count, clue_capacity;
-	bool failed;
+	struct pk_clues clues;
 };
-
-static struct candidate *candidate_of(struct candidate *first, const struct pk_source *source,
-				      size_t track)
-{
-	return &first[source->processes[source->lanes[track].process].trace_number];
-}
-
-/* What turns a ts into an absolute time of the file that the trace first came from. */
-static pk_wide zero_of(const struct pk_trace *trace)
-{
-	return (pk_wide)trace->source->base_ns - trace->offset_ns;
-}
 
 static bool overlap(const struct pk_comparison *comparison, struct pk_interval a,
 		    struct pk_interval b)
@@ -90,8 +45,8 @@ static bool overlap(const struct pk_comparison *comparison, struct pk_interval a
 static bool share_time(struct pk_comparison *comparison, const struct pk_trace *a,
 		       const struct pk_trace *b)
 {
-	comparison->sides[0].zero = zero_of(a);
-	comparison->sides[1].zero = zero_of(b);
+	comparison->sides[0].zero = pk_zero_of(a);
+	comparison->sides[1].zero = pk_zero_of(b);
 	if (!pk_interval_exists(a->seen.time) || !pk_interval_exists(b->seen.time))
 		return false;
 	if (overlap(comparison, a->seen.time, b->seen.time))
@@ -104,39 +59,16 @@ static bool share_time(struct pk_comparison *comparison, const struct pk_trace *
 	       overlap(comparison, a->seen.time, b->seen.time);
 }
 
-static bool differ_in_format(const struct pk_source *a, const struct pk_source *b)
-{
-	return a->format != b->format || a->log.columns != b->log.columns;
-}
-
-/* JAX and SGLang give these names to what they write a second time. */
-static bool is_named_as_repeat(const struct pk_trace *trace)
-{
-	return pk_starts_with(pk_path_base(trace->path), "perfetto_trace.json") ||
-	       pk_starts_with(pk_path_base(trace->path), "merged-");
-}
-
-/* SGLang's merge has the rank of its first trace. */
-static bool has_rank(const struct pk_trace *trace)
-{
-	return trace->rank >= 0 && !is_named_as_repeat(trace);
-}
-
-static int64_t hash_of_name(const struct pk_trace *trace)
-{
-	return (int64_t)pk_hash_bytes(0, pk_path_less_gz(pk_path_base(trace->path)));
-}
-
 /* Nodes, or the ranks of a simulation, can record the same events. Would these two be such? */
 static bool could_be_chance(const struct pk_trace *own, const struct pk_trace *other)
 {
-	if (has_rank(own) && has_rank(other))
+	if (pk_has_own_rank(own) && pk_has_own_rank(other))
 		return own->rank != other->rank;
 	if (own->source->is_merge)
 		return !other->is_distinctive &&
-		       (own->fingerprint || hash_of_name(own) != hash_of_name(other));
-	if (differ_in_format(own->source, other->source) ||
-	    is_named_as_repeat(own) != is_named_as_repeat(other))
+		       (own->fingerprint || pk_hash_of_name(own) != pk_hash_of_name(other));
+	if (pk_differ_in_format(own->source, other->source) ||
+	    pk_is_named_as_repeat(own) != pk_is_named_as_repeat(other))
 		return false;
 	return !other->is_distinctive || (other->rank >= 0 && !own->is_distinctive) ||
 	       (own->fingerprint != other->fingerprint &&
@@ -148,8 +80,8 @@ static bool is_wanted(const struct pk_env *env, const struct pk_source *source,
 		      const struct pk_source *other)
 {
 	return pk_is_insisted_on(env, source) ||
-	       (source->named && !differ_in_format(source, other) &&
-		!is_named_as_repeat(source->traces));
+	       (source->named && !pk_differ_in_format(source, other) &&
+		!pk_is_named_as_repeat(source->traces));
 }
 
 static int tell_of_double(struct pk_source *source, const struct pk_source *other,
@@ -168,20 +100,20 @@ static int tell_of_double(struct pk_source *source, const struct pk_source *othe
 }
 
 /* The same events with more args, where nothing else speaks for the other. */
-static bool tells_more(const struct pk_comparison *comparison, const struct candidate *own,
-		       const struct candidate *other)
+static bool tells_more(const struct pk_comparison *comparison, const struct pk_candidate *own,
+		       const struct pk_candidate *other)
 {
 	const struct pk_compared *sides = comparison->sides;
 
 	return comparison->shared == sides[1].events && !comparison->unshared &&
 	       sides[0].args > sides[1].args && own->standing == other->standing &&
 	       !sides[0].source->hidden && !sides[1].source->hidden && !sides[1].source->named &&
-	       !differ_in_format(sides[0].source, sides[1].source);
+	       !pk_differ_in_format(sides[0].source, sides[1].source);
 }
 
 /* Acts on the finding that two are one recording. Returns 1 if that settles the first, else 0. */
-static int settle(const struct pk_env *env, struct pk_comparison *comparison, struct candidate *own,
-		  struct candidate *other, struct pk_error *err)
+static int settle(const struct pk_env *env, struct pk_comparison *comparison,
+		  struct pk_candidate *own, struct pk_candidate *other, struct pk_error *err)
 {
 	struct pk_source *source = own->place.source;
 
@@ -207,7 +139,7 @@ static int settle(const struct pk_env *env, struct pk_comparison *comparison, st
 	return pk_hide_shared_events(comparison, err) < 0 ? err->code : own->is_repeat;
 }
 
-static int compare(const struct pk_env *env, struct candidate *own, struct candidate *other,
+static int compare(const struct pk_env *env, struct pk_candidate *own, struct pk_candidate *other,
 		   struct pk_error *err)
 {
 	const struct pk_source *a = own->place.source, *b = other->place.source;
@@ -219,10 +151,10 @@ static int compare(const struct pk_env *env, struct candidate *own, struct candi
 	    !share_time(&comparison, own->trace, other->trace))
 		return 0;
 	/* Formats name kernels and tracks in their own ways, and merges number the tracks anew. */
-	comparison.by_name = a->is_merge || !differ_in_format(a, b);
+	comparison.by_name = a->is_merge || !pk_differ_in_format(a, b);
 	comparison.by_track = !a->is_merge && !a->format && !b->format &&
 			      own->trace->rank == other->trace->rank &&
-			      !is_named_as_repeat(own->trace);
+			      !pk_is_named_as_repeat(own->trace);
 	r = pk_compare_events(&comparison, err);
 	if (r > 0)
 		r = settle(env, &comparison, own, other, err);
@@ -230,110 +162,8 @@ static int compare(const struct pk_env *env, struct candidate *own, struct candi
 	return r;
 }
 
-static bool leads_to(const struct clue *clue, const struct clue *other)
-{
-	pk_wide gap =
-		(pk_wide)PK_MAX(clue->value, other->value) - PK_MIN(clue->value, other->value);
-
-	if (clue->kind != other->kind || other->of->turn >= clue->of->turn ||
-	    other->of->last_rival == clue->of)
-		return false;
-	if (clue->kind == PLACE_IN_FOLDER)
-		return !clue->of->place.source->is_merge &&
-		       (differ_in_format(clue->of->place.source, other->of->place.source) ||
-			is_named_as_repeat(clue->of->trace));
-	return gap < (clue->kind == START_OF_TRACK ? PK_COARSEST_NS : 1);
-}
-
-/* Compares the candidate with those before it that its clues lead to, the nearest first. */
-static int follow_clues(const struct search *search, struct candidate *own, struct pk_error *err)
-{
-	int r = 0;
-
-	for (size_t at = own->first_clue; r == 0 && at != NO_CLUE; at = search->clues[at].next) {
-		for (size_t step = 2; r == 0 && step / 2 <= MOST_NEIGHBOURS; step++) {
-			size_t near = step % 2 ? at + step / 2 : at - step / 2;
-
-			if (near >= search->clue_count ||
-			    !leads_to(&search->clues[at], &search->clues[near]))
-				continue;
-			search->clues[near].of->last_rival = own;
-			r = compare(search->env, own, search->clues[near].of, err);
-		}
-	}
-	return PK_MIN(r, 0);
-}
-
-static void add_clue(struct search *search, struct candidate *of, enum clue_kind kind,
-		     pk_wide value)
-{
-	search->failed |= PK_GROW(search->clues, search->clue_capacity, search->clue_count + 1) < 0;
-	if (!search->failed)
-		search->clues[search->clue_count++] =
-			(struct clue){ kind, pk_narrow(value), of, NO_CLUE };
-}
-
-static void add_starts(struct search *search, struct candidate *first)
-{
-	const struct pk_source *source = first->place.source;
-
-	for (size_t i = 0; i < source->lane_keys.count; i++) {
-		struct candidate *of = candidate_of(first, source, i);
-		pk_wide start = source->lanes[i].seen.time.start;
-
-		if (!pk_interval_exists(source->lanes[i].seen.time))
-			continue;
-		add_clue(search, of, START_OF_TRACK, start + zero_of(of->trace));
-		if (!source->is_merge && (source->base_ns || source->boot_ns))
-			add_clue(search, of, START_OF_TRACK, start - source->boot_ns);
-	}
-}
-
-static int by_clue(const void *a, const void *b)
-{
-	const struct clue *left = a, *right = b;
-	const struct pk_trace *one = left->of->trace, *other = right->of->trace;
-
-	if (left->kind != right->kind)
-		return PK_COMPARE(left->kind, right->kind);
-	if (left->value != right->value)
-		return PK_COMPARE(left->value, right->value);
-	if (one->seen.time.start + zero_of(one) != other->seen.time.start + zero_of(other))
-		return PK_COMPARE(one->seen.time.start + zero_of(one),
-				  other->seen.time.start + zero_of(other));
-	return one->fingerprint != other->fingerprint
-		       ? PK_COMPARE(one->fingerprint, other->fingerprint)
-		       : PK_COMPARE(left->of, right->of);
-}
-
-/* Where every trace has a rank, that is clue enough, and distinct ranks cost next to nothing. */
-static void gather_clues(struct search *search)
-{
-	bool lacks_rank = false;
-
-	for (size_t i = 0; i < search->count; i++)
-		lacks_rank |= !has_rank(search->candidates[i].trace);
-	for (struct candidate *of = search->candidates; of < search->candidates + search->count;
-	     of++) {
-		if (of->trace->rank >= 0)
-			add_clue(search, of, RANK, of->trace->rank);
-		if (!lacks_rank)
-			continue;
-		add_clue(search, of, FILE_NAME, hash_of_name(of->trace));
-		add_clue(search, of, PLACE_IN_FOLDER, of - search->candidates);
-		if (!of->place.trace)
-			add_starts(search, of);
-	}
-	if (search->clue_count)
-		qsort(search->clues, search->clue_count, sizeof(*search->clues), by_clue);
-	for (size_t i = search->clue_count; i--;) {
-		search->clues[i].next = search->clues[i].of->first_clue;
-		search->clues[i].of->first_clue = i;
-	}
-}
-
 /* Spares each trace of an old merge a reading of all the others. */
-static int find_blocks(const struct pk_env *env, struct candidate *first, struct pk_error *err)
+static int find_blocks(const struct pk_env *env, struct pk_candidate *first, struct pk_error *err)
 {
 	const struct pk_source *source = first->place.source;
 	struct pk_mark *marks = NULL;
@@ -348,7 +178,7 @@ static int find_blocks(const struct pk_env *env, struct candidate *first, struct
 			    : pk_load_marks(env, source, &source->blocks[i], marks, 0, err);
 		for (size_t k = 0; r == 0 && k < source->blocks[i].mark_count; k++) {
 			struct pk_compared *place =
-				&candidate_of(first, source, marks[k].lane)->place;
+				&pk_candidate_of(first, source, marks[k].lane)->place;
 
 			if (marks[k].flags & PK_MARK_METADATA)
 				continue;
@@ -371,8 +201,8 @@ static enum standing standing_of(const struct pk_env *env, const struct pk_trace
 		return LISTING;
 	if (source->log.is_log && env->opts.each_log)
 		return READ_BY_CALLER;
-	return !source->format &&
-			       ((has_ranked_json && trace->rank < 0) || is_named_as_repeat(trace))
+	return !source->format && ((has_ranked_json && trace->rank < 0) ||
+				   pk_is_named_as_repeat(trace))
 		       ? WITHOUT_RANK
 		       : ORDINARY;
 }
@@ -391,8 +221,8 @@ static int grade_of(const struct pk_source *source)
 
 static int by_preference(const void *a, const void *b)
 {
-	const struct candidate *left = *(struct candidate *const *)a;
-	const struct candidate *right = *(struct candidate *const *)b;
+	const struct pk_candidate *left = *(struct pk_candidate *const *)a;
+	const struct pk_candidate *right = *(struct pk_candidate *const *)b;
 	const struct pk_source *one = left->place.source, *other = right->place.source;
 	const int orders[] = {
 		PK_COMPARE(left->standing, right->standing),
@@ -414,19 +244,18 @@ static int by_preference(const void *a, const void *b)
 static int add_candidates(struct search *search, struct pk_source *source, bool has_ranked_json,
 			  struct pk_error *err)
 {
-	struct candidate *first = &search->candidates[search->count];
+	struct pk_candidate *first = &search->candidates[search->count];
 
 	for (size_t i = 0; i < source->trace_count; i++) {
 		search->order[search->count++] = &first[i];
-		first[i] = (struct candidate){
+		first[i] = (struct pk_candidate){
 			.place = { source, i, .end_block = source->block_count },
 			.trace = &source->traces[i],
 			.standing = standing_of(search->env, &source->traces[i], has_ranked_json),
-			.first_clue = NO_CLUE,
 		};
 	}
 	for (size_t i = 0; i < source->lane_keys.count; i++)
-		candidate_of(first, source, i)->slices += source->lanes[i].slices;
+		pk_candidate_of(first, source, i)->slices += source->lanes[i].slices;
 	return first->standing == MERGED_WITHOUT_FINGERPRINT && source->trace_count > 1
 		       ? find_blocks(search->env, first, err)
 		       : 0;
@@ -451,7 +280,7 @@ static int number_by_fingerprint(const struct pk_sources *sources, size_t *count
 				trace->rank >= 0 ||
 				(trace->seen.events >= MANY_EVENTS &&
 				 pk_interval_exists(trace->seen.time) &&
-				 zero_of(trace) + trace->seen.time.start > RUNNING_CLOCK_NS);
+				 pk_zero_of(trace) + trace->seen.time.start > RUNNING_CLOCK_NS);
 			++*count;
 		}
 	}
@@ -481,19 +310,18 @@ static int judge_candidates(struct search *search, bool *is_met, struct pk_error
 {
 	int r = 0;
 
-	qsort(search->order, search->count, sizeof(struct candidate *), by_preference);
+	qsort(search->order, search->count, sizeof(struct pk_candidate *), by_preference);
 	for (size_t i = 0; i < search->count; i++)
 		search->order[i]->turn = i;
-	gather_clues(search);
-	if (search->failed)
+	if (pk_clues_gather(&search->clues, search->candidates, search->count) < 0)
 		return pk_fail_nomem(err);
 	for (size_t i = 0; r == 0 && i < search->count; i++) {
-		struct candidate *own = search->order[i];
+		struct pk_candidate *own = search->order[i];
 		size_t recording = own->trace->recording;
 
 		/* For a trace in a merge, the fingerprint is enough. */
 		if (!own->place.source->is_merge || !is_met[recording])
-			r = follow_clues(search, own, err);
+			r = pk_clues_follow(search->env, &search->clues, own, compare, err);
 		is_met[recording] = true;
 	}
 	return r;
@@ -508,7 +336,7 @@ int pk_find_repeats(const struct pk_env *env, const struct pk_sources *sources,
 	int r = number_by_fingerprint(sources, &count);
 
 	search.candidates = calloc(count + 1, sizeof(*search.candidates));
-	search.order = calloc(count + 1, sizeof(struct candidate *));
+	search.order = calloc(count + 1, sizeof(struct pk_candidate *));
 	is_met = calloc(count + 1, sizeof(*is_met));
 	if (r < 0 || !search.candidates || !search.order || !is_met ||
 	    pk_find_same_files(env, sources) < 0)
@@ -526,7 +354,7 @@ int pk_find_repeats(const struct pk_env *env, const struct pk_sources *sources,
 		conclude(&search);
 	free(search.candidates);
 	free(search.order);
-	free(search.clues);
+	free(search.clues.list);
 	free(is_met);
 	return r;
 }
