@@ -21,6 +21,7 @@
 struct channel {
 	uint32_t *holders; /* the members that have calls in it and may still join an island */
 	size_t holder_count, holder_capacity;
+	size_t first_calls, last_calls, most_calls; /* of its holders */
 	uint64_t grown_at;
 	bool is_queued;
 };
@@ -64,6 +65,18 @@ static struct rank *rank_of(const struct matcher *matcher, const struct pk_membe
 	return &matcher->ranks[matcher->rank_numbers[number_of(matcher, member)]];
 }
 
+/*
+ * Bare SendRecv kernels are a pipeline's if the first and the last rank have about half as many as
+ * others. Its stages keep one rhythm, so two that never meet would agree on a wrong offset.
+ */
+static bool is_of_pipeline(const struct matcher *matcher, const struct pk_own_run *own)
+{
+	const struct channel *channel = &matcher->channels[own->channel];
+
+	return pk_job_series(matcher->job, own->series).operation == PK_SEND_OR_RECEIVE &&
+	       7 * PK_MAX(channel->first_calls, channel->last_calls) <= 4 * channel->most_calls;
+}
+
 static int load(struct matcher *matcher, const struct pk_member *member, struct pk_error *err)
 {
 	struct pk_evidence *evidence = &matcher->evidence;
@@ -80,8 +93,24 @@ static int load(struct matcher *matcher, const struct pk_member *member, struct 
 	return r;
 }
 
-static int add_holder(struct matcher *matcher, uint32_t number, uint32_t member)
+/* Once all members are introduced. */
+static int load_evidence(struct matcher *matcher, const struct pk_member *member,
+			 struct pk_error *err)
 {
+	struct pk_evidence *evidence = &matcher->evidence;
+	int r = load(matcher, member, err);
+	size_t kept = 0;
+
+	for (size_t i = 0; r == 0 && i < evidence->run_count; i++)
+		if (!is_of_pipeline(matcher, &evidence->runs[i]))
+			evidence->runs[kept++] = evidence->runs[i];
+	evidence->run_count = kept;
+	return r;
+}
+
+static int add_holder(struct matcher *matcher, const struct pk_own_run *own, uint32_t member)
+{
+	uint32_t number = own->channel;
 	struct channel *channel;
 
 	if (PK_GROW(matcher->channels, matcher->channel_capacity, (size_t)number + 1) < 0)
@@ -91,6 +120,10 @@ static int add_holder(struct matcher *matcher, uint32_t number, uint32_t member)
 	channel = &matcher->channels[number];
 	if (PK_GROW(channel->holders, channel->holder_capacity, channel->holder_count + 1) < 0)
 		return -ENOMEM;
+	if (!channel->holder_count)
+		channel->first_calls = own->run.count;
+	channel->last_calls = own->run.count;
+	channel->most_calls = PK_MAX(channel->most_calls, own->run.count);
 	channel->holders[channel->holder_count++] = member;
 	return 0;
 }
@@ -136,7 +169,7 @@ static int introduce(struct matcher *matcher, struct pk_member *member, struct p
 	trust_clock(matcher, member);
 	r = pk_member_enrol(matcher->job, member, &evidence->calls);
 	for (size_t i = 0; r == 0 && i < evidence->run_count; i++)
-		r = add_holder(matcher, evidence->runs[i].channel, number_of(matcher, member));
+		r = add_holder(matcher, &evidence->runs[i], number_of(matcher, member));
 	return r < 0 ? pk_fail_nomem(err) : 0;
 }
 
@@ -250,7 +283,7 @@ static int try_member(struct matcher *matcher, struct pk_member *member, struct 
 
 	if (rank_of(matcher, member)->island == matcher->island)
 		return 0;
-	r = load(matcher, member, err);
+	r = load_evidence(matcher, member, err);
 	if (r < 0)
 		return r;
 	r = pk_evidence_weigh(&matcher->evidence, matcher->known, member, matcher->origin);
@@ -290,7 +323,7 @@ static void forget(struct pk_known_calls *known)
 
 static int grow_island(struct matcher *matcher, struct pk_member *first, struct pk_error *err)
 {
-	int r = load(matcher, first, err);
+	int r = load_evidence(matcher, first, err);
 
 	matcher->island++;
 	matcher->origin = first->origin - first->traces->clock.offset;

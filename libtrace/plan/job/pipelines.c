@@ -11,14 +11,15 @@
 
 #include "libtrace/plan/job/pairing.h"
 
-/* How far back among a neighbour's calls a send may be. */
-#define MOST_OPEN_CALLS 256
+/* How far back among a neighbour's calls a send may be, and a kernel that may send or receive. */
+#define MOST_OPEN_SENDS 256
+#define MOST_OPEN_KERNELS 8
 #define PERCENT 100
 /* How many receives may have to give up their sends, so that one more gets its own. */
 #define LONGEST_EXCHANGE 4
 
 enum {
-	SHIFTED = 1, /* the stages' clocks disagree, and no collective has measured them */
+	SHIFTED = 1, /* the stages' clocks disagree, and no collective has measured them well */
 	RING = 2,    /* the last stage also sends to the first, as interleaved schedules do */
 	SHAPE_COUNT = 4
 };
@@ -92,19 +93,21 @@ static int64_t estimate_lead(struct pipeline *pipeline, uint32_t sender, uint32_
 	return count ? pk_median(pipeline->leads, count) - PK_SAME_END_NS : 0;
 }
 
+/* A clock that collectives have measured is shifted only within its noise. */
 static void set_shifts(struct pipeline *pipeline)
 {
 	const struct pk_job *job = pipeline->all->job;
-	const uint32_t *stages = pipeline->attempt.group->participants;
+	const struct pk_group *group = pipeline->attempt.group;
 
-	pipeline->shifts[0] = 0;
-	for (size_t i = 1; i < pipeline->attempt.group->count; i++) {
-		pipeline->shifts[i] = 0;
-		if ((pipeline->attempt.shape & SHIFTED) &&
-		    !job->members[job->participants[stages[i]].member].island)
-			pipeline->shifts[i] =
-				pk_job_clamp(pipeline->shifts[i - 1] -
-					     estimate_lead(pipeline, stages[i - 1], stages[i]));
+	memset(pipeline->shifts, 0, group->count * sizeof(*pipeline->shifts));
+	for (size_t i = 1; (pipeline->attempt.shape & SHIFTED) && i < group->count; i++) {
+		const uint32_t *stage = &group->participants[i];
+		const struct pk_member *member = &job->members[job->participants[*stage].member];
+		int64_t shift = pk_job_clamp(pipeline->shifts[i - 1] -
+					     estimate_lead(pipeline, stage[-1], *stage));
+
+		if (!member->island || llabs(shift) <= member->traces->clock.noise)
+			pipeline->shifts[i] = shift;
 	}
 }
 
@@ -199,9 +202,9 @@ static void search_stage(const struct pipeline *pipeline, const struct receive *
 	struct pk_interval time = { receive->call->time.start + shift,
 				    receive->call->time.end + shift };
 	size_t end = pk_leftovers_until(all, sender, time.end + slack_of(all, receive->call));
+	size_t most = receive->call->operation == PK_RECEIVE ? MOST_OPEN_SENDS : MOST_OPEN_KERNELS;
 
-	for (size_t i = PK_MAX(all->firsts[sender], end - PK_MIN(end, MOST_OPEN_CALLS)); i < end;
-	     i++) {
+	for (size_t i = PK_MAX(all->firsts[sender], end - PK_MIN(end, most)); i < end; i++) {
 		struct offer offer = { .send = &all->list[i] };
 
 		if ((pipeline->takers[i] != NULL) != taken || pipeline->takers[i] == receive ||
