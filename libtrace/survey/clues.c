@@ -17,17 +17,18 @@ enum clue_kind {
 struct pk_clue {
 	enum clue_kind kind;
 	int64_t value;
+	int64_t length; /* of the track */
 	struct pk_candidate *of;
 	size_t next; /* of the same candidate */
 };
 
 static void add_clue(struct pk_clues *clues, struct pk_candidate *of, enum clue_kind kind,
-		     pk_wide value)
+		     pk_wide value, pk_wide length)
 {
 	clues->failed |= PK_GROW(clues->list, clues->capacity, clues->count + 1) < 0;
 	if (!clues->failed)
 		clues->list[clues->count++] =
-			(struct pk_clue){ kind, pk_narrow(value), of, NO_CLUE };
+			(struct pk_clue){ kind, pk_narrow(value), pk_narrow(length), of, NO_CLUE };
 }
 
 static void add_starts(struct pk_clues *clues, struct pk_candidate *first)
@@ -37,12 +38,13 @@ static void add_starts(struct pk_clues *clues, struct pk_candidate *first)
 	for (size_t i = 0; i < source->lane_keys.count; i++) {
 		struct pk_candidate *of = pk_candidate_of(first, source, i);
 		pk_wide start = source->lanes[i].seen.time.start;
+		pk_wide length = source->lanes[i].seen.time.end - start;
 
 		if (!pk_interval_exists(source->lanes[i].seen.time))
 			continue;
-		add_clue(clues, of, START_OF_TRACK, start + pk_zero_of(of->trace));
+		add_clue(clues, of, START_OF_TRACK, start + pk_zero_of(of->trace), length);
 		if (!source->is_merge && (source->base_ns || source->boot_ns))
-			add_clue(clues, of, START_OF_TRACK, start - source->boot_ns);
+			add_clue(clues, of, START_OF_TRACK, start - source->boot_ns, length);
 	}
 }
 
@@ -73,11 +75,11 @@ int pk_clues_gather(struct pk_clues *clues, struct pk_candidate *candidates, siz
 	for (struct pk_candidate *of = candidates; of < candidates + count; of++) {
 		of->first_clue = NO_CLUE;
 		if (of->trace->rank >= 0)
-			add_clue(clues, of, RANK, of->trace->rank);
+			add_clue(clues, of, RANK, of->trace->rank, 0);
 		if (!lacks_rank)
 			continue;
-		add_clue(clues, of, FILE_NAME, pk_hash_of_name(of->trace));
-		add_clue(clues, of, PLACE_IN_FOLDER, of - candidates);
+		add_clue(clues, of, FILE_NAME, pk_hash_of_name(of->trace), 0);
+		add_clue(clues, of, PLACE_IN_FOLDER, of - candidates, 0);
 		if (!of->place.trace)
 			add_starts(clues, of);
 	}
@@ -90,19 +92,33 @@ int pk_clues_gather(struct pk_clues *clues, struct pk_candidate *candidates, siz
 	return clues->failed ? -ENOMEM : 0;
 }
 
+static bool is_near(pk_wide a, pk_wide b)
+{
+	return a - b < PK_COARSEST_NS && b - a < PK_COARSEST_NS;
+}
+
+/* The ranks of a job lie together and often start a track at one time, but they have one format. */
 static bool leads_to(const struct pk_clue *clue, const struct pk_clue *other)
 {
-	pk_wide gap =
-		(pk_wide)PK_MAX(clue->value, other->value) - PK_MIN(clue->value, other->value);
+	const struct pk_source *own = clue->of->place.source;
+	bool is_other_kind;
 
 	if (clue->kind != other->kind || other->of->turn >= clue->of->turn ||
 	    other->of->last_rival == clue->of)
 		return false;
-	if (clue->kind == PLACE_IN_FOLDER)
-		return !clue->of->place.source->is_merge &&
-		       (pk_differ_in_format(clue->of->place.source, other->of->place.source) ||
-			pk_is_named_as_repeat(clue->of->trace));
-	return gap < (clue->kind == START_OF_TRACK ? PK_COARSEST_NS : 1);
+	is_other_kind = pk_differ_in_format(own, other->of->place.source) ||
+			pk_is_named_as_repeat(clue->of->trace);
+	switch (clue->kind) {
+	case START_OF_TRACK:
+		return is_near(clue->value, other->value) &&
+		       (is_other_kind || own->is_merge || is_near(clue->length, other->length));
+	case PLACE_IN_FOLDER:
+		return is_other_kind && !own->is_merge;
+	case FILE_NAME:
+		return clue->value == other->value && own->is_merge;
+	default:
+		return clue->value == other->value;
+	}
 }
 
 int pk_clues_follow(const struct pk_env *env, const struct pk_clues *clues,

@@ -133,7 +133,7 @@ static int settle(const struct pk_env *env, struct pk_comparison *comparison,
 		return 1;
 	}
 	source->original = source->original ? source->original : other->place.source;
-	if (!comparison->unshared && source->trace_count == 1)
+	if (comparison->one_is_enough || (!comparison->unshared && source->trace_count == 1))
 		return own->is_repeat = true;
 	own->is_repeat = !comparison->unshared;
 	return pk_hide_shared_events(comparison, err) < 0 ? err->code : own->is_repeat;
@@ -151,10 +151,12 @@ static int compare(const struct pk_env *env, struct pk_candidate *own, struct pk
 	    !share_time(&comparison, own->trace, other->trace))
 		return 0;
 	/* Formats name kernels and tracks in their own ways, and merges number the tracks anew. */
-	comparison.by_name = a->is_merge || !pk_differ_in_format(a, b);
+	comparison.by_name = a->is_merge || a->log.is_listing || !pk_differ_in_format(a, b);
 	comparison.by_track = !a->is_merge && !a->format && !b->format &&
 			      own->trace->rank == other->trace->rank &&
 			      !pk_is_named_as_repeat(own->trace);
+	/* A saved listing has the kernels of all ranks, and none of their other events. */
+	comparison.one_is_enough = a->log.is_listing && !b->log.is_listing;
 	r = pk_compare_events(&comparison, err);
 	if (r > 0)
 		r = settle(env, &comparison, own, other, err);

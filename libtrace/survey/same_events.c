@@ -257,7 +257,7 @@ static void count_shared(struct pk_comparison *comparison, const struct pk_item 
 int pk_compare_events(struct pk_comparison *comparison, struct pk_error *err)
 {
 	struct pairing pairing = { comparison, .found = count_shared };
-	int r = share_starts(comparison, err);
+	int r = comparison->one_is_enough ? 1 : share_starts(comparison, err);
 
 	if (r <= 0)
 		return r;
@@ -268,8 +268,9 @@ int pk_compare_events(struct pk_comparison *comparison, struct pk_error *err)
 		r = pk_sorter_sweep(&comparison->sorter, pair, &pairing, err);
 	if (r < 0 || !comparison->shared)
 		return r;
-	return 2 * comparison->shared >=
-	       PK_MIN(comparison->sides[0].events, comparison->sides[1].events);
+	return comparison->one_is_enough ||
+	       2 * comparison->shared >=
+		       PK_MIN(comparison->sides[0].events, comparison->sides[1].events);
 }
 
 static void hide(struct pk_comparison *comparison, const struct pk_item *item)

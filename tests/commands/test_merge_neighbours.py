@@ -125,6 +125,18 @@ class Neighbours(MergeTest):
         self.trace("d/node0/r0.json", [span("k", 9000, 1, cat="kernel")], rank=0)
         self.assertEqual(self.merge("d").names, ["k", "k"])
 
+    def test_saved_results_of_many_ranks_are_skipped(self):
+        for rank in range(40):
+            self.trace(f"j/r{rank}.json", [*(span("op", 10 * n, 1) for n in range(9)),
+                                           span("k", 99 + rank, 1, cat="kernel")], rank=rank)
+        for path, *command in (("k.csv", "prof-info", "kernels", "j", "--csv"),
+                               ("k.json", "prof-info", "kernels", "j", "--json"),
+                               ("s.json", "prof-merge", "j", "--summary", "--json")):
+            self.write(f"j/{path}", self.run_command(*command).out)
+        self.assertEqual(len(self.merge("j").names), 400)
+        self.assertEqual(self.run_command("prof-info", "kernels", "j", "--csv").out,
+                         Path("j/k.csv").read_text())
+
     def test_an_event_without_a_time_in_an_old_merge_is_told_of_its_own_rank(self):
         inputs = [{"label": f"rank {n}", "rank": n, "pids": [n + 1]} for n in (0, 1)]
         self.trace("old.json", [span("a", 10**10, 1), span("b", 10**10, 1, pid=2),
