@@ -46,7 +46,7 @@ struct pipeline {
 	/* For each leftover: the receive that has taken it in this attempt, which may be itself. */
 	struct receive **takers;
 	struct receive *receives;
-	size_t receive_count, call_count;
+	size_t receive_count;
 	int64_t *leads;
 };
 
@@ -119,12 +119,14 @@ static int by_end(const void *a, const void *b)
 	return order ? order : PK_COMPARE(left->call, right->call);
 }
 
-static void list_receives(struct pipeline *pipeline)
+/* Returns how many sends and receives the stages have left. */
+static size_t list_receives(struct pipeline *pipeline)
 {
 	const struct pk_leftovers *all = pipeline->all;
 	const struct pk_group *group = pipeline->attempt.group;
+	size_t calls = 0;
 
-	pipeline->receive_count = pipeline->call_count = 0;
+	pipeline->receive_count = 0;
 	for (uint32_t stage = 0; stage < group->count; stage++) {
 		const size_t *firsts = &all->firsts[group->participants[stage]];
 
@@ -134,7 +136,7 @@ static void list_receives(struct pipeline *pipeline)
 			pipeline->takers[i] = NULL;
 			if (!pk_is_left_over(all, call))
 				continue;
-			pipeline->call_count += may_be(call, PK_SEND) || may_be(call, PK_RECEIVE);
+			calls += may_be(call, PK_SEND) || may_be(call, PK_RECEIVE);
 			if (may_be(call, PK_RECEIVE))
 				pipeline->receives[pipeline->receive_count++] =
 					(struct receive){ call->time.end + pipeline->shifts[stage],
@@ -142,6 +144,7 @@ static void list_receives(struct pipeline *pipeline)
 		}
 	}
 	qsort(pipeline->receives, pipeline->receive_count, sizeof(*pipeline->receives), by_end);
+	return calls;
 }
 
 /* How well a send goes with a receive. Better ones come later. */
@@ -291,11 +294,12 @@ static void take_back_send(struct pipeline *pipeline, struct receive *receive)
 /* Returns the percentage of the group's sends and receives that the attempt explains. */
 static int try_attempt(struct pipeline *pipeline, struct attempt attempt)
 {
+	size_t calls;
+
 	pipeline->attempt = attempt;
 	set_shifts(pipeline);
-	list_receives(pipeline);
-	return (int)(find_sends(pipeline, IF_CLOCKS_ERR) * 2 * PERCENT /
-		     PK_MAX(pipeline->call_count, 1));
+	calls = list_receives(pipeline);
+	return calls ? (int)(find_sends(pipeline, IF_CLOCKS_ERR) * 2 * PERCENT / calls) : 0;
 }
 
 static int unite(struct pk_leftovers *all, struct pk_leftover *send, struct pk_leftover *receive)

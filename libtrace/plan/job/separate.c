@@ -51,7 +51,7 @@ static uint64_t world_size_of(const struct pk_member *member)
  */
 static int split_by_world_size(struct pk_job *job, uint64_t *keys)
 {
-	uint64_t *sizes = calloc(job->member_count, sizeof(*sizes)), first = 0;
+	uint64_t *sizes = calloc(job->member_count + 1, sizeof(*sizes)), first = 0;
 	struct pk_names folders = { 0 };
 	ssize_t folder = sizes ? 0 : -ENOMEM;
 
@@ -123,7 +123,7 @@ static int find_twins(const struct pk_job *job, struct twins *twins)
 	free(twins->ranks);
 	free(twins->in_job);
 	twins->ranks = pk_number_ranks(job);
-	twins->in_job = calloc(job->job_count, sizeof(*twins->in_job));
+	twins->in_job = calloc(job->job_count + 1, sizeof(*twins->in_job));
 	if (!twins->ranks || !twins->in_job)
 		return -ENOMEM;
 	for (size_t i = 0; i < job->member_count; i++) {
@@ -155,7 +155,7 @@ static int check_keys(const struct pk_job *job, const struct twins *twins, const
 /* Splits the jobs whose twins the keys tell apart. Returns as split() does. */
 static int split_twins(struct pk_job *job, struct twins *twins, uint64_t *keys)
 {
-	bool *are_apart = calloc(job->member_count, sizeof(*are_apart));
+	bool *are_apart = calloc(job->member_count + 1, sizeof(*are_apart));
 	int r = are_apart ? check_keys(job, twins, keys, are_apart) : -ENOMEM;
 
 	for (size_t i = 0; r == 0 && i < job->member_count; i++)
@@ -298,8 +298,8 @@ static int64_t unite_overlapping(const struct recording *list, size_t count, uin
 /* Gives equal keys to members that ran at one time or share an island. Returns a gap or -ENOMEM. */
 static int64_t key_by_time(const struct pk_job *job, bool is_strict, uint64_t *keys)
 {
-	struct recording *list = calloc(job->trace_count, sizeof(*list));
-	uint32_t *lasts = calloc(job->job_count, sizeof(*lasts));
+	struct recording *list = calloc(job->trace_count + 1, sizeof(*list));
+	uint32_t *lasts = calloc(job->job_count + 1, sizeof(*lasts));
 	int64_t gap = list && lasts ? key_by_island(job, keys) : -ENOMEM;
 
 	if (gap == 0)
@@ -335,8 +335,8 @@ static int split_before_pairing(struct pk_job *job, struct twins *twins, uint64_
 /* No island has twins. One that repeats a rank of an earlier one is a job of its own. */
 static int split_by_islands(struct pk_job *job, const struct twins *twins, uint64_t *keys)
 {
-	bool *is_seen = calloc(job->member_count, sizeof(*is_seen));
-	bool *repeats = calloc(job->member_count, sizeof(*repeats));
+	bool *is_seen = calloc(job->member_count + 1, sizeof(*is_seen));
+	bool *repeats = calloc(job->member_count + 1, sizeof(*repeats));
 	int r = is_seen && repeats ? key_by_island(job, keys) : -ENOMEM;
 
 	for (size_t i = 0; r == 0 && i < job->member_count; i++) {
@@ -372,7 +372,7 @@ static int apply(struct pk_job *job, struct pk_separation *why,
 
 	if (job->member_count < 2 || pk_takes_all_for_one_job(job))
 		return 0;
-	keys = calloc(job->member_count, sizeof(*keys));
+	keys = calloc(job->member_count + 1, sizeof(*keys));
 	r = keys ? rules(job, &twins, keys, why) : -ENOMEM;
 	free(keys);
 	free(twins.ranks);
