@@ -252,7 +252,7 @@ static int search_folder(struct pk_kernel_tables *tables, const char *folder, st
 	r = pk_dir_read(&dir, folder, err);
 	/* Timelines go last, once it is known whether a table stands for them. */
 	for (size_t i = 0; r >= 0 && i < 2 * dir.count; i++) {
-		const char *name = dir.entries[i % dir.count]->d_name;
+		const char *name = dir.entries[i < dir.count ? i : i - dir.count]->d_name;
 		char *path;
 
 		if (name[0] == '.' || is_timeline(name) != (i >= dir.count))

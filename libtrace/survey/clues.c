@@ -65,6 +65,18 @@ static int by_clue(const void *a, const void *b)
 		       : PK_COMPARE(left->of, right->of);
 }
 
+/* Files of one format with different texts, whose paths differ only in numbers, are ranks. */
+static bool are_plainly_ranks(const struct pk_candidate *candidates, size_t count)
+{
+	for (const struct pk_candidate *of = candidates; of + 1 < candidates + count; of++)
+		if (of->place.source->is_merge || of[1].place.source->is_merge ||
+		    pk_differ_in_format(of->place.source, of[1].place.source) ||
+		    of->trace->recording >= of[1].trace->recording ||
+		    !pk_paths_are_alike(of->trace->path, of[1].trace->path))
+			return false;
+	return true;
+}
+
 /* Where every trace has a rank, that is clue enough, and distinct ranks cost next to nothing. */
 int pk_clues_gather(struct pk_clues *clues, struct pk_candidate *candidates, size_t count)
 {
@@ -72,6 +84,7 @@ int pk_clues_gather(struct pk_clues *clues, struct pk_candidate *candidates, siz
 
 	for (size_t i = 0; i < count; i++)
 		lacks_rank |= !pk_has_own_rank(candidates[i].trace);
+	lacks_rank = lacks_rank && !are_plainly_ranks(candidates, count);
 	for (struct pk_candidate *of = candidates; of < candidates + count; of++) {
 		of->first_clue = NO_CLUE;
 		if (of->trace->rank >= 0)

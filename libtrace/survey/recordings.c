@@ -107,7 +107,8 @@ static bool tells_more(const struct pk_comparison *comparison, const struct pk_c
 
 	return comparison->shared == sides[1].events && !comparison->unshared &&
 	       sides[0].args > sides[1].args && own->standing == other->standing &&
-	       !sides[0].source->hidden && !sides[1].source->hidden && !sides[1].source->named &&
+	       sides[1].source->trace_count == 1 && !sides[0].source->hidden &&
+	       !sides[1].source->hidden && !sides[1].source->named &&
 	       !pk_differ_in_format(sides[0].source, sides[1].source);
 }
 

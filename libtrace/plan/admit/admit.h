@@ -35,7 +35,7 @@ static inline const struct pk_source *pk_root_of(const struct pk_source *source)
 {
 	if (source->original)
 		source = source->original;
-	while (source->repeats)
+	while (source->repeats && source->original)
 		source = source->original;
 	return source;
 }
