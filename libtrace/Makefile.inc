@@ -14,6 +14,7 @@ libtrace_a_SOURCES += \
 	libtrace/io/env.h \
 	libtrace/io/fingerprint.c libtrace/io/fingerprint.h \
 	libtrace/io/pipeline.c libtrace/io/pipeline.h \
+	libtrace/io/row_table.c libtrace/io/row_table.h \
 	libtrace/io/sink.c libtrace/io/sink.h \
 	libtrace/io/sort_items.c libtrace/io/sort_items.h \
 	libtrace/io/sorter.c libtrace/io/sorter.h \
@@ -38,9 +39,9 @@ libtrace_a_SOURCES += \
 	libtrace/model/digests.c libtrace/model/digests.h \
 	libtrace/model/file_names.c libtrace/model/file_names.h \
 	libtrace/model/calls.c libtrace/model/calls.h \
-	libtrace/model/details.h \
-	libtrace/model/devices.c libtrace/model/devices.h \
-	libtrace/model/facts.h \
+	libtrace/model/class.h \
+	libtrace/model/event_info.h \
+	libtrace/model/event_reader.c libtrace/model/event_reader.h \
 	libtrace/model/ids.c libtrace/model/ids.h \
 	libtrace/model/job_info.c libtrace/model/job_info.h \
 	libtrace/model/losses.c libtrace/model/losses.h \
@@ -91,15 +92,13 @@ libtrace_a_SOURCES += \
 	libtrace/survey/categories.c libtrace/survey/categories.h \
 	libtrace/survey/chunks.c \
 	libtrace/survey/collect.c libtrace/survey/collect.h \
-	libtrace/survey/collectives.c libtrace/survey/collectives.h \
 	libtrace/survey/commit.c \
 	libtrace/survey/document.c \
 	libtrace/survey/marking/batch.c \
 	libtrace/survey/marking/batch_lanes.c libtrace/survey/marking/batch_lanes.h \
 	libtrace/survey/marking/mark_events.c libtrace/survey/marking/mark_events.h \
 	libtrace/survey/marking/mark_repeats.c libtrace/survey/marking/mark_repeats.h \
-	libtrace/survey/marking/note_details.c libtrace/survey/marking/note_details.h \
-	libtrace/survey/marking/note_facts.c libtrace/survey/marking/note_facts.h \
+	libtrace/survey/marking/describe.c libtrace/survey/marking/describe.h \
 	libtrace/survey/neighbours.c libtrace/survey/neighbours.h \
 	libtrace/survey/clues.c libtrace/survey/clues.h \
 	libtrace/survey/recordings.c \
@@ -107,13 +106,10 @@ libtrace_a_SOURCES += \
 	libtrace/survey/pass.c libtrace/survey/pass.h \
 	libtrace/survey/resync.c \
 	libtrace/survey/secrets.c libtrace/survey/secrets.h \
-	libtrace/survey/step_lists.c \
-	libtrace/survey/step_markers.c libtrace/survey/step_markers.h \
 	libtrace/survey/survey.c libtrace/survey/survey.h \
 	libtrace/survey/timeless.c \
 	libtrace/survey/top_level.c
 libtrace_a_SOURCES += \
-	libtrace/summary/each_kernel.c \
 	libtrace/summary/recall.c libtrace/summary/recall.h \
 	libtrace/summary/causes.c \
 	libtrace/summary/device_time.c libtrace/summary/device_time.h \
@@ -125,6 +121,25 @@ libtrace_a_SOURCES += \
 	libtrace/summary/tally.c \
 	libtrace/summary/totals.c \
 	libtrace/summary/words.c
+libtrace_a_SOURCES += \
+	libtrace/classify/args.c \
+	libtrace/classify/classify.c libtrace/classify/classify.h \
+	libtrace/classify/patterns.c \
+	libtrace/classify/processes.c \
+	libtrace/classify/rules.c libtrace/classify/rules.h \
+	libtrace/classify/step_names.c
+libtrace_a_SOURCES += \
+	libtrace/timeline/build.c \
+	libtrace/timeline/builder.h \
+	libtrace/timeline/collective_calls.c \
+	libtrace/timeline/correlations.c \
+	libtrace/timeline/flows.c \
+	libtrace/timeline/gather.c \
+	libtrace/timeline/halves.c \
+	libtrace/timeline/nesting.c \
+	libtrace/timeline/steps.c \
+	libtrace/timeline/timeline.c libtrace/timeline/timeline.h \
+	libtrace/timeline/work.c
 libtrace_a_SOURCES += \
 	libtrace/plan/admit/admit.c \
 	libtrace/plan/admit/admit.h \
@@ -189,6 +204,7 @@ libtrace_a_SOURCES += \
 	libtrace/lanes/windows.c libtrace/lanes/windows.h
 libtrace_a_SOURCES += \
 	libtrace/analysis/command.c libtrace/analysis/command.h \
+	libtrace/analysis/each_kernel.c libtrace/analysis/each_kernel.h \
 	libtrace/analysis/findings.c libtrace/analysis/findings.h \
 	libtrace/analysis/getters.c \
 	libtrace/analysis/phrases.c libtrace/analysis/phrases.h \

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "libtrace/analysis/compare/compare.h"
+#include "libtrace/analysis/each_kernel.h"
 #include "libtrace/input/input.h"
 #include "libtrace/lanes/lanes.h"
 #include "libtrace/output/summary/page.h"
@@ -13,6 +14,7 @@
 #include "libtrace/plan/job/job.h"
 #include "libtrace/summary/stage.h"
 #include "libtrace/survey/survey.h"
+#include "libtrace/timeline/timeline.h"
 
 /* A chunk, its marks and its output should fit a core's second-level cache together. */
 #define CHUNK_SIZE ((size_t)256 * 1024)
@@ -85,6 +87,8 @@ static int run_stages(const struct pk_env *env, struct pk_merge *merge, struct p
 	struct pk_written written = { 0 };
 	int r = pk_survey(env, &merge->sources, err);
 
+	if (r == 0)
+		r = pk_build_timelines(env, &merge->sources, err);
 	if (r == 0)
 		r = pk_plan(env, &merge->sources, &merge->plan, err);
 	if (r == 0 && !merge->plan.trace_count)

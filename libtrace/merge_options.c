@@ -7,8 +7,7 @@
 #include "libtrace/json/number.h"
 #include "libtrace/lanes/step_choice.h"
 #include "libtrace/merge.h"
-#include "libtrace/model/details.h"
-#include "libtrace/model/facts.h"
+#include "libtrace/model/event_info.h"
 #include "libtrace/plan/rank_list.h"
 
 #define UNUSED_FLAG (1 << 6)
@@ -46,7 +45,7 @@ static const char *objection(const struct pk_env *env)
 
 	if ((opts->flags & ~KNOWN_FLAGS) || (unsigned)opts->align > PK_MERGE_ALIGN_AUTO)
 		return "a flag or alignment is unknown to this release of libtrace";
-	if (!env->output && !pk_needs_details(env))
+	if (!env->output && !pk_needs_names(env))
 		return "a merge needs an input and an output";
 	if (pk_env_has(env, PK_MERGE_ALLOW_EMPTY) &&
 	    (env->output || opts->report || pk_sums_up(env)))

@@ -118,16 +118,6 @@ bool pk_has_operators(const struct pk_summary *summary);
 bool pk_get_work(const struct pk_summary *summary, bool by_kernel, size_t index,
 		 struct pk_summary_operator *row);
 
-static inline int64_t pk_sum(int64_t a, int64_t b)
-{
-	return pk_narrow((pk_wide)a + b);
-}
-
-static inline int64_t pk_length(struct pk_interval time)
-{
-	return pk_interval_exists(time) ? pk_narrow((pk_wide)time.end - time.start) : 0;
-}
-
 static inline int64_t pk_budget_total(const struct pk_summary_budget *budget)
 {
 	return pk_narrow((pk_wide)budget->compute_ns + budget->transfer_ns + budget->wait_ns +

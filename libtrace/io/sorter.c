@@ -11,7 +11,7 @@
 struct pk_sorted_run {
 	uint64_t offset; /* in the spool */
 	size_t count, fetched;
-	struct pk_item *buffer, *next, *end;
+	char *buffer, *next, *end;
 };
 
 static int end_run(struct pk_sorter *sorter, struct pk_error *err)
@@ -21,23 +21,27 @@ static int end_run(struct pk_sorter *sorter, struct pk_error *err)
 	if (!sorter->items.count)
 		return 0;
 	if (PK_GROW(sorter->runs, sorter->run_capacity, sorter->run_count + 1) < 0 ||
-	    pk_sort_items(&sorter->items, &sorter->spare, sorter->longest_first) < 0)
+	    pk_sort_items(sorter) < 0)
 		return pk_fail_nomem(err);
 	run = &sorter->runs[sorter->run_count++];
 	run->count = sorter->items.count;
 	sorter->items.count = 0;
-	return pk_spool_write(sorter->env->spool, sorter->items.list,
-			      run->count * sizeof(*sorter->items.list), &run->offset, err);
+	return pk_spool_write(sorter->env->spool, sorter->items.bytes,
+			      run->count * pk_record_size(sorter), &run->offset, err);
 }
 
 int pk_sorter_add(struct pk_sorter *sorter, const struct pk_item *item, struct pk_error *err)
 {
-	int r = pk_items_push(&sorter->items, item, err);
+	struct pk_records *items = &sorter->items;
+	size_t size = pk_record_size(sorter);
 
-	if (r < 0 || (sorter->items.count + 1) * sizeof(*item) <=
-			     CHUNKS_PER_RUN * sorter->env->tuning.chunk_size)
-		return r;
-	return end_run(sorter, err);
+	if (items->count == items->capacity &&
+	    pk_grow(&items->bytes, &items->capacity, items->count + 1, size) < 0)
+		return pk_fail_nomem(err);
+	pk_copy_record(items->bytes + items->count++ * size, item, size);
+	return (items->count + 1) * size <= CHUNKS_PER_RUN * sorter->env->tuning.chunk_size
+		       ? 0
+		       : end_run(sorter, err);
 }
 
 /* Leaves next at end if the run is used up. */
@@ -45,15 +49,15 @@ static int fetch(struct pk_sorter *sorter, struct pk_sorted_run *run, struct pk_
 {
 	size_t count =
 		PK_MIN(sorter->items.capacity / sorter->run_count, run->count - run->fetched);
-	uint64_t offset = run->offset + run->fetched * sizeof(*run->buffer);
+	uint64_t offset = run->offset + run->fetched * pk_record_size(sorter);
 	int r = pk_env_advance(sorter->env, "cutting", 0, err);
 
 	run->next = run->buffer;
-	run->end = run->buffer + count;
+	run->end = run->buffer + count * pk_record_size(sorter);
 	run->fetched += count;
 	return r < 0 ? r
-		     : pk_spool_read(sorter->env->spool, run->buffer, count * sizeof(*run->buffer),
-				     offset, err);
+		     : pk_spool_read(sorter->env->spool, run->buffer,
+				     count * pk_record_size(sorter), offset, err);
 }
 
 static void sift_down(const struct pk_sorter *sorter, size_t count, size_t at)
@@ -81,13 +85,16 @@ static int rewind_runs(struct pk_sorter *sorter, struct pk_error *err)
 		return r;
 	if (!sorter->heap)
 		sorter->heap = calloc(sorter->run_count, sizeof(struct pk_sorted_run *));
-	if (!sorter->heap || PK_GROW(sorter->items.list, sorter->items.capacity,
-				     sorter->run_count * LEAST_ITEMS_PER_READ) < 0)
+	if (!sorter->heap ||
+	    pk_grow(&sorter->items.bytes, &sorter->items.capacity,
+		    sorter->run_count * LEAST_ITEMS_PER_READ, pk_record_size(sorter)) < 0)
 		return pk_fail_nomem(err);
 	for (size_t i = sorter->run_count; r == 0 && i--;) {
 		struct pk_sorted_run *run = sorter->heap[i] = &sorter->runs[i];
 
-		run->buffer = sorter->items.list + i * (sorter->items.capacity / sorter->run_count);
+		run->buffer =
+			sorter->items.bytes +
+			i * (sorter->items.capacity / sorter->run_count) * pk_record_size(sorter);
 		run->fetched = 0;
 		r = fetch(sorter, run, err);
 		if (r == 0)
@@ -104,7 +111,8 @@ static int sweep_runs(struct pk_sorter *sorter, pk_item_fn visit, void *context,
 	for (size_t live = sorter->run_count; r == 0 && live;) {
 		struct pk_sorted_run *run = sorter->heap[0];
 
-		r = visit(context, run->next++, err);
+		r = visit(context, (const void *)run->next, err);
+		run->next += pk_record_size(sorter);
 		if (r == 0 && run->next == run->end)
 			r = fetch(sorter, run, err);
 		if (run->next == run->end)
@@ -120,12 +128,12 @@ static int sweep_memory(struct pk_sorter *sorter, pk_item_fn visit, void *contex
 {
 	int r = 0;
 
-	if (!sorter->is_sorted &&
-	    pk_sort_items(&sorter->items, &sorter->spare, sorter->longest_first) < 0)
+	if (!sorter->is_sorted && pk_sort_items(sorter) < 0)
 		return pk_fail_nomem(err);
 	sorter->is_sorted = true;
 	for (size_t i = 0; r == 0 && i < sorter->items.count; i++)
-		r = visit(context, &sorter->items.list[i], err);
+		r = visit(context, (const void *)(sorter->items.bytes + i * pk_record_size(sorter)),
+			  err);
 	return r;
 }
 
@@ -136,9 +144,11 @@ int pk_sorter_sweep(struct pk_sorter *sorter, pk_item_fn visit, void *context, s
 
 void pk_sorter_free(struct pk_sorter *sorter)
 {
-	free(sorter->items.list);
-	free(sorter->spare.list);
+	free(sorter->items.bytes);
+	free(sorter->spare.bytes);
 	free(sorter->runs);
 	free(sorter->heap);
-	*sorter = (struct pk_sorter){ .env = sorter->env, .longest_first = sorter->longest_first };
+	*sorter = (struct pk_sorter){ .env = sorter->env,
+				      .extra = sorter->extra,
+				      .longest_first = sorter->longest_first };
 }

@@ -33,17 +33,31 @@ static inline int pk_items_push(struct pk_items *items, const struct pk_item *it
 	return 0;
 }
 
+#define PK_MAX_RECORD_SIZE 96
+
+/* Records in memory, each of which starts with an item. */
+struct pk_records {
+	char *bytes;
+	size_t count, capacity;
+};
+
 /* A zeroed sorter with its env set is empty. */
 struct pk_sorter {
 	const struct pk_env *env;
-	bool longest_first;    /* a later end decides before mark does */
-	struct pk_items items; /* the run being gathered; later, room to read the runs into */
-	struct pk_items spare; /* room to sort it */
-	bool is_sorted;	       /* it is the only run, and stays in memory */
+	size_t extra;		 /* bytes that follow each item, in a struct of the user's */
+	bool longest_first;	 /* a later end decides before mark does */
+	struct pk_records items; /* the run being gathered; later, room to read the runs into */
+	struct pk_records spare; /* room to sort it */
+	bool is_sorted;		 /* it is the only run, and stays in memory */
 	struct pk_sorted_run *runs;
 	size_t run_count, run_capacity;
 	struct pk_sorted_run **heap; /* NULL until the first sweep */
 };
+
+static inline size_t pk_record_size(const struct pk_sorter *sorter)
+{
+	return sizeof(struct pk_item) + sorter->extra;
+}
 
 typedef int (*pk_item_fn)(void *context, const struct pk_item *item, struct pk_error *err);
 

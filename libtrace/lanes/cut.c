@@ -6,10 +6,10 @@
 
 #include "common/duration.h"
 #include "common/parallel.h"
+#include "libtrace/classify/classify.h"
 #include "libtrace/lanes/lanes.h"
 #include "libtrace/lanes/step_choice.h"
 #include "libtrace/lanes/weights.h"
-#include "libtrace/model/devices.h"
 #include "libtrace/survey/categories.h"
 
 struct cuts {

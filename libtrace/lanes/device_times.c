@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "libtrace/model/devices.h"
+#include "libtrace/classify/classify.h"
 
 /* What is known of the launched work of one lane, process or trace. */
 struct scope {

@@ -2,10 +2,10 @@
 #include "libtrace/lanes/intent.h"
 
 #include "common/duration.h"
+#include "libtrace/classify/classify.h"
 #include "libtrace/json/value.h"
 #include "libtrace/lanes/cut.h"
 #include "libtrace/lanes/weights.h"
-#include "libtrace/model/devices.h"
 
 static const char *side_name(enum pk_merge_side side)
 {

@@ -1,16 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/lanes/walk.h"
 
-#include <stdlib.h>
+#include "libtrace/model/event_reader.h"
+#include "libtrace/model/phase.h"
 
 struct walk {
 	const struct pk_env *env;
 	const struct pk_source_plan *source;
 	pk_event_fn visit;
 	void *context;
-	struct pk_mark *marks;
-	struct pk_facts *facts;
-	size_t mark_capacity, fact_capacity;
+	struct pk_event_reader events;
 };
 
 static enum pk_item_kind kind_of(const struct pk_mark *mark, char phase)
@@ -48,24 +47,36 @@ static struct pk_item item_of(const struct pk_mark *mark, const struct pk_facts 
 	};
 }
 
-static int walk_block(struct walk *walk, const struct pk_block *block, struct pk_error *err)
+static struct pk_facts facts_of(const struct pk_event_info *info)
 {
-	size_t count = block->mark_count;
-	int r;
+	bool is_flow = pk_phase_is(info->phase, PK_PHASE_FLOW);
+	uint64_t number = is_flow ? info->flow_number : info->link;
+	bool is_landmark = info->is.kind == PK_STEP_MARKER || info->is.kind == PK_COLLECTIVE;
 
-	if (PK_GROW(walk->marks, walk->mark_capacity, count) < 0 ||
-	    PK_GROW(walk->facts, walk->fact_capacity, count) < 0)
-		return pk_fail_nomem(err);
-	r = pk_load_marks(walk->env, walk->source->found, block, walk->marks, 0, err);
-	if (r == 0)
-		r = pk_spool_read(walk->env->spool, walk->facts, count * sizeof(*walk->facts),
-				  block->facts_offset, err);
-	for (size_t i = 0; r == 0 && i < count; i++) {
+	return (struct pk_facts){
+		.duration = is_flow ? 0 : info->duration,
+		.id = info->link,
+		.correlation = (number ^ number >> 47) & PK_CORRELATION_MASK,
+		.is_kernel = info->is.traits & PK_IS_KERNEL,
+		.phase = (uint8_t)info->phase,
+		.flags = (uint8_t)((info->flags & ~PK_EVENT_HAS_DETAIL) |
+				   (is_landmark ? PK_FACT_LANDMARK : 0) |
+				   (info->is.traits & PK_ON_DEVICE ? PK_FACT_DEVICE_WORK : 0)),
+	};
+}
+
+static int walk_block(struct walk *walk, size_t block, struct pk_error *err)
+{
+	const struct pk_event_reader *events = &walk->events;
+	int r = pk_event_reader_load(&walk->events, walk->env, walk->source->found, block, err);
+
+	for (size_t i = 0; r == 0 && i < events->block->mark_count; i++) {
+		struct pk_facts facts = facts_of(&events->records[i]);
 		struct pk_item item =
-			item_of(&walk->marks[i], &walk->facts[i], block->first_mark + i);
+			item_of(&events->marks[i], &facts, events->block->first_mark + i);
 
 		if (pk_lane_trace(walk->source, item.lane)->info.included)
-			r = walk->visit(walk->context, &item, &walk->facts[i], err);
+			r = walk->visit(walk->context, &item, &facts, err);
 	}
 	return r < 0 ? r : pk_env_advance(walk->env, "cutting", 0, err);
 }
@@ -77,8 +88,7 @@ int pk_walk_events(const struct pk_env *env, const struct pk_source_plan *source
 	int r = 0;
 
 	for (size_t i = 0; r == 0 && i < source->found->block_count; i++)
-		r = walk_block(&walk, &source->found->blocks[i], err);
-	free(walk.marks);
-	free(walk.facts);
+		r = walk_block(&walk, i, err);
+	pk_event_reader_free(&walk.events);
 	return r;
 }

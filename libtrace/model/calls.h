@@ -1,48 +1,30 @@
 /* SPDX-License-Identifier: MIT */
-/* The calls in which ranks wait for each other, as the survey finds them. */
+/* The calls in which ranks wait for each other, as the timeline finds them. */
 #pragma once
 
 #include "common/spool.h"
+#include "libtrace/model/class.h"
 #include "libtrace/model/times.h"
-
-enum pk_library {
-	PK_NO_LIBRARY,
-	PK_NCCL,    /* and RCCL */
-	PK_SERVING, /* the all-reduce kernels of vLLM and SGLang */
-	PK_HCCL,
-	PK_GLOO,
-	PK_MPI,
-	PK_USERS_OWN,
-};
-
-/* In the order of how far their ends can be trusted to coincide. */
-enum pk_operation {
-	PK_ALL_REDUCE,
-	PK_ALL_GATHER,
-	PK_REDUCE_SCATTER,
-	PK_BARRIER,
-	PK_ALL_TO_ALL,	  /* from here on they may end apart */
-	PK_ANY_OPERATION, /* one kernel runs them all */
-	PK_SEND,
-	PK_RECEIVE,
-	PK_SEND_OR_RECEIVE, /* or an all-to-all, and with whom is unknown */
-	PK_ONE_SIDED,	    /* a broadcast and the like, which says nothing of clocks */
-};
 
 #define PK_NO_ID UINT64_MAX
 
-/* One of PK_NO_LIBRARY is a launch, which tells when the host asked for those of its correlation.
- */
+typedef uint32_t pk_slice_id; /* a row of a timeline's table of slices */
+#define PK_NO_SLICE UINT32_MAX
+
+/* A view of a collective's slice, with what the slices around its launch say of it. */
 struct pk_call {
 	struct pk_interval time;
+	int64_t launch_time; /* its launch's start, or else its own */
 	uint64_t mark;
-	uint64_t group;	      /* a hash; 0 if the call does not tell */
-	uint64_t id;	      /* the same on every rank of the group, or PK_NO_ID */
-	uint64_t correlation; /* or PK_NO_ID */
-	uint32_t process;
-	/* The other end of a send or receive as written, and read as a place in the group; or -1.
-	 */
-	int32_t peer, peer_by_place;
+	uint64_t group;	     /* a hash; 0 if the call does not tell */
+	uint64_t id;	     /* its number in the group, or HCCL's counter; or PK_NO_ID */
+	int64_t bytes;	     /* -1 if unknown */
+	int32_t members;     /* 0 if unknown */
+	uint32_t group_text; /* for pk_timeline_text() */
+	pk_slice_id slice;
+	uint32_t process, track;
+	int32_t device; /* in its source; -1 on the host */
+	int32_t peer;	/* the global rank at the other end of a send or receive, or -1 */
 	uint16_t library, operation;
 };
 

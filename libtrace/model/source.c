@@ -46,7 +46,7 @@ ssize_t pk_source_process(struct pk_source *source, const char *key, size_t len)
 	if (number == (ssize_t)count)
 		source->processes[number] = (struct pk_process){ .trace_number = SIZE_MAX,
 								 .sort_index = INT64_MAX,
-								 .anchor = PK_NO_INTERVAL };
+								 .device = -1 };
 	return number;
 }
 
@@ -80,12 +80,6 @@ struct pk_trace *pk_source_add_trace(struct pk_source *source, char *path)
 	return &source->traces[source->trace_count++];
 }
 
-static void keep_earlier(struct pk_interval *kept, struct pk_interval other)
-{
-	if (other.start < kept->start)
-		*kept = other;
-}
-
 int pk_source_complete(struct pk_source *source)
 {
 	/* A process that an earlier merge's record does not list, as in a truncated file. */
@@ -100,7 +94,6 @@ int pk_source_complete(struct pk_source *source)
 		if (process->trace_number == source->trace_count &&
 		    !pk_source_add_trace(source, strdup(source->path)))
 			return -ENOMEM;
-		keep_earlier(&source->traces[process->trace_number].anchor, process->anchor);
 	}
 	for (size_t i = 0; i < source->lane_keys.count; i++) {
 		const struct pk_process *process = &source->processes[source->lanes[i].process];
@@ -124,6 +117,19 @@ void pk_source_drop_traces(struct pk_source *source)
 		free_trace(&source->traces[--source->trace_count]);
 }
 
+static void free_timeline(struct pk_source *source)
+{
+	for (size_t i = 0; i < source->device_count; i++)
+		free(source->devices[i].name);
+	free(source->devices);
+	pk_spooled_free(&source->timeline.slices.bytes);
+	pk_spooled_free(&source->timeline.work.bytes);
+	pk_spooled_free(&source->timeline.flows.bytes);
+	pk_spooled_free(&source->timeline.details.bytes);
+	pk_spooled_free(&source->timeline.texts.bytes);
+	pk_calls_free(&source->calls);
+}
+
 void pk_source_free(struct pk_source *source)
 {
 	pk_source_drop_traces(source);
@@ -144,7 +150,7 @@ void pk_source_free(struct pk_source *source)
 	pk_id_pages_free(&source->ids);
 	pk_spooled_free(&source->store.copy);
 	pk_spooled_free(&source->frames);
-	pk_calls_free(&source->calls);
+	free_timeline(source);
 	free(source->traces);
 	free(source->processes);
 	free(source->lanes);

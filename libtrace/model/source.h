@@ -10,6 +10,7 @@
 
 #include "common/names.h"
 #include "libtrace/io/env.h"
+#include "libtrace/io/row_table.h"
 #include "libtrace/io/stream.h"
 #include "libtrace/json/repair.h"
 #include "libtrace/model/calls.h"
@@ -19,7 +20,11 @@
 
 struct pk_step {
 	int64_t number;
-	struct pk_interval time;
+	struct pk_interval time; /* of its marker */
+	/* From there, or the end of the step before it, until the work that it launched has ended.
+	 */
+	struct pk_interval span;
+	uint32_t name, track; /* of its marker; see timeline/timeline.h */
 };
 
 struct pk_trace {
@@ -34,11 +39,12 @@ struct pk_trace {
 	uint64_t timeless_events;  /* if its source has several traces; ends of arrows count too */
 
 	/*
-	 * The host's steps, sorted by time, if pk_collects(). Each covers that step of all the
-	 * trace's processes. A number comes twice if the program's counter started again.
+	 * The host's steps, sorted by time, if pk_needs_timeline(). Each covers that step of all
+	 * the trace's processes. A number comes twice if the program's counter started again.
 	 */
 	struct pk_step *steps;
 	size_t step_count;
+	bool steps_are_on_device;
 	bool steps_are_numbered; /* false if they were counted from 1 for lack of numbers */
 
 	uint64_t fingerprint; /* of the file that it first came from; 0 if a merge has not kept one
@@ -46,6 +52,9 @@ struct pk_trace {
 
 	size_t recording;    /* the same number for traces that are one recording, or seem to be */
 	bool is_distinctive; /* another recording cannot have the same events by chance */
+
+	/* The launches that have a correlation, and those of them that no work has; by is_graph. */
+	uint64_t launches[2], fruitless_launches[2];
 
 	/* What an earlier merge did. */
 	bool is_cut; /* it left something out */
@@ -59,8 +68,8 @@ struct pk_process {
 	const char *key;     /* see pk_lane_key(); set once the survey has ended */
 	char *name, *labels; /* escaped; NULL if the source gives none */
 	int64_t sort_index;
-	size_t trace_number; /* in the source */
-	struct pk_interval anchor;
+	size_t trace_number;   /* in the source */
+	int32_t device;	       /* in the source, if its timeline has slices on one; or -1 */
 	struct pk_step *steps; /* its own, numbered as its trace's are */
 	size_t step_count, step_capacity;
 	unsigned step_kind;
@@ -71,26 +80,39 @@ struct pk_lane {
 	uint64_t slices;
 	bool has_overlaps; /* of the few that the survey can see */
 	uint32_t process;
-	bool has_arrows, has_device_work; /* known only with facts */
+	bool has_arrows, has_device_work; /* if pk_needs_event_info() */
 	bool named, has_sort_index;
 	char *name; /* escaped; NULL if the source gives none */
 	int64_t sort_index;
 	bool is_timeless;	/* it holds the events that were recorded without a time */
 	uint32_t timeless_lane; /* where its events at ts 0 go, if the source has such */
 	uint64_t events_at_zero;
-	/* While the B event to align on is open: its start, and the B events open within it. */
-	int64_t anchor_start;
-	size_t anchor_depth;
-	size_t open_step, step_depth; /* the same for a step, by its place in the process's list */
+	int64_t end_of_zeros; /* of the longest of those */
+	/* These are the timeline's. */
+	pk_slice_id first_slice, slice_count;
+	uint32_t kinds; /* a bit for each that it has */
+	bool is_device;
+};
+
+/* A GPU or the like. Several processes may show one. */
+struct pk_device {
+	char *name; /* each trace has its own */
+	size_t trace_number;
+	uint64_t first_work, work_count; /* in the timeline */
+	uint32_t kinds;			 /* a bit for each that it has */
+};
+
+/* See timeline/timeline.h. */
+struct pk_timeline_tables {
+	struct pk_row_table slices, work, flows, details, texts;
 };
 
 /* A run of events: its text in the source, and its marks and then mended text in the spool. */
 struct pk_block {
 	uint64_t text_offset, index_offset;
-	uint64_t facts_offset;	 /* in the spool, if pk_needs_facts() */
+	uint64_t records_offset; /* in the spool, if pk_needs_event_info() */
 	uint64_t first_mark;	 /* the number of marks in the source's earlier blocks */
-	uint64_t details_offset; /* in the spool, if pk_needs_details() */
-	uint32_t text_len, mark_count, mended_len, words_len;
+	uint32_t text_len, mark_count, mended_len, detail_count, texts_len;
 	int64_t last_ts; /* for these three, see mark_packing.h */
 	uint16_t form_count, lane_count;
 	bool holds_samples;
@@ -174,7 +196,10 @@ struct pk_source {
 	uint64_t mark_count;
 	uint64_t categories_met;  /* see survey/categories.h */
 	struct pk_spooled frames; /* the members of stackFrames, in braces */
-	struct pk_calls calls;	  /* if pk_matches_calls() */
+	struct pk_timeline_tables timeline;
+	struct pk_device *devices;
+	size_t device_count;
+	struct pk_calls calls; /* if pk_matches_calls() */
 
 	uint64_t timeless_count; /* see survey/timeless.c */
 	uint64_t launches;	 /* of kernels; counted only while there is no kernel */

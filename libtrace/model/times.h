@@ -27,6 +27,26 @@ static inline bool pk_interval_exists(struct pk_interval interval)
 	return interval.start <= interval.end;
 }
 
+static inline int64_t pk_sum(int64_t a, int64_t b)
+{
+	int64_t sum;
+
+	return __builtin_add_overflow(a, b, &sum) ? pk_narrow((pk_wide)a + b) : sum;
+}
+
+/* 0 if the interval does not exist. */
+static inline int64_t pk_length(struct pk_interval time)
+{
+	return time.start < time.end
+		       ? (int64_t)PK_MIN((uint64_t)time.end - (uint64_t)time.start, INT64_MAX)
+		       : 0;
+}
+
+static inline struct pk_interval pk_interval_overlap(struct pk_interval a, struct pk_interval b)
+{
+	return (struct pk_interval){ PK_MAX(a.start, b.start), PK_MIN(a.end, b.end) };
+}
+
 static inline struct pk_interval pk_interval_hull(struct pk_interval a, struct pk_interval b)
 {
 	return (struct pk_interval){ PK_MIN(a.start, b.start), PK_MAX(a.end, b.end) };

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/text.h"
-#include "libtrace/model/devices.h"
+#include "libtrace/classify/classify.h"
 
 enum kind {
 	COMPUTE,
@@ -108,7 +108,7 @@ static char *name_device(const struct pk_device_clock *clock, size_t process)
 {
 	const struct pk_process_plan *plan = &clock->source->processes[process];
 	const struct pk_trace_plan *trace = plan->trace;
-	char *name = pk_device_name(plan);
+	char *name = pk_device_name(clock->source->found, plan->found);
 
 	if (!name || !clock->processes[process].has_collectives || pk_starts_with(name, "NPU"))
 		return name;
@@ -116,9 +116,9 @@ static char *name_device(const struct pk_device_clock *clock, size_t process)
 		const struct pk_process_plan *other =
 			clock->job->plan->processes[trace->first_process + i];
 
-		if (pk_process_kind(clock->source->found, other->found) == PK_PROCESS_DEVICE) {
+		if (pk_process_kind(clock->source->found, other->found) % 2) {
 			free(name);
-			return pk_device_name(other);
+			return pk_device_name(clock->source->found, other->found);
 		}
 	}
 	return name;

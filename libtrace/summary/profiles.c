@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "libtrace/model/devices.h"
-#include "libtrace/model/facts.h"
+#include "libtrace/classify/classify.h"
+#include "libtrace/model/event_info.h"
 #include "libtrace/summary/recall.h"
 
 #define ADDRESS " at 0x"
@@ -164,14 +164,14 @@ static int take_block(struct taking *taking)
 	for (size_t i = 0; i < events->block->mark_count; i++) {
 		const struct pk_trace_plan *trace =
 			pk_lane_trace(events->source, events->marks[i].lane);
-		const struct pk_detail *detail = &events->details[i];
+		const struct pk_event_info *detail = &events->details[i];
 		struct pk_profile *profile = profile_for(taking, trace);
 		enum pk_effort effort = profile ? effort_of(events, i) : PK_EFFORT_COUNT;
 		const char *name;
 
 		if (effort == PK_EFFORT_COUNT || !is_compared(taking, trace, i))
 			continue;
-		name = without_address(&taking->name, events->words[detail->name]);
+		name = without_address(&taking->name, events->words[detail->name].at);
 		if (!name || pk_totals_add(&profile->of[effort], name,
 					   (struct pk_total){ 1, detail->duration }) < 0)
 			return -ENOMEM;

@@ -6,46 +6,20 @@
 
 #include "libtrace/plan/kept.h"
 
-static int list_words(struct pk_recall *events)
-{
-	const char *word = (const char *)(events->details + events->block->mark_count);
-	const char *end = word + events->block->words_len;
-
-	for (events->word_count = 0; word < end; word += strlen(word) + 1) {
-		if (PK_GROW(events->words, events->word_capacity, events->word_count + 1) < 0)
-			return -ENOMEM;
-		events->words[events->word_count++] = word;
-	}
-	return 0;
-}
-
 int pk_recall_load(struct pk_recall *events, const struct pk_env *env,
 		   const struct pk_source_plan *source, size_t block, struct pk_error *err)
 {
-	const struct pk_block *found = &source->found->blocks[block];
-	size_t count = found->mark_count, size = sizeof(*events->details);
-	int r;
+	struct pk_event_reader reader = events->reader;
+	int r = pk_event_reader_load(&reader, env, source->found, block, err);
 
-	events->source = source;
-	events->block = found;
-	if (PK_GROW(events->marks, events->mark_capacity, count) < 0 ||
-	    PK_GROW(events->details, events->detail_capacity, count + found->words_len / size + 1) <
-		    0)
-		return pk_fail_nomem(err);
-	r = pk_load_marks(env, source->found, found, events->marks, 0, err);
-	if (r == 0)
-		r = pk_spool_read(env->spool, events->details, count * size + found->words_len,
-				  found->details_offset, err);
-	if (r == 0 && list_words(events) < 0)
-		r = pk_fail_nomem(err);
-	return r < 0 ? r : pk_env_advance(env, "summing up", count, err);
+	*events = (struct pk_recall){ source,	    reader.block,      reader.marks, reader.records,
+				      reader.texts, reader.text_count, reader };
+	return r < 0 ? r : pk_env_advance(env, "summing up", reader.block->mark_count, err);
 }
 
 void pk_recall_free(struct pk_recall *events)
 {
-	free(events->marks);
-	free(events->details);
-	free(events->words);
+	pk_event_reader_free(&events->reader);
 }
 
 bool pk_event_counts(const struct pk_recall *events, size_t index)
@@ -59,46 +33,39 @@ bool pk_event_counts(const struct pk_recall *events, size_t index)
 
 enum pk_role pk_event_role(const struct pk_recall *events, size_t index)
 {
-	enum pk_role role = events->details[index].role;
+	const struct pk_event_info *info = &events->details[index];
 
-	return role && events->source->found->lanes[events->marks[index].lane].is_timeless
-		       ? PK_ROLE_NONE
-		       : role;
-}
-
-/* Finds "GPU 0", "GPU0" or "GPU:0", and gives its kind and its number. */
-static bool find_device(const char *text, const char **kind, struct pk_span *number)
-{
-	for (const char *p = text; p && (p = strstr(p, "PU")); p++) {
-		*number = pk_span_of(p + 2 + (p[2] == ' ' || p[2] == ':'));
-		number->len = pk_span_digits(*number);
-		if (p > text && strchr("GNT", p[-1]) && number->len) {
-			*kind = p - 1;
-			return true;
-		}
+	if (info->phase == 'B' && (info->is.traits & PK_IS_KERNEL))
+		return PK_ROLE_UNTIMED_KERNEL;
+	if (info->phase != 'X' || !(events->marks[index].flags & PK_MARK_TIMED) ||
+	    events->source->found->lanes[events->marks[index].lane].is_timeless)
+		return PK_ROLE_NONE;
+	switch (info->is.kind) {
+	case PK_KERNEL:
+		return info->category ? PK_ROLE_COMPUTE_KERNEL : PK_ROLE_NPU_KERNEL;
+	case PK_COLLECTIVE:
+		if (info->is.traits & PK_IS_KERNEL)
+			return info->category ? PK_ROLE_COMMUNICATION_KERNEL : PK_ROLE_NPU_KERNEL;
+		return info->is.library == PK_HCCL ? PK_ROLE_HCCL_CALL : PK_ROLE_NONE;
+	case PK_GRAPH:
+		return PK_ROLE_GRAPH;
+	case PK_COPY:
+	case PK_FILL:
+		return PK_ROLE_MEMORY;
+	case PK_STATED_COMPUTE:
+		return PK_ROLE_NPU_COMPUTING;
+	case PK_STATED_COMMUNICATION:
+		return PK_ROLE_NPU_COMMUNICATING;
+	case PK_DEVICE_NOTE:
+	case PK_DEVICE_WAIT:
+	case PK_STEP_MARKER:
+	case PK_PROFILER_SPAN:
+		return PK_ROLE_NONE;
+	default:
+		return info->duration < 50000	       ? PK_ROLE_NONE
+		       : info->is.traits & PK_IS_FRAME ? PK_ROLE_PYTHON
+						       : PK_ROLE_HOST;
 	}
-	return false;
-}
-
-char *pk_device_name(const struct pk_process_plan *process)
-{
-	const struct pk_process *found = process->found;
-	const char *label = process->trace->found->old_label, *name = found->name, *kind;
-	struct pk_span number;
-
-	if (name && label && pk_starts_with(name, label) &&
-	    pk_starts_with(name + strlen(label), ": "))
-		name += strlen(label) + strlen(": ");
-	if (!name && found->key[strspn(found->key, "-0123456789" PK_ABSENT_KEY)])
-		name = found->key;
-	if (find_device(found->labels, &kind, &number) || find_device(name, &kind, &number))
-		return pk_format("%.3s %.*s", kind, PK_QUOTED(number));
-	if (name && pk_starts_with(name, "HCCL ") && pk_is_digit(name[strlen("HCCL ")]))
-		return pk_format("NPU %s", name + strlen("HCCL "));
-	if (found->labels || name)
-		return pk_unescape(pk_span_of(found->labels ? found->labels : name));
-	return strcmp(found->key, PK_ABSENT_KEY) == 0 ? strdup("no pid")
-						      : pk_format("pid %s", found->key);
 }
 
 void pk_warn_of_untimed_kernels(const struct pk_env *env, const struct pk_source *source,

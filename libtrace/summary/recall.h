@@ -2,19 +2,34 @@
 /* Reads a source's events back from their marks and details. */
 #pragma once
 
-#include "libtrace/model/details.h"
-#include "libtrace/model/marks.h"
+#include "libtrace/classify/classify.h"
+#include "libtrace/model/event_reader.h"
 #include "libtrace/plan/plan.h"
+
+enum pk_role {
+	PK_ROLE_NONE,
+	PK_ROLE_HOST,
+	PK_ROLE_PYTHON,
+	PK_ROLE_COMPUTE_KERNEL,
+	PK_ROLE_COMMUNICATION_KERNEL,
+	PK_ROLE_MEMORY,
+	PK_ROLE_GRAPH,
+	PK_ROLE_NPU_KERNEL,
+	PK_ROLE_NPU_COMPUTING,
+	PK_ROLE_NPU_COMMUNICATING,
+	PK_ROLE_HCCL_CALL,
+	PK_ROLE_UNTIMED_KERNEL,
+};
 
 /* One block at a time. A zeroed one is ready, and may be filled again and again. */
 struct pk_recall {
 	const struct pk_source_plan *source;
 	const struct pk_block *block;
-	struct pk_mark *marks;
-	struct pk_detail *details;
-	const char **words; /* escaped */
+	const struct pk_mark *marks;
+	const struct pk_event_info *details;
+	const struct pk_span *words; /* escaped */
 	size_t word_count;
-	size_t mark_capacity, detail_capacity, word_capacity;
+	struct pk_event_reader reader;
 };
 
 int pk_recall_load(struct pk_recall *events, const struct pk_env *env,
@@ -30,7 +45,10 @@ static inline struct pk_interval pk_event_time(const struct pk_recall *events, s
 {
 	int64_t start = events->marks[index].ts;
 
-	return (struct pk_interval){ start, pk_end_after(start, events->details[index].duration) };
+	return (struct pk_interval){ start,
+				     pk_end_after(start, events->details[index].phase == 'X'
+								 ? events->details[index].duration
+								 : 0) };
 }
 
 static inline bool pk_is_kernel(enum pk_role role)
@@ -39,7 +57,5 @@ static inline bool pk_is_kernel(enum pk_role role)
 	       role == PK_ROLE_NPU_KERNEL;
 }
 
-/* What the device behind a process is called, as in "GPU 0". The caller frees it. May be NULL. */
-char *pk_device_name(const struct pk_process_plan *process);
 void pk_warn_of_untimed_kernels(const struct pk_env *env, const struct pk_source *source,
 				uint64_t count);

@@ -8,9 +8,6 @@
 #include "libtrace/analysis/summary.h"
 #include "libtrace/plan/plan.h"
 
-/* each_kernel.c: calls opts.each_kernel, if that is set. */
-int pk_list_kernels(const struct pk_plan *plan, struct pk_error *err);
-
 /*
  * summary.c: after the blame. Free the summary whether or not this succeeds.
  */

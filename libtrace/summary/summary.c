@@ -2,7 +2,7 @@
 /* Puts the summary together from the job, its events and its stragglers. */
 #include <stdlib.h>
 
-#include "libtrace/model/facts.h"
+#include "libtrace/model/event_info.h"
 #include "libtrace/plan/job/fit.h"
 #include "libtrace/summary/device_time.h"
 

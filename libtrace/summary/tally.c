@@ -26,7 +26,7 @@ struct source_tally {
 
 static int count_event(struct source_tally *own, size_t index, struct pk_error *err)
 {
-	const struct pk_detail *detail = &own->events.details[index];
+	const struct pk_event_info *detail = &own->events.details[index];
 	struct pk_total *total = &own->sums[detail->category].as_category;
 	enum pk_role role = pk_event_role(&own->events, index);
 
@@ -51,7 +51,7 @@ static int share_sums(struct tally *tally, const struct source_tally *own)
 	pthread_mutex_lock(&tally->lock);
 	for (size_t i = 0; r >= 0 && i < own->events.word_count; i++) {
 		const struct word_sums *sums = &own->sums[i];
-		const char *word = own->events.words[i];
+		const char *word = own->events.words[i].at;
 
 		if (sums->as_kernel.count)
 			r = pk_totals_add(&summary->kernel_totals, word, sums->as_kernel);

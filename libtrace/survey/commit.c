@@ -4,12 +4,14 @@
 
 #include "libtrace/io/bounds.h"
 #include "libtrace/model/mark_packing.h"
+#include "libtrace/survey/collect.h"
 #include "libtrace/survey/pass.h"
 
 static void add_tally(struct pk_lane *lane, const struct pk_lane_tally *tally)
 {
 	pk_activity_add(&lane->seen, tally->seen);
 	lane->slices += tally->slices;
+	lane->end_of_zeros = PK_MAX(lane->end_of_zeros, tally->end_of_zeros);
 	lane->has_overlaps |= tally->has_overlaps;
 	lane->has_arrows |= tally->has_arrows;
 	lane->has_device_work |= tally->has_device_work;
@@ -41,22 +43,19 @@ static int collect_notable(struct pk_survey *survey, struct pk_batch *batch, con
 	const struct pk_env *env = survey->env;
 
 	for (size_t i = 0; batch->has_notable && i < batch->mark_count; i++) {
-		struct pk_mark *mark = &batch->marks[i];
+		const struct pk_mark *mark = &batch->marks[i];
 		const char *text = mark->flags & PK_MARK_MENDED ? batch->mended.data : batch->text;
 		struct pk_json_event event;
-		int r;
 
 		if (!(mark->flags & PK_MARK_NOTABLE) ||
 		    !env->tuning.scanner->event(text + mark->start, batch->cache, &event))
 			continue;
 		if (mark->flags & PK_MARK_ABSORBED)
 			pk_survey_note_start_time(survey, &event);
-		mark->lane = lanes[mark->lane] & 0xffffff;
-		r = pk_survey_collect(survey, mark, survey->source->mark_count + i, &event, err);
-		if (r < 0)
-			return r;
+		if (pk_note_metadata(survey->source, lanes[mark->lane], &event) < 0)
+			return pk_fail_nomem(err);
 	}
-	return pk_calls_spill(&survey->source->calls, env->spool, err);
+	return 0;
 }
 
 static int spool_block(struct pk_survey *survey, struct pk_batch *batch, struct pk_error *err)
@@ -67,10 +66,8 @@ static int spool_block(struct pk_survey *survey, struct pk_batch *batch, struct 
 			? pk_fail_nomem(err)
 			: 0;
 
-	if (r == 0 && batch->needs_facts)
-		r = pk_commit_facts(survey->env, source, &batch->facts, block, err);
-	if (r == 0 && batch->needs_details)
-		r = pk_commit_details(survey->env, &batch->details, block, err);
+	if (r == 0 && batch->describes)
+		r = pk_commit_records(survey->env, source, &batch->describer, block, err);
 	if (r == 0)
 		r = pk_spool_write(survey->env->spool, batch->index.data, batch->index.len,
 				   &block->index_offset, err);

@@ -74,8 +74,6 @@ static int finish_trace(struct pk_survey *survey, struct pk_error *err)
 	if (source->frames.size || source->frames.tail.len)
 		pk_buf_puts(&source->frames.tail, "}");
 	r = pk_spooled_finish(&source->frames, spool, err);
-	if (r == 0)
-		r = pk_calls_finish(&source->calls, spool, err);
 	/* A converted source has its traces from the emitter. */
 	if (r == 0 && !source->fingerprint)
 		r = pk_stream_fingerprint(&survey->reader.stream, &source->fingerprint, err);
@@ -219,7 +217,6 @@ int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigne
 					     !survey.reader.stream.inflater->is_past_first_member;
 	pk_reader_close(&survey.reader);
 	pk_batch_free(&survey.batch);
-	pk_spooled_free(&survey.held_back);
 	pk_spooled_free(&survey.metadata);
 	pk_buf_free(&survey.secret_keys);
 	return r;

@@ -37,8 +37,7 @@ struct pk_survey {
 	bool after_event, has_record;
 	size_t commas;
 	uint64_t zero_slices, zero_flow_ends;
-	struct pk_spooled held_back; /* from pk_collect(); see timeless.c */
-	size_t id_pages;	     /* that the meter was told of */
+	size_t id_pages; /* that the meter was told of */
 
 	struct pk_spooled metadata;
 	struct pk_buf secret_keys; /* that were left out of it */
@@ -83,9 +82,6 @@ int pk_survey_count_ids(struct pk_survey *survey, struct pk_error *err);
 /* timeless.c: the first counts a batch's events at ts 0, and the last decides what they are. */
 void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batch,
 			   const uint32_t *lanes);
-/* pk_collect(), but not for an event that has no time, or may prove to have none. */
-int pk_survey_collect(struct pk_survey *survey, const struct pk_mark *mark, uint64_t number,
-		      const struct pk_json_event *event, struct pk_error *err);
 int pk_survey_settle_zeros(struct pk_survey *survey, struct pk_error *err);
 
 /* top_level.c: takes the time base that a metadata event may state. */

@@ -304,8 +304,6 @@ static void conclude(const struct search *search)
 			source->repeats = source->fingerprint == source->original->fingerprint
 						  ? PK_REPEATS_FILE
 						  : PK_REPEATS_EVENTS;
-		else if (source->hidden && source->trace_count == 1)
-			pk_calls_free(&source->calls);
 	}
 }
 

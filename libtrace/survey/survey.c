@@ -8,7 +8,6 @@
 #include "libtrace/model/losses.h"
 #include "libtrace/survey/neighbours.h"
 #include "libtrace/survey/pass.h"
-#include "libtrace/survey/step_markers.h"
 
 struct round {
 	const struct pk_env *env;
@@ -88,8 +87,7 @@ static int complete(const struct pk_env *env, struct pk_source *source, struct p
 	if (r < 0 || source->content == PK_CONTENT_OTHER)
 		return r;
 	if ((!source->trace_count && !pk_source_add_trace(source, strdup(source->path))) ||
-	    (source->content == PK_CONTENT_TRACE &&
-	     (pk_source_complete(source) < 0 || pk_complete_steps(source) < 0)))
+	    (source->content == PK_CONTENT_TRACE && pk_source_complete(source) < 0))
 		return pk_fail_nomem(err);
 	return 0;
 }

@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A profiler that lost a kernel's times writes ts 0 and dur 0, and ts 0 on the end of its arrow.
+ * A profiler that lost a kernel's times writes ts 0, mostly with dur 0, and ts 0 on its flow.
  * Only the rest of the input tells those from events that did happen at 0. So the survey leaves
  * their times out until it has seen all, and model/marks.c moves them as they are read back.
  */
 #include <stdlib.h>
 
-#include "libtrace/survey/collect.h"
 #include "libtrace/survey/pass.h"
-
-#define HOUR_NS (3600LL * 1000 * 1000 * 1000)
 
 void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batch,
 			   const uint32_t *lanes)
@@ -23,63 +20,14 @@ void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batc
 		survey->source->lanes[lanes[mark->lane]].events_at_zero += pk_mark_is_at_zero(mark);
 }
 
-static bool names_timeless_lane(const struct pk_json_event *event)
+static int keep_at_zero(struct pk_source *source)
 {
-	return pk_span_is(pk_event_get(event, PK_NAME), "thread_name") &&
-	       pk_span_is(pk_span_member(pk_event_get(event, PK_ARGS), "name"), PK_TIMELESS_LANE);
-}
-
-int pk_survey_collect(struct pk_survey *survey, const struct pk_mark *mark, uint64_t number,
-		      const struct pk_json_event *event, struct pk_error *err)
-{
-	struct pk_lane *lane = &survey->source->lanes[mark->lane];
-
-	if (mark->flags & PK_MARK_METADATA) {
-		lane->is_timeless |= names_timeless_lane(event);
-	} else if (lane->is_timeless) {
-		return 0;
-	} else if (pk_mark_is_at_zero(mark) && pk_may_be_timeless(event)) {
-		pk_buf_add(&survey->held_back.tail, mark, sizeof(*mark));
-		pk_buf_add(&survey->held_back.tail, event->text, mark->len);
-		return pk_spooled_spill(&survey->held_back, survey->env->spool, err);
-	}
-	return pk_collect(survey->env, survey->source, mark, number, event) < 0 ? pk_fail_nomem(err)
-										: 0;
-}
-
-static int collect_held_back(struct pk_survey *survey, struct pk_error *err)
-{
-	const struct pk_env *env = survey->env;
-	struct pk_buf held = { 0 };
-	struct pk_json_event event;
-	struct pk_mark mark;
-	int r = pk_spooled_finish(&survey->held_back, env->spool, err);
-
-	if (r == 0)
-		r = pk_spooled_append_to(&survey->held_back, env->spool, &held, err);
-	if (r == 0 && pk_scan_pad(&held) < 0)
-		r = pk_fail_nomem(err);
-	for (size_t at = 0; r == 0 && at < held.len; at += sizeof(mark) + mark.len) {
-		memcpy(&mark, held.data + at, sizeof(mark));
-		r = pk_rescan(env, survey->source, held.data + at + sizeof(mark), &mark, &event,
-			      err);
-		/* Only collectives need their mark's number, and these are none. */
-		if (r == 0 && pk_collect(env, survey->source, &mark, 0, &event) < 0)
-			r = pk_fail_nomem(err);
-	}
-	pk_buf_free(&held);
-	return r;
-}
-
-static int keep_at_zero(struct pk_survey *survey, struct pk_error *err)
-{
-	struct pk_source *source = survey->source;
-
 	for (size_t i = 0; i < source->lane_keys.count; i++)
 		if (source->lanes[i].events_at_zero)
-			pk_activity_add(&source->lanes[i].seen,
-					(struct pk_activity){ .events = 0 });
-	return collect_held_back(survey, err);
+			pk_activity_add(
+				&source->lanes[i].seen,
+				(struct pk_activity){ .time.end = source->lanes[i].end_of_zeros });
+	return 0;
 }
 
 /* Moves a lane's events at ts 0 to its process's lane for such. */
@@ -99,7 +47,11 @@ static int move_zeros(struct pk_source *source, size_t from, int64_t start, stru
 	source->lanes[from].seen.events -= count;
 	source->lanes[from].timeless_lane = (uint32_t)to;
 	source->lanes[to].is_timeless = true;
-	pk_activity_add(&source->lanes[to].seen, (struct pk_activity){ count, { start, start } });
+	source->lanes[to].has_device_work |= source->lanes[from].has_device_work;
+	pk_activity_add(
+		&source->lanes[to].seen,
+		(struct pk_activity){
+			count, { start, pk_end_after(start, source->lanes[from].end_of_zeros) } });
 	return 0;
 }
 
@@ -146,8 +98,8 @@ int pk_survey_settle_zeros(struct pk_survey *survey, struct pk_error *err)
 		return 0;
 	for (size_t i = 0; i < source->lane_keys.count; i++)
 		pk_activity_add(&rest, source->lanes[i].seen);
-	if (!pk_interval_exists(rest.time) || rest.time.start <= HOUR_NS)
-		return keep_at_zero(survey, err);
+	if (!pk_interval_exists(rest.time) || rest.time.start <= PK_TIMELESS_GAP_NS)
+		return keep_at_zero(source);
 	/* An arrow's end belongs to its slice. */
 	source->timeless_count = survey->zero_slices ? survey->zero_slices : survey->zero_flow_ends;
 	return move_to_starts(source, rest.time.start, err);

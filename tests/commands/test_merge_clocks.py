@@ -139,7 +139,7 @@ class Collectives(MergeTest):
                 (collectives(name="nccl:all_reduce"), "no collectives that profkit knows"),
                 (collectives(name="gloo:all_reduce"), "none of its collectives matches"),
                 (collectives(name="ncclKernel_Broadcast_RING"), "only broadcasts"),
-                (collectives(name="MPI_Iallreduce"), "only broadcasts"),
+                (collectives(name="MPI_Iallreduce"), "no collectives that profkit knows"),
                 (collectives(count=4), "no pairing .* is clearly right"),
                 (collectives(jitter=(4000, -4000, 1500, 3900, -3000)), "do not end together")):
             self.assertRegex(self.refusal(*self.inputs(collectives(), other)),

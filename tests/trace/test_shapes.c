@@ -28,6 +28,7 @@ static const char *const kinds[] = {
 	"{'ph':'B','name':'b#','pid':2,'tid':'a thread with a long name #','ts':@####}",
 	"{'ph':'E','name':'b#','pid':2,'tid':'a thread with a long name #','ts':@####}",
 	"{'ph':'X','name':'Iteration #.#','pid':1,'tid':1,'ts':@####,'dur':@###}",
+	"{'ph':'X','name':'Iteration #','pid':1,'tid':1,'ts':@####,'dur':@###}",
 	"{'ph':'X','name':'train','pid':3,'tid':1,'ts':@####,'dur':@###,'args':{'step_num':-#}}",
 	"{'ph':'i','name':'\\ud#00','pid':1,'tid':1,'ts':@####}",
 	"{'ph':'M','name':'thread_name','pid':#,'tid':#,'args':{'name':'t#'}}",

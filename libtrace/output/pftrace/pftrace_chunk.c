@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Walks a chunk's events beside their facts and notes, and decides what each becomes, and when. */
+/* Walks a chunk's events beside their records and notes, and decides what each becomes, and when.
+ */
 #include <stdlib.h>
 
 #include "libtrace/output/pftrace/pftrace_writer.h"
@@ -176,12 +177,12 @@ static int add_event(const struct job *job, struct event *event, struct pk_error
 	return 0;
 }
 
-static int load_facts(const struct job *job, const struct pk_block *block, struct pk_error *err)
+static int load_records(const struct job *job, const struct pk_block *block, struct pk_error *err)
 {
-	size_t size = block->mark_count * sizeof(struct pk_facts);
-	char *to = pk_buf_reserve(&job->encoder->facts, size);
+	size_t size = block->mark_count * sizeof(struct pk_event_info);
+	char *to = pk_buf_reserve(&job->encoder->records, size);
 
-	return to ? pk_spool_read(job->env->spool, to, size, block->facts_offset, err)
+	return to ? pk_spool_read(job->env->spool, to, size, block->records_offset, err)
 		  : pk_fail_nomem(err);
 }
 
@@ -193,7 +194,7 @@ struct block {
 	const struct pk_note *notes, *notes_end;
 };
 
-static struct event event_of(struct block *block, size_t index, const struct pk_facts *facts)
+static struct event event_of(struct block *block, size_t index, const struct pk_event_info *records)
 {
 	const struct pk_mark *mark = &block->text.marks[index];
 	const struct pk_process_plan *process = block->source->lanes[mark->lane].process;
@@ -201,7 +202,7 @@ static struct event event_of(struct block *block, size_t index, const struct pk_
 		block->source->found,
 		mark,
 		pk_marked_event(block->text, mark),
-		(char)facts->phase,
+		records->phase,
 		.place = { process, pk_row_track(block->layout, mark->lane, 0),
 			   pk_output_time(process->trace, mark->ts), .notes = block->notes },
 	};
@@ -211,15 +212,15 @@ static struct event event_of(struct block *block, size_t index, const struct pk_
 		block->notes++;
 	event.place.notes_end = block->notes;
 	event.end = event.phase == 'X' ? pk_output_time(process->trace,
-							pk_end_after(mark->ts, facts->duration))
+							pk_end_after(mark->ts, records->duration))
 				       : event.place.time;
 	return event;
 }
 
 static int add_block(const struct job *job, struct block *block, struct pk_error *err)
 {
-	int r = load_facts(job, block->found, err);
-	const struct pk_facts *facts = (const void *)job->encoder->facts.data;
+	int r = load_records(job, block->found, err);
+	const struct pk_event_info *records = (const void *)job->encoder->records.data;
 
 	for (size_t i = 0; r == 0 && i < block->found->mark_count; i++) {
 		struct event event;
@@ -228,13 +229,13 @@ static int add_block(const struct job *job, struct block *block, struct pk_error
 		    !pk_lane_trace(block->source, block->text.marks[i].lane)->info.included)
 			continue;
 		/* The layout has made notes of the arrows. Only kept slices have any. */
-		if (pk_phase_is((char)facts[i].phase, PK_PHASE_FLOW)) {
+		if (pk_phase_is(records[i].phase, PK_PHASE_FLOW)) {
 			job->encoder->omitted[PK_PFW_LONE_FLOWS]++;
 			job->encoder->omitted[PK_PFW_ARROW_NAMES] +=
-				(facts[i].flags & PK_FACT_DESCRIBED) != 0;
+				(records[i].flags & PK_EVENT_DESCRIBED) != 0;
 			continue;
 		}
-		event = event_of(block, i, &facts[i]);
+		event = event_of(block, i, &records[i]);
 		r = add_event(job, &event, err);
 	}
 	return r;
@@ -309,7 +310,7 @@ void pk_pfw_encoder_free(struct pk_pfw_encoder *encoder)
 {
 	pk_buf_free(&encoder->strings.fresh);
 	pk_buf_free(&encoder->notes);
-	pk_buf_free(&encoder->facts);
+	pk_buf_free(&encoder->records);
 	pk_buf_free(&encoder->scratch);
 	pk_buf_free(&encoder->late_packets);
 	free(encoder->late);

@@ -8,7 +8,7 @@
 #include "libtrace/io/wire.h"
 #include "libtrace/json/key_cache.h"
 #include "libtrace/lanes/layout/layout.h"
-#include "libtrace/model/facts.h"
+#include "libtrace/model/event_info.h"
 #include "libtrace/model/pftrace.h"
 #include "libtrace/output/format.h"
 
@@ -65,7 +65,7 @@ struct pk_pfw_encoder {
 	struct pk_pfw_strings strings;
 	uint64_t described[PK_PFW_TRACK_SLOTS]; /* a cache of the tracks since the restart */
 	struct pk_key_cache keys;
-	struct pk_buf notes, facts, scratch;
+	struct pk_buf notes, records, scratch;
 	struct pk_pfw_late *late; /* the events that are put off */
 	size_t late_count, late_capacity;
 	struct pk_buf late_packets;

@@ -5,11 +5,6 @@
 
 #include "libtrace/plan/job/separate.h"
 
-struct pk_launch {
-	uint64_t correlation;
-	int64_t time;
-};
-
 static pk_wide start_of(const struct pk_trace_plan *trace)
 {
 	return pk_shared_time(trace, trace->found->seen.time.start);
@@ -166,14 +161,6 @@ int pk_job_list_members(struct pk_job *job)
 	return list_processes(job);
 }
 
-/* msprof repeats an operation's name in the host's and the device's lanes. */
-static bool stands_for_call(const struct pk_process *process, const struct pk_call *call)
-{
-	return call->library != PK_HCCL ||
-	       (process->name &&
-		(strstr(process->name, "HCCL") || strstr(process->name, "Communication")));
-}
-
 ssize_t pk_told_series(struct pk_job *job, const struct pk_member *member,
 		       const struct pk_member_call *call)
 {
@@ -207,70 +194,33 @@ static int32_t step_at(const struct pk_trace *trace, int64_t time)
 	return (int32_t)PK_MIN(begun, INT32_MAX) - 1;
 }
 
-static int by_correlation(const void *a, const void *b)
-{
-	const struct pk_launch *left = a, *right = b;
-
-	return PK_COMPARE(left->correlation, right->correlation);
-}
-
-static int list_launches(struct pk_member_calls *calls)
-{
-	const struct pk_call *stored = (const void *)calls->stored.data;
-
-	calls->launch_count = 0;
-	for (size_t i = 0; i < calls->stored.len / sizeof(*stored); i++) {
-		if (stored[i].library != PK_NO_LIBRARY)
-			continue;
-		if (PK_GROW(calls->launches, calls->launch_capacity, calls->launch_count + 1) < 0)
-			return -ENOMEM;
-		calls->launches[calls->launch_count++] =
-			(struct pk_launch){ stored[i].correlation, stored[i].time.start };
-	}
-	pk_sort_if_needed(calls->launches, calls->launch_count, sizeof(*calls->launches),
-			  by_correlation);
-	return 0;
-}
-
-/* A device may lag its host by whole steps. Without one clear launch, the call's start must do. */
-static int64_t launch_time(const struct pk_member_calls *calls, const struct pk_call *call)
-{
-	const struct pk_launch key = { .correlation = call->correlation }, *all = calls->launches;
-	const struct pk_launch *found =
-		calls->launch_count
-			? bsearch(&key, all, calls->launch_count, sizeof(key), by_correlation)
-			: NULL;
-
-	if (!found || (found > all && found[-1].correlation == key.correlation) ||
-	    (found + 1 < all + calls->launch_count && found[1].correlation == key.correlation))
-		return call->time.start;
-	return found->time;
-}
-
 static int add_call(const struct pk_member *member, size_t number, const struct pk_call *call,
 		    struct pk_member_calls *calls)
 {
 	const struct pk_trace_plan *trace = member->traces[number].plan;
-	int64_t launched = launch_time(calls, call);
 
 	if (PK_GROW(calls->list, calls->capacity, calls->count + 1) < 0)
 		return -ENOMEM;
 	calls->list[calls->count++] = (struct pk_member_call){
 		.time = { pk_member_time(member, number, call->time.start),
 			  pk_member_time(member, number, call->time.end) },
-		.launch_time = pk_member_time(member, number, launched),
+		.launch_time = pk_member_time(member, number, call->launch_time),
 		/* HCCL counts from 0 in each recording, wherever that starts. */
 		.id = call->library == PK_HCCL ? PK_NO_ID : call->id,
 		.mark = call->mark,
 		.group = call->group,
-		.bytes = -1,
+		.bytes = call->bytes,
 		.shared = PK_UNPAIRED,
 		.series = PK_NO_SERIES,
 		.participant = member->first_participant,
 		.trace = (uint32_t)number,
-		.device = pk_ends_loosely(call->library) ? -1 : (int32_t)call->process,
+		.slice = call->slice,
+		.track = call->track,
+		.group_text = call->group_text,
+		.device = call->device,
+		.members = call->members,
 		.peer = call->peer,
-		.step = step_at(trace->found, launched),
+		.step = step_at(trace->found, call->launch_time),
 		.library = call->library,
 		.operation = call->operation,
 	};
@@ -306,14 +256,10 @@ static int load_trace(const struct pk_job *job, const struct pk_member *member, 
 	for (size_t i = 0; r == 0 && i < trace->process_count; i++)
 		r = pk_calls_read(&source->calls, job->plan->env->spool, trace->processes[i],
 				  &calls->stored, err);
-	if (r == 0 && list_launches(calls) < 0)
-		r = pk_fail_nomem(err);
 	for (size_t i = 0; r == 0 && i < calls->stored.len / sizeof(struct pk_call); i++) {
 		const struct pk_call *call = (const struct pk_call *)calls->stored.data + i;
 
-		if (call->library != PK_NO_LIBRARY &&
-		    stands_for_call(&source->processes[call->process], call) &&
-		    add_call(member, number, call, calls) < 0)
+		if (add_call(member, number, call, calls) < 0)
 			r = pk_fail_nomem(err);
 	}
 	if (calls->count > first)
@@ -402,6 +348,5 @@ int pk_member_enrol(struct pk_job *job, struct pk_member *member,
 void pk_member_calls_free(struct pk_member_calls *calls)
 {
 	free(calls->list);
-	free(calls->launches);
 	pk_buf_free(&calls->stored);
 }

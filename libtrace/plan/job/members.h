@@ -27,8 +27,6 @@ struct pk_member_calls {
 	struct pk_member_call *list; /* by participant, then by trace, then by start */
 	size_t count, capacity;
 	struct pk_buf stored;
-	struct pk_launch *launches; /* of the trace at hand, by correlation */
-	size_t launch_count, launch_capacity;
 };
 
 /* Fills job->members. Returns 0 or -ENOMEM. */

@@ -5,15 +5,15 @@
 #include "libtrace/model/mark_packing.h"
 #include "libtrace/survey/marking/mark_events.h"
 
-static void tally_facts(struct pk_batch *batch)
+static void tally_records(struct pk_batch *batch)
 {
 	for (size_t i = 0; i < batch->mark_count; i++) {
-		const struct pk_facts *facts = &batch->facts.facts[i];
+		const struct pk_event_info *info = &batch->describer.records[i];
 		struct pk_lane_tally *tally = &batch->tallies[batch->marks[i].lane];
 
-		tally->has_arrows |= (facts->flags & PK_FACT_BIND_ID) ||
-				     pk_phase_is((char)facts->phase, PK_PHASE_FLOW);
-		tally->has_device_work |= (facts->flags & PK_FACT_DEVICE_WORK) != 0;
+		tally->has_arrows |=
+			(info->flags & PK_EVENT_BIND_ID) || pk_phase_is(info->phase, PK_PHASE_FLOW);
+		tally->has_device_work |= (info->is.traits & PK_ON_DEVICE) != 0;
 	}
 }
 
@@ -26,25 +26,22 @@ int pk_batch_pack(struct pk_batch *batch)
 	batch->block.mended_len = (uint32_t)batch->mended.len;
 	pk_pack_marks(batch->marks, batch->lane_keys.count, &batch->block, &batch->index);
 	pk_buf_add(&batch->index, batch->mended.data, batch->mended.len);
-	if (batch->needs_facts)
-		tally_facts(batch);
+	if (batch->describes)
+		tally_records(batch);
 	return batch->index.failed ? -ENOMEM : 0;
 }
 
 void pk_batch_reset(struct pk_batch *batch)
 {
 	pk_names_free(&batch->lane_keys);
-	pk_names_free(&batch->details.words);
+	pk_describer_reset(&batch->describer);
 	pk_id_pages_free(&batch->ids);
 	*batch = (struct pk_batch){
 		.env = batch->env,
 		.marks = batch->marks,
 		.mark_capacity = batch->mark_capacity,
-		.facts = { .facts = batch->facts.facts, .capacity = batch->facts.capacity },
-		.needs_facts = pk_needs_facts(batch->env),
-		.details = { .details = batch->details.details,
-			     .capacity = batch->details.capacity },
-		.needs_details = pk_needs_details(batch->env),
+		.describer = batch->describer,
+		.describes = pk_needs_event_info(batch->env),
 		.index = batch->index,
 		.mended = batch->mended,
 		.tallies = batch->tallies,
@@ -62,8 +59,7 @@ void pk_batch_free(struct pk_batch *batch)
 {
 	pk_batch_reset(batch);
 	free(batch->marks);
-	free(batch->facts.facts);
-	free(batch->details.details);
+	pk_describer_free(&batch->describer);
 	free(batch->tallies);
 	free(batch->cache);
 	free(batch->repeats.shapes);

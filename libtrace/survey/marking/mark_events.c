@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "libtrace/classify/classify.h"
 #include "libtrace/io/bounds.h"
 #include "libtrace/json/number.h"
 #include "libtrace/survey/collect.h"
@@ -75,8 +76,7 @@ static int mark_ids(struct pk_batch *batch, const struct pk_json_event *event, c
 	return add_rare_ids(batch, event);
 }
 
-static unsigned flags_for(const struct pk_batch *batch, const struct pk_json_event *event,
-			  char phase)
+static unsigned flags_for(const struct pk_json_event *event, char phase)
 {
 	unsigned flags = 0;
 
@@ -84,21 +84,17 @@ static unsigned flags_for(const struct pk_batch *batch, const struct pk_json_eve
 		flags = PK_MARK_METADATA | PK_MARK_UNUSUAL;
 	if (phase == 'M')
 		flags |= PK_MARK_NOTABLE | (pk_is_absorbed(event) ? PK_MARK_ABSORBED : 0);
-	else if (pk_collects(batch->env) && pk_may_collect(batch->env, event))
-		flags |= PK_MARK_NOTABLE;
 	if (phase == 'P' || !pk_event_has(event, PK_PID) || event->len > UINT16_MAX)
 		flags |= PK_MARK_UNUSUAL;
 	return flags;
 }
 
-bool pk_may_be_timeless(const struct pk_json_event *event)
+/* Whether an event at ts 0 has the form of one that was recorded without a time. */
+static bool may_be_timeless(const struct pk_json_event *event, char phase, int64_t duration)
 {
-	char phase = pk_event_phase(event);
-	int64_t duration;
-
 	return pk_phase_is(phase, PK_PHASE_FLOW) ||
 	       (phase == 'X' && pk_event_has(event, PK_DUR) &&
-		pk_parse_microseconds(event->fields[PK_DUR], &duration) && !duration);
+		(!duration || (duration < PK_TIMELESS_GAP_NS && pk_is_kineto_work(event))));
 }
 
 static inline int mark_lane(struct pk_batch *batch, const struct pk_json_event *event,
@@ -122,35 +118,17 @@ static inline int mark_lane(struct pk_batch *batch, const struct pk_json_event *
 	return 0;
 }
 
-/* As in cudaLaunchKernelExC, hipModuleLaunchKernel, cudaLaunchCooperativeKernel, cudaGraphLaunch.
- */
-static bool names_a_launch(struct pk_span name)
-{
-	const char *word = name.len ? memchr(name.at, 'L', name.len) : NULL;
-
-	return word && (pk_starts_with(word, "LaunchKernel") ||
-			pk_starts_with(word, "LaunchCoop") || pk_starts_with(word, "Launch\""));
-}
-
-/* This runs for most events, which the length of their category alone rules out. */
-#define IS_LITERAL(span, text) \
-	((span).len == sizeof(text) - 1 && memcmp((span).at, text, sizeof(text) - 1) == 0)
-
-bool pk_is_launch(const struct pk_json_event *event)
-{
-	struct pk_span cat = pk_event_get(event, PK_CAT);
-
-	return (IS_LITERAL(cat, "\"cuda_runtime\"") || IS_LITERAL(cat, "\"cuda_driver\"") ||
-		IS_LITERAL(cat, "\"Runtime\"")) &&
-	       names_a_launch(pk_event_get(event, PK_NAME));
-}
-
 static inline void note_device_work(struct pk_batch *batch, const struct pk_json_event *event)
 {
-	struct pk_span cat = event->fields[PK_CAT];
+	batch->has_kernel = pk_is_kineto_kernel(event);
+	batch->launches += pk_is_kineto_launch(event);
+}
 
-	batch->has_kernel = IS_LITERAL(cat, "\"kernel\"") || IS_LITERAL(cat, "\"Kernel\"");
-	batch->launches += pk_is_launch(event);
+static int describe(struct pk_batch *batch, const struct pk_json_event *event, int64_t duration)
+{
+	batch->last_form = pk_event_form_of(batch->env, &batch->describer, event);
+	return pk_describe(batch->env, &batch->describer, batch->mark_count, batch->last_form,
+			   event, duration);
 }
 
 /* The caller says where the event is and then counts the mark. */
@@ -161,7 +139,7 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 	int r;
 
 	*mark = (struct pk_mark){ .len = (uint32_t)event->len,
-				  .flags = flags_for(batch, event, phase) & 0xff };
+				  .flags = flags_for(event, phase) & 0xff };
 	if (pk_event_has(event, PK_TS) && pk_parse_microseconds(event->fields[PK_TS], &mark->ts)) {
 		mark->flags |= PK_MARK_TIMED;
 		mark_field(mark, event, PK_TS);
@@ -173,7 +151,9 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 	r = mark_lane(batch, event, mark);
 	if (r != 0)
 		return r;
-	if (pk_mark_is_at_zero(mark) && pk_may_be_timeless(event)) {
+	if (pk_mark_is_at_zero(mark) && may_be_timeless(event, phase, duration)) {
+		batch->tallies[mark->lane].end_of_zeros =
+			PK_MAX(batch->tallies[mark->lane].end_of_zeros, time.end);
 		time = PK_NO_INTERVAL;
 		*(phase == 'X' ? &batch->zero_slices : &batch->zero_flow_ends) += 1;
 	}
@@ -181,12 +161,7 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 		note_device_work(batch, event);
 	if (!(mark->flags & PK_MARK_METADATA))
 		pk_tally_event(&batch->tallies[mark->lane], phase, time);
-	if (batch->needs_facts &&
-	    pk_note_facts(batch->env, &batch->facts, batch->mark_count,
-			  pk_fact_form_of(batch->env, &batch->facts, event), event, duration) < 0)
-		return -ENOMEM;
-	if (batch->needs_details && pk_note_detail(batch->env, &batch->details, batch->mark_count,
-						   event, mark, duration) < 0)
+	if (batch->describes && describe(batch, event, duration) < 0)
 		return -ENOMEM;
 	return event->present & (BIT(PK_ID) | RARE_IDS) ? mark_ids(batch, event, phase, mark) : 0;
 }

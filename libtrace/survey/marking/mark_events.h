@@ -3,11 +3,12 @@
  */
 #pragma once
 
+#include "libtrace/survey/marking/describe.h"
 #include "libtrace/survey/marking/mark_repeats.h"
-#include "libtrace/survey/marking/note_details.h"
-#include "libtrace/survey/marking/note_facts.h"
 
 #define PK_LANE_CACHE_SIZE 64
+/* Events at ts 0 have no time if all others come this much later. */
+#define PK_TIMELESS_GAP_NS (3600LL * PK_BILLION)
 
 enum pk_batch_stop {
 	PK_STOP_NONE,	  /* the text ran out between events */
@@ -20,9 +21,10 @@ enum pk_batch_stop {
 struct pk_lane_tally {
 	struct pk_activity seen;
 	uint64_t slices;
-	int64_t last_start; /* of the event that ends last */
+	int64_t last_start;   /* of the event that ends last */
+	int64_t end_of_zeros; /* of the events at ts 0 that seen leaves out */
 	bool has_overlaps;
-	bool has_arrows, has_device_work; /* if facts are noted */
+	bool has_arrows, has_device_work; /* if it describes */
 };
 
 /* A zeroed batch with its env set is ready, and may be used again and again. */
@@ -34,9 +36,9 @@ struct pk_batch {
 	size_t mark_count, mark_capacity;
 	struct pk_block block; /* what pk_batch_pack() has set of it */
 	struct pk_buf index;   /* the same: what the spool gets */
-	struct pk_fact_list facts;
-	struct pk_detail_list details;
-	bool needs_facts, needs_details;
+	struct pk_describer describer;
+	struct pk_event_form last_form;
+	bool describes;
 	struct pk_buf mended;
 	struct pk_names lane_keys;
 	struct pk_lane_tally *tallies; /* for each lane */
@@ -66,12 +68,6 @@ struct pk_batch {
 		bool tid_is_plain;
 	} lane_cache[PK_LANE_CACHE_SIZE], long_lane;
 };
-
-/* Whether an event at ts 0 has the form of one that was recorded without a time. */
-bool pk_may_be_timeless(const struct pk_json_event *event);
-
-/* Whether it is a host's call that launches a kernel. */
-bool pk_is_launch(const struct pk_json_event *event);
 
 /* These return 0 or -ENOMEM. The text starts between events and is followed by scan padding. */
 int pk_batch_scan(struct pk_batch *batch, struct pk_span text);

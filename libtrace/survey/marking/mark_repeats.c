@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/survey/marking/mark_repeats.h"
 
+#include "libtrace/classify/classify.h"
 #include "libtrace/json/number.h"
-#include "libtrace/survey/collect.h"
 #include "libtrace/survey/marking/batch_lanes.h"
-#include "libtrace/survey/step_markers.h"
 
 #define RUN 64
 /* A trace that does not repeat itself would only pay for the attempts. */
@@ -15,7 +14,7 @@
 /* What all events of one shape have in common. */
 struct __attribute__((may_alias)) model {
 	struct pk_mark mark;
-	struct pk_fact_form facts;
+	struct pk_event_form form;
 	struct pk_time_form ts, dur;
 	char phase;
 	bool has_odd_gap, is_launch;
@@ -36,20 +35,13 @@ int pk_repeats_init(struct pk_repeats *repeats, const struct pk_env *env)
 {
 	const struct pk_merge_opts *opts = &env->opts;
 
-	*repeats = (struct pk_repeats){ 0 };
-	if (any_has_digit(&opts->align_event, 1) || any_has_digit(&opts->drop_categories, 1) ||
-	    any_has_digit(opts->step_names, opts->step_name_count) ||
-	    any_has_digit(opts->collectives, opts->collective_count))
-		return 0;
+	*repeats = (struct pk_repeats){
+		.digits_matter = any_has_digit(&opts->align_event, 1) ||
+				 any_has_digit(&opts->drop_categories, 1) ||
+				 any_has_digit(opts->step_names, opts->step_name_count) ||
+				 any_has_digit(opts->collectives, opts->collective_count)
+	};
 	return pk_shapes_new(env->tuning.scanner, &repeats->shapes);
-}
-
-/* Digits decide whether an event that resembles a step's marker is one. */
-static bool is_ordinary(const struct pk_env *env, const struct pk_mark *mark,
-			const struct pk_json_event *event)
-{
-	return (mark->flags & ~PK_MARK_NOTABLE) == PK_MARK_TIMED &&
-	       !((pk_collects(env) || pk_spares_landmarks(env)) && pk_resembles_step(event));
 }
 
 void pk_repeats_learn(struct pk_batch *batch, const char *gap_start, size_t commas,
@@ -60,37 +52,32 @@ void pk_repeats_learn(struct pk_batch *batch, const char *gap_start, size_t comm
 	struct pk_shape *shape;
 	struct model *model;
 
-	if (!repeats->shapes || repeats->resting || !is_ordinary(batch->env, mark, event))
+	if (!repeats->shapes || repeats->resting || mark->flags != PK_MARK_TIMED)
 		return;
 	shape = pk_shapes_add(repeats->shapes, gap_start, event);
 	if (!shape)
 		return;
 	model = (struct model *)shape->note;
 	*model = (struct model){ .mark = *mark,
-				 .facts = batch->facts.last_form,
+				 .form = batch->last_form,
 				 .ts = pk_time_form_of(event->fields[PK_TS]),
 				 .dur = pk_time_form_of(pk_event_get(event, PK_DUR)),
 				 .phase = pk_event_phase(event),
 				 .has_odd_gap = commas != 1,
-				 .is_launch = pk_is_launch(event) };
+				 .is_launch = !batch->has_kernel && pk_is_kineto_launch(event) };
 }
 
-static int note_facts_and_details(struct pk_batch *batch, const struct pk_shape *shape,
-				  const char *gap, int64_t duration)
+static int describe(struct pk_batch *batch, const struct pk_shape *shape, const char *gap,
+		    int64_t duration)
 {
-	const struct model *model = (const struct model *)shape->note;
-	size_t index = batch->mark_count;
+	struct pk_event_form form = ((const struct model *)shape->note)->form;
 	struct pk_json_event event;
-	int r = 0;
 
 	pk_shape_event(shape, gap, &event);
-	if (batch->needs_facts)
-		r = pk_note_facts(batch->env, &batch->facts, index, &model->facts, &event,
-				  duration);
-	if (r == 0 && batch->needs_details)
-		r = pk_note_detail(batch->env, &batch->details, index, &event, &batch->marks[index],
-				   duration);
-	return r;
+	if (batch->repeats.digits_matter)
+		form = pk_event_form_of(batch->env, &batch->describer, &event);
+	return pk_describe(batch->env, &batch->describer, batch->mark_count, form, &event,
+			   duration);
 }
 
 /* Returns 1, or 0 if the event's digits make it one for the usual way. */
@@ -119,11 +106,9 @@ static inline int mark_repeat(struct pk_batch *batch, const struct pk_shape *sha
 		       (struct pk_interval){ ts, pk_end_after(ts, duration) });
 	if ((model->mark.field_len[PK_ID] &&
 	     pk_id_pages_add(&batch->ids, pk_shape_field(shape, gap, PK_ID)) < 0) ||
-	    ((batch->needs_facts || batch->needs_details) &&
-	     note_facts_and_details(batch, shape, gap, duration) < 0))
+	    (batch->describes && describe(batch, shape, gap, duration) < 0))
 		return -ENOMEM;
 	batch->launches += model->is_launch & !batch->has_kernel;
-	batch->has_notable |= (model->mark.flags & PK_MARK_NOTABLE) != 0;
 	batch->odd_gaps += model->has_odd_gap;
 	batch->mark_count++;
 	return 1;
@@ -162,6 +147,7 @@ int pk_mark_repeats(struct pk_batch *batch, const char **text, const char *end)
 	} while (count == RUN);
 	repeats->debt += COST_OF_MISS;
 	if (repeats->debt >= MOST_DEBT)
-		*repeats = (struct pk_repeats){ repeats->shapes, .resting = EVENTS_OF_REST };
+		*repeats = (struct pk_repeats){ repeats->shapes, repeats->digits_matter,
+						.resting = EVENTS_OF_REST };
 	return 0;
 }

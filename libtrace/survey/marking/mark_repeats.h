@@ -12,6 +12,7 @@ struct pk_batch;
 
 struct pk_repeats {
 	struct pk_shapes *shapes; /* NULL where they are of no use */
+	bool digits_matter;	  /* to an event's class, so its shape cannot keep that */
 	unsigned debt;	  /* what new shapes have lately cost beyond what known ones saved */
 	unsigned resting; /* events that are yet to go by before shapes are tried again */
 };

@@ -3,8 +3,22 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "libtrace/model/devices.h"
-#include "libtrace/survey/step_markers.h"
+#include "libtrace/timeline/builder.h"
+
+#define UNNUMBERED (-1)
+
+int pk_add_step(struct pk_process *process, unsigned marker_kind, struct pk_step step)
+{
+	if (marker_kind < process->step_kind)
+		return 0;
+	if (marker_kind > process->step_kind)
+		process->step_count = 0;
+	process->step_kind = marker_kind;
+	if (PK_GROW(process->steps, process->step_capacity, process->step_count + 1) < 0)
+		return -ENOMEM;
+	process->steps[process->step_count++] = step;
+	return 0;
+}
 
 static int by_time(const void *a, const void *b)
 {
@@ -54,7 +68,7 @@ static bool has_numbers(const struct pk_process *process)
 	const struct pk_step *steps = process->steps;
 
 	for (size_t i = 0; i < process->step_count; i++)
-		if (steps[i].number == PK_UNNUMBERED || (process->step_kind == PK_STEP_NAMED && i &&
+		if (steps[i].number == UNNUMBERED || (process->step_kind == PK_MARKER_USERS_OWN && i &&
 							 steps[i].number <= steps[i - 1].number))
 			return false;
 	return true;
@@ -63,19 +77,14 @@ static bool has_numbers(const struct pk_process *process)
 static void number_from_one(struct pk_process *process)
 {
 	for (size_t i = 0; i < process->step_count; i++)
-		process->steps[i].number = PK_UNNUMBERED;
+		process->steps[i].number = UNNUMBERED;
 	process->step_count = join_repeats(process->steps, process->step_count, true);
 	for (size_t i = 0; i < process->step_count; i++)
 		process->steps[i].number = (int64_t)i + 1;
 }
 
-/* A step that was begun and never ended lasts as long as its trace. */
 static void tidy(struct pk_process *process, struct pk_trace *trace)
 {
-	for (size_t i = 0; i < process->step_count; i++)
-		process->steps[i].time.end =
-			PK_MAX(process->steps[i].time.start,
-			       PK_MIN(process->steps[i].time.end, trace->seen.time.end));
 	process->step_count = join_repeats(process->steps, process->step_count, true);
 	trace->steps_are_numbered &= has_numbers(process);
 }
@@ -151,7 +160,42 @@ int pk_complete_steps(struct pk_source *source)
 
 		if (choices[i].contributors > 1)
 			trace->step_count = join_repeats(trace->steps, trace->step_count, false);
+		trace->steps_are_on_device = !choices[i].on_host;
+		for (size_t k = 0; k < trace->step_count; k++)
+			trace->steps[k].span = trace->steps[k].time;
 	}
 	free(choices);
 	return r;
+}
+
+void pk_order_spans(struct pk_trace *trace, int64_t earlier_work_end)
+{
+	for (size_t i = 0; i < trace->step_count; i++) {
+		struct pk_interval *span = &trace->steps[i].span;
+
+		span->start = PK_MAX(span->start, i ? trace->steps[i - 1].span.end : earlier_work_end);
+		span->end = PK_MAX(span->end, span->start);
+	}
+}
+
+int32_t pk_step_marked_at(const struct pk_trace *trace, int64_t time)
+{
+	size_t begun = PK_MIN(pk_trace_steps_begun(trace, time), INT32_MAX);
+
+	return begun && time < trace->steps[begun - 1].time.end ? (int32_t)begun - 1 : PK_NO_STEP;
+}
+
+int32_t pk_step_at(const struct pk_trace *trace, int64_t time)
+{
+	size_t low = 0, high = PK_MIN(trace->step_count, INT32_MAX);
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (trace->steps[middle].span.start <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && time < trace->steps[low - 1].span.end ? (int32_t)low - 1 : PK_NO_STEP;
 }

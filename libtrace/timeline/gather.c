@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads a source's records, and hands each event to the sorter that it needs. */
+#include <stdlib.h>
+
+#include "libtrace/model/event_reader.h"
+#include "libtrace/model/phase.h"
+#include "libtrace/timeline/builder.h"
+
+/* The order of entries at one time: a flow's end must meet its slice on the side that it looks to.
+ */
+enum {
+	BEFORE_SLICES,
+	AS_SLICES,
+	AFTER_SLICES
+};
+
+struct gathering {
+	struct pk_builder *builder;
+	struct pk_event_reader events;
+	struct pk_names texts;
+	uint32_t *numbers; /* among texts, for each of the block's */
+	size_t number_capacity;
+	uint32_t wanted_kinds;
+	bool wants_all_flows;
+	struct pk_item last_slice;
+	uint64_t next_to_it; /* the mark that would follow it, or one of its flows */
+};
+
+static uint32_t kinds_wanted(const struct pk_env *env, const struct pk_source *source)
+{
+	if (pk_needs_whole_timeline(env) || pk_sums_up(env))
+		return UINT32_MAX;
+	if (!pk_matches_calls(env) && !env->opts.each_kernel)
+		return 1U << PK_STEP_MARKER;
+	/* Where a runtime's calls launch all work, the rest of the host only explains a delay. */
+	return source->has_kernel ? ~(1U << PK_OPERATOR | 1U << PK_PYTHON | 1U << PK_MEMORY_SAMPLE)
+				  : UINT32_MAX;
+}
+
+/*
+ * Some names mean what they say only in one process. Ascend's tools repeat the name of a collective
+ * on the host and among the device's tasks.
+ */
+static struct pk_class class_on_track(const struct pk_builder *builder, uint32_t track,
+				      struct pk_class is)
+{
+	const struct pk_lane *lane = &builder->source->lanes[track];
+	enum pk_process_kind process = builder->process_kinds[lane->process];
+	bool is_idle = lane->is_timeless;
+
+	if (is.kind == PK_STATED_COMPUTE || is.kind == PK_STATED_COMMUNICATION)
+		is_idle |= process != PK_PROCESS_ANALYSIS;
+	if (is.kind == PK_COLLECTIVE && process != PK_PROCESS_COLLECTIVES &&
+	    is.library != PK_USERS_OWN)
+		is_idle |= lane->is_device
+				   ? builder->has_collectives_process
+					     [pk_process_of(builder->source, track)->trace_number]
+				   : is.library == PK_HCCL;
+	if (is_idle || (lane->is_device && is.kind == PK_OTHER))
+		is.kind = lane->is_device ? PK_DEVICE_NOTE : PK_OTHER;
+	is.traits |= lane->is_device ? PK_ON_DEVICE : 0;
+	return is;
+}
+
+static void note_anchor(const struct pk_builder *builder, const struct pk_item *item)
+{
+	struct pk_interval *anchor = &pk_trace_of(builder->source, (uint32_t)item->key)->anchor;
+
+	if (item->time < anchor->start && !builder->source->lanes[item->key].is_timeless)
+		*anchor = (struct pk_interval){ item->time, item->end };
+}
+
+int pk_add_to_track(struct pk_builder *builder, struct pk_entry *slice, struct pk_error *err)
+{
+	struct pk_item *item = &slice->item;
+
+	if ((slice->is.traits & PK_IS_ANCHOR) &&
+	    (!(item->flags & PK_ENTRY_PAIRED) || slice->end_mark != PK_NO_MARK))
+		note_anchor(builder, item);
+	item->kind = PK_ENTRY_SLICE;
+	item->precedence = AS_SLICES;
+	if ((slice->is.traits & PK_IS_KERNEL) || pk_is_runtime_call(slice->is))
+		item->mark |= PK_INNERMOST;
+	return pk_sorter_add(&builder->tracks, item, err);
+}
+
+/*
+ * Kineto and our own readers write a flow's end right after its slice, which tells apart slices
+ * that start together. Kineto's only repeats the slice's correlation.
+ */
+static int gather_flow(struct gathering *all, struct pk_entry *end,
+		       const struct pk_event_info *info, struct pk_error *err)
+{
+	const struct pk_item *slice = &all->last_slice;
+	struct pk_item *item = &end->item;
+	bool is_next = item->mark == all->next_to_it && item->key == slice->key &&
+		       item->time == slice->time;
+	bool repeats =
+		is_next && (slice->flags & PK_EVENT_CORRELATED) && slice->tag == info->flow_number;
+
+	item->kind = PK_ENTRY_FLOW;
+	item->flags |= info->phase == 't' ? PK_ENTRY_GOES_ON : 0;
+	item->precedence = item->flags & PK_EVENT_TO_NEXT ? BEFORE_SLICES : AFTER_SLICES;
+	if (repeats || (is_next && all->builder->source->format)) {
+		all->next_to_it++;
+		item->flags |= PK_ENTRY_ATTACHED;
+		item->precedence = AS_SLICES;
+		item->end = slice->end;
+		item->mark |= slice->mark & PK_INNERMOST;
+	}
+	return repeats && !all->wants_all_flows && !all->builder->source->format
+		       ? 0
+		       : pk_sorter_add(&all->builder->tracks, item, err);
+}
+
+static int gather_slice(struct gathering *all, struct pk_entry *slice, int64_t duration,
+			struct pk_error *err)
+{
+	int r;
+
+	if (!(all->wanted_kinds >> slice->is.kind & 1) &&
+	    !(slice->is.traits & (PK_ENQUEUES | PK_IS_ANCHOR)))
+		return 0;
+	slice->item.end = pk_end_after(slice->item.time, duration);
+	slice->end_mark = PK_NO_MARK;
+	all->next_to_it = slice->item.mark + 1;
+	r = pk_add_to_track(all->builder, slice, err);
+	all->last_slice = slice->item;
+	return r;
+}
+
+static int gather_event(struct gathering *all, size_t index, uint32_t detail, struct pk_error *err)
+{
+	const struct pk_mark *mark = &all->events.marks[index];
+	const struct pk_event_info *info = &all->events.records[index];
+	struct pk_entry entry = {
+		.item = { mark->lane, mark->ts, all->events.block->first_mark + index, mark->ts,
+			  info->link, .flags = info->flags },
+		.name = all->numbers[info->name],
+		.category = all->numbers[info->category],
+		.detail = detail,
+		.is = class_on_track(all->builder, mark->lane, info->is),
+	};
+
+	if (pk_phase_is(info->phase, PK_PHASE_SLICE))
+		return gather_slice(all, &entry, info->phase == 'X' ? info->duration : 0, err);
+	if (pk_phase_is(info->phase, PK_PHASE_FLOW))
+		return all->wanted_kinds >> PK_KERNEL & 1 ? gather_flow(all, &entry, info, err) : 0;
+	if (info->phase == 'B' || info->phase == 'E') {
+		entry.item.kind = info->phase == 'B' ? PK_ENTRY_BEGIN : PK_ENTRY_END;
+		entry.name_hash = info->name_hash;
+		return pk_sorter_add(&all->builder->halves, &entry.item, err);
+	}
+	if (pk_phase_is(info->phase, PK_PHASE_END) && (info->is.traits & PK_IS_ANCHOR))
+		note_anchor(all->builder, &entry.item);
+	return 0;
+}
+
+static int number_texts(struct gathering *all)
+{
+	if (PK_GROW(all->numbers, all->number_capacity, all->events.text_count + 1) < 0)
+		return -ENOMEM;
+	all->numbers[0] = 0;
+	for (size_t i = 1; i < all->events.text_count; i++) {
+		ssize_t number = pk_names_add(&all->texts, all->events.texts[i].at,
+					      all->events.texts[i].len);
+
+		if (number < 0)
+			return -ENOMEM;
+		all->numbers[i] = (uint32_t)number;
+	}
+	return 0;
+}
+
+static int add_details(struct gathering *all, struct pk_error *err)
+{
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < all->events.block->detail_count; i++) {
+		struct pk_detail detail = all->events.details[i];
+
+		detail.text = all->numbers[detail.text];
+		r = pk_row_table_add(&all->builder->source->timeline.details,
+				     all->builder->env->spool, &detail, sizeof(detail), err);
+	}
+	return r;
+}
+
+static int gather_block(struct gathering *all, size_t block, struct pk_error *err)
+{
+	const struct pk_builder *builder = all->builder;
+	uint32_t details = (uint32_t)builder->source->timeline.details.count;
+	int r = pk_event_reader_load(&all->events, builder->env, builder->source, block, err);
+
+	if (r == 0)
+		r = number_texts(all) < 0 ? pk_fail_nomem(err) : add_details(all, err);
+	for (size_t i = 0; r == 0 && i < all->events.block->mark_count; i++) {
+		uint32_t detail =
+			all->events.records[i].flags & PK_EVENT_HAS_DETAIL ? ++details : 0;
+
+		if ((all->events.marks[i].flags & (PK_MARK_TIMED | PK_MARK_METADATA)) ==
+		    PK_MARK_TIMED)
+			r = gather_event(all, i, detail, err);
+	}
+	return r < 0 ? r
+		     : pk_env_advance(builder->env, "sorting", all->events.block->mark_count, err);
+}
+
+static int write_texts(struct gathering *all, struct pk_error *err)
+{
+	struct pk_timeline_tables *tables = &all->builder->source->timeline;
+	struct pk_spool *spool = all->builder->env->spool;
+	int r = pk_spooled_finish(&tables->details.bytes, spool, err);
+
+	tables->texts.count = all->texts.count;
+	tables->texts.bytes.tail = all->texts.text;
+	all->texts.text = (struct pk_buf){ 0 };
+	return r < 0 ? r : pk_spooled_finish(&tables->texts.bytes, spool, err);
+}
+
+int pk_gather_events(struct pk_builder *builder, struct pk_error *err)
+{
+	struct gathering all = { builder,
+				 .wanted_kinds = kinds_wanted(builder->env, builder->source),
+				 .wants_all_flows = pk_needs_whole_timeline(builder->env),
+				 .next_to_it = PK_NO_MARK };
+	int r = pk_names_add(&all.texts, "", 0) < 0 ? pk_fail_nomem(err) : 0;
+
+	for (size_t i = 0; r == 0 && i < builder->source->block_count; i++)
+		r = gather_block(&all, i, err);
+	if (r == 0)
+		r = write_texts(&all, err);
+	pk_event_reader_free(&all.events);
+	pk_names_free(&all.texts);
+	free(all.numbers);
+	return r;
+}

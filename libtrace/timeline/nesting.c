@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: MIT */
+/* Sweeps the tracks, gives each slice its id and the slices around it, and writes its row. */
+#include <stdlib.h>
+
+#include "libtrace/timeline/builder.h"
+
+/* The slices that are open, innermost last. */
+struct stack {
+	struct open_slice {
+		int64_t end;
+		pk_slice_id id;
+		pk_slice_id owner; /* the innermost operator, or frame of the user's, from here
+				      outwards */
+	} * list;
+	size_t count, capacity;
+};
+
+struct nesting {
+	struct pk_builder *builder;
+	uint64_t track;
+	struct stack slices,
+		frames; /* apart, as Python's frames do not always nest with operators */
+	struct pk_flow_binder binder;
+};
+
+static struct open_slice innermost_around(struct stack *stack, const struct pk_item *item)
+{
+	for (; stack->count; stack->count--) {
+		const struct open_slice *top = &stack->list[stack->count - 1];
+
+		if (top->end >= item->end && top->end > item->time)
+			return *top;
+	}
+	return (struct open_slice){ 0, PK_NO_SLICE, PK_NO_SLICE };
+}
+
+/* The same, but it leaves open what only this slice outlasts. */
+static struct open_slice peek_around(struct stack *stack, const struct pk_item *item)
+{
+	struct open_slice top =
+		innermost_around(stack, &(struct pk_item){ .time = item->time, .end = item->time });
+
+	if (top.end < item->end && stack->count)
+		return stack->count > 1 && stack->list[stack->count - 2].end >= item->end
+			       ? stack->list[stack->count - 2]
+			       : (struct open_slice){ 0, PK_NO_SLICE, PK_NO_SLICE };
+	return top;
+}
+
+static int nest(struct nesting *nesting, const struct pk_item *item, pk_slice_id id,
+		struct pk_slice *slice)
+{
+	bool is_frame = slice->is.traits & PK_IS_FRAME;
+	struct stack *stack = is_frame ? &nesting->frames : &nesting->slices;
+	struct open_slice own = innermost_around(stack, item);
+	struct open_slice other = peek_around(is_frame ? &nesting->slices : &nesting->frames, item);
+
+	/* Of two that hold it, the later is the inner. PK_NO_SLICE wraps around to the earliest. */
+	slice->parent = PK_MAX((pk_slice_id)(own.id + 1), (pk_slice_id)(other.id + 1)) - 1;
+	if (is_frame ? !(slice->is.traits & PK_IS_FRAMEWORK) : slice->is.kind == PK_OPERATOR)
+		own.owner = id;
+	slice->op = is_frame ? other.owner : own.owner;
+	slice->frame = is_frame ? own.owner : other.owner;
+	if (stack->count == stack->capacity &&
+	    PK_GROW(stack->list, stack->capacity, stack->count + 1) < 0)
+		return -ENOMEM;
+	stack->list[stack->count++] = (struct open_slice){ item->end, id, own.owner };
+	return 0;
+}
+
+/* Launches come before work of the same time. */
+static int add_correlated(struct pk_builder *builder, const struct pk_item *item, pk_slice_id id,
+			  uint8_t kind, struct pk_error *err)
+{
+	uint32_t track = (uint32_t)item->key;
+	const struct pk_item entry = {
+		.key = item->tag +
+		       pk_process_of(builder->source, track)->trace_number * 0x9e3779b97f4a7c15,
+		.time = item->time,
+		.mark = id,
+		.end = item->end,
+		.lane = track,
+		.precedence = builder->source->lanes[track].is_device,
+		.kind = kind,
+	};
+
+	return pk_sorter_add(&builder->correlations, &entry, err);
+}
+
+static int add_marker(struct pk_builder *builder, const struct pk_slice *slice,
+		      struct pk_error *err)
+{
+	struct pk_detail detail;
+	int r = pk_timeline_detail(builder->timeline, slice->detail, &detail, err);
+
+	if (r == 0 &&
+	    pk_add_step(pk_process_of(builder->source, slice->track), slice->is.marker_kind,
+			(struct pk_step){ detail.number, slice->time, .name = slice->name,
+					  .track = slice->track }) < 0)
+		return pk_fail_nomem(err);
+	return r;
+}
+
+static int link_slice(struct nesting *nesting, struct pk_item item, const struct pk_slice *slice,
+		      pk_slice_id id, struct pk_error *err)
+{
+	struct pk_builder *builder = nesting->builder;
+	const struct pk_lane *lane = &builder->source->lanes[slice->track];
+	int r = 0;
+
+	if ((item.flags & PK_EVENT_CORRELATED) && !lane->is_timeless)
+		r = add_correlated(builder, &item, id, slice->is.kind, err);
+	if (r == 0 && slice->is.kind == PK_STEP_MARKER)
+		r = add_marker(builder, slice, err);
+	if (r == 0 && slice->is.kind == PK_COLLECTIVE && !lane->is_device)
+		r = pk_add_call(builder, slice, id, NULL, err);
+	if (r < 0 || !(lane->has_arrows || lane->is_timeless))
+		return r;
+	item.lane = id;
+	return pk_bind_flows(builder, &nesting->binder, &item, err);
+}
+
+static int write_slice(struct nesting *nesting, const struct pk_item *item,
+		       const struct pk_entry *entry, struct pk_error *err)
+{
+	struct pk_source *source = nesting->builder->source;
+	struct pk_lane *lane = &source->lanes[item->key];
+	pk_slice_id id = (pk_slice_id)source->timeline.slices.count;
+	struct pk_slice slice = {
+		.time = { item->time, item->end },
+		.mark = item->mark,
+		.end_mark = entry->end_mark,
+		.name = entry->name,
+		.category = entry->category,
+		.detail = entry->detail,
+		.track = item->key & 0xffffff,
+		.flags = (item->flags & (PK_SLICE_UNWANTED | PK_SLICE_CORRELATED)) |
+			 (item->flags & PK_ENTRY_PAIRED ? PK_SLICE_PAIRED : 0),
+		.is = entry->is,
+	};
+	int r;
+
+	if (id == PK_NO_SLICE)
+		return pk_fail(err, -E2BIG, "%s: more than the limit of %u slices in one file",
+			       source->path, PK_NO_SLICE);
+	if (nest(nesting, item, id, &slice) < 0)
+		return pk_fail_nomem(err);
+	if (!lane->slice_count++)
+		lane->first_slice = id;
+	lane->kinds |= 1U << slice.is.kind;
+	r = pk_row_table_add(&source->timeline.slices, nesting->builder->env->spool, &slice,
+			     sizeof(slice), err);
+	return r < 0 ? r : link_slice(nesting, *item, &slice, id, err);
+}
+
+static int take_entry(void *context, const struct pk_item *sorted, struct pk_error *err)
+{
+	struct nesting *nesting = context;
+	struct pk_item item = *sorted;
+
+	item.mark &= ~PK_INNERMOST;
+	if (item.key != nesting->track) {
+		nesting->track = item.key;
+		nesting->slices.count = nesting->frames.count = 0;
+		pk_flow_binder_reset(&nesting->binder);
+	}
+	return item.kind == PK_ENTRY_SLICE
+		       ? write_slice(nesting, &item, (const struct pk_entry *)sorted, err)
+		       : pk_bind_flows(nesting->builder, &nesting->binder, &item, err);
+}
+
+int pk_nest_slices(struct pk_builder *builder, struct pk_error *err)
+{
+	struct nesting nesting = { .builder = builder };
+	int r = pk_sorter_sweep(&builder->tracks, take_entry, &nesting, err);
+
+	pk_sorter_free(&builder->tracks);
+	free(nesting.slices.list);
+	free(nesting.frames.list);
+	free(nesting.binder.open.list);
+	free(nesting.binder.waiting.list);
+	return r < 0 ? r
+		     : pk_spooled_finish(&builder->source->timeline.slices.bytes,
+					 builder->env->spool, err);
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading a timeline. */
+#include "libtrace/timeline/timeline.h"
+
+#include <stdlib.h>
+
+static int load_texts(const struct pk_env *env, struct pk_timeline *timeline, struct pk_error *err)
+{
+	const struct pk_timeline_tables *tables = &timeline->source->timeline;
+	int r = pk_spooled_append_to(&tables->texts.bytes, env->spool, &timeline->text, err);
+	char *text = timeline->text.data;
+
+	if (r < 0)
+		return r;
+	timeline->texts = calloc(tables->texts.count + 1, sizeof(*timeline->texts));
+	if (!timeline->texts)
+		return pk_fail_nomem(err);
+	for (; timeline->text_count < tables->texts.count; timeline->text_count++) {
+		size_t len = strlen(text);
+
+		if (memchr(text, '\\', len))
+			*pk_put_unescaped(text, (struct pk_span){ text, len }) = '\0';
+		timeline->texts[timeline->text_count] = text;
+		text += len + 1;
+	}
+	return 0;
+}
+
+int pk_timeline_open(const struct pk_env *env, const struct pk_source *source,
+		     struct pk_timeline **out, struct pk_error *err)
+{
+	const struct pk_timeline_tables *tables = &source->timeline;
+	struct pk_timeline *timeline = malloc(sizeof(*timeline));
+	int r;
+
+	*out = NULL;
+	if (!timeline)
+		return pk_fail_nomem(err);
+	*timeline = (struct pk_timeline){
+		.source = source,
+		.slices = { &tables->slices, env->spool, sizeof(struct pk_slice) },
+		.work = { &tables->work, env->spool, sizeof(struct pk_work) },
+		.flows = { &tables->flows, env->spool, sizeof(struct pk_flow) },
+		.details = { &tables->details, env->spool, sizeof(struct pk_detail) },
+	};
+	r = load_texts(env, timeline, err);
+	if (r < 0)
+		pk_timeline_close(timeline);
+	else
+		*out = timeline;
+	return r;
+}
+
+void pk_timeline_close(struct pk_timeline *timeline)
+{
+	if (!timeline)
+		return;
+	pk_row_cache_free(&timeline->slices);
+	pk_row_cache_free(&timeline->work);
+	pk_row_cache_free(&timeline->flows);
+	pk_row_cache_free(&timeline->details);
+	pk_buf_free(&timeline->text);
+	free(timeline->texts);
+	free(timeline);
+}
+
+int pk_timeline_detail(struct pk_timeline *timeline, uint32_t number, struct pk_detail *detail,
+		       struct pk_error *err)
+{
+	*detail = PK_NO_DETAIL;
+	return number ? pk_row_cache_get(&timeline->details, number - 1, detail, sizeof(*detail),
+					 err)
+		      : 0;
+}
+
+int pk_timeline_seek(struct pk_timeline *timeline, uint32_t track, int64_t time, pk_slice_id *id,
+		     struct pk_error *err)
+{
+	const struct pk_lane *lane = &timeline->source->lanes[track];
+	pk_slice_id low = lane->first_slice, high = low + lane->slice_count;
+
+	while (low < high) {
+		pk_slice_id middle = low + (high - low) / 2;
+		struct pk_slice slice;
+		int r = pk_timeline_slice(timeline, middle, &slice, err);
+
+		if (r < 0)
+			return r;
+		if (slice.time.start < time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	*id = low;
+	return 0;
+}

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A source's slices, nested, with their flows, launches and steps. It is made once, on the source's
+ * own clock and before any cut. Its tables lie in the spool, so memory does not grow with events.
+ */
+#pragma once
+
+#include "libtrace/model/event_info.h"
+#include "libtrace/model/source.h"
+
+#define PK_NO_MARK UINT64_MAX
+#define PK_NO_STEP (-1)
+
+/*
+ * A complete event, an instant, or a begin with its end. The table has each track's slices
+ * together, by start and then the longer first. Async spans are not among them.
+ */
+struct pk_slice {
+	struct pk_interval time; /* a begin without an end lasts until its trace ends */
+	uint64_t mark, end_mark; /* the second is PK_NO_MARK unless it has an end event */
+	/* The innermost slices of its track that hold all of it. It may be its own op or frame. */
+	pk_slice_id parent, op, frame; /* the frame is one outside the framework */
+	uint32_t name, category;       /* texts; 0, the empty one, unless pk_needs_names() */
+	uint32_t detail;	       /* 0 if it has none */
+	uint32_t track : 24;
+	uint32_t flags : 8;
+	struct pk_class is;
+};
+
+enum {
+	PK_SLICE_UNWANTED = PK_EVENT_UNWANTED,
+	PK_SLICE_PAIRED = 2, /* it was written as a begin */
+	PK_SLICE_CORRELATED = PK_EVENT_CORRELATED,
+};
+
+/* A slice on a device's track, with where it came from. The table is by device, then by start. */
+struct pk_work {
+	struct pk_slice slice;
+	struct pk_interval launched; /* the time of its launch */
+	pk_slice_id id;
+	pk_slice_id launch; /* the host's slice, or PK_NO_SLICE */
+	pk_slice_id op;	    /* around that */
+	uint32_t launch_track;
+	int32_t step; /* its place in the trace's steps, by its launch or else its start; or
+			 PK_NO_STEP */
+	uint8_t launch_kind;
+	bool has_flow; /* a flow tells of its launch, and not only a correlation */
+};
+
+/* A flow with steps has a row for each part. Only pk_needs_whole_timeline() has them. */
+struct pk_flow {
+	pk_slice_id from, to;	       /* either may be PK_NO_SLICE */
+	uint64_t start_mark, end_mark; /* of the two flow events, or of slices with a bind_id */
+};
+
+/* build.c: the first does it for all traces side by side, if pk_needs_timeline(). */
+int pk_build_timelines(const struct pk_env *env, struct pk_sources *sources, struct pk_error *err);
+int pk_build_timeline(const struct pk_env *env, struct pk_source *source, struct pk_error *err);
+
+/* Reads one source's timeline. Each thread needs its own. Rows that lie close come cheaply. */
+struct pk_timeline {
+	const struct pk_source *source;
+	struct pk_row_cache slices, work, flows, details;
+	struct pk_buf text;
+	const char **texts;
+	size_t text_count;
+};
+
+int pk_timeline_open(const struct pk_env *env, const struct pk_source *source,
+		     struct pk_timeline **out, struct pk_error *err);
+/* Accepts NULL. */
+void pk_timeline_close(struct pk_timeline *timeline);
+
+static inline int pk_timeline_slice(struct pk_timeline *timeline, pk_slice_id id,
+				    struct pk_slice *slice, struct pk_error *err)
+{
+	return pk_row_cache_get(&timeline->slices, id, slice, sizeof(*slice), err);
+}
+
+static inline int pk_timeline_work(struct pk_timeline *timeline, uint64_t row, struct pk_work *work,
+				   struct pk_error *err)
+{
+	return pk_row_cache_get(&timeline->work, row, work, sizeof(*work), err);
+}
+
+static inline int pk_timeline_flow(struct pk_timeline *timeline, uint64_t row, struct pk_flow *flow,
+				   struct pk_error *err)
+{
+	return pk_row_cache_get(&timeline->flows, row, flow, sizeof(*flow), err);
+}
+
+/* Gives PK_NO_DETAIL for the number 0. */
+int pk_timeline_detail(struct pk_timeline *timeline, uint32_t number, struct pk_detail *detail,
+		       struct pk_error *err);
+
+/* Without JSON's escapes. It is lent until the timeline is closed. */
+static inline const char *pk_timeline_text(const struct pk_timeline *timeline, uint32_t number)
+{
+	return timeline->texts[number];
+}
+
+static inline size_t pk_timeline_text_count(const struct pk_timeline *timeline)
+{
+	return timeline->text_count;
+}
+
+/* The first slice of the track that starts at or after that time; or the one past its last. */
+int pk_timeline_seek(struct pk_timeline *timeline, uint32_t track, int64_t time, pk_slice_id *id,
+		     struct pk_error *err);
+
+/* steps.c: the place of the step whose span holds that time, or PK_NO_STEP. */
+int32_t pk_step_at(const struct pk_trace *trace, int64_t time);

@@ -1,0 +1,190 @@
+/* SPDX-License-Identifier: MIT */
+/* Puts each device's slices in order, with their launches and steps. */
+#include <stdlib.h>
+
+#include "libtrace/timeline/builder.h"
+
+/* Flags of an item of the work's sorter, whose mark is its slice's id and whose tag its launch's.
+ */
+enum {
+	HAS_FLOW = 1,
+	IS_WORK = 2,
+	IS_CORRELATED = 4
+};
+
+struct listing {
+	struct pk_builder *builder;
+	pk_slice_id next;	 /* the first slice that is not yet listed */
+	int64_t *first_launched; /* for each device, the start of that work */
+	int64_t *earlier_end;	 /* for each trace, of the work from before its first step */
+};
+
+static struct pk_trace *trace_of(const struct listing *listing, const struct pk_item *work)
+{
+	return pk_trace_of(listing->builder->source, work->lane);
+}
+
+static void lengthen_step(struct listing *listing, const struct pk_item *work, int64_t launched)
+{
+	struct pk_trace *trace = trace_of(listing, work);
+	int64_t *earlier_end = &listing->earlier_end[trace - listing->builder->source->traces];
+	int32_t step = pk_step_marked_at(trace, launched);
+
+	if (step != PK_NO_STEP)
+		trace->steps[step].span.end = PK_MAX(trace->steps[step].span.end, work->end);
+	else if (trace->step_count && launched < trace->steps->time.start)
+		*earlier_end = PK_MAX(*earlier_end, work->end);
+}
+
+static int list_slice(struct listing *listing, const struct pk_slice *slice,
+		      const struct pk_item *launch, struct pk_error *err)
+{
+	struct pk_item work = {
+		.key = (uint64_t)pk_process_of(listing->builder->source, slice->track)->device,
+		.time = slice->time.start,
+		.mark = listing->next++,
+		.end = slice->time.end,
+		.tag = launch ? launch->mark : PK_NO_SLICE,
+		.lane = slice->track,
+		.flags = (launch && launch->time != INT64_MAX ? HAS_FLOW : 0) |
+			 (pk_is_work(slice->is) ? IS_WORK : 0) |
+			 (slice->flags & PK_SLICE_CORRELATED ? IS_CORRELATED : 0),
+	};
+
+	if (launch && pk_is_work(slice->is) && !trace_of(listing, &work)->steps_are_on_device) {
+		listing->first_launched[work.key] =
+			PK_MIN(listing->first_launched[work.key], work.time);
+		lengthen_step(listing, &work, launch->end);
+	}
+	return pk_sorter_add(&listing->builder->work, &work, err);
+}
+
+/* Lists the devices' slices before that id, which have no launch. */
+static int list_until(struct listing *listing, uint64_t id, struct pk_error *err)
+{
+	int r = 0;
+
+	while (r == 0 && listing->next < id) {
+		const struct pk_lane *lane;
+		struct pk_slice slice;
+
+		r = pk_timeline_slice(listing->builder->timeline, listing->next, &slice, err);
+		if (r < 0)
+			return r;
+		lane = &listing->builder->source->lanes[slice.track];
+		if (lane->is_device)
+			r = list_slice(listing, &slice, NULL, err);
+		else
+			listing->next = lane->first_slice + lane->slice_count;
+	}
+	return r;
+}
+
+/* On Ascend both Python's call and the queue's later one point at a kernel. The first counts. */
+static int take_launch(void *context, const struct pk_item *launch, struct pk_error *err)
+{
+	struct listing *listing = context;
+	struct pk_slice slice;
+	int r = list_until(listing, launch->key, err);
+
+	if (r < 0 || listing->next != launch->key)
+		return r;
+	r = pk_timeline_slice(listing->builder->timeline, listing->next, &slice, err);
+	return r < 0 ? r : list_slice(listing, &slice, launch, err);
+}
+
+/* A launch that is missing before any that is recorded came before the recording began. */
+static int find_earlier_work(void *context, const struct pk_item *work, struct pk_error *err)
+{
+	struct listing *listing = context;
+	int64_t first = listing->first_launched[work->key];
+	const struct pk_trace *trace = trace_of(listing, work);
+
+	(void)err;
+	if (work->tag == PK_NO_SLICE && (work->flags & IS_WORK) && trace->step_count &&
+	    !trace->steps_are_on_device &&
+	    (work->time < trace->steps->time.start ||
+	     ((work->flags & IS_CORRELATED) && work->time < first && first != INT64_MAX)))
+		lengthen_step(listing, work, INT64_MIN);
+	return 0;
+}
+
+static int find_launch(struct pk_timeline *timeline, const struct pk_trace *trace,
+		       struct pk_work *work, struct pk_error *err)
+{
+	struct pk_slice launch;
+	int r = pk_timeline_slice(timeline, work->launch, &launch, err);
+
+	if (r < 0)
+		return r;
+	work->launched = launch.time;
+	work->launch_track = launch.track;
+	work->launch_kind = launch.is.kind;
+	work->op = launch.op;
+	if (!trace->steps_are_on_device)
+		work->step = pk_step_marked_at(trace, launch.time.start);
+	return 0;
+}
+
+static int write_work(void *context, const struct pk_item *item, struct pk_error *err)
+{
+	const struct listing *listing = context;
+	struct pk_builder *builder = listing->builder;
+	struct pk_row_table *table = &builder->source->timeline.work;
+	struct pk_device *device = &builder->source->devices[item->key];
+	struct pk_work work;
+	int r;
+
+	memset(&work, 0, sizeof(work));
+	work.id = (pk_slice_id)item->mark;
+	work.launch = (pk_slice_id)item->tag;
+	work.op = PK_NO_SLICE;
+	work.has_flow = item->flags & HAS_FLOW;
+	work.step = pk_step_at(trace_of(listing, item), item->time);
+	r = pk_timeline_slice(builder->timeline, work.id, &work.slice, err);
+	if (r == 0 && work.launch != PK_NO_SLICE)
+		r = find_launch(builder->timeline, trace_of(listing, item), &work, err);
+	if (r == 0 && work.slice.is.kind == PK_COLLECTIVE)
+		r = pk_add_call(builder, &work.slice, work.id, &work, err);
+	if (r < 0)
+		return r;
+	if (!device->work_count++)
+		device->first_work = table->count;
+	device->kinds |= 1U << work.slice.is.kind;
+	return pk_row_table_add(table, builder->env->spool, &work, sizeof(work), err);
+}
+
+static int list(struct listing *listing, struct pk_error *err)
+{
+	struct pk_builder *builder = listing->builder;
+	struct pk_source *source = builder->source;
+	int r = pk_sorter_sweep(&builder->launches, take_launch, listing, err);
+
+	pk_sorter_free(&builder->launches);
+	if (r == 0)
+		r = list_until(listing, source->timeline.slices.count, err);
+	if (r == 0)
+		r = pk_sorter_sweep(&builder->work, find_earlier_work, listing, err);
+	for (size_t i = 0; i < source->trace_count; i++)
+		pk_order_spans(&source->traces[i], listing->earlier_end[i]);
+	if (r == 0)
+		r = pk_sorter_sweep(&builder->work, write_work, listing, err);
+	return r < 0 ? r
+		     : pk_spooled_finish(&source->timeline.work.bytes, builder->env->spool, err);
+}
+
+int pk_list_work(struct pk_builder *builder, struct pk_error *err)
+{
+	size_t devices = builder->source->device_count,
+	       count = devices + builder->source->trace_count;
+	int64_t *times = calloc(count + 1, sizeof(*times));
+	int r;
+
+	if (!times)
+		return pk_fail_nomem(err);
+	for (size_t i = 0; i < count; i++)
+		times[i] = i < devices ? INT64_MAX : INT64_MIN;
+	r = list(&(struct listing){ builder, 0, times, times + devices }, err);
+	free(times);
+	return r;
+}
