@@ -21,15 +21,18 @@ COUNTS = """select (select count(*) from slice where name != ''), (select count(
     (select count(*) from stats where severity in ('error', 'data_loss') and value > 0)"""
 
 
-def tool(name, *args):
-    result = subprocess.run([REFERENCE / "tools" / name, *args], capture_output=True, text=True)
+def tool(name, *args, interpreter=()):
+    result = subprocess.run([*interpreter, REFERENCE / "tools" / name, *args], capture_output=True,
+                            text=True)
     if result.returncode:
         raise AssertionError(result.stderr)
     return result.stdout
 
 
 def query(trace, sql):
-    return [tuple(row.split("\t")) for row in tool("perfetto-sql", trace, sql).splitlines()[1:]]
+    # Optimising Perfetto's WebAssembly takes longer than one query does.
+    rows = tool("perfetto-sql", trace, sql, interpreter=["node", "--liftoff-only"])
+    return [tuple(row.split("\t")) for row in rows.splitlines()[1:]]
 
 
 def counts(trace):

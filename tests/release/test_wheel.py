@@ -24,6 +24,8 @@ from samples import JOBS, SAMPLES, output_of
 from traces import Merged
 
 WHEEL, = BUILD.glob("profkit-*.whl")
+# A release tarball is no clone, so its tests may be given one.
+CLONE = Path(os.environ.get("CLONE", SOURCE)).resolve()
 RANKS = SAMPLES / "ranks"
 # Debian keeps wheels of setuptools and wheel for its own Python, so a build needs no package index.
 DEBIAN_PYTHON, BUILD_TOOLS = "/usr/bin/python3", Path("/usr/share/python-wheels")
@@ -90,11 +92,11 @@ class Install(CommandTest):
         self.assertNotIn(b"\nRequires-Dist:", files["METADATA"])
 
     def test_pip_builds_it_from_a_git_url_for_this_machine_alone(self):
-        if not (SOURCE / ".git").exists() or not any(BUILD_TOOLS.glob("wheel-*")):
+        if not (CLONE / ".git").exists() or not any(BUILD_TOOLS.glob("wheel-*")):
             self.skipTest("it needs a git clone, python3-setuptools-whl and python3-wheel-whl")
         environment = new_environment(
             DEBIAN_PYTHON, Path("venv").resolve(), "--find-links", BUILD_TOOLS,
-            f"git+{SOURCE.resolve().as_uri()}",
+            f"git+{CLONE.as_uri()}",
             env={"PATH": self.env["PATH"], "TMPDIR": self.env["TMPDIR"], "CFLAGS": "-O0",
                  "CC": os.environ["PK_CC"], "HOME": self.env.get("HOME", "")})
         self.assertEqual(output_of(environment / "bin/python", "-c", "import profkit\n"

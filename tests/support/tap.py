@@ -1,8 +1,18 @@
-"""Runs one unittest file and reports it as TAP: python3 -m tap FILE [NAME-PART]."""
+"""Runs one unittest file and reports it as TAP: python3 -m tap FILE [NAME-PART].
+
+For a slow build, ONE_TEST_IN=4 runs only every fourth test, and those that choose their threads.
+"""
 import importlib.util
+import inspect
+import os
+import re
 import sys
 import unittest
 from pathlib import Path
+
+
+def sets_threads(test):
+    return re.search('"-j|--threads', inspect.getsource(getattr(test, test.id().split(".")[-1])))
 
 
 def main():
@@ -13,6 +23,8 @@ def main():
     spec.loader.exec_module(module)
     tests = [test for suite in unittest.defaultTestLoader.loadTestsFromModule(module)
              for test in suite if "".join(sys.argv[2:]) in test.id()]
+    stride = int(os.environ.get("ONE_TEST_IN", "1"))
+    tests = [test for index, test in enumerate(tests) if index % stride == 0 or sets_threads(test)]
     for number, test in enumerate(tests, 1):
         result = unittest.TestResult()
         test.run(result)
