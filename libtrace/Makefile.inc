@@ -266,6 +266,7 @@ tests_trace_test_trace_SOURCES = tests/trace/main.c tests/trace/suites.h \
 	tests/trace/generator.c tests/trace/generator.h \
 	tests/trace/test_folders.c tests/trace/test_reading.c \
 	tests/trace/test_pftrace.c \
+	tests/trace/test_pairing.c \
 	tests/trace/test_api.c tests/trace/test_decimal.c \
 	tests/trace/test_merge.c tests/trace/test_scan.c \
 	tests/trace/test_shapes.c \
@@ -290,6 +291,7 @@ benchmarks += tests/bench/bench_align.py tests/bench/bench_pftrace.py
 dist_doc_DATA += docs/clocks.md
 command_tests += tests/commands/test_merge_page.py tests/commands/test_merge_summary.py
 command_tests += tests/commands/test_merge_overlap.py
+command_tests += tests/commands/test_merge_pairing.py
 reference_tests += tests/reference/test_summary.py
 benchmarks += tests/bench/bench_summary.py tests/bench/bench_scale.py
 dist_doc_DATA += docs/summary.md docs/large-jobs.md
