@@ -20,6 +20,7 @@ enum standing {
 	READ_BY_CALLER,
 	ORDINARY,
 	WITHOUT_RANK, /* beside JSON that has one, it may be another tool's merge of the ranks */
+	NAMED_AS_REPEAT,
 	LISTING,
 	MERGED,
 	MERGED_WITHOUT_FINGERPRINT,
@@ -204,10 +205,9 @@ static enum standing standing_of(const struct pk_env *env, const struct pk_trace
 		return LISTING;
 	if (source->log.is_log && env->opts.each_log)
 		return READ_BY_CALLER;
-	return !source->format && ((has_ranked_json && trace->rank < 0) ||
-				   pk_is_named_as_repeat(trace))
-		       ? WITHOUT_RANK
-		       : ORDINARY;
+	if (pk_is_named_as_repeat(trace))
+		return NAMED_AS_REPEAT;
+	return !source->format && has_ranked_json && trace->rank < 0 ? WITHOUT_RANK : ORDINARY;
 }
 
 /* The lower, the more a format keeps of a recording, such as its absolute time or its args. */

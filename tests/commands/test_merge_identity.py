@@ -95,6 +95,8 @@ class OtherForms(IdentityTest):
         self.one("j/perfetto_trace.json.gz", "a")
         self.one("j/other/perfetto_trace.json.gz", "b")
         self.assertEqual(self.merge("j").names, ["a", "b"])
+        named = [*Path("j").glob("*.gz"), self.one("ranked.json", "c", rank=0)]
+        self.assertCountEqual(self.merge(*named).names, ["a", "c"])
 
     def test_sglang_s_merge_adds_only_what_the_ranks_lack(self):
         self.trace("s/merged-7.5.trace.json.gz",
