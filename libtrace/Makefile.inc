@@ -210,6 +210,7 @@ libtrace_a_SOURCES += \
 	libtrace/analysis/phrases.c libtrace/analysis/phrases.h \
 	libtrace/analysis/summary.h \
 	libtrace/analysis/table.c libtrace/analysis/table.h
+include libtrace/analysis/blame/Makefile.inc
 include libtrace/output/summary/Makefile.inc
 libtrace_a_SOURCES += \
 	libtrace/output/json_copy.c libtrace/output/json_copy.h \

@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: MIT */
+/* Joins the ranks' chains where they meet, and takes the job's measure. */
+#include <stdlib.h>
+
+#include "libtrace/analysis/blame/graph.h"
+
+/* A gain is worth telling from this part of the time on. */
+#define LEAST_GAIN_SHARE 50
+/* What a drift that was not quite corrected may add to the pauses between steps: 100 ppm. */
+#define DRIFT_SHARE 10000
+
+static struct pk_meeting *meeting_of(const struct pk_graph *graph, const struct pk_stretch *stretch)
+{
+	return stretch->meeting == PK_NO_MEETING ? NULL : &graph->meetings[stretch->meeting];
+}
+
+static struct pk_interval on_jobs_clock(const struct pk_graph *graph, const struct pk_round *round,
+					struct pk_interval time)
+{
+	const struct pk_member *member = graph->ranks[round->rank].member;
+
+	return (struct pk_interval){ pk_island_time(member, round->trace, time.start),
+				     pk_island_time(member, round->trace, time.end) };
+}
+
+/* Sets the number that an earlier rank has for the round, if they meet in it. */
+static bool adopt_number(const struct pk_graph *graph, struct pk_round *round)
+{
+	for (size_t i = round->count; i--;) {
+		const struct pk_meeting *meeting =
+			meeting_of(graph, &pk_stretches_of(graph, round)[i]);
+
+		if (meeting && meeting->members) {
+			round->number = meeting->round;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* For one trace whose steps have no numbers of their own. Its recording may have started late. */
+static void number_rounds(const struct pk_graph *graph, struct pk_round *first,
+			  struct pk_round *end)
+{
+	struct pk_round *known = first;
+
+	while (known < end && !adopt_number(graph, known))
+		known++;
+	if (known == end && !first->is_beat)
+		return;
+	if (known == end) {
+		known = first;
+		first->number = INT64_MIN / 2 + (first - graph->rounds) * (1LL << 29);
+	}
+	for (struct pk_round *round = known; round > first; round--)
+		round[-1].number = pk_narrow((pk_wide)round->number - 1);
+	for (struct pk_round *round = known + 1; round < end; round++)
+		if (!adopt_number(graph, round))
+			round->number = pk_narrow((pk_wide)round[-1].number + 1);
+}
+
+static void attend(const struct pk_graph *graph, const struct pk_round *round)
+{
+	uint32_t island = (uint32_t)graph->ranks[round->rank].member->island;
+	const struct pk_stretch *stretch = pk_stretches_of(graph, round);
+
+	for (struct pk_meeting *meeting; (meeting = meeting_of(graph, stretch)); stretch++) {
+		struct pk_interval time = on_jobs_clock(graph, round, stretch->call);
+
+		if (!meeting->members)
+			*meeting = (struct pk_meeting){ time.start, time.end, round->number,
+							.island = island };
+		meeting->members++;
+		meeting->last_start = PK_MAX(meeting->last_start, time.start);
+		meeting->first_end = PK_MIN(meeting->first_end, time.end);
+		if (meeting->island != island)
+			meeting->island = 0;
+	}
+}
+
+static void attend_all(const struct pk_graph *graph)
+{
+	struct pk_round *end = graph->rounds + graph->round_count, *next = graph->rounds;
+
+	for (struct pk_round *first = next; first < end; first = next) {
+		const struct pk_member *member = graph->ranks[first->rank].member;
+
+		while (next < end && next->rank == first->rank && next->trace == first->trace)
+			next++;
+		if (first->step < 0 ||
+		    !member->traces[first->trace].plan->found->steps_are_numbered)
+			number_rounds(graph, first, next);
+		for (; first < next; first++)
+			attend(graph, first);
+	}
+}
+
+/*
+ * Nobody leaves an all-reduce before all have come, so there lengths can stand in for clocks. A
+ * rank may leave a send or a broadcast before that, or notice long after it that the call is over.
+ */
+static void tie(const struct pk_graph *graph, const struct pk_round *round,
+		struct pk_stretch *stretch)
+{
+	const struct pk_shared_call *shared = &graph->job->calls[stretch->meeting];
+	const struct pk_meeting *meeting = meeting_of(graph, stretch);
+	struct pk_interval time = on_jobs_clock(graph, round, stretch->call);
+	bool ends_together =
+		shared->operation <= PK_ANY_OPERATION || shared->operation == PK_SEND_OR_RECEIVE;
+	int64_t stayed = time.end - PK_MAX(meeting->first_end, meeting->last_start);
+
+	stretch->slack = ends_together && !meeting->island
+				 ? pk_length(stretch->call) - shared->shortest
+				 : meeting->last_start - time.start;
+	if (ends_together)
+		stretch->slack = PK_MAX(PK_MIN(stretch->slack, pk_length(stretch->call)), 0);
+	stretch->is_tied = meeting->members > 1 &&
+			   (ends_together || (stayed >= 0 && stayed <= stretch->blocked / 2));
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return PK_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* A rank that --ranks leaves out serves as a peer in the rounds that the others keep. */
+static void keep_peers(const struct pk_graph *graph, int64_t *numbers)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < graph->round_count; i++)
+		if (graph->rounds[i].is_kept)
+			numbers[count++] = graph->rounds[i].number;
+	if (count == graph->round_count)
+		return;
+	qsort(numbers, count, sizeof(*numbers), by_value);
+	for (size_t i = 0; i < graph->round_count; i++)
+		graph->rounds[i].is_kept = bsearch(&graph->rounds[i].number, numbers, count,
+						   sizeof(*numbers), by_value);
+}
+
+static size_t kept_steps(const struct pk_member *member)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < member->trace_count; i++) {
+		const struct pk_trace_plan *trace = member->traces[i].plan;
+
+		for (size_t k = 0; trace->info.included && k < trace->found->step_count; k++)
+			count += !trace->kept_steps || trace->kept_steps[k];
+	}
+	return count;
+}
+
+static void count_steps(struct pk_graph *graph)
+{
+	size_t steps = 0, ranks = 0;
+
+	for (size_t i = 0; i < graph->rank_count; i++) {
+		size_t count = graph->ranks[i].round_count ? kept_steps(graph->ranks[i].member) : 0;
+
+		steps += count;
+		ranks += count > 0;
+	}
+	graph->steps = ranks ? (double)steps / (double)ranks : 1;
+}
+
+static void measure_rounds(struct pk_graph *graph, int64_t *lengths)
+{
+	pk_wide time = 0, pauses = 0;
+	size_t count = 0, ranks = 0;
+
+	for (size_t i = 0; i < graph->rank_count; i++)
+		ranks += graph->ranks[i].round_count > 0;
+	for (size_t i = 0; i < graph->round_count; i++) {
+		const struct pk_round *round = &graph->rounds[i];
+
+		if (!round->is_kept)
+			continue;
+		lengths[count++] = round->length;
+		time += round->length;
+		pauses += pk_length(round->time) - round->length;
+	}
+	if (!count)
+		return;
+	graph->usual_step = pk_select(lengths, count, (count - 1) / 2);
+	graph->drift = pk_narrow(pauses / DRIFT_SHARE / count) + PK_CLOCK_RESOLUTION_NS;
+	graph->least_gain = pk_narrow((time / LEAST_GAIN_SHARE + pauses / DRIFT_SHARE) / ranks) +
+			    PK_CLOCK_RESOLUTION_NS;
+}
+
+int pk_join_chains(struct pk_graph *graph)
+{
+	int64_t *values = calloc(graph->round_count + 1, sizeof(*values));
+
+	if (!values)
+		return -ENOMEM;
+	attend_all(graph);
+	for (size_t i = 0; i < graph->round_count; i++)
+		for (size_t k = 0; k + 1 < graph->rounds[i].count; k++)
+			tie(graph, &graph->rounds[i],
+			    &pk_stretches_of(graph, &graph->rounds[i])[k]);
+	keep_peers(graph, values);
+	count_steps(graph);
+	measure_rounds(graph, values);
+	free(values);
+	return 0;
+}
