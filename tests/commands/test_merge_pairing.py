@@ -110,6 +110,16 @@ class Partners(PairingTest):
                 call("gloo:broadcast", start, start + MS) for start in starts])
         self.assertEqual(self.align().late_ms, [0, 0])
 
+    def test_short_calls_that_overlap_confirm_their_order_though_a_busy_host_scatters_ends(self):
+        draw = random.Random(1)
+        for rank in 0, 1:
+            self.write(f"{rank}.json", rank, size=2, events=[
+                call("gloo:all_reduce", n * STEP + rank * 4 * MS,
+                     n * STEP + draw.randint(5 * MS, 15 * MS)) for n in range(12)])
+        merged = self.align()
+        self.assertEqual((merged.late_ms, merged.offsets), ([0, 4], [0, 0]))
+        self.assertNotRegex(merged.messages, "not aligned|nothing confirms")
+
     def test_calls_that_name_no_group_are_of_the_one_that_ends_together(self):
         groups = [[0, 1, 2, 3], [0, 1], [2, 3], [0, 2], [1, 3]]
         for ends, expected in ((40, 40, 70, 70), [0, 10, 0, 5]), ((40, 70, 40, 70), [0, 0, 20, 15]):

@@ -50,7 +50,7 @@ static void calls_that_two_threads_start_at_once_go_by_their_ends(void)
 /* Our ninth call ends late, and just when their tenth does. */
 static void a_call_that_a_busy_host_ends_late_keeps_its_place_in_the_step(void)
 {
-	const struct pk_pairing_terms terms = { .loosest = INT64_MAX / 32 };
+	const struct pk_pairing_terms terms = { .ends_loosely = true };
 	struct pk_run_call ours[24], theirs[24];
 	int64_t end = 0;
 

@@ -5,8 +5,6 @@
 
 #include "libtrace/plan/job/separate.h"
 
-/* Ranks leave a device's collective within this time. On the host there is no such bound. */
-#define DEVICE_SPREAD_NS 200000
 /* Beyond this, ends that scatter as widely as their offset are not of the same calls. */
 #define WILD_SPREAD_NS 10000000
 /* What a call of unknown kind must show. */
@@ -121,14 +119,13 @@ static bool ends_agree(struct pk_evidence *evidence, struct pk_run ours, struct 
 }
 
 static int pair_run(struct pk_evidence *evidence, struct pk_own_run *own, struct pk_run theirs,
-		    int64_t usual_lead)
+		    struct pk_pairing_terms terms)
 {
 	const struct pk_member_call *first = &evidence->calls.list[own->run.calls->number];
-	struct pk_pairing_terms terms = { pk_ends_loosely(first->library) ? pk_job_clamp(INT64_MAX)
-									  : DEVICE_SPREAD_NS,
-					  usual_lead };
-	int pairing = theirs.count ? pk_pair(own->run, theirs, &terms) : PK_NOTHING_SHARED;
+	int pairing;
 
+	terms.ends_loosely = pk_ends_loosely(first->library);
+	pairing = theirs.count ? pk_pair(own->run, theirs, &terms) : PK_NOTHING_SHARED;
 	if (pairing < 0)
 		return pairing;
 	own->pairing = pairing;
@@ -275,10 +272,16 @@ static bool fit_member(struct pk_evidence *evidence, struct pk_member *member,
 int pk_evidence_weigh(struct pk_evidence *evidence, const struct pk_known_calls *known,
 		      struct pk_member *member, pk_wide origin)
 {
+	struct pk_pairing_terms terms = { .usual_lead = pk_job_clamp(member->origin - origin) };
+
+	for (size_t i = 0; i < member->trace_count; i++) {
+		struct pk_interval extent = extent_of(member, i, i);
+
+		terms.recorded = pk_job_clamp(terms.recorded + extent.end - extent.start);
+	}
 	for (struct pk_own_run *own = evidence->runs; own < evidence->runs + evidence->run_count;
 	     own++) {
-		if (pair_run(evidence, own, known[own->channel].run,
-			     pk_job_clamp(member->origin - origin)) < 0)
+		if (pair_run(evidence, own, known[own->channel].run, terms) < 0)
 			return -ENOMEM;
 		own->prepended = known[own->channel].prepended;
 		note_obstacle(member, own);

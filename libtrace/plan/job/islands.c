@@ -52,7 +52,8 @@ struct matcher {
 	size_t queue_count, queue_capacity;
 	uint64_t now; /* counts the members that have joined */
 	size_t island;
-	pk_wide origin; /* where the island's clock reads 0 */
+	pk_wide origin;	  /* where the island's clock reads 0 */
+	int64_t left_out; /* the offset that the joining member's clock has not taken */
 };
 
 static uint32_t number_of(const struct matcher *matcher, const struct pk_member *member)
@@ -189,7 +190,7 @@ static int make_known(struct matcher *matcher, struct pk_member *member,
 	known->run.count += calls.count;
 	known->prepended += at ? 0 : calls.count;
 	known->noise = PK_MAX(known->noise, clock->noise);
-	known->doubt = PK_MAX(known->doubt, clock->doubt);
+	known->doubt = PK_MAX(known->doubt, clock->doubt + matcher->left_out);
 	for (size_t i = 0; i < calls.count; i++) {
 		ssize_t number = pk_job_add_call(matcher->job, own->series);
 
@@ -246,7 +247,7 @@ static int adopt_run(struct matcher *matcher, struct pk_member *member,
 	bool has_any_partners = all[own->run.calls->number].operation == PK_SEND_OR_RECEIVE;
 	bool is_paired =
 		own->is_evidence || (own->pairing == PK_PAIRED_SURELY && !has_any_partners);
-	int64_t tolerance = member->traces->clock.noise + PK_SAME_END_NS;
+	int64_t tolerance = member->traces->clock.noise + matcher->left_out + PK_SAME_END_NS;
 
 	for (struct pk_run_call *call = own->run.calls; call < end; call++) {
 		call->start = pk_island_time(member, all[call->number].trace, call->start);
@@ -257,7 +258,7 @@ static int adopt_run(struct matcher *matcher, struct pk_member *member,
 	if (!is_paired)
 		is_paired = 2 * pk_pair_by_time(own->run, known->run, tolerance) > own->run.count;
 	if (is_paired && !has_any_partners)
-		pk_pair_the_rest(own->run, known->run, member->traces->clock.noise);
+		pk_pair_the_rest(own->run, known->run, tolerance - PK_SAME_END_NS);
 	for (const struct pk_run_call *call = own->run.calls; call < end; call++)
 		if (call->partner != PK_UNPAIRED)
 			pk_job_take_part(matcher->job, number_of(matcher, member), call->number,
@@ -265,11 +266,34 @@ static int adopt_run(struct matcher *matcher, struct pk_member *member,
 	return extend(matcher, member, own);
 }
 
+/*
+ * Ranks of one host share a clock, which is then more exact than what their calls say of it.
+ * Returns the largest offset that is left out for that reason.
+ */
+static int64_t keep_clocks_that_agree(struct pk_member *member)
+{
+	int64_t most = 0;
+
+	for (size_t i = 0; i < member->trace_count; i++) {
+		struct pk_member_trace *trace = &member->traces[i];
+		struct pk_clock_estimate *clock = &trace->clock;
+		int64_t size = llabs(pk_job_clamp(trace->move));
+
+		/* A pairing by order is taken as it is, so its doubt is none of the clock's. */
+		if (clock->drift.ppb || size > clock->noise + (clock->by_order ? 0 : clock->doubt))
+			continue;
+		clock->offset -= trace->move;
+		most = PK_MAX(most, size);
+	}
+	return most;
+}
+
 /* The member's calls are loaded, and its clock is estimated. */
 static int join(struct matcher *matcher, struct pk_member *member, struct pk_error *err)
 {
 	member->island = rank_of(matcher, member)->island = matcher->island;
 	matcher->now++;
+	matcher->left_out = keep_clocks_that_agree(member);
 	for (size_t i = 0; i < matcher->evidence.run_count; i++)
 		if (adopt_run(matcher, member, &matcher->evidence.runs[i]) < 0)
 			return pk_fail_nomem(err);

@@ -32,6 +32,12 @@ static int add_leftover(struct pk_leftovers *all, uint32_t number,
 	return 0;
 }
 
+/* MPI_Wait and the like complete any requests of their rank, and are no one call of several. */
+static bool can_have_partners(const struct pk_member_call *call)
+{
+	return call->library != PK_MPI || call->operation != PK_UNKNOWN_OPERATION;
+}
+
 static int add_leftovers(struct pk_leftovers *all, uint32_t member,
 			 const struct pk_member_calls *calls)
 {
@@ -43,7 +49,8 @@ static int add_leftovers(struct pk_leftovers *all, uint32_t member,
 				    call->trace == call[-1].trace && call->step == call[-1].step;
 
 		slot = is_same_step ? slot + (slot < INT32_MAX) : 0;
-		if (call->shared == PK_UNPAIRED && add_leftover(all, member, call, i, slot) < 0)
+		if (call->shared == PK_UNPAIRED && can_have_partners(call) &&
+		    add_leftover(all, member, call, i, slot) < 0)
 			return -ENOMEM;
 	}
 	return 0;

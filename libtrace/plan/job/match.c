@@ -48,16 +48,6 @@ static int find_jobs_and_clocks(struct pk_job *job, struct pk_error *err)
 	return 0;
 }
 
-/* Ranks of one host share a clock, which is then more exact than what their calls say of it. */
-static void keep_clocks_that_agree(struct pk_job *job)
-{
-	for (struct pk_member_trace *trace = job->traces; trace < job->traces + job->trace_count;
-	     trace++)
-		if (!trace->clock.drift.ppb && trace->move <= trace->clock.noise &&
-		    -trace->move <= trace->clock.noise)
-			trace->clock.offset -= trace->move;
-}
-
 static int pair_by_groups(struct pk_leftovers *leftovers, struct pk_error *err)
 {
 	struct pk_groups groups = { 0 };
@@ -139,9 +129,7 @@ int pk_job_match(struct pk_plan *plan, struct pk_error *err)
 	plan->job = job;
 	job->plan = plan;
 	r = find_jobs_and_clocks(job, err);
-	if (r == 0 && job->participant_count > 1) {
-		keep_clocks_that_agree(job);
+	if (r == 0 && job->participant_count > 1)
 		r = pair_the_rest(job, err);
-	}
 	return r < 0 ? r : describe_calls(job, err);
 }

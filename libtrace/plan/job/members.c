@@ -187,8 +187,9 @@ int pk_member_call_alone(struct pk_job *job, uint32_t member, uint32_t place,
 	return 0;
 }
 
-static int32_t step_at(const struct pk_trace *trace, int64_t time)
+static int32_t step_at(const struct pk_trace *trace, const struct pk_call *call)
 {
+	int64_t time = trace->steps_are_on_device ? call->time.start : call->launch_time;
 	size_t begun = pk_trace_steps_begun(trace, time);
 
 	return (int32_t)PK_MIN(begun, INT32_MAX) - 1;
@@ -220,7 +221,7 @@ static int add_call(const struct pk_member *member, size_t number, const struct 
 		.device = call->device,
 		.members = call->members,
 		.peer = call->peer,
-		.step = step_at(trace->found, call->launch_time),
+		.step = step_at(trace->found, call),
 		.library = call->library,
 		.operation = call->operation,
 	};

@@ -12,6 +12,8 @@
 /* How many gaps a shift is judged by. */
 #define MOST_GAPS 15
 #define LEAST_GAPS 3
+/* Gaps on a device that differ by more prove nothing. On the host there is no such bound. */
+#define DEVICE_MISFIT_NS 200000
 
 struct keyed {
 	uint64_t key;
@@ -288,6 +290,27 @@ static bool clocks_confirm(struct pk_run ours, struct pk_run theirs, struct shif
 	       llabs(lead_at(ours, theirs, middle, middle + shift.by) - lead) <= slack;
 }
 
+/*
+ * A busy host's ends scatter widely. But if calls fill little of the time, it is hard to meet by
+ * chance that nearly all of them overlap.
+ */
+static bool overlaps_confirm(struct pk_run ours, struct pk_run theirs,
+			     const struct pk_pairing_terms *terms)
+{
+	int64_t lead = terms->usual_lead;
+	pk_wide filled = 0;
+	size_t overlaps = 0;
+
+	for (size_t i = 0; i < ours.count; i++) {
+		const struct pk_run_call *own = &ours.calls[i], *other = &theirs.calls[i];
+
+		filled += own->end - own->start + other->end - other->start;
+		overlaps += own->start + lead <= other->end && other->start <= own->end + lead;
+	}
+	return 8 * overlaps >= 7 * ours.count &&
+	       filled * (ours.count > LEAST_GAPS ? 2 : 16) < terms->recorded;
+}
+
 /* The last resort. Gaps or clocks that speak for a shift which pairs half of the calls rule it out.
  */
 static enum pk_pairing pair_by_order(struct pk_run ours, struct pk_run theirs,
@@ -313,7 +336,8 @@ static enum pk_pairing pair_by_order(struct pk_run ours, struct pk_run theirs,
 	}
 	for (size_t i = 0; i < ours.count; i++)
 		ours.calls[i].partner = (uint32_t)i;
-	if (clocks_confirm(ours, theirs, none, terms->usual_lead, gap))
+	if (clocks_confirm(ours, theirs, none, terms->usual_lead, gap) ||
+	    (terms->ends_loosely && overlaps_confirm(ours, theirs, terms)))
 		return PK_PAIRED_BY_CLOCKS;
 	return PK_PAIRED_BY_ORDER;
 }
@@ -355,7 +379,8 @@ int pk_pair(struct pk_run ours, struct pk_run theirs, const struct pk_pairing_te
 	if (result < 0 || result == PK_NOTHING_SHARED)
 		return result;
 	/* A device lags its host, so a call may seem to be of the next step. Gaps know better. */
-	if (pair_by_gaps(ours, theirs, terms->loosest))
+	if (pair_by_gaps(ours, theirs,
+			 terms->ends_loosely ? pk_job_clamp(INT64_MAX) : DEVICE_MISFIT_NS))
 		return result == PK_PAIRED_SURELY ? prefer_steps(ours, theirs) : PK_PAIRED_SURELY;
 	unpair(ours);
 	return result == PK_PAIRED_SURELY ? pair_by_key(ours, theirs, true)

@@ -37,8 +37,9 @@ enum pk_pairing {
 };
 
 struct pk_pairing_terms {
-	int64_t loosest;    /* gaps that differ by more prove nothing */
+	bool ends_loosely;  /* see pk_ends_loosely() */
 	int64_t usual_lead; /* their end less ours, if the clocks agree */
+	int64_t recorded;   /* how long our files last */
 };
 
 /* Sets each partner of ours, and returns an enum pk_pairing or -ENOMEM. */
