@@ -127,9 +127,11 @@ class Clocks(MergeTest):
         self.assertEqual(report["straggler"], "rank 1")
         self.assertAlmostEqual(report["inputs"][1]["alignment"]["late_ns"], 20e6, delta=1e6)
 
-    def test_the_msprof_pair_is_aligned(self):
-        merged = self.merge(*TRACES.glob("msprof/*-iter2.json.gz"), "--align", "collectives")
-        self.assertTrue(0 < abs(merged.offsets[1]) < 100000)
+    def test_the_msprof_pair_s_one_call_moves_no_clock_of_their_host(self):
+        merged = self.merge(*TRACES.glob("msprof/*-iter2.json.gz"), "--align", "collectives",
+                            "--report", "r.json")
+        alignment = load("r.json")["inputs"][1]["alignment"]
+        self.assertEqual((merged.offsets, alignment["matches"]), ([0, 0], 1))
 
     def test_msprof_s_iterations_stay_apart(self):
         merged = self.merge(TRACES / "msprof", "--align", "auto")
