@@ -110,24 +110,12 @@ libtrace_a_SOURCES += \
 	libtrace/survey/timeless.c \
 	libtrace/survey/top_level.c
 libtrace_a_SOURCES += \
-	libtrace/summary/recall.c libtrace/summary/recall.h \
-	libtrace/summary/causes.c \
-	libtrace/summary/device_time.c libtrace/summary/device_time.h \
-	libtrace/summary/making.h \
-	libtrace/summary/peers.c \
-	libtrace/summary/profiles.c libtrace/summary/profiles.h \
-	libtrace/summary/stage.h \
-	libtrace/summary/summary.c \
-	libtrace/summary/tally.c \
-	libtrace/summary/totals.c \
-	libtrace/summary/words.c
-libtrace_a_SOURCES += \
 	libtrace/classify/args.c \
 	libtrace/classify/classify.c libtrace/classify/classify.h \
 	libtrace/classify/patterns.c \
 	libtrace/classify/processes.c \
 	libtrace/classify/rules.c libtrace/classify/rules.h \
-	libtrace/classify/step_names.c
+	libtrace/classify/meanings.c
 libtrace_a_SOURCES += \
 	libtrace/timeline/build.c \
 	libtrace/timeline/builder.h \
@@ -163,7 +151,6 @@ libtrace_a_SOURCES += \
 	libtrace/plan/rank_list.c libtrace/plan/rank_list.h \
 	libtrace/plan/ranks.c
 libtrace_a_SOURCES += \
-	libtrace/plan/job/blame.c \
 	libtrace/plan/job/evidence.c libtrace/plan/job/evidence.h \
 	libtrace/plan/job/fit.c libtrace/plan/job/fit.h \
 	libtrace/plan/job/groups.c libtrace/plan/job/groups.h \
@@ -177,7 +164,6 @@ libtrace_a_SOURCES += \
 	libtrace/plan/job/pairing.c libtrace/plan/job/pairing.h \
 	libtrace/plan/job/pipelines.c libtrace/plan/job/pipelines.h \
 	libtrace/plan/job/separate.c libtrace/plan/job/separate.h \
-	libtrace/plan/job/stretches.c libtrace/plan/job/stretches.h \
 	libtrace/plan/job/told.c libtrace/plan/job/told.h \
 	libtrace/plan/job/untold.c libtrace/plan/job/untold.h
 libtrace_a_SOURCES += \
@@ -202,14 +188,7 @@ libtrace_a_SOURCES += \
 	libtrace/lanes/walk.c libtrace/lanes/walk.h \
 	libtrace/lanes/weights.c libtrace/lanes/weights.h \
 	libtrace/lanes/windows.c libtrace/lanes/windows.h
-libtrace_a_SOURCES += \
-	libtrace/analysis/command.c libtrace/analysis/command.h \
-	libtrace/analysis/each_kernel.c libtrace/analysis/each_kernel.h \
-	libtrace/analysis/findings.c libtrace/analysis/findings.h \
-	libtrace/analysis/getters.c \
-	libtrace/analysis/phrases.c libtrace/analysis/phrases.h \
-	libtrace/analysis/summary.h \
-	libtrace/analysis/table.c libtrace/analysis/table.h
+include libtrace/analysis/Makefile.inc
 include libtrace/analysis/blame/Makefile.inc
 include libtrace/output/summary/Makefile.inc
 libtrace_a_SOURCES += \

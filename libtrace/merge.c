@@ -6,13 +6,13 @@
 
 #include "libtrace/analysis/compare/compare.h"
 #include "libtrace/analysis/each_kernel.h"
+#include "libtrace/analysis/sum_up.h"
 #include "libtrace/input/input.h"
 #include "libtrace/lanes/lanes.h"
 #include "libtrace/output/summary/page.h"
 #include "libtrace/output/summary/table_writers.h"
 #include "libtrace/output/write.h"
 #include "libtrace/plan/job/job.h"
-#include "libtrace/summary/stage.h"
 #include "libtrace/survey/survey.h"
 #include "libtrace/timeline/timeline.h"
 
@@ -81,6 +81,19 @@ static void sum_up(struct pk_merge *merge, const struct pk_written *written)
 	}
 }
 
+static int analyse(struct pk_merge *merge, struct pk_error *err)
+{
+	struct pk_blame *blame;
+	int r = pk_blame_open(&merge->plan, &blame, err);
+
+	if (r == 0)
+		r = pk_plan_set_origin(&merge->plan, err);
+	if (r == 0 && pk_sums_up(merge->plan.env))
+		r = pk_sum_up(&merge->plan, blame, merge->inputs, &merge->job_summary, err);
+	pk_blame_free(blame);
+	return r;
+}
+
 static int run_stages(const struct pk_env *env, struct pk_merge *merge, struct pk_output *output,
 		      struct pk_error *err)
 {
@@ -96,11 +109,7 @@ static int run_stages(const struct pk_env *env, struct pk_merge *merge, struct p
 	if (r == 0)
 		r = pk_cut(&merge->plan, err);
 	if (r == 0)
-		r = pk_job_blame(&merge->plan, err);
-	if (r == 0)
-		r = pk_plan_set_origin(&merge->plan, err);
-	if (r == 0 && pk_sums_up(env))
-		r = pk_sum_up(&merge->plan, merge->inputs, &merge->job_summary, err);
+		r = analyse(merge, err);
 	if (r == 0)
 		r = pk_list_kernels(&merge->plan, err);
 	if (r == 0 && env->output)

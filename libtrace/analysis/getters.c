@@ -200,12 +200,6 @@ bool pk_get_work(const struct pk_summary *summary, bool by_kernel, size_t index,
 	return true;
 }
 
-void pk_totals_free(struct pk_totals *totals)
-{
-	pk_names_free(&totals->names);
-	free(totals->list);
-}
-
 void pk_summary_free(struct pk_summary *summary)
 {
 	if (!summary)
@@ -218,8 +212,6 @@ void pk_summary_free(struct pk_summary *summary)
 		pk_summary_free(summary->jobs[i]);
 	pk_findings_free(&summary->findings);
 	pk_texts_free(&summary->texts);
-	pk_totals_free(&summary->kernel_totals);
-	pk_totals_free(&summary->category_totals);
 	free(summary->ranks);
 	free(summary->steps);
 	free(summary->parts);

@@ -12,17 +12,6 @@
 #define PK_MOST_MEMORY_CURVES 4
 #define PK_MOST_MEMORY_POINTS 200
 
-/* Sums by name. A zeroed one is empty. */
-struct pk_totals {
-	struct pk_names names;
-	struct pk_total {
-		uint64_t count;
-		int64_t amount;
-	} * list;
-	size_t capacity;
-};
-void pk_totals_free(struct pk_totals *totals);
-
 /* The calls of one operation in one group. */
 struct pk_collective_row {
 	const char *kind;  /* such as "allreduce" */
@@ -64,8 +53,8 @@ struct pk_setup_fact {
 };
 
 /*
- * A zeroed one is empty. It owns its arrays. Its texts belong to texts, to findings or to the
- * totals, or are literals. The public lists have their counts in the overview.
+ * A zeroed one is empty. It owns its arrays. Its texts belong to texts or to findings, or
+ * are literals. The public lists have their counts in the overview.
  */
 struct pk_summary {
 	struct pk_summary_overview overview;
@@ -95,7 +84,6 @@ struct pk_summary {
 	struct pk_summary_operator *operators;
 	struct pk_summary_kernel *kernels;
 	struct pk_summary_category *categories;
-	struct pk_totals kernel_totals, category_totals;
 	struct pk_summary_gap *gaps;
 	struct pk_collective_row *collectives; /* the costliest first */
 	struct pk_memory_row *memory;

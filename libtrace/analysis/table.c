@@ -185,7 +185,8 @@ static const struct pk_table collectives = { "collectives", collective_columns,
 static const struct pk_table memory = { "memory", memory_columns, PK_COUNT(memory_columns),
 					memory_rows };
 
-static const struct pk_table *const tables[] = { &steps, &idle, &operators, &collectives, &memory };
+static const struct pk_table *const tables[] = { &steps,       &idle,	&operators,
+						 &collectives, &memory, &pk_work_table };
 
 const char *pk_table_name(size_t index)
 {

@@ -52,3 +52,6 @@ static inline struct pk_cell pk_rate_cell(double value)
 {
 	return (struct pk_cell){ !(value > 0), { .real = value } };
 }
+
+/* work_table.c */
+extern const struct pk_table pk_work_table;

@@ -50,8 +50,23 @@ const char *pk_find_correlation(const struct pk_json_event *event, bool *is_seco
 void pk_read_detail(const struct pk_json_event *event, struct pk_class is, struct pk_detail *detail,
 		    struct pk_buf *text);
 
-/* step_names.c: "prefill" or "decode" if a marker's name says so, or NULL. Sets tokens, or 0. */
+/* meanings.c: "prefill" or "decode" if a marker's name says so, or NULL. Sets tokens, or 0. */
 const char *pk_step_phase(const char *name, int64_t *tokens);
+
+enum pk_loader_kind {
+	PK_LOADER_UNKNOWN,
+	PK_LOADER_IN_PROCESS,
+	PK_LOADER_WITH_WORKERS,
+};
+
+enum pk_loader_kind pk_loader_kind(const char *name);
+/* Whether an operator or a call is there to copy. */
+bool pk_names_copy(const char *name);
+
+/* Gives each fact of a trace's metadata, still escaped. what is NULL for the device's model. */
+#define PK_MOST_SETUP_FACTS 7
+typedef int (*pk_setup_fn)(void *context, const char *what, struct pk_span value);
+int pk_find_setup(struct pk_span metadata, pk_setup_fn take, void *context);
 
 /* processes.c: these go by names, for which a pid may stand in. The source must be complete. */
 enum pk_process_kind {

@@ -62,6 +62,11 @@ static inline bool pk_cuts_by_kind(const struct pk_env *env)
 	return pk_cuts_by_intent(env) || env->opts.drop_categories;
 }
 
+static inline bool pk_cuts_time(const struct pk_env *env)
+{
+	return pk_env_has(env, PK_MERGE_FROM | PK_MERGE_TO) || pk_cuts_steps(env);
+}
+
 static inline bool pk_cuts_time_or_category(const struct pk_env *env)
 {
 	return pk_env_has(env, PK_MERGE_FROM | PK_MERGE_TO) || pk_cuts_steps(env) ||

@@ -35,7 +35,10 @@ static void take_step(struct heat *heat, size_t index)
 {
 	const struct pk_summary_step *step = pk_summary_get_step(heat->summary, index);
 	struct column *column = &heat->columns[index / heat->steps_each];
-	struct pk_total sums[PK_MOST_ROWS] = { 0 };
+	struct cell_sum {
+		uint64_t count;
+		int64_t amount;
+	} sums[PK_MOST_ROWS] = { 0 };
 
 	if (index % heat->steps_each == 0)
 		column->first = step->step;
@@ -47,7 +50,7 @@ static void take_step(struct heat *heat, size_t index)
 	}
 	for (size_t i = 0; i < step->rank_count; i++) {
 		const struct pk_summary_part *part = pk_summary_get_part(heat->summary, index, i);
-		struct pk_total *sum = &sums[heat->rows->of_rank[part->rank_index]];
+		struct cell_sum *sum = &sums[heat->rows->of_rank[part->rank_index]];
 
 		sum->count++;
 		sum->amount = pk_sum(sum->amount,

@@ -68,10 +68,6 @@ void pk_job_free(struct pk_job *job)
 		return;
 	for (size_t i = 0; i < job->member_count; i++)
 		free(job->members[i].shared);
-	for (size_t i = 0; i < job->trace_count; i++) {
-		free(job->traces[i].step_waits);
-		free(job->traces[i].step_lags);
-	}
 	for (size_t i = 0; job->jobs && i < job->job_count; i++)
 		free(job->jobs[i].name);
 	pk_names_free(&job->series);

@@ -24,10 +24,7 @@ struct pk_member_trace {
 	struct pk_trace_plan *plan;
 	int64_t correction_before;	/* the plan's, when the calls were matched */
 	struct pk_clock_estimate clock; /* from its member's times to its job's */
-	pk_wide move;	     /* what the estimate adds to its recorded times, drift aside */
-	int64_t *step_waits; /* for each of its steps; NULL if it has none or waited in none */
-	int64_t *step_lags;  /* for each step, the least by which its device begins it late; or NULL
-			      */
+	pk_wide move;		   /* what the estimate adds to its recorded times, drift aside */
 	const uint32_t *processes; /* in its source */
 	size_t process_count;
 };
@@ -48,15 +45,9 @@ struct pk_member {
 	size_t island;
 	enum pk_obstacle obstacle;
 
-	/* These are for the events that a cut keeps. */
-	int64_t waited_ns, late_ns;
-	int64_t lag_ns;	   /* by which the last call of each file outlasts its step */
-	bool was_compared; /* with ranks that do the same work; the rest is unknown if not */
-	bool is_straggler;
-	int64_t caused_ns;
-	size_t compared_steps; /* that caused_ns is the sum of; 0 if it is not one of steps */
-	int64_t worst_step;    /* -1 if it has none */
-	int64_t worst_ns;
+	/* The blame sets these, for the steps that a cut keeps. */
+	bool was_compared; /* with ranks that do the same work */
+	int64_t caused_ns; /* 0 unless it is a straggler */
 };
 
 /*
@@ -120,9 +111,6 @@ struct pk_job {
 	uint32_t *members_by_job;
 	char *why_several_jobs; /* a sentence; NULL if there is one job */
 };
-
-/* blame.c: finds each member's waits and the stragglers, if the plan has a job. After any cut. */
-int pk_job_blame(struct pk_plan *plan, struct pk_error *err);
 
 struct pk_series pk_job_series(const struct pk_job *job, uint32_t number);
 /* These two return the number, or -ENOMEM. A new call has no members. */

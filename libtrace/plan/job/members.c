@@ -57,7 +57,7 @@ static bool are_cycles(const struct pk_member_trace *traces, size_t count)
 static void add_member(struct pk_job *job, struct pk_member_trace *traces, size_t count)
 {
 	job->members[job->member_count++] =
-		(struct pk_member){ traces, count, start_of(traces->plan), .worst_step = -1 };
+		(struct pk_member){ traces, count, .origin = start_of(traces->plan) };
 }
 
 static int by_position(const void *a, const void *b)

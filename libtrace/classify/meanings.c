@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What the markers of serving engines say of their steps. */
-#include <stdlib.h>
-
+/* What some names say beyond their class, and what metadata says of the set-up. */
 #include "common/text.h"
 #include "libtrace/classify/classify.h"
+#include "libtrace/classify/rules.h"
 
 /* The number that follows the word, or -1. */
 static int64_t number_after(const char *name, const char *word)
@@ -48,4 +47,41 @@ const char *pk_step_phase(const char *name, int64_t *tokens)
 		phase = phase_of_sglang(name, tokens);
 	*tokens = PK_MAX(*tokens, 0);
 	return phase;
+}
+
+enum pk_loader_kind pk_loader_kind(const char *name)
+{
+	if (strstr(name, "_SingleProcessDataLoaderIter"))
+		return PK_LOADER_IN_PROCESS;
+	return strstr(name, "_MultiProcessingDataLoaderIter") ? PK_LOADER_WITH_WORKERS : PK_LOADER_UNKNOWN;
+}
+
+bool pk_names_copy(const char *name)
+{
+	return pk_fits(pk_span_of(name), "aten::to|aten::_to_copy|aten::copy_|*Memcpy*");
+}
+
+int pk_find_setup(struct pk_span metadata, pk_setup_fn take, void *context)
+{
+	static const struct {
+		const char *what, *object, *key;
+	} facts[PK_MOST_SETUP_FACTS] = {
+		{ "CUDA runtime", NULL, "cuda_runtime_version" },
+		{ "CUDA driver", NULL, "cuda_driver_version" },
+		{ "HIP runtime", NULL, "hip_runtime_version" },
+		{ "HIP driver", NULL, "hip_driver_version" },
+		{ "backend", "distributedInfo", "backend" },
+		{ "NCCL", "distributedInfo", "nccl_version" },
+		{ "recorded with stacks", NULL, "with_stack" },
+	};
+	struct pk_walk devices = pk_walk_start(pk_span_member(metadata, "deviceProperties"));
+	struct pk_span value = pk_walk_next(&devices) ? pk_span_member(devices.value, "name") : (struct pk_span){ 0 };
+	int r = pk_unquoted(value).len ? take(context, NULL, pk_unquoted(value)) : 0;
+
+	for (size_t i = 0; r == 0 && i < PK_COUNT(facts); i++) {
+		value = pk_span_member(facts[i].object ? pk_span_member(metadata, facts[i].object) : metadata, facts[i].key);
+		if (value.at)
+			r = take(context, facts[i].what, pk_unquoted(value));
+	}
+	return r;
 }

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+/* Signs that the traces lack work, so that a device only seems idle. */
+#include <inttypes.h>
+
+#include "common/text.h"
+#include "libtrace/analysis/making.h"
+
+/* So much of the launches, or of the steps' time, is more than the ragged ends of a recording. */
+#define TELLING_PART 10
+
+/* The trace that shows a sign best, and how many show it. */
+struct sign {
+	const struct pk_trace_plan *worst;
+	uint64_t amount, whole;
+	size_t traces;
+};
+
+static void note_sign(struct sign *sign, const struct pk_trace_plan *trace, uint64_t amount,
+		      uint64_t whole)
+{
+	if (!amount || amount * TELLING_PART < whole)
+		return;
+	sign->traces++;
+	if (amount > sign->amount)
+		*sign = (struct sign){ trace, amount, whole, sign->traces };
+}
+
+static struct pk_phrase say_where(const struct sign *sign)
+{
+	return pk_say_name(sign->worst->info.label);
+}
+
+static const char *say_others(const struct sign *sign)
+{
+	return sign->traces > 1 ? " and other inputs" : "";
+}
+
+struct signs {
+	struct sign launches[2], timeless, lost;
+};
+
+static void note_signs(struct signs *signs, const struct pk_trace_plan *trace)
+{
+	const struct pk_trace *found = trace->found;
+
+	for (size_t i = 0; i < PK_COUNT(signs->launches); i++)
+		note_sign(&signs->launches[i], trace, found->fruitless_launches[i],
+			  found->launches[i]);
+	note_sign(&signs->timeless, trace,
+		  found->source->trace_count == 1 ? found->source->timeless_count : 0,
+		  found->launches[0]);
+	note_sign(&signs->lost, trace, found->source->loss_count, 0);
+}
+
+static void doubt_work(struct pk_findings *findings, const struct signs *signs)
+{
+	static const char *const words[][2] = {
+		{ "launches",
+		  "Record the device's activity too, or fewer steps if the profiler's buffer ran full" },
+		{ "graph launches",
+		  "Record without graphs, or with a profiler that traces their kernels" },
+	};
+
+	for (size_t i = 0; i < PK_COUNT(signs->launches); i++) {
+		const struct sign *sign = &signs->launches[i];
+
+		if (sign->worst)
+			pk_findings_doubt(findings, PK_DOUBT_WORK_MISSING,
+					  "Kernels are missing from %s%s: %" PRIu64
+					  " of its %" PRIu64 " %s have none. %s.",
+					  say_where(sign).text, say_others(sign), sign->amount,
+					  sign->whole, words[i][0], words[i][1]);
+	}
+	if (signs->timeless.worst)
+		pk_findings_doubt(findings, PK_DOUBT_WORK_MISSING,
+				  "The profiler lost the time of %" PRIu64
+				  " event%s in %s%s. Record again.",
+				  signs->timeless.amount, pk_plural(signs->timeless.amount),
+				  say_where(&signs->timeless).text, say_others(&signs->timeless));
+	if (signs->lost.worst)
+		pk_findings_doubt(findings, PK_DOUBT_WORK_MISSING,
+				  "Events were lost to damage in %s%s.",
+				  say_where(&signs->lost).text, say_others(&signs->lost));
+}
+
+static void doubt_stalls(const struct pk_usage *usage)
+{
+	int64_t stalled = usage->clues.stalled_ns / PK_MAX(usage->devices.ns, 1);
+
+	if (stalled && stalled >= usage->summary->overview.mean_step_ns / TELLING_PART)
+		pk_findings_doubt(
+			&usage->summary->findings, PK_DOUBT_WORK_MISSING,
+			"The %s seems idle for %s a step with work queued. It most likely ran work that was launched before the recording, or by another process. Record more steps.",
+			pk_device_word(usage).text, pk_say_time(stalled).text);
+}
+
+bool pk_state_doubts(const struct pk_usage *usage)
+{
+	struct pk_findings *findings = &usage->summary->findings;
+	struct signs signs = { 0 };
+
+	for (size_t i = 0; i < usage->member_count; i++)
+		for (size_t k = 0; k < usage->members[i]->trace_count; k++)
+			note_signs(&signs, usage->members[i]->traces[k].plan);
+	doubt_work(findings, &signs);
+	doubt_stalls(usage);
+	return pk_findings_have_doubt(findings, PK_DOUBT_WORK_MISSING);
+}
