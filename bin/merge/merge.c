@@ -12,6 +12,8 @@
 #include "common/duration.h"
 #include "common/text.h"
 
+#define MOST_OTHER_STRAGGLERS 2
+
 /* One line for the job. The library has warned of the inputs that deserve attention. */
 static void tell_of_alignment(const struct pk_merge *merge)
 {
@@ -42,6 +44,31 @@ static void tell_of_alignment(const struct pk_merge *merge)
 	if (has_several_ranks || uncertainty)
 		cli_note("aligned %zu of %zu input%s to within %s: %s", placed, count,
 			 pk_plural(count), pk_duration(uncertainty).text, moves);
+}
+
+/* A rank's files follow each other, and all have its figure. */
+static bool repeats_straggler(const struct pk_merge_input *input, const struct pk_merge_input *last)
+{
+	return last && input->rank >= 0 && input->rank == last->rank &&
+	       input->caused_ns == last->caused_ns;
+}
+
+/* The costliest first, and then a few of the others. */
+static void tell_of_stragglers(const struct pk_merge *merge)
+{
+	const struct pk_merge_summary *summary = pk_merge_get_summary(merge);
+	const struct pk_merge_input *worst = summary->straggler, *last = NULL, *input;
+	size_t others = 0;
+
+	cli_note("the straggler is %s: it holds the others up by %s in all", worst->label,
+		 pk_duration(worst->caused_ns).text);
+	for (size_t i = 0; (input = pk_merge_get_input(merge, i)); i++, last = input)
+		if (input->caused_ns && input != worst && !repeats_straggler(input, last) &&
+		    others++ < MOST_OTHER_STRAGGLERS)
+			cli_note("%s is a straggler too, by %s in all", input->label,
+				 pk_duration(input->caused_ns).text);
+	if (others > MOST_OTHER_STRAGGLERS)
+		cli_note("--summary and --report name %zu more", others - MOST_OTHER_STRAGGLERS);
 }
 
 /* In nanoseconds, so that --min-dur with that value gives the same cut. */
@@ -87,9 +114,7 @@ static void sum_up(const struct pk_merge *merge, const struct merge_request *req
 		cli_note("the slowest step is %" PRId64 ", at %s", summary->slowest_step,
 			 pk_duration(summary->slowest_step_ns).text);
 	if (summary->straggler && !(request->opts.flags & PK_MERGE_SUM_UP) && !request->table)
-		cli_note("the straggler is %s: it holds the others up by %s in all",
-			 summary->straggler->label,
-			 pk_duration(summary->straggler->caused_ns).text);
+		tell_of_stragglers(merge);
 	if (request->opts.max_slices)
 		tell_of_fit(summary);
 	if (summary->events_filtered)

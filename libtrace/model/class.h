@@ -76,7 +76,7 @@ enum pk_trait {
 	PK_IS_FRAME =
 		2, /* a Python function's, whatever its kind; these may not nest with others */
 	PK_IS_FRAMEWORK =
-		4,	   /* a frame of PyTorch or of Python itself, which says little to a user */
+		4,	   /* of PyTorch, Python or the C library, which says little to a user */
 	PK_ENQUEUES = 8,   /* a host's slice that starts a collective, and does not last as long */
 	PK_PAGEABLE = 16,  /* a copy from or to memory that is not pinned */
 	PK_IS_ANCHOR = 32, /* has the name that --align event= gave */

@@ -34,9 +34,11 @@ def stalled(ms, name):
     return slower(ms, name, "user_annotation")
 
 
-def pipeline(stage_ms, microbatches=2):
+def pipeline(stage_ms, fault=lambda job, rank, step: None, microbatches=2):
     job = ScriptedJob(len(stage_ms))
-    for _ in job.steps(6):
+    for step in job.steps(6):
+        for rank in job.ranks:
+            fault(job, rank, step)
         for tick in range(microbatches + len(stage_ms) - 1):
             busy = [rank for rank in job.ranks if 0 <= tick - rank < microbatches]
             for rank in reversed(busy):
@@ -91,6 +93,16 @@ class SomeRanks(BlameTest):
         self.assert_finding(first, "copy", "some", [2], 30, "Memcpy HtoD")
         self.assert_finding(second, "compute", "some", [2], 20, "gemm")
         self.assertEqual(self.stragglers, [2])
+
+    def test_each_fault_of_a_rank_has_its_own_worst_step(self):
+        def fault(*place):
+            stalled({(2, 6): 200}, "save")(*place)
+            slower({(2, 3): 120})(*place)
+
+        first, second = self.summary(data_parallel(fault=fault))
+        self.assertEqual((first["slices"], second["slices"]), (["save"], ["gemm"]))
+        self.assertIn("--step 6 ", first["command"])
+        self.assertIn("--step 3 ", second["command"])
 
     def test_a_stall_counts_once_and_its_command_cuts_the_step_that_holds_it(self):
         job = ScriptedJob(4)
@@ -204,8 +216,16 @@ class Pipelines(BlameTest):
     def test_a_heavy_stage_is_named_and_the_bubble_stays_what_it_was(self):
         heavy, bubble = self.summary(pipeline([10, 10, 40, 10]))
         self.assert_finding(heavy, "compute", "some", [2], 60, "gemm")
-        self.assertIn("heavy pipeline stage", heavy["text"])
         self.assert_finding(bubble, "bubble", "all", [0, 1, 2, 3], 30)
+
+    def test_a_stage_that_has_no_twin_is_held_against_the_other_stages(self):
+        heavy, _ = self.summary(pipeline([10, 10, 40]))
+        self.assert_finding(heavy, "compute", "some", [2], 60, "gemm")
+        self.assertIn("heavy pipeline stage", heavy["text"])
+
+    def test_a_stall_in_such_a_stage_counts_in_full(self):
+        stall, _ = self.summary(pipeline([10] * 3, stalled({(0, 4): 300}, "save")))
+        self.assert_finding(stall, "host", "some", [0], 50, "save")
 
     def test_one_light_stage_does_not_make_the_others_heavy(self):
         self.summary(pipeline([5, 10, 10, 10]))

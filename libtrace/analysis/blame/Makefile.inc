@@ -21,3 +21,4 @@ libtrace_a_SOURCES += \
 dist_doc_DATA += docs/blame.md
 benchmarks += tests/bench/bench_blame.py
 EXTRA_DIST += tests/support/scripted_job.py tests/trace/recorded
+command_tests += tests/commands/test_merge_blame.py

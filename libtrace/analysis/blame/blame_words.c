@@ -154,22 +154,31 @@ static void add_heading(const struct pk_explainer *explainer, struct pk_buf *tex
 							    : "holds",
 			      fault_of(charge));
 	}
-	pk_buf_printf(text, ": %s.",
-		      pk_say_gain(per_step(explainer, charge->gain), explainer->mean_step).text);
+	if (explainer->graph->has_steps)
+		pk_buf_printf(
+			text, ": %s.",
+			pk_say_gain(per_step(explainer, charge->gain), explainer->mean_step).text);
+	else
+		pk_buf_printf(text, ": up to %s in all (%s).", pk_say_time(charge->gain).text,
+			      pk_say_share(charge->gain, explainer->mean_step).text);
 }
 
+/* A mean says most, unless the rank has two faults, of which one may not be in all those steps. */
 static void add_slice_times(struct pk_buf *text, const struct pk_charge *charge)
 {
 	const struct pk_reason *reason = charge->reason;
-	int64_t steps = (int64_t)PK_MAX(reason->steps, 1);
-	int64_t slow = reason->cause.time[PK_SLOW_SIDE] / steps;
-	int64_t usual = reason->cause.time[PK_USUAL_SIDE] / steps;
+	bool is_step = charge->who == PK_WHO_SOME && charge->cost.worst_step >= 0;
+	int64_t parts = reason->share < 1 ? 1 : (int64_t)reason->phases;
+	int64_t slow = reason->cause.time[PK_SLOW_SIDE] / parts;
+	int64_t usual = reason->cause.time[PK_USUAL_SIDE] / parts;
 
-	pk_buf_printf(text, "%s takes %s%s, and %s on the peers.",
-		      pk_say_name(reason->cause.slices[0]).text, pk_say_time(slow).text,
-		      charge->who == PK_WHO_IN_TURN ? " in the worst turns"
-		      : reason->steps		    ? " in a slow step"
-						    : " in all",
+	pk_buf_printf(text, "%s takes %s ", pk_say_name(reason->cause.slices[0]).text,
+		      pk_say_time(slow).text);
+	if ((size_t)parts == reason->phases)
+		pk_buf_printf(text, "in a slow %s", is_step ? "step" : "stretch");
+	else
+		pk_buf_printf(text, "in %zu %s", reason->phases, is_step ? "steps" : "stretches");
+	pk_buf_printf(text, ", and %s on the peers.",
 		      usual > slow / 100 ? pk_say_time(usual).text : "next to nothing");
 }
 
@@ -202,7 +211,7 @@ static void add_evidence(const struct pk_explainer *explainer, struct pk_buf *te
 		pk_buf_printf(text, "The other ranks do not call %s there.",
 			      pk_say_name(charge->call ? charge->call : "").text);
 	else if (charge->reason->is_unknown)
-		pk_buf_puts(text, "Its slices cannot be held against those of a peer.");
+		pk_buf_puts(text, "The traces lack the slices that would tell why.");
 	else if (charge->reason->cause.slices[0])
 		add_slice_times(text, charge);
 	else
@@ -239,7 +248,7 @@ static const char *advice_for(const struct pk_charge *charge)
 	const struct wording *wording = &wordings[charge->kind];
 
 	if (charge->reason && charge->reason->is_unknown)
-		return "Record all ranks with the same settings.";
+		return "Record all ranks alike, and sum up their whole traces.";
 	if (charge->kind == PK_FINDING_HOST && !charge->reason->cause.slices[0])
 		return "Record with Python's stacks (with_stack=True), or annotate that code.";
 	if (is_heavy_stage(charge))

@@ -130,7 +130,7 @@ static void charge_kind(struct charger *charger, struct pk_charge charge)
 			continue;
 		if (!charge.reason) {
 			charge.reason = reason;
-			charge.cost = charger->delayed[i].rank->delay;
+			charge.cost = reason->cost;
 		}
 		charge.ranks[charge.rank_count++] = charger->delayed[i].rank;
 	}
@@ -227,6 +227,7 @@ static int charge_turns(struct charger *charger, struct pk_error *err)
 	for (size_t i = 0; r == 0 && charge.rank_count > 1 && i < reasons.count; i++) {
 		charge.reason = &reasons.list[i];
 		charge.kind = charge.reason->kind;
+		charge.cost = charge.reason->cost;
 		charge.gain = charge.gain_alone =
 			(int64_t)((double)graph->gains.turns * charge.reason->share);
 		if (charge.gain >= graph->least_gain)
@@ -309,7 +310,7 @@ int pk_explain(struct pk_explainer *explainer, struct pk_blamed *out, struct pk_
 	if (r < 0)
 		return r;
 	pk_doubt_absent_ranks(explainer);
-	if (graph->unsure && !stragglers && !graph->gains.turns)
+	if (graph->unsure && !stragglers && !graph->gains.turns && !graph->gains.absent)
 		pk_doubt_few_steps(explainer, graph->unsure, graph->unsure_ns);
 	return pk_doubt_unlisted_calls(explainer, err);
 }

@@ -58,6 +58,13 @@ static void add_time(int64_t *sum, int64_t time)
 	*sum = pk_job_clamp((pk_wide)*sum + time);
 }
 
+/* A call of the C library says as little by itself as one of Python's does. */
+static bool is_frame(const struct pk_open_slice *open)
+{
+	return open->slice.is.kind == PK_PYTHON ||
+	       (open->slice.is.kind == PK_OTHER && (open->slice.is.traits & PK_IS_FRAMEWORK));
+}
+
 static int credit(const struct pass *pass, size_t depth, enum pk_finding_kind kind)
 {
 	struct pk_contrast *contrast = pass->contrast;
@@ -73,7 +80,7 @@ static int credit(const struct pass *pass, size_t depth, enum pk_finding_kind ki
 	if (named->piece == contrast->pieces)
 		return 0;
 	named->piece = contrast->pieces;
-	named->is_frame = open->slice.is.kind == PK_PYTHON;
+	named->is_frame = is_frame(open);
 	named->is_framework = open->slice.is.traits & PK_IS_FRAMEWORK;
 	add_time(&named->time[pass->side][kind], pk_length(contrast->walk.piece));
 	if (is_new && pass->side == PK_SLOW_SIDE) {
@@ -85,7 +92,7 @@ static int credit(const struct pass *pass, size_t depth, enum pk_finding_kind ki
 
 static bool is_frameworks(const struct pk_open_slice *open)
 {
-	return open->slice.is.kind == PK_PYTHON && (open->slice.is.traits & PK_IS_FRAMEWORK);
+	return is_frame(open) && (open->slice.is.traits & PK_IS_FRAMEWORK);
 }
 
 /*
@@ -104,9 +111,9 @@ static int credit_piece(const struct pass *pass, enum pk_finding_kind kind)
 		unsigned is = open->slice.is.kind;
 		bool counts = !has_innermost || is == PK_DATA_LOADER || is == PK_GC;
 
-		if (is == PK_PYTHON)
+		if (is_frame(open))
 			counts = !i || !is_frameworks(open) || !is_frameworks(open - 1);
-		has_innermost |= is != PK_PYTHON;
+		has_innermost |= !is_frame(open);
 		if (counts && credit(pass, i, kind) < 0)
 			return -ENOMEM;
 	}

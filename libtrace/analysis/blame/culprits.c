@@ -14,7 +14,7 @@ struct choice {
 	enum pk_finding_kind kind;
 	struct pk_cause cause;
 	size_t chosen[PK_MOST_SLICES], count;
-	int64_t tightest; /* the least length of a frame that holds the time */
+	int64_t tightest; /* the least length of a slice that holds the time */
 };
 
 static int64_t excess_of(const struct choice *choice, const struct pk_named_time *named)
@@ -22,13 +22,17 @@ static int64_t excess_of(const struct choice *choice, const struct pk_named_time
 	return named->time[PK_SLOW_SIDE][choice->kind] - named->time[PK_USUAL_SIDE][choice->kind];
 }
 
+static bool holds_time(const struct choice *choice, const struct pk_named_time *named)
+{
+	return excess_of(choice, named) > choice->cause.excess / FRAME_SHARE;
+}
+
 /* A frame of the framework that the peer is in as well, such as _call_impl, says nothing. */
 static bool frame_holds_time(const struct choice *choice, const struct pk_named_time *named)
 {
 	int64_t excess = excess_of(choice, named);
 
-	return named->is_frame && choice->kind != PK_FINDING_COMPUTE &&
-	       excess > choice->cause.excess / FRAME_SHARE &&
+	return named->is_frame && choice->kind != PK_FINDING_COMPUTE && holds_time(choice, named) &&
 	       (!named->is_framework ||
 		named->time[PK_USUAL_SIDE][choice->kind] < excess / WRAPPER_SHARE);
 }
@@ -90,7 +94,8 @@ struct pk_cause pk_contrast_cause(const struct pk_contrast *contrast, enum pk_fi
 	if (choice.cause.excess <= 0)
 		return (struct pk_cause){ 0 };
 	for (size_t i = 0; i < contrast->names.count; i++)
-		if (frame_holds_time(&choice, &contrast->times[i]))
+		if (contrast->times[i].is_frame ? frame_holds_time(&choice, &contrast->times[i])
+						: holds_time(&choice, &contrast->times[i]))
 			choice.tightest = PK_MIN(choice.tightest, contrast->times[i].length);
 	while (choice.count < PK_MOST_SLICES && choose_next(&choice))
 		;

@@ -10,9 +10,10 @@ struct pk_reason {
 	enum pk_finding_kind kind;
 	double share; /* of the delay */
 	struct pk_cause cause;
-	size_t steps;	 /* that the cause's times are of; 0 if they are not of steps */
+	struct pk_cost cost;
+	size_t phases;	 /* that the cause's times are the sums of */
 	bool has_device; /* on the slow side */
-	bool is_unknown; /* only one side recorded its device */
+	bool is_unknown; /* the traces lack the work that would show it */
 };
 
 /* A reason explains at least a quarter of a delay. */

@@ -89,7 +89,7 @@ static int64_t lost_to_peers(const struct pk_graph *graph, const struct pk_stret
 	const struct pk_shared_call *call = &graph->job->calls[stretch->meeting];
 
 	if (call->members > 1)
-		return PK_MAX(stretch->blocked - call->shortest, 0);
+		return PK_MAX(stretch->blocked - pk_transfer_time(graph, stretch->meeting), 0);
 	return call->operation >= PK_SEND && call->operation <= PK_SEND_OR_RECEIVE
 		       ? stretch->blocked - lost_to_absent(graph, stretch)
 		       : 0;

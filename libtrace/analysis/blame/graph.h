@@ -93,8 +93,10 @@ struct pk_graph {
 	size_t stretch_count, stretch_capacity;
 
 	/* These are for the rounds that the cut keeps. */
-	double steps;	    /* of a mean rank; 1 if there are none */
+	double steps; /* of a mean rank; 1 if there are none */
+	bool has_steps;
 	int64_t usual_step; /* the median length of a round */
+	int64_t usual_own;  /* and the median own time in one */
 	int64_t drift;	    /* what a clock that runs fast may add to a round */
 	int64_t least_gain; /* in all; less is not worth telling */
 
@@ -145,8 +147,9 @@ int pk_add_rounds(struct pk_graph *graph, struct pk_chain *rank, const struct pk
 /* own_time.c: takes the time that calls block off the stretches of one trace's rounds. */
 int pk_find_blocked_time(struct pk_graph *graph, uint32_t first_round, struct pk_trace_view *view,
 			 struct pk_error *err);
-/* meetings.c: once all ranks have their rounds. */
+/* meetings.c: once all ranks have their rounds. The second tells how long the data took to move. */
 int pk_join_chains(struct pk_graph *graph);
+int64_t pk_transfer_time(const struct pk_graph *graph, uint32_t meeting);
 /* absent.c: the first lists the ranks that are there, and the second needs the meetings. */
 int pk_count_ranks(struct pk_graph *graph);
 bool pk_rank_is_recorded(const struct pk_graph *graph, int64_t rank);

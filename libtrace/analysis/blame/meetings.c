@@ -95,6 +95,21 @@ static void attend_all(const struct pk_graph *graph)
 	}
 }
 
+static bool must_end_together(const struct pk_shared_call *call)
+{
+	return call->operation <= PK_ANY_OPERATION || call->operation == PK_SEND_OR_RECEIVE;
+}
+
+/* Both ends of a send may stay in it for long: one before the transfer, and the other after it. */
+int64_t pk_transfer_time(const struct pk_graph *graph, uint32_t meeting)
+{
+	const struct pk_shared_call *call = &graph->job->calls[meeting];
+	int64_t together = graph->meetings[meeting].first_end - graph->meetings[meeting].last_start;
+
+	return must_end_together(call) || together < 0 ? call->shortest
+						       : PK_MIN(call->shortest, together);
+}
+
 /*
  * Nobody leaves an all-reduce before all have come, so there lengths can stand in for clocks. A
  * rank may leave a send or a broadcast before that, or notice long after it that the call is over.
@@ -105,8 +120,7 @@ static void tie(const struct pk_graph *graph, const struct pk_round *round,
 	const struct pk_shared_call *shared = &graph->job->calls[stretch->meeting];
 	const struct pk_meeting *meeting = meeting_of(graph, stretch);
 	struct pk_interval time = on_jobs_clock(graph, round, stretch->call);
-	bool ends_together =
-		shared->operation <= PK_ANY_OPERATION || shared->operation == PK_SEND_OR_RECEIVE;
+	bool ends_together = must_end_together(shared);
 	int64_t stayed = time.end - PK_MAX(meeting->first_end, meeting->last_start);
 
 	stretch->slack = ends_together && !meeting->island
@@ -162,6 +176,7 @@ static void count_steps(struct pk_graph *graph)
 		steps += count;
 		ranks += count > 0;
 	}
+	graph->has_steps = ranks;
 	graph->steps = ranks ? (double)steps / (double)ranks : 1;
 }
 
@@ -184,6 +199,11 @@ static void measure_rounds(struct pk_graph *graph, int64_t *lengths)
 	if (!count)
 		return;
 	graph->usual_step = pk_select(lengths, count, (count - 1) / 2);
+	count = 0;
+	for (size_t i = 0; i < graph->round_count; i++)
+		if (graph->rounds[i].is_kept)
+			lengths[count++] = PK_MIN(graph->rounds[i].own, graph->rounds[i].length);
+	graph->usual_own = pk_select(lengths, count, count / 2);
 	graph->drift = pk_narrow(pauses / DRIFT_SHARE / count) + PK_CLOCK_RESOLUTION_NS;
 	graph->least_gain = pk_narrow((time / LEAST_GAIN_SHARE + pauses / DRIFT_SHARE) / ranks) +
 			    PK_CLOCK_RESOLUTION_NS;

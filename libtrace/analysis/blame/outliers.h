@@ -48,8 +48,8 @@ bool pk_next_group(const struct pk_samples *samples, struct pk_sample_group *gro
 /* The lower median of those that are not slow; NULL if all are. */
 struct pk_sample *pk_usual_sample(struct pk_sample_group group);
 
-/* The part of a step by which ranks may differ by chance, if only so many were recorded. */
+/* By how much ranks may differ by chance, if only so many steps were recorded. */
 static inline int64_t pk_chance_in(const struct pk_graph *graph, double steps)
 {
-	return (int64_t)((double)graph->usual_step / 8 / steps);
+	return (int64_t)((double)graph->usual_own / 8 / steps);
 }

@@ -110,7 +110,7 @@ static void settle_group(const struct pk_graph *graph, struct pk_sample_group gr
 		graph->ranks[round->rank].was_compared = true;
 		if (!usual->round->is_partial)
 			round->usual = usual->value;
-		else if (sample->is_slow)
+		else if (sample->is_slow && round->own > usual->value)
 			scale_usual_times(graph, round,
 					  PK_MAX(usual->value, round->own - sample->excess));
 	}
@@ -176,6 +176,31 @@ static int sample_stage(struct pk_graph *graph, const struct pk_chain *rank,
 	return 0;
 }
 
+/* A stall lies in one stretch, which only the stage's own other steps can show. */
+static void take_shape(const struct pk_graph *graph, struct pk_round *round,
+		       const struct pk_round *other)
+{
+	if (other->role != round->role || other->count != round->count ||
+	    round->usual - other->usual < graph->usual_step / STAGE_SHARE)
+		return;
+	for (size_t i = 0; i < round->count; i++)
+		pk_stretches_of(graph, round)[i].usual = pk_stretches_of(graph, other)[i].usual;
+	round->usual = other->usual;
+}
+
+static void lighten_stage(const struct pk_graph *graph, struct pk_round *round, int64_t usual)
+{
+	struct pk_chain *rank = &graph->ranks[round->rank];
+
+	if (round > pk_rounds_of(graph, rank))
+		take_shape(graph, round, round - 1);
+	if (round + 1 < pk_rounds_of(graph, rank) + rank->round_count)
+		take_shape(graph, round, round + 1);
+	scale_usual_times(graph, round, usual);
+	round->is_delayed = true;
+	rank->is_heavy_stage |= round->passes_on;
+}
+
 static void settle_stages(const struct pk_graph *graph, struct pk_sample_group group)
 {
 	const struct pk_sample *usual = pk_usual_sample(group);
@@ -191,10 +216,8 @@ static void settle_stages(const struct pk_graph *graph, struct pk_sample_group g
 		graph->ranks[round->rank].was_compared = true;
 		if (!group.samples[i]->is_slow || round->usual <= usual->value)
 			continue;
-		scale_usual_times(graph, round, usual->value);
+		lighten_stage(graph, round, usual->value);
 		round->peer = peer;
-		round->is_delayed = true;
-		graph->ranks[round->rank].is_heavy_stage |= round->passes_on;
 	}
 }
 
@@ -255,7 +278,7 @@ static int sample_transfers(const struct pk_graph *graph, struct pk_round *round
 		if (call->members < 2 || call->is_mismatched || pk_lacks_members(graph, meeting))
 			return 0;
 		sizes += pk_mix(call->bytes, call->members);
-		transfers += call->shortest;
+		transfers += pk_transfer_time(graph, meeting);
 	}
 	return pk_samples_add(samples, round, pk_mix(group_of(round), sizes),
 			      pk_job_clamp(transfers));
@@ -266,11 +289,11 @@ static void charge_link(const struct pk_graph *graph, const struct pk_sample *sl
 {
 	const struct pk_stretch *stretches = pk_stretches_of(graph, slow->round);
 	const struct pk_stretch *twins = pk_stretches_of(graph, usual->round);
-	const struct pk_shared_call *calls = graph->job->calls;
 
 	for (size_t i = 0; i + 1 < slow->round->count; i++)
 		graph->meetings[stretches[i].meeting].slow_link =
-			calls[stretches[i].meeting].shortest - calls[twins[i].meeting].shortest;
+			pk_transfer_time(graph, stretches[i].meeting) -
+			pk_transfer_time(graph, twins[i].meeting);
 	pk_cost_add(&graph->ranks[slow->round->rank].link, slow->value - usual->value,
 		    slow->round->step);
 }

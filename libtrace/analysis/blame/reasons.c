@@ -13,6 +13,7 @@ struct worst {
 	struct slow_phase {
 		struct pk_phase slow, usual;
 		int64_t excess;
+		int64_t excess_of[PK_OWN_KINDS];
 	} list[MOST_PHASES];
 	size_t count;
 };
@@ -33,27 +34,58 @@ static void consider(struct worst *worst, struct slow_phase phase)
 	worst->list[place] = phase;
 }
 
-static int by_round(const void *a, const void *b)
+static int by_round(struct pk_phase left, struct pk_phase right)
 {
-	const struct pk_phase *left = a, *right = b;
-	int order = PK_COMPARE(left->round, right->round);
+	int order = PK_COMPARE(left.round, right.round);
 
-	return order ? order : PK_COMPARE(left->first, right->first);
+	return order ? order : PK_COMPARE(left.first, right.first);
+}
+
+static int by_slow_round(const void *a, const void *b)
+{
+	return by_round(((const struct slow_phase *)a)->slow, ((const struct slow_phase *)b)->slow);
+}
+
+static int by_usual_round(const void *a, const void *b)
+{
+	int order = by_round(((const struct slow_phase *)a)->usual,
+			     ((const struct slow_phase *)b)->usual);
+
+	return order ? order : by_slow_round(a, b);
 }
 
 /* In the order of the ranks, so that each trace is opened once. */
-static int add_side(struct pk_contrast *contrast, const struct worst *worst, enum pk_side side,
+static int add_side(struct pk_contrast *contrast, struct worst *worst, enum pk_side side,
 		    struct pk_error *err)
 {
-	struct pk_phase phases[MOST_PHASES];
+	const int64_t *time = contrast->sides[side].time;
+	bool is_slow = side == PK_SLOW_SIDE;
 	int r = 0;
 
-	for (size_t i = 0; i < worst->count; i++)
-		phases[i] = side == PK_SLOW_SIDE ? worst->list[i].slow : worst->list[i].usual;
-	pk_sort_if_needed(phases, worst->count, sizeof(*phases), by_round);
-	for (size_t i = 0; r == 0 && i < worst->count; i++)
-		r = pk_contrast_add(contrast, side, phases[i], err);
+	pk_sort_if_needed(worst->list, worst->count, sizeof(*worst->list),
+			  is_slow ? by_slow_round : by_usual_round);
+	for (struct slow_phase *phase = worst->list; r == 0 && phase < worst->list + worst->count;
+	     phase++) {
+		int64_t before[PK_OWN_KINDS];
+
+		memcpy(before, time, sizeof(before));
+		r = pk_contrast_add(contrast, side, is_slow ? phase->slow : phase->usual, err);
+		for (size_t kind = 0; kind < PK_OWN_KINDS; kind++)
+			phase->excess_of[kind] += (time[kind] - before[kind]) * (is_slow ? 1 : -1);
+	}
 	return r;
+}
+
+/* A rank with two faults has a worst step for each. */
+static void locate(struct pk_reason *reason, const struct worst *worst, struct pk_cost all,
+		   size_t reasons)
+{
+	reason->phases = worst->count;
+	reason->cost = reasons > 1 ? (struct pk_cost){ 0 } : all;
+	for (size_t i = 0; reasons > 1 && i < worst->count; i++)
+		pk_cost_add(&reason->cost, worst->list[i].excess_of[reason->kind],
+			    worst->list[i].slow.round->step);
+	reason->cost.total = (int64_t)((double)all.total * reason->share);
 }
 
 static void keep_texts(struct pk_texts *texts, struct pk_cause *cause)
@@ -96,7 +128,16 @@ static void choose_reasons(struct pk_explainer *explainer, struct pk_reasons *re
 		reasons->list[i].share = (double)reasons->list[i].cause.excess / chosen;
 }
 
-static int find_reasons(struct pk_explainer *explainer, const struct worst *worst,
+/* Time that no slice shows is the host's only if all work was recorded and kept. */
+static bool may_be_missing_work(const struct pk_explainer *explainer,
+				const struct pk_reason *reason)
+{
+	return reason->kind == PK_FINDING_HOST && !reason->cause.slices[0] &&
+	       (pk_findings_have_doubt(explainer->findings, PK_DOUBT_CUT) ||
+		pk_findings_have_doubt(explainer->findings, PK_DOUBT_WORK_MISSING));
+}
+
+static int find_reasons(struct pk_explainer *explainer, struct worst *worst, struct pk_cost cost,
 			struct pk_reasons *reasons, struct pk_error *err)
 {
 	struct pk_contrast *contrast = &explainer->contrast;
@@ -110,8 +151,11 @@ static int find_reasons(struct pk_explainer *explainer, const struct worst *wors
 		r = add_side(contrast, worst, PK_USUAL_SIDE, err);
 	if (r == 0 && sides[PK_SLOW_SIDE].has_device == sides[PK_USUAL_SIDE].has_device)
 		choose_reasons(explainer, reasons);
-	for (size_t i = 0; i < reasons->count; i++)
+	for (size_t i = 0; i < reasons->count; i++) {
 		reasons->list[i].has_device = sides[PK_SLOW_SIDE].has_device;
+		reasons->list[i].is_unknown |= may_be_missing_work(explainer, &reasons->list[i]);
+		locate(&reasons->list[i], worst, cost, reasons->count);
+	}
 	return r;
 }
 
@@ -126,17 +170,13 @@ int pk_reasons_for_delay(struct pk_explainer *explainer, const struct pk_chain *
 	const struct pk_graph *graph = explainer->graph;
 	const struct pk_round *round = pk_rounds_of(graph, rank), *end = round + rank->round_count;
 	struct worst worst;
-	int r;
 
 	for (worst.count = 0; round < end; round++)
 		if (round->is_delayed && !round->is_partial)
-			consider(&worst, (struct slow_phase){ whole(round),
-							      whole(&graph->rounds[round->peer]),
-							      round->own - round->usual });
-	r = find_reasons(explainer, &worst, reasons, err);
-	for (size_t i = 0; i < reasons->count; i++)
-		reasons->list[i].steps = rank->delay.worst_step < 0 ? 0 : worst.count;
-	return r;
+			consider(&worst, (struct slow_phase){
+						 whole(round), whole(&graph->rounds[round->peer]),
+						 .excess = round->own - round->usual });
+	return find_reasons(explainer, &worst, rank->delay, reasons, err);
 }
 
 /* Returns what the rank loses in the phases in which it is slower than usual. */
@@ -222,8 +262,10 @@ int pk_reasons_for_turns(struct pk_explainer *explainer, struct pk_charge *charg
 			charge->ranks[charge->rank_count++] = &graph->ranks[i];
 	free(losses);
 	if (worst.count)
-		charge->cost =
-			(struct pk_cost){ most, worst.list->excess, worst.list->slow.round->step };
+		charge->cost = (struct pk_cost){ graph->gains.turns, worst.list->excess,
+						 worst.list->slow.round->step };
+	while (worst.count && worst.list[worst.count - 1].excess < worst.list->excess / TURN_SHARE)
+		worst.count--;
 	find_usual_phases(graph, &worst);
-	return find_reasons(explainer, &worst, reasons, err);
+	return find_reasons(explainer, &worst, charge->cost, reasons, err);
 }

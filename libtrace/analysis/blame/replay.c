@@ -9,6 +9,7 @@
 #include "libtrace/analysis/blame/graph.h"
 
 #define NO_RANK UINT32_MAX
+#define OVERLAP_SHARE 16
 
 struct runner {
 	const struct pk_round *round;
@@ -118,6 +119,12 @@ static bool must_wait(struct replay *replay, uint32_t rank, const struct pk_stre
 	return true;
 }
 
+/* A call that starts as a long wait ends has waited too, even if their slices overlap a little. */
+static bool comes_first(const struct pk_stretch *next, const struct pk_stretch *ending)
+{
+	return next->call.start < ending->call.end - ending->blocked / OVERLAP_SHARE;
+}
+
 /* Until the rank has to wait for another, or is through. A call that never blocked it still won't.
  */
 static void run(struct replay *replay, uint32_t number)
@@ -131,7 +138,7 @@ static void run(struct replay *replay, uint32_t number)
 		const struct pk_stretch *ending = &all[all[runner->left].by_end];
 		const struct pk_stretch *next = &all[runner->entered];
 
-		if (ending >= next || (next < end && next->call.start < ending->call.end)) {
+		if (ending >= next || (next < end && comes_first(next, ending))) {
 			enter(replay, runner, next);
 			begin_stretch(replay, rank, runner);
 			continue;
