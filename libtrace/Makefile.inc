@@ -46,7 +46,6 @@ libtrace_a_SOURCES += \
 	libtrace/model/job_info.c libtrace/model/job_info.h \
 	libtrace/model/losses.c libtrace/model/losses.h \
 	libtrace/model/tally.c libtrace/model/tally.h \
-	libtrace/model/mark_packing.c libtrace/model/mark_packing.h \
 	libtrace/model/marks.c libtrace/model/marks.h \
 	libtrace/model/phase.h \
 	libtrace/model/record.c libtrace/model/record.h \
@@ -93,6 +92,7 @@ libtrace_a_SOURCES += \
 	libtrace/survey/chunks.c \
 	libtrace/survey/collect.c libtrace/survey/collect.h \
 	libtrace/survey/commit.c \
+	libtrace/survey/describe_late.c \
 	libtrace/survey/document.c \
 	libtrace/survey/marking/batch.c \
 	libtrace/survey/marking/batch_lanes.c libtrace/survey/marking/batch_lanes.h \
@@ -103,6 +103,7 @@ libtrace_a_SOURCES += \
 	libtrace/survey/clues.c libtrace/survey/clues.h \
 	libtrace/survey/recordings.c \
 	libtrace/survey/same_events.c libtrace/survey/same_events.h \
+	libtrace/survey/overlaps.c libtrace/survey/overlaps.h \
 	libtrace/survey/pass.c libtrace/survey/pass.h \
 	libtrace/survey/resync.c \
 	libtrace/survey/secrets.c libtrace/survey/secrets.h \
@@ -167,38 +168,29 @@ libtrace_a_SOURCES += \
 	libtrace/plan/job/told.c libtrace/plan/job/told.h \
 	libtrace/plan/job/untold.c libtrace/plan/job/untold.h
 libtrace_a_SOURCES += \
-	libtrace/lanes/arrows.c \
-	libtrace/lanes/binding.c libtrace/lanes/binding.h \
-	libtrace/lanes/cut.c libtrace/lanes/cut.h \
-	libtrace/lanes/device_times.c libtrace/lanes/device_times.h \
-	libtrace/lanes/empty_lanes.c \
-	libtrace/lanes/intent.c libtrace/lanes/intent.h \
-	libtrace/lanes/lanes.h \
-	libtrace/lanes/launches.c \
-	libtrace/lanes/layout/async_spans.c \
-	libtrace/lanes/layout/correlations.c \
-	libtrace/lanes/layout/draft.h \
-	libtrace/lanes/layout/joining.c \
-	libtrace/lanes/layout/layout.c \
-	libtrace/lanes/layout/layout.h \
-	libtrace/lanes/layout/stacking.c \
-	libtrace/lanes/pairs.c libtrace/lanes/pairs.h \
-	libtrace/lanes/sift.c \
-	libtrace/lanes/step_choice.c libtrace/lanes/step_choice.h \
-	libtrace/lanes/walk.c libtrace/lanes/walk.h \
-	libtrace/lanes/weights.c libtrace/lanes/weights.h \
-	libtrace/lanes/windows.c libtrace/lanes/windows.h
+	libtrace/cut/cut.c libtrace/cut/cut.h \
+	libtrace/cut/empty_tracks.c \
+	libtrace/cut/filter.c \
+	libtrace/cut/sift.c \
+	libtrace/cut/source_cut.h \
+	libtrace/cut/step_choice.c libtrace/cut/step_choice.h \
+	libtrace/cut/weights.c libtrace/cut/weights.h \
+	libtrace/cut/windows.c libtrace/cut/windows.h
 include libtrace/analysis/Makefile.inc
 include libtrace/analysis/blame/Makefile.inc
 include libtrace/output/summary/Makefile.inc
 libtrace_a_SOURCES += \
 	libtrace/output/json_copy.c libtrace/output/json_copy.h \
 	libtrace/output/json_edit.c \
-	libtrace/output/json_lanes.c \
+	libtrace/output/json_tracks.c \
 	libtrace/output/json_top_level.c \
 	libtrace/output/json_trace.h \
 	libtrace/output/format.h \
 	libtrace/output/json_file.c \
+	libtrace/output/layout/json_layout.c libtrace/output/layout/json_layout.h \
+	libtrace/output/layout/notes.c libtrace/output/layout/notes.h \
+	libtrace/output/layout/pftrace_layout.c libtrace/output/layout/pftrace_layout.h \
+	libtrace/output/layout/stacking.c libtrace/output/layout/stacking.h \
 	libtrace/output/pftrace/pftrace_args.c \
 	libtrace/output/pftrace/pftrace_chunk.c \
 	libtrace/output/pftrace/pftrace_file.c \

@@ -7,8 +7,8 @@
 #include "libtrace/analysis/compare/compare.h"
 #include "libtrace/analysis/each_kernel.h"
 #include "libtrace/analysis/sum_up.h"
+#include "libtrace/cut/cut.h"
 #include "libtrace/input/input.h"
-#include "libtrace/lanes/lanes.h"
 #include "libtrace/output/summary/page.h"
 #include "libtrace/output/summary/table_writers.h"
 #include "libtrace/output/write.h"
@@ -38,15 +38,8 @@ static void sum_up_for_viewer(const struct pk_plan *plan, struct pk_merge_summar
 		pk_writes_protobuf(plan->env) ? PK_MERGE_FORMAT_PERFETTO : PK_MERGE_FORMAT_JSON;
 	summary->min_duration_ns = plan->min_duration_ns;
 	summary->cut_landmarks = plan->cut_landmarks;
-	for (size_t i = 0; i < plan->written_count; i++) {
-		const struct pk_source_plan *source = pk_plan_of(plan, plan->written[i]);
-
-		summary->slices_written += source->kept_slices;
-		for (size_t lane = 0; lane < source->found->lane_keys.count; lane++)
-			summary->saw_overlaps |= source->found->lanes[lane].has_overlaps &&
-						 !source->lanes[lane].is_dropped &&
-						 pk_lane_trace(source, lane)->info.included;
-	}
+	for (size_t i = 0; i < plan->written_count; i++)
+		summary->slices_written += pk_plan_of(plan, plan->written[i])->kept_slices;
 }
 
 static void sum_up(struct pk_merge *merge, const struct pk_written *written)
@@ -106,6 +99,9 @@ static int run_stages(const struct pk_env *env, struct pk_merge *merge, struct p
 		r = pk_plan(env, &merge->sources, &merge->plan, err);
 	if (r == 0 && !merge->plan.trace_count)
 		return 0;
+	if (r == 0)
+		r = pk_build_late_timelines(env, &merge->sources, merge->plan.written,
+					    merge->plan.written_count, err);
 	if (r == 0)
 		r = pk_cut(&merge->plan, err);
 	if (r == 0)

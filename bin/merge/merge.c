@@ -94,9 +94,6 @@ static void tell_of_viewer(const struct pk_merge_summary *summary)
 	bool is_json = summary->format == PK_MERGE_FORMAT_JSON;
 	unsigned most = is_json ? VIEWER_JSON_SLICES : VIEWER_PROTOBUF_SLICES;
 
-	if (is_json && summary->saw_overlaps)
-		cli_note("some slices partly overlap, which Perfetto may nest or drop in JSON; "
-			 "an output named .pftrace shows them right");
 	if (summary->slices_written > most)
 		cli_note("%" PRIu64 " slices may be more than Perfetto's web UI can hold; cut them "
 			 "with --max-slices %u, --step, --ranks or --only",

@@ -172,10 +172,9 @@ struct pk_merge_summary {
 	/* The step that "slowest" chose and how long it took, or 0 for both. */
 	int64_t slowest_step;
 	int64_t slowest_step_ns;
-	uint64_t slices_written; /* with instants; a begin and its end are one */
-	int64_t min_duration_ns; /* that max_slices chose; 0 if all slices fit */
-	int cut_landmarks;	 /* if so, only steps and collectives of that length are left */
-	int saw_overlaps;	 /* slices of an input partly overlap; 0 is no proof that none do */
+	uint64_t slices_written;     /* with instants; a begin and its end are one */
+	int64_t min_duration_ns;     /* that max_slices chose; 0 if all slices fit */
+	int cut_landmarks;	     /* if so, only steps and collectives of that length are left */
 	enum pk_merge_format format; /* that was written, never PK_MERGE_FORMAT_BY_NAME */
 };
 

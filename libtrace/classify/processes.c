@@ -50,13 +50,26 @@ enum pk_process_kind pk_process_kind(const struct pk_source *source,
 	return name ? kind_by_name(name) : PK_PROCESS_OTHER;
 }
 
+/* A merge puts them in parentheses after the name, and protobuf keeps nothing else of them. */
+struct pk_span pk_process_labels(const struct pk_source *source, const struct pk_process *process)
+{
+	const char *name = process->name, *open;
+
+	if (process->labels)
+		return pk_span_of(process->labels);
+	open = source->is_merge && source->format && name ? strrchr(name, '(') : NULL;
+	if (!open || !pk_ends_with(name, ")"))
+		return pk_span_of("");
+	return (struct pk_span){ open + 1, strlen(open) - strlen("()") };
+}
+
 bool pk_is_device_lane(const struct pk_source *source, const struct pk_lane *lane)
 {
 	const struct pk_process *process = &source->processes[lane->process];
 
 	/* Kineto names each process after the program, and only its labels say "GPU 0". */
 	return lane->has_device_work || pk_process_kind(source, process) != PK_PROCESS_OTHER ||
-	       (process->labels && kind_by_name(process->labels) != PK_PROCESS_OTHER);
+	       kind_by_name(pk_process_labels(source, process).at) != PK_PROCESS_OTHER;
 }
 
 /* Finds "GPU 0", "GPU0" or "GPU:0", and gives its kind and its number. */

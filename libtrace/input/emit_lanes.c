@@ -164,23 +164,12 @@ void pk_add_row_suffix(struct pk_buf *text, uint32_t row)
 		pk_buf_printf(text, "\\/%" PRIu32, row);
 }
 
-size_t pk_first_row(const struct pk_source *source, size_t lane)
-{
-	size_t len;
-	const char *key = pk_names_get(&source->lane_keys, lane, &len);
-	const char *slash = source->format ? memrchr(key, '/', len) : NULL;
-	ssize_t first = -ENOENT;
-
-	if (slash && slash > key && slash[-1] == '\\' && pk_is_digit(slash[1]))
-		first = pk_names_find(&source->lane_keys, key, (size_t)(slash - 1 - key));
-	return first < 0 ? lane : (size_t)first;
-}
-
 struct declaration {
 	struct pk_emitter *emitter;
 	struct pk_names owners; /* numbered as the source's traces are */
 	int64_t default_rank;
 	size_t rows;
+	uint32_t first_track; /* of the lane whose rows are being declared */
 };
 
 /* Where only one rank is known, the file's other processes are that rank's. */
@@ -265,13 +254,19 @@ static int declare_row(struct declaration *d, uint32_t number, uint32_t row)
 	const struct pk_new_lane *lane = &lanes->list[number];
 	size_t len;
 	const char *key = pk_names_get(&lanes->keys, number, &len), *tid = key + strlen(key) + 1;
+	ssize_t track;
 
 	lanes->key.len = 0;
 	pk_buf_add(&lanes->key, key, len);
 	pk_add_row_suffix(&lanes->key, row);
-	if (lanes->key.failed ||
-	    pk_source_lane(d->emitter->source, lanes->key.data, lanes->key.len) < 0)
+	track = lanes->key.failed
+			? -ENOMEM
+			: pk_source_lane(d->emitter->source, lanes->key.data, lanes->key.len);
+	if (track < 0)
 		return -ENOMEM;
+	d->first_track = row ? d->first_track : (uint32_t)track;
+	d->emitter->source->lanes[track].first_track = d->first_track;
+	d->emitter->source->lanes[track].is_flat = lane->is_flat;
 	if (strcmp(tid, PK_ABSENT_KEY) == 0)
 		return 0;
 	if (lane->name || row)

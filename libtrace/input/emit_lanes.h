@@ -65,6 +65,3 @@ int pk_emit_declare_lanes(struct pk_emitter *emitter, struct pk_error *err);
 /* Adds what follows the tid of a lane in that of one of its extra rows, which count from 1. */
 void pk_add_row_suffix(struct pk_buf *text, uint32_t row);
 void pk_new_lanes_free(struct pk_new_lanes *lanes);
-
-/* The lane of which this one of a converted source is a further row, or else itself. */
-size_t pk_first_row(const struct pk_source *source, size_t lane);

@@ -113,6 +113,16 @@ int pk_id_pages_merge(struct pk_id_pages *into, const struct pk_id_pages *from)
 	return 0;
 }
 
+uint64_t pk_id_key(struct pk_span id)
+{
+	struct split_id parts;
+
+	if (is_plain(pk_unquoted(id), &parts.place))
+		return parts.place;
+	split(pk_unquoted(id), &parts);
+	return pk_hash_bytes(0, parts.page) + parts.place;
+}
+
 uint64_t pk_id_remap(const struct pk_id_pages *pages, uint64_t first, struct pk_span id)
 {
 	struct split_id parts;

@@ -8,7 +8,9 @@
  */
 #pragma once
 
+#include "common/digits.h"
 #include "common/error.h"
+#include "libtrace/io/bounds.h"
 #include "libtrace/json/scan.h"
 #include "libtrace/model/digests.h"
 #include "libtrace/model/phase.h"
@@ -18,6 +20,8 @@ struct pk_id_pages {
 	struct pk_digests others; /* than the plain page: that of the integers below 10^8 */
 };
 
+/* Above all pages. Flows that reuse an id get theirs from here on. */
+#define PK_SPARE_ID_BASE ((PK_MAX_ID_PAGES + 1ULL) * PK_EIGHT_DIGITS)
 /* Perfetto numbers s/t/f flows from 0 in the space of bind_id, so these go far above. */
 #define PK_BIND_ID_BASE (1ULL << 52)
 
@@ -35,6 +39,8 @@ struct pk_span pk_id_for_flow_id2(const struct pk_json_event *event, char room[P
 /* Both return 0 or -ENOMEM. An id's text must be followed by scan padding. */
 int pk_id_pages_add(struct pk_id_pages *pages, struct pk_span id);
 int pk_id_pages_merge(struct pk_id_pages *into, const struct pk_id_pages *from);
+/* A hash that is the same for the same id, and keeps ids that count upwards in order. */
+uint64_t pk_id_key(struct pk_span id);
 /* The id in the output, where the plain page has the number first; 0 if it was never added. */
 uint64_t pk_id_remap(const struct pk_id_pages *pages, uint64_t first, struct pk_span id);
 /* Fails, for a merge with more than PK_MAX_ID_PAGES. */

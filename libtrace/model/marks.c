@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "libtrace/json/number.h"
-#include "libtrace/model/mark_packing.h"
 
 /* These were spooled before the survey could know that they have no time. */
 static void move_timeless(const struct pk_source *source, struct pk_mark *marks, size_t count)
@@ -33,12 +32,9 @@ int pk_load_marks(const struct pk_env *env, const struct pk_source *source,
 		  const struct pk_block *block, struct pk_mark *marks, size_t extra,
 		  struct pk_error *err)
 {
-	size_t size = pk_packed_size(block);
-	char *to = (char *)(marks + block->mark_count) - size;
-	int r = pk_spool_read(env->spool, to, size + extra, block->index_offset, err);
+	int r = pk_spool_read(env->spool, marks, block->mark_count * sizeof(*marks) + extra,
+			      block->index_offset, err);
 
-	if (r == 0)
-		pk_unpack_marks(block, marks);
 	if (r == 0 && source->timeless_count)
 		move_timeless(source, marks, block->mark_count);
 	if (r == 0 && source->hidden)

@@ -23,6 +23,7 @@ enum {
 	PK_MARK_METADATA = 8,  /* not on the timeline */
 	PK_MARK_ABSORBED = 16, /* the output's own process names and order replace it */
 	PK_MARK_NOTABLE = 32,
+	PK_MARK_KERNEL = 64, /* nothing is drawn inside it */
 };
 
 static inline bool pk_mark_is_at_zero(const struct pk_mark *mark)

@@ -20,8 +20,13 @@ static void add_identity(struct pk_buf *text, const struct pk_record_entry *entr
 
 	if (trace->fingerprint)
 		pk_buf_printf(text, ",\"fingerprint\":\"%016" PRIx64 "\"", trace->fingerprint);
-	if (entry->is_cut || !pk_trace_is_whole(trace))
-		pk_buf_puts(text, ",\"cut\":true");
+	if (!entry->is_cut && pk_trace_is_whole(trace))
+		return;
+	pk_buf_puts(text, ",\"cut\":true");
+	if (entry->is_thinned || trace->thinning == PK_THINNED)
+		pk_buf_puts(text, ",\"thinned\":true");
+	else if (trace->thinning == PK_NOT_THINNED)
+		pk_buf_puts(text, ",\"thinned\":false");
 }
 
 int pk_record_add(const struct pk_env *env, struct pk_buf *text,
@@ -54,7 +59,18 @@ int pk_record_add(const struct pk_env *env, struct pk_buf *text,
 	return r;
 }
 
-void pk_record_end(struct pk_buf *text, const struct pk_source *const *sources, size_t count)
+void pk_record_add_further_track(struct pk_buf *further_tracks, uint32_t pid, uint32_t tid,
+				 const uint32_t *first_tid)
+{
+	pk_buf_printf(further_tracks, "%s[%" PRIu32 ",%" PRIu32, further_tracks->len ? "," : "",
+		      pid, tid);
+	if (first_tid)
+		pk_buf_printf(further_tracks, ",%" PRIu32, *first_tid);
+	pk_buf_puts(further_tracks, "]");
+}
+
+void pk_record_end(struct pk_buf *text, const struct pk_source *const *sources, size_t count,
+		   struct pk_span further_tracks)
 {
 	size_t merges = 0;
 
@@ -64,6 +80,10 @@ void pk_record_end(struct pk_buf *text, const struct pk_source *const *sources, 
 		pk_buf_puts(text, merges++ ? ",\"" : "],\n\"merges\":[\"");
 		pk_buf_add_escaped(text, sources[i]->path);
 		pk_buf_puts(text, "\"");
+	}
+	if (further_tracks.len) {
+		pk_buf_puts(text, "],\n\"further_tracks\":[");
+		pk_buf_add(text, further_tracks.at, further_tracks.len);
 	}
 	pk_buf_puts(text, "]}");
 }
@@ -152,8 +172,12 @@ static int take_member(const struct pk_env *env, struct pk_source *source, struc
 		return pk_span_i64(value, &trace->offset_ns);
 	if (pk_span_is(key, "fingerprint"))
 		trace->fingerprint = fingerprint_of(value);
-	if (pk_span_is(key, "cut"))
-		trace->is_cut = *value.at == 't';
+	if (pk_span_is(key, "cut") && *value.at == 't') {
+		trace->is_cut = true;
+		trace->thinning = PK_MAYBE_THINNED;
+	}
+	if (pk_span_is(key, "thinned"))
+		trace->thinning = *value.at == 't' ? PK_THINNED : PK_NOT_THINNED;
 	if (pk_span_is(key, "label_given"))
 		trace->label_given = *value.at == 't';
 	if (!pk_span_is(key, "metadata") || pk_env_has(env, PK_MERGE_STRIP_METADATA))
@@ -217,6 +241,40 @@ static int read_merges(struct pk_source *source, struct pk_reader *reader, struc
 	return r < 0 ? pk_fail_nomem(err) : 0;
 }
 
+/* A cut may have left nothing of either track. */
+static void join_tracks(struct pk_source *source, struct pk_span entry, struct pk_buf *key)
+{
+	struct pk_walk walk = pk_walk_start(entry);
+	struct pk_span numbers[3] = { 0 };
+	ssize_t tracks[2];
+
+	for (size_t i = 0; i < PK_COUNT(numbers) && pk_walk_next(&walk); i++)
+		numbers[i] = walk.value;
+	for (size_t i = 0; i < PK_COUNT(tracks); i++) {
+		pk_lane_key(key, numbers[0], numbers[1 + i]);
+		tracks[i] =
+			key->failed ? -1 : pk_names_find(&source->lane_keys, key->data, key->len);
+	}
+	if (tracks[0] >= 0 && tracks[1] >= 0)
+		source->lanes[tracks[0]].first_track = source->lanes[tracks[1]].first_track;
+}
+
+static int read_further_tracks(struct pk_source *source, struct pk_reader *reader,
+			       struct pk_error *err)
+{
+	struct pk_buf key = { 0 };
+	struct pk_span entry;
+	int r = pk_reader_enter(reader, '[', err);
+
+	while (r == 0 && (r = pk_reader_next(reader, ']', err)) > 0 &&
+	       (r = pk_reader_value(reader, 0, &entry, err)) == 0)
+		join_tracks(source, entry, &key);
+	if (key.failed)
+		r = pk_fail_nomem(err);
+	pk_buf_free(&key);
+	return r;
+}
+
 static int read_version(const struct pk_source *source, struct pk_reader *reader,
 			struct pk_error *err)
 {
@@ -248,6 +306,8 @@ int pk_record_read(const struct pk_env *env, struct pk_source *source, struct pk
 			r = read_entries(env, source, reader, err);
 		else if (pk_span_is(pk_reader_key(reader), "merges"))
 			r = read_merges(source, reader, err);
+		else if (pk_span_is(pk_reader_key(reader), "further_tracks"))
+			r = read_further_tracks(source, reader, err);
 		else
 			r = pk_reader_skip(reader, 0, err);
 	}

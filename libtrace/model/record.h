@@ -27,15 +27,19 @@ struct pk_record_entry {
 	const struct pk_merge_input *info;
 	bool label_given, rank_is_from_path;
 	struct pk_drift drift;
-	bool is_cut;	     /* by this merge */
-	struct pk_span pids; /* with commas between */
+	bool is_cut, is_thinned; /* by this merge */
+	struct pk_span pids;	 /* with commas between */
 };
 
 /* The value is written in parts: its start, each entry, and its end. */
 void pk_record_start(struct pk_buf *text, bool has_drift);
 int pk_record_add(const struct pk_env *env, struct pk_buf *text,
 		  const struct pk_record_entry *entry, bool is_first, struct pk_error *err);
-void pk_record_end(struct pk_buf *text, const struct pk_source *const *sources, size_t count);
+void pk_record_end(struct pk_buf *text, const struct pk_source *const *sources, size_t count,
+		   struct pk_span further_tracks);
+/* Adds to that list a track that holds another's overlapping slices. That may lack a tid. */
+void pk_record_add_further_track(struct pk_buf *further_tracks, uint32_t pid, uint32_t tid,
+				 const uint32_t *first_tid);
 /* Reads the member's value, and gives the source the traces that it lists. */
 int pk_record_read(const struct pk_env *env, struct pk_source *source, struct pk_reader *reader,
 		   struct pk_error *err);

@@ -59,8 +59,9 @@ ssize_t pk_source_lane(struct pk_source *source, const char *key, size_t len)
 		return -ENOMEM;
 	number = pk_names_add(&source->lane_keys, key, len);
 	if (number == (ssize_t)count)
-		source->lanes[number] =
-			(struct pk_lane){ .seen = PK_NO_ACTIVITY, .process = (uint32_t)process };
+		source->lanes[number] = (struct pk_lane){ .seen = PK_NO_ACTIVITY,
+							  .process = (uint32_t)process,
+							  .first_track = (uint32_t)number };
 	return number;
 }
 
@@ -125,6 +126,7 @@ static void free_timeline(struct pk_source *source)
 	pk_spooled_free(&source->timeline.slices.bytes);
 	pk_spooled_free(&source->timeline.work.bytes);
 	pk_spooled_free(&source->timeline.flows.bytes);
+	pk_spooled_free(&source->timeline.async_spans.bytes);
 	pk_spooled_free(&source->timeline.details.bytes);
 	pk_spooled_free(&source->timeline.texts.bytes);
 	pk_calls_free(&source->calls);

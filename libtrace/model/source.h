@@ -58,6 +58,11 @@ struct pk_trace {
 
 	/* What an earlier merge did. */
 	bool is_cut; /* it left something out */
+	enum {
+		PK_NOT_THINNED,
+		PK_MAYBE_THINNED, /* release 1.1 did not say what it cut */
+		PK_THINNED,	  /* it left out slices for their kind or length */
+	} thinning;
 	int64_t offset_ns;
 	struct pk_drift drift; /* its pivot is an absolute time of the first input */
 	char *old_label;       /* escaped, as it stands in the processes' names */
@@ -78,8 +83,10 @@ struct pk_process {
 struct pk_lane {
 	struct pk_activity seen;
 	uint64_t slices;
-	bool has_overlaps; /* of the few that the survey can see */
+	bool has_overlaps; /* see survey/overlaps.h; known only if JSON is written */
 	uint32_t process;
+	uint32_t first_track; /* the one whose overlapping slices it holds, or else itself */
+	bool is_flat;	      /* its slices run side by side, and none lies inside another */
 	bool has_arrows, has_device_work; /* if pk_needs_event_info() */
 	bool named, has_sort_index;
 	char *name; /* escaped; NULL if the source gives none */
@@ -104,7 +111,7 @@ struct pk_device {
 
 /* See timeline/timeline.h. */
 struct pk_timeline_tables {
-	struct pk_row_table slices, work, flows, details, texts;
+	struct pk_row_table slices, work, flows, async_spans, details, texts;
 };
 
 /* A run of events: its text in the source, and its marks and then mended text in the spool. */
@@ -113,8 +120,6 @@ struct pk_block {
 	uint64_t records_offset; /* in the spool, if pk_needs_event_info() */
 	uint64_t first_mark;	 /* the number of marks in the source's earlier blocks */
 	uint32_t text_len, mark_count, mended_len, detail_count, texts_len;
-	int64_t last_ts; /* for these three, see mark_packing.h */
-	uint16_t form_count, lane_count;
 	bool holds_samples;
 };
 
@@ -189,6 +194,7 @@ struct pk_source {
 	struct pk_lane *lanes;
 	size_t lane_capacity;
 	struct pk_id_pages ids;
+	bool is_tangled; /* it has overlaps or reuses a flow's id; known as has_overlaps is */
 
 	struct pk_checkpoints checkpoints;
 	struct pk_block *blocks;

@@ -24,7 +24,7 @@ struct pk_output_format {
 	/* One at a time and in order. May be NULL. */
 	int (*commit)(struct pk_writer *writer, size_t slot, struct pk_error *err);
 	int (*end)(struct pk_writer *writer, struct pk_error *err);
-	/* Called whether or not the others succeeded. May be NULL. */
+	/* Called whether or not the others succeeded. */
 	void (*free)(struct pk_writer *writer);
 };
 
@@ -33,5 +33,5 @@ extern const struct pk_output_format pk_json_output, pk_pftrace_output;
 /* A cursor over the blocks of which a cut has left something. */
 struct pk_block_cursor pk_kept_blocks(const struct pk_plan *plan, unsigned kinds);
 /* write_record.c: adds the record as JSON. If text is a sink's own, that is given, to spill it. */
-int pk_write_record(const struct pk_plan *plan, struct pk_buf *text, struct pk_sink *sink,
-		    struct pk_error *err);
+int pk_write_record(const struct pk_plan *plan, struct pk_span further_tracks, struct pk_buf *text,
+		    struct pk_sink *sink, struct pk_error *err);

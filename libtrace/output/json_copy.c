@@ -3,7 +3,6 @@
 #include "libtrace/output/json_copy.h"
 
 #include "libtrace/json/number.h"
-#include "libtrace/plan/kept.h"
 
 #define COPY_STEP 64
 /* What an event may need beyond its old length. */
@@ -102,40 +101,98 @@ static inline char *put_event(char *to, const struct pk_source_plan *source, con
 	return copy(to, event.rest, text + mark->len - event.rest);
 }
 
-static int rewrite_block(const struct pk_plan *plan, const struct pk_loaded_block *loaded,
-			 struct pk_marked_text block, struct pk_buf *out, struct pk_error *err)
+struct block {
+	const struct pk_plan *plan;
+	const struct pk_source_plan *source;
+	struct pk_marked_text text;
+	uint64_t first_mark;
+};
+
+static int edit_event(const struct block *block, size_t index, struct pk_event_changes changes,
+		      struct pk_buf *out, struct pk_error *err)
 {
-	const struct pk_source_plan *source = pk_plan_of(plan, loaded->source);
-	bool edits_all = pk_env_has(plan->env, PK_MERGE_STRIP_ARGS) || source->has_drift;
+	const struct pk_mark *mark = &block->text.marks[index];
+	enum pk_keep_state state = pk_keep_state_of(block->source, block->first_mark + index);
 
-	for (size_t i = 0; i < loaded->block->mark_count; i++) {
-		const struct pk_mark *mark = &block.marks[i];
-		const char *text = pk_marked_event(block, mark);
-		enum pk_keep_state state = pk_keep_state_of(source, loaded->block->first_mark + i);
+	/* A cut keeps all metadata, and only later learns which tracks it has emptied. */
+	if (state == PK_DROPPED || (mark->flags & PK_MARK_ABSORBED) ||
+	    block->source->lanes[mark->lane].is_dropped ||
+	    !pk_lane_trace(block->source, mark->lane)->info.included)
+		return 0;
+	changes.drops_bind_id = state == PK_KEPT_UNBOUND;
+	return pk_edit_event(block->plan, block->source, pk_marked_event(block->text, mark), mark,
+			     changes, out, err);
+}
 
-		if (state == PK_DROPPED || state == PK_BANNED || (mark->flags & PK_MARK_ABSORBED) ||
-		    !pk_lane_trace(source, mark->lane)->info.included)
-			continue;
+static int copy_events(const struct block *block, size_t from, size_t to, struct pk_buf *out,
+		       struct pk_error *err)
+{
+	const struct pk_source_plan *source = block->source;
+	const struct pk_marked_text text = block->text;
+	bool edits_all = pk_env_has(block->plan->env, PK_MERGE_STRIP_ARGS) || source->has_drift;
+
+	for (size_t i = from; i < to; i++) {
+		const struct pk_mark *mark = &text.marks[i];
+
 		if (edits_all || (mark->flags & PK_MARK_UNUSUAL)) {
-			int r = pk_edit_event(plan, source, text, mark, state == PK_KEPT_UNBOUND,
-					      out, err);
+			int r = edit_event(block, i, (struct pk_event_changes){ 0 }, out, err);
 
 			if (r < 0)
 				return r;
-		} else if (out->capacity - out->len > mark->len + EVENT_ROOM ||
-			   pk_buf_reserve(out, mark->len + EVENT_ROOM)) {
-			out->len = put_event(out->data + out->len, source, text, mark) - out->data;
+		} else if (pk_is_kept(source, block->first_mark + i) &&
+			   pk_lane_trace(source, mark->lane)->info.included &&
+			   (out->capacity - out->len > mark->len + EVENT_ROOM ||
+			    pk_buf_reserve(out, mark->len + EVENT_ROOM))) {
+			out->len = put_event(out->data + out->len, source,
+					     pk_marked_event(text, mark), mark) -
+				   out->data;
 		}
 	}
-	return out->failed ? pk_fail_nomem(err) : 0;
+	return 0;
 }
 
-int pk_copy_chunk(const struct pk_plan *plan, const struct pk_chunk *chunk, struct pk_buf *out,
-		  struct pk_error *err)
+static int copy_block(const struct block *block, size_t count, const struct pk_buf *notes,
+		      struct pk_buf *out, struct pk_error *err)
 {
+	const struct pk_note *list = (const void *)notes->data;
+	size_t note_count = notes->len / sizeof(*list), done = 0;
 	int r = 0;
 
-	for (size_t i = 0; r == 0 && i < chunk->count; i++)
-		r = rewrite_block(plan, &chunk->blocks[i], pk_chunk_get(chunk, i), out, err);
-	return r;
+	for (size_t i = 0; r == 0 && i < note_count;) {
+		size_t index = list[i].mark - block->first_mark;
+		struct pk_event_changes changes = { 0 };
+
+		for (; i < note_count && list[i].mark == block->first_mark + index; i++) {
+			if (list[i].kind == PK_NOTE_TRACK)
+				changes.tid = (uint32_t)list[i].value;
+			else
+				changes.flow_id = list[i].value;
+		}
+		r = copy_events(block, done, index, out, err);
+		if (r == 0)
+			r = edit_event(block, index, changes, out, err);
+		done = index + 1;
+	}
+	return r < 0 ? r : copy_events(block, done, count, out, err);
+}
+
+int pk_copy_chunk(const struct pk_plan *plan, const struct pk_json_layout *layouts,
+		  const struct pk_chunk *chunk, struct pk_buf *out, struct pk_error *err)
+{
+	struct pk_buf notes = { 0 };
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < chunk->count; i++) {
+		const struct pk_loaded_block *loaded = &chunk->blocks[i];
+		const struct block block = { plan, pk_plan_of(plan, loaded->source),
+					     pk_chunk_get(chunk, i), loaded->block->first_mark };
+
+		notes.len = 0;
+		r = pk_notes_load(&layouts[loaded->source->number].notes, plan->env,
+				  (size_t)(loaded->block - loaded->source->blocks), &notes, err);
+		if (r == 0)
+			r = copy_block(&block, loaded->block->mark_count, &notes, out, err);
+	}
+	pk_buf_free(&notes);
+	return r == 0 && out->failed ? pk_fail_nomem(err) : r;
 }

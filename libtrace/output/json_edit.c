@@ -95,19 +95,19 @@ static void add_member(struct edits *edits, const struct pk_json_event *event, c
 	edit->len = stpcpy(pk_put_integer(stpcpy(edit->text, key), value), ",") - edit->text;
 }
 
-static void edit_lane(struct edits *edits, const struct pk_source_plan *source,
-		      const struct pk_json_event *event, const struct pk_mark *mark)
+static void edit_track(struct edits *edits, const struct pk_lane_plan *track,
+		       const struct pk_json_event *event, uint32_t further_tid)
 {
-	const struct pk_process_plan *process = source->lanes[mark->lane].process;
+	uint32_t tid = further_tid ? further_tid : track->tid;
 
 	if (pk_event_has(event, PK_PID))
-		set_integer(edits, event->fields[PK_PID], process->pid, false);
+		set_integer(edits, event->fields[PK_PID], track->process->pid, false);
 	else
-		add_member(edits, event, "\"pid\":", process->pid);
+		add_member(edits, event, "\"pid\":", track->process->pid);
 	if (pk_event_has(event, PK_TID))
-		set_integer(edits, event->fields[PK_TID], source->lanes[mark->lane].tid, false);
-	else if (source->lanes[mark->lane].renumbered)
-		add_member(edits, event, "\"tid\":", source->lanes[mark->lane].tid);
+		set_integer(edits, event->fields[PK_TID], tid, false);
+	else if (track->renumbered || further_tid)
+		add_member(edits, event, "\"tid\":", tid);
 }
 
 static void edit_times(struct edits *edits, const struct pk_trace_plan *trace,
@@ -135,7 +135,7 @@ static void edit_times(struct edits *edits, const struct pk_trace_plan *trace,
 }
 
 static void edit_ids(struct edits *edits, const struct pk_source_plan *source,
-		     const struct pk_json_event *event, bool unbind)
+		     const struct pk_json_event *event, struct pk_event_changes changes)
 {
 	const char *bind_id = pk_event_get(event, PK_BIND_ID).at;
 	const char *flow_id = pk_phase_is(pk_event_phase(event), PK_PHASE_FLOW)
@@ -145,18 +145,20 @@ static void edit_ids(struct edits *edits, const struct pk_source_plan *source,
 	struct pk_span ids[PK_MAX_EVENT_IDS], for_id2 = pk_id_for_flow_id2(event, room);
 
 	if (for_id2.at) {
-		add_member(edits, event, "\"id\":", pk_new_id(source, for_id2));
+		add_member(edits, event, "\"id\":",
+			   changes.flow_id ? changes.flow_id : pk_new_id(source, for_id2));
 		add_edit(edits, event->fields[PK_ID2]);
 	}
 	for (size_t count = pk_event_ids(event, ids); count--;) {
 		struct pk_span id = ids[count];
-		uint64_t number = pk_new_id(source, id);
+		uint64_t number = id.at == flow_id && changes.flow_id ? changes.flow_id
+								      : pk_new_id(source, id);
 
 		if (id.at == for_id2.at)
 			continue;
 		if (id.at != bind_id)
 			set_integer(edits, id, number, id.at != flow_id && *id.at == '"');
-		else if (unbind)
+		else if (changes.drops_bind_id)
 			add_edit(edits, id);
 		else
 			set_integer(edits, id, PK_BIND_ID_BASE + number, false);
@@ -177,7 +179,8 @@ static void edit_sort_index(struct edits *edits, const struct pk_json_event *eve
 }
 
 int pk_edit_event(const struct pk_plan *plan, const struct pk_source_plan *source, const char *text,
-		  const struct pk_mark *mark, bool unbind, struct pk_buf *out, struct pk_error *err)
+		  const struct pk_mark *mark, struct pk_event_changes changes, struct pk_buf *out,
+		  struct pk_error *err)
 {
 	struct pk_json_event event;
 	struct edits edits;
@@ -186,9 +189,9 @@ int pk_edit_event(const struct pk_plan *plan, const struct pk_source_plan *sourc
 	if (r < 0)
 		return r;
 	edits.count = 0;
-	edit_lane(&edits, source, &event, mark);
+	edit_track(&edits, &source->lanes[mark->lane], &event, changes.tid);
 	edit_times(&edits, pk_lane_trace(source, mark->lane), &event, mark);
-	edit_ids(&edits, source, &event, unbind);
+	edit_ids(&edits, source, &event, changes);
 	if (pk_event_phase(&event) == 'M')
 		edit_sort_index(&edits, &event);
 	if (pk_env_has(plan->env, PK_MERGE_STRIP_ARGS) && pk_event_has(&event, PK_ARGS) &&

@@ -124,8 +124,7 @@ int pk_write(const struct pk_plan *plan, struct pk_output *output, struct pk_wri
 	if (r == 0)
 		r = pk_sink_finish(&writer.sink, err);
 	*written = (struct pk_written){ writer.sink.text_bytes, writer.sink.file_bytes };
-	if (format->free)
-		format->free(&writer);
+	format->free(&writer);
 	pk_sink_free(&writer.sink);
 	return r;
 }

@@ -3,8 +3,8 @@
 #include "libtrace/model/record.h"
 #include "libtrace/output/format.h"
 
-int pk_write_record(const struct pk_plan *plan, struct pk_buf *text, struct pk_sink *sink,
-		    struct pk_error *err)
+int pk_write_record(const struct pk_plan *plan, struct pk_span further_tracks, struct pk_buf *text,
+		    struct pk_sink *sink, struct pk_error *err)
 {
 	struct pk_buf pids = { 0 };
 	bool has_drift = false;
@@ -15,10 +15,12 @@ int pk_write_record(const struct pk_plan *plan, struct pk_buf *text, struct pk_s
 	pk_record_start(text, has_drift);
 	for (size_t i = 0; r == 0 && i < plan->included_count; i++) {
 		const struct pk_trace_plan *trace = plan->traces[i];
-		struct pk_record_entry entry = { trace->found, &trace->info,
+		struct pk_record_entry entry = { trace->found,
+						 &trace->info,
 						 .label_given = trace->label_given,
 						 .rank_is_from_path = trace->rank_is_from_path,
-						 .drift = trace->recorded_drift };
+						 .drift = trace->recorded_drift,
+						 .is_thinned = trace->is_thinned };
 
 		entry.is_cut = trace->kept.events < trace->found->seen.events ||
 			       pk_env_has(plan->env, PK_MERGE_STRIP_ARGS | PK_MERGE_STRIP_METADATA);
@@ -32,7 +34,7 @@ int pk_write_record(const struct pk_plan *plan, struct pk_buf *text, struct pk_s
 		if (r == 0 && sink)
 			r = pk_sink_spill(sink, err);
 	}
-	pk_record_end(text, plan->written, plan->written_count);
+	pk_record_end(text, plan->written, plan->written_count, further_tracks);
 	pk_buf_free(&pids);
 	return r;
 }

@@ -3,12 +3,12 @@
 #pragma once
 
 #include "libtrace/plan/plan.h"
+#include "libtrace/timeline/timeline.h"
 
 enum pk_keep_state {
 	PK_DROPPED,
 	PK_KEPT,
-	PK_KEPT_UNBOUND, /* without its bind_id, since the arrow's other end is gone */
-	PK_BANNED,	 /* dropped for good: nothing that it belongs to brings it back */
+	PK_KEPT_UNBOUND, /* a slice that loses any bind_id, since no other end of it is kept */
 };
 
 static inline size_t pk_kept_size(const struct pk_source_plan *source)
@@ -24,9 +24,7 @@ static inline enum pk_keep_state pk_keep_state_of(const struct pk_source_plan *s
 
 static inline bool pk_is_kept(const struct pk_source_plan *source, uint64_t mark)
 {
-	enum pk_keep_state state = pk_keep_state_of(source, mark);
-
-	return state == PK_KEPT || state == PK_KEPT_UNBOUND;
+	return pk_keep_state_of(source, mark) != PK_DROPPED;
 }
 
 static inline void pk_set_keep_state(struct pk_source_plan *source, uint64_t mark,
@@ -36,14 +34,9 @@ static inline void pk_set_keep_state(struct pk_source_plan *source, uint64_t mar
 		(uint8_t)((pk_keep_state_of(source, mark) ^ state) << mark % 4 * 2);
 }
 
-/* Keeps an event that is not banned. */
-static inline void pk_keep(struct pk_source_plan *source, uint64_t mark)
+static inline bool pk_joins_kept_slices(const struct pk_source_plan *source,
+					const struct pk_flow *flow)
 {
-	if (pk_keep_state_of(source, mark) != PK_BANNED)
-		pk_set_keep_state(source, mark, PK_KEPT);
-}
-
-static inline void pk_keep_all(struct pk_source_plan *source)
-{
-	memset(source->kept, PK_KEPT * 0x55, pk_kept_size(source));
+	return flow->from.slice != PK_NO_SLICE && flow->to.slice != PK_NO_SLICE &&
+	       pk_is_kept(source, flow->from.slice_mark) && pk_is_kept(source, flow->to.slice_mark);
 }

@@ -24,6 +24,11 @@ static int add(struct pk_names *set, uint32_t process, uint32_t number)
 	return pk_names_add(set, key, sizeof(key)) < 0 ? -ENOMEM : 0;
 }
 
+bool pk_has_tid(const struct pk_source_plan *source, uint32_t process, uint32_t tid)
+{
+	return holds(&source->tids, process, tid);
+}
+
 static bool reads_as_number(const char *key, uint64_t most, uint64_t *number)
 {
 	return pk_is_plain_number(pk_span_of(key), most, number);

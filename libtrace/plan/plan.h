@@ -17,7 +17,8 @@ struct pk_trace_plan {
 	struct pk_member_trace *in_job;
 	struct pk_drift recorded_drift; /* of every merge so far, once the origin is set */
 	struct pk_activity kept;
-	bool *kept_steps;      /* for each step, if a cut was made for a summary; else NULL */
+	bool is_thinned;       /* the cut leaves out slices for their kind or length */
+	bool *kept_steps;      /* for each step, if a cut was made; else NULL */
 	int64_t steps_before;  /* unnumbered ones, in the earlier files of its rank */
 	pk_wide correction;    /* what this merge adds to offset_ns */
 	struct pk_drift drift; /* which it adds as well */
@@ -101,6 +102,9 @@ void pk_extent_add(struct pk_extent *extent, const struct pk_trace_plan *trace,
 		   struct pk_interval time);
 struct pk_extent pk_plan_extent(const struct pk_plan *plan);
 int pk_plan_set_origin(struct pk_plan *plan, struct pk_error *err);
+
+/* numbering.c: whether a track of the source's process has that tid in the output. */
+bool pk_has_tid(const struct pk_source_plan *source, uint32_t process, uint32_t tid);
 
 /* missing.c: adds the first few absent ranks, as in "1, 4-6 and 9". */
 void pk_add_absent_ranks(const struct pk_absent_ranks *absent, struct pk_buf *text);

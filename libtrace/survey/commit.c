@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "libtrace/io/bounds.h"
-#include "libtrace/model/mark_packing.h"
 #include "libtrace/survey/collect.h"
 #include "libtrace/survey/pass.h"
 
@@ -12,7 +11,6 @@ static void add_tally(struct pk_lane *lane, const struct pk_lane_tally *tally)
 	pk_activity_add(&lane->seen, tally->seen);
 	lane->slices += tally->slices;
 	lane->end_of_zeros = PK_MAX(lane->end_of_zeros, tally->end_of_zeros);
-	lane->has_overlaps |= tally->has_overlaps;
 	lane->has_arrows |= tally->has_arrows;
 	lane->has_device_work |= tally->has_device_work;
 }
@@ -37,8 +35,7 @@ static int adopt_lanes(struct pk_source *source, const struct pk_batch *batch, u
 	return 0;
 }
 
-static int collect_notable(struct pk_survey *survey, struct pk_batch *batch, const uint32_t *lanes,
-			   struct pk_error *err)
+static int collect_notable(struct pk_survey *survey, struct pk_batch *batch, struct pk_error *err)
 {
 	const struct pk_env *env = survey->env;
 
@@ -52,7 +49,7 @@ static int collect_notable(struct pk_survey *survey, struct pk_batch *batch, con
 			continue;
 		if (mark->flags & PK_MARK_ABSORBED)
 			pk_survey_note_start_time(survey, &event);
-		if (pk_note_metadata(survey->source, lanes[mark->lane], &event) < 0)
+		if (pk_note_metadata(survey->source, mark->lane, &event) < 0)
 			return pk_fail_nomem(err);
 	}
 	return 0;
@@ -69,7 +66,8 @@ static int spool_block(struct pk_survey *survey, struct pk_batch *batch, struct 
 	if (r == 0 && batch->describes)
 		r = pk_commit_records(survey->env, source, &batch->describer, block, err);
 	if (r == 0)
-		r = pk_spool_write(survey->env->spool, batch->index.data, batch->index.len,
+		r = pk_spool_write(survey->env->spool, batch->marks,
+				   batch->mark_count * sizeof(*batch->marks) + block->mended_len,
 				   &block->index_offset, err);
 	if (r < 0)
 		return r;
@@ -78,16 +76,34 @@ static int spool_block(struct pk_survey *survey, struct pk_batch *batch, struct 
 	return 0;
 }
 
+/* Our own readers leave no overlaps, and protobuf gets a timeline in any case. */
+static int note_ranges(struct pk_survey *survey, struct pk_batch *batch, const uint32_t *lanes,
+		       struct pk_error *err)
+{
+	int r;
+
+	if (!survey->env->output || pk_writes_protobuf(survey->env) || survey->source->format)
+		return 0;
+	r = pk_overlaps_add(&survey->ranges, PK_FLOW_STARTS, &batch->flow_starts, err);
+	for (size_t i = 0; r == 0 && i < batch->lane_keys.count; i++)
+		r = pk_overlaps_add(&survey->ranges, lanes[i], &batch->tallies[i].ranges, err);
+	return r;
+}
+
 static int add_block(struct pk_survey *survey, struct pk_batch *batch, struct pk_error *err)
 {
 	uint32_t *lanes = calloc(batch->lane_keys.count + 1, sizeof(*lanes));
 	int r = lanes ? adopt_lanes(survey->source, batch, lanes, err) : pk_fail_nomem(err);
 
 	if (r == 0) {
-		pk_number_lanes(&batch->block, batch->index.data, lanes);
-		pk_survey_count_zeros(survey, batch, lanes);
-		r = collect_notable(survey, batch, lanes, err);
+		for (struct pk_mark *mark = batch->marks, *end = mark + batch->mark_count;
+		     mark < end; mark++)
+			mark->lane = lanes[mark->lane] & 0xffffff;
+		pk_survey_count_zeros(survey, batch);
+		r = collect_notable(survey, batch, err);
 	}
+	if (r == 0)
+		r = note_ranges(survey, batch, lanes, err);
 	free(lanes);
 	return r < 0 ? r : spool_block(survey, batch, err);
 }

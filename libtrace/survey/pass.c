@@ -74,6 +74,8 @@ static int finish_trace(struct pk_survey *survey, struct pk_error *err)
 	if (source->frames.size || source->frames.tail.len)
 		pk_buf_puts(&source->frames.tail, "}");
 	r = pk_spooled_finish(&source->frames, spool, err);
+	if (r == 0)
+		r = pk_overlaps_find(&survey->ranges, source, err);
 	/* A converted source has its traces from the emitter. */
 	if (r == 0 && !source->fingerprint)
 		r = pk_stream_fingerprint(&survey->reader.stream, &source->fingerprint, err);
@@ -206,7 +208,12 @@ static int read_source(struct pk_survey *survey, struct pk_error *err)
 int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigned threads,
 		     struct pk_error *err)
 {
-	struct pk_survey survey = { env, source, threads, .batch.env = env, .trace.rank = -1 };
+	struct pk_survey survey = { env,
+				    source,
+				    threads,
+				    .batch.env = env,
+				    .trace.rank = -1,
+				    .ranges = PK_OVERLAP_SORTER(env) };
 	int r = pk_survey_open(&survey, err);
 
 	if (r == 0)
@@ -217,6 +224,7 @@ int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigne
 					     !survey.reader.stream.inflater->is_past_first_member;
 	pk_reader_close(&survey.reader);
 	pk_batch_free(&survey.batch);
+	pk_sorter_free(&survey.ranges);
 	pk_spooled_free(&survey.metadata);
 	pk_buf_free(&survey.secret_keys);
 	return r;

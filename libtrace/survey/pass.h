@@ -37,7 +37,8 @@ struct pk_survey {
 	bool after_event, has_record;
 	size_t commas;
 	uint64_t zero_slices, zero_flow_ends;
-	size_t id_pages; /* that the meter was told of */
+	struct pk_sorter ranges; /* see overlaps.h */
+	size_t id_pages;	 /* that the meter was told of */
 
 	struct pk_spooled metadata;
 	struct pk_buf secret_keys; /* that were left out of it */
@@ -80,8 +81,7 @@ int pk_survey_commit(struct pk_survey *survey, struct pk_batch *batch, uint64_t 
 int pk_survey_count_ids(struct pk_survey *survey, struct pk_error *err);
 
 /* timeless.c: the first counts a batch's events at ts 0, and the last decides what they are. */
-void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batch,
-			   const uint32_t *lanes);
+void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batch);
 int pk_survey_settle_zeros(struct pk_survey *survey, struct pk_error *err);
 
 /* top_level.c: takes the time base that a metadata event may state. */

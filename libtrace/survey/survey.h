@@ -6,3 +6,5 @@
 
 /* Afterwards each source is a trace, lost or something else, and nothing changes it again. */
 int pk_survey(const struct pk_env *env, struct pk_sources *sources, struct pk_error *err);
+/* describe_late.c: writes the records of a source that was surveyed without them. */
+int pk_describe_late(const struct pk_env *env, struct pk_source *source, struct pk_error *err);

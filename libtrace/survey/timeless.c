@@ -8,8 +8,7 @@
 
 #include "libtrace/survey/pass.h"
 
-void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batch,
-			   const uint32_t *lanes)
+void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batch)
 {
 	if (!batch->zero_slices && !batch->zero_flow_ends)
 		return;
@@ -17,7 +16,7 @@ void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batc
 	survey->zero_flow_ends += batch->zero_flow_ends;
 	for (const struct pk_mark *mark = batch->marks; mark < batch->marks + batch->mark_count;
 	     mark++)
-		survey->source->lanes[lanes[mark->lane]].events_at_zero += pk_mark_is_at_zero(mark);
+		survey->source->lanes[mark->lane].events_at_zero += pk_mark_is_at_zero(mark);
 }
 
 static int keep_at_zero(struct pk_source *source)

@@ -4,6 +4,7 @@
 
 #include "common/parallel.h"
 #include "common/text.h"
+#include "libtrace/survey/survey.h"
 #include "libtrace/timeline/builder.h"
 
 static int describe_processes(struct pk_builder *builder, struct pk_error *err)
@@ -20,8 +21,15 @@ static int describe_processes(struct pk_builder *builder, struct pk_error *err)
 		builder->has_collectives_process[source->processes[i].trace_number] |=
 			builder->process_kinds[i] == PK_PROCESS_COLLECTIVES;
 	}
+	for (size_t i = 0; i < source->lane_keys.count; i++) {
+		struct pk_lane *first = &source->lanes[source->lanes[i].first_track];
+
+		first->has_arrows |= source->lanes[i].has_arrows;
+		first->has_device_work |= source->lanes[i].has_device_work;
+	}
 	for (size_t i = 0; i < source->lane_keys.count; i++)
-		source->lanes[i].is_device = pk_is_device_lane(source, &source->lanes[i]);
+		source->lanes[i].is_device =
+			pk_is_device_lane(source, &source->lanes[source->lanes[i].first_track]);
 	return 0;
 }
 
@@ -103,24 +111,30 @@ static int complete_steps(struct pk_builder *builder, struct pk_error *err)
 	return pk_complete_steps(builder->source) < 0 ? pk_fail_nomem(err) : 0;
 }
 
+static int list_work(struct pk_builder *builder, struct pk_error *err)
+{
+	return pk_finds_launches(builder->env) ? pk_list_work(builder, err) : 0;
+}
+
 static int finish_calls(struct pk_builder *builder, struct pk_error *err)
 {
 	return pk_calls_finish(&builder->source->calls, builder->env->spool, err);
 }
 
-int pk_build_timeline(const struct pk_env *env, struct pk_source *source, struct pk_error *err)
+static int build_timeline(const struct pk_env *env, struct pk_source *source, struct pk_error *err)
 {
 	static int (*const passes[])(struct pk_builder *, struct pk_error *) = {
 		describe_processes,   pk_gather_events, pk_pair_halves, open_reader,
 		pk_nest_slices,	      complete_steps,	find_devices,	pk_join_flows,
-		pk_join_correlations, pk_list_work,	finish_calls,
+		pk_join_correlations, list_work,	finish_calls,
 	};
 	struct pk_builder builder = {
 		env,
 		source,
+		pk_needs_whole_timeline(env) || source->is_tangled,
 		PK_ENTRY_SORTER(env, false),
 		PK_ENTRY_SORTER(env, true),
-		.flows.env = env,
+		.flows = { env, .extra = sizeof(struct pk_bound_end) - sizeof(struct pk_item) },
 		.correlations = { env, .longest_first = true },
 		.launches.env = env,
 		.work = { env, .longest_first = true },
@@ -143,6 +157,7 @@ int pk_build_timeline(const struct pk_env *env, struct pk_source *source, struct
 struct round {
 	const struct pk_env *env;
 	struct pk_sources *sources;
+	const struct pk_source *const *written;
 };
 
 static int build_one(void *context, size_t item, unsigned worker, struct pk_error *err)
@@ -151,7 +166,7 @@ static int build_one(void *context, size_t item, unsigned worker, struct pk_erro
 	struct pk_source *source = round->sources->list[item];
 
 	(void)worker;
-	return source->content == PK_CONTENT_TRACE ? pk_build_timeline(round->env, source, err) : 0;
+	return source->content == PK_CONTENT_TRACE ? build_timeline(round->env, source, err) : 0;
 }
 
 int pk_build_timelines(const struct pk_env *env, struct pk_sources *sources, struct pk_error *err)
@@ -164,5 +179,43 @@ int pk_build_timelines(const struct pk_env *env, struct pk_sources *sources, str
 		total += sources->list[i]->mark_count;
 	pk_env_restart_progress(env, total);
 	return pk_parallel_for(env->opts.threads, sources->count, build_one,
-			       &(struct round){ env, sources }, err);
+			       &(struct round){ env, sources, NULL }, err);
+}
+
+static int build_late(void *context, size_t item, unsigned worker, struct pk_error *err)
+{
+	const struct round *round = context;
+	struct pk_source *source = round->sources->list[round->written[item]->number];
+	int r = pk_needs_event_info(round->env) ? 0 : pk_describe_late(round->env, source, err);
+
+	(void)worker;
+	return r < 0 ? r : build_timeline(round->env, source, err);
+}
+
+int pk_build_late_timelines(const struct pk_env *env, struct pk_sources *sources,
+			    const struct pk_source *const *written, size_t count,
+			    struct pk_error *err)
+{
+	const struct pk_source **wanted;
+	size_t wanted_count = 0;
+	uint64_t total = 0;
+	int r;
+
+	if (pk_needs_timeline(env))
+		return 0;
+	wanted = calloc(count + 1, sizeof(struct pk_source *));
+	if (!wanted)
+		return pk_fail_nomem(err);
+	for (size_t i = 0; i < count; i++) {
+		if (!pk_needs_whole_timeline(env) && !written[i]->is_tangled)
+			continue;
+		wanted[wanted_count++] = written[i];
+		total += written[i]->mark_count;
+	}
+	/* Describing them late is one more pass. */
+	pk_env_restart_progress(env, pk_needs_event_info(env) ? total : 2 * total);
+	r = pk_parallel_for(env->opts.threads, wanted_count, build_late,
+			    &(struct round){ env, sources, wanted }, err);
+	free(wanted);
+	return r;
 }

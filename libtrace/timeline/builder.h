@@ -21,7 +21,8 @@ enum {
 	PK_ENTRY_PAIRED = 0x400,
 };
 
-/* An event on its way to its track. The item has the track as key, and the link as tag. */
+/* An event on its way to its track. The item has the track as key and as lane, and the link as tag.
+ */
 struct pk_entry {
 	struct pk_item item;
 	union {
@@ -37,6 +38,15 @@ struct pk_entry {
 			     .extra = sizeof(struct pk_entry) - sizeof(struct pk_item), \
 			     .longest_first = (by_length) })
 
+/* A flow's end with its slice. The item's key is the flow's id, and its tag the slice's mark. */
+struct pk_bound_end {
+	struct pk_item item; /* end is the slice's start, and lane its track */
+	uint64_t slice;
+};
+
+/* Keeps the keys of async spans apart from the numbers of tracks. */
+#define PK_ASYNC_ID (UINT64_C(1) << 63)
+
 /* Added to a mark while it is sorted, so that a kernel or a call lies inside a range of its times.
  */
 #define PK_INNERMOST (UINT64_C(1) << 62)
@@ -44,6 +54,7 @@ struct pk_entry {
 struct pk_builder {
 	const struct pk_env *env;
 	struct pk_source *source;
+	bool is_whole; /* it has every slice and flow, and not only those that analyses read */
 	struct pk_sorter halves;       /* begins and ends */
 	struct pk_sorter tracks;       /* slices and the ends of flows */
 	struct pk_sorter flows;	       /* their ends, by id; see attach() in flows.c */
@@ -56,6 +67,30 @@ struct pk_builder {
 		*launchers; /* for each track, one more than the process that its flows come from */
 	struct pk_timeline *timeline; /* once the slices are written */
 };
+
+static inline struct pk_slice pk_slice_of(const struct pk_entry *entry, uint64_t mark)
+{
+	const struct pk_item *item = &entry->item;
+
+	return (struct pk_slice){
+		.time = { item->time, item->end },
+		.mark = mark,
+		.end_mark = entry->end_mark,
+		.name = entry->name,
+		.category = entry->category,
+		.detail = entry->detail,
+		.track = item->lane & 0xffffff,
+		.flags = (item->flags & (PK_SLICE_UNWANTED | PK_SLICE_CORRELATED)) |
+			 (item->flags & PK_ENTRY_PAIRED ? PK_SLICE_PAIRED : 0),
+		.is = entry->is,
+	};
+}
+
+/* A cut by time or by kind needs no launches, and neither does the layout of JSON. */
+static inline bool pk_finds_launches(const struct pk_env *env)
+{
+	return pk_needs_timeline(env) || pk_writes_protobuf(env);
+}
 
 static inline struct pk_process *pk_process_of(const struct pk_source *source, uint32_t track)
 {
@@ -70,7 +105,9 @@ static inline struct pk_trace *pk_trace_of(const struct pk_source *source, uint3
 /* gather.c: fills halves and tracks, and writes the details and the texts. */
 int pk_gather_events(struct pk_builder *builder, struct pk_error *err);
 int pk_add_to_track(struct pk_builder *builder, struct pk_entry *slice, struct pk_error *err);
-/* halves.c: adds each begin, with its end, to the tracks. */
+/* halves.c: adds each begin, with its end, to the tracks or to the async spans. */
+int pk_add_async_span(struct pk_builder *builder, const struct pk_entry *span, uint64_t name_hash,
+		      uint32_t end_track, struct pk_error *err);
 int pk_pair_halves(struct pk_builder *builder, struct pk_error *err);
 /* nesting.c: writes the slices, and fills flows and correlations. */
 int pk_nest_slices(struct pk_builder *builder, struct pk_error *err);

@@ -7,22 +7,24 @@
 
 #include "libtrace/timeline/builder.h"
 
-/* The end's tag, end and lane become its slice's id, start and track. */
 static int attach(struct pk_builder *builder, const struct pk_item *end,
 		  const struct pk_item *slice, struct pk_error *err)
 {
-	const struct pk_item attached = {
-		.key = end->tag,
-		.time = end->time,
-		.mark = end->mark,
-		.end = slice ? slice->time : end->time,
-		.tag = slice ? slice->lane : PK_NO_SLICE,
-		.lane = (uint32_t)end->key,
-		.precedence = !(end->flags & PK_EVENT_STARTS_FLOW),
-		.flags = end->flags,
+	const struct pk_bound_end bound = {
+		{
+			.key = end->tag,
+			.time = end->time,
+			.mark = end->mark,
+			.end = slice ? slice->time : end->time,
+			.tag = slice ? slice->mark : PK_NO_MARK,
+			.lane = (uint32_t)end->key,
+			.precedence = !(end->flags & PK_EVENT_STARTS_FLOW),
+			.flags = end->flags,
+		},
+		slice ? slice->lane : PK_NO_SLICE,
 	};
 
-	return pk_sorter_add(&builder->flows, &attached, err);
+	return pk_sorter_add(&builder->flows, &bound.item, err);
 }
 
 /* A slice that a later one outlasts is never innermost again, so only true nesting takes room. */
@@ -80,79 +82,120 @@ void pk_flow_binder_reset(struct pk_flow_binder *binder)
 }
 
 /* Whichever way it points, a flow between the host and a device tells of a launch. */
-static int note_launch(struct pk_builder *builder, const struct pk_item *host,
-		       const struct pk_item *work, struct pk_error *err)
+static int note_launch(struct pk_builder *builder, const struct pk_bound_end *host,
+		       const struct pk_bound_end *work, struct pk_error *err)
 {
-	const struct pk_lane *lanes = builder->source->lanes;
+	const struct pk_lane *from = &builder->source->lanes[host->item.lane];
+	const struct pk_item launch = { work->slice, host->item.time, host->slice,
+					.end = host->item.time };
 
-	if (lanes[host->lane].is_device || !lanes[work->lane].is_device ||
-	    host->tag == PK_NO_SLICE || work->tag == PK_NO_SLICE || lanes[host->lane].is_timeless)
+	if (from->is_device || !builder->source->lanes[work->item.lane].is_device ||
+	    host->slice == PK_NO_SLICE || work->slice == PK_NO_SLICE || from->is_timeless)
 		return 0;
-	builder->launchers[work->lane] = lanes[host->lane].process + 1;
-	return pk_sorter_add(
-		&builder->launches,
-		&(struct pk_item){ work->tag, host->time, host->tag, .end = host->time }, err);
+	builder->launchers[work->item.lane] = from->process + 1;
+	return pk_sorter_add(&builder->launches, &launch, err);
 }
 
-static int join(struct pk_builder *builder, struct pk_item *start, const struct pk_item *end,
+/* One flow, as far as it has come. */
+struct chain {
+	struct pk_bound_end last;
+	uint64_t reused_by;
+};
+
+static struct pk_flow_end end_of(const struct pk_bound_end *end)
+{
+	return (struct pk_flow_end){ end->item.mark, end->item.tag, end->item.end,
+				     (pk_slice_id)end->slice, end->item.lane };
+}
+
+static int write_part(struct pk_builder *builder, const struct chain *chain,
+		      const struct pk_bound_end *end, struct pk_error *err)
+{
+	const struct pk_item *start = &chain->last.item;
+	const struct pk_flow flow = {
+		end_of(&chain->last),
+		end_of(end),
+		start->time,
+		chain->reused_by,
+		((start->flags | end->item.flags) & (PK_FLOW_UNWANTED | PK_FLOW_BY_BIND_ID)) |
+			(start->flags & PK_ENTRY_GOES_ON ? PK_FLOW_CONTINUES : 0),
+	};
+
+	return builder->is_whole ? pk_row_table_add(&builder->source->timeline.flows,
+						    builder->env->spool, &flow, sizeof(flow), err)
+				 : 0;
+}
+
+static int join(struct pk_builder *builder, struct chain *chain, const struct pk_bound_end *end,
 		struct pk_error *err)
 {
-	const struct pk_flow flow = { (pk_slice_id)start->tag, (pk_slice_id)end->tag, start->mark,
-				      end->mark };
-	int r = note_launch(builder, start, end, err);
+	int r = write_part(builder, chain, end, err);
 
-	if (r == 0)
-		r = note_launch(builder, end, start, err);
-	if (r == 0 && pk_needs_whole_timeline(builder->env))
-		r = pk_row_table_add(&builder->source->timeline.flows, builder->env->spool, &flow,
-				     sizeof(flow), err);
-	if ((end->flags & PK_ENTRY_GOES_ON) && end->tag != PK_NO_SLICE)
-		*start = *end;
+	if (r == 0 && pk_finds_launches(builder->env)) {
+		r = note_launch(builder, &chain->last, end, err);
+		if (r == 0)
+			r = note_launch(builder, end, &chain->last, err);
+	}
+	if ((end->item.flags & PK_ENTRY_GOES_ON) && end->slice != PK_NO_SLICE)
+		chain->last = *end;
 	return r;
 }
 
-/* Where an id is used again, ends answer starts in turn. */
+/* The flows of one id. Where it is used again, ends answer starts in turn. */
 struct chains {
 	struct pk_builder *builder;
-	struct pk_items starts; /* of one id */
-	size_t answered;
-	struct pk_item early; /* the last end that came before any start of its id */
+	uint64_t id;
+	struct chain *list;
+	size_t count, capacity, answered;
+	struct pk_bound_end early; /* the last end that came before any start */
 	bool has_early;
 };
 
 /* Where a device's clock is behind the host's, a flow points back in time. */
 static int finish_id(struct chains *chains, struct pk_error *err)
 {
-	struct pk_item *start = chains->starts.list;
-	bool is_backward = chains->starts.count && !chains->answered && chains->has_early &&
-			   chains->early.key == start->key;
+	bool is_backward = chains->count && !chains->answered && chains->has_early;
 
-	chains->starts.count = chains->answered = 0;
+	chains->count = chains->answered = 0;
 	chains->has_early = false;
-	return is_backward ? join(chains->builder, start, &chains->early, err) : 0;
+	return is_backward ? join(chains->builder, chains->list, &chains->early, err) : 0;
 }
 
-static int take_end(void *context, const struct pk_item *end, struct pk_error *err)
+static int start_chain(struct chains *chains, const struct pk_bound_end *start,
+		       struct pk_error *err)
 {
-	struct chains *chains = context;
-	struct pk_items *starts = &chains->starts;
-	bool is_start = end->flags & PK_EVENT_STARTS_FLOW;
-	int r = 0;
+	static const struct pk_bound_end none = { .item.mark = PK_NO_MARK, .slice = PK_NO_SLICE };
+	const struct chain chain = { *start, chains->count ? start->item.mark : PK_NO_MARK };
 
-	if (starts->count &&
-	    (starts->list->key != end->key || (is_start && chains->answered == starts->count)))
-		r = finish_id(chains, err);
+	if (chains->count && chains->answered == chains->count) {
+		chains->count = chains->answered = 0;
+		chains->has_early = false;
+	}
+	if (chains->count == chains->capacity &&
+	    PK_GROW(chains->list, chains->capacity, chains->count + 1) < 0)
+		return pk_fail_nomem(err);
+	chains->list[chains->count++] = chain;
+	return chain.reused_by == PK_NO_MARK ? 0 : write_part(chains->builder, &chain, &none, err);
+}
+
+static int take_end(void *context, const struct pk_item *item, struct pk_error *err)
+{
+	const struct pk_bound_end *end = (const struct pk_bound_end *)item;
+	struct chains *chains = context;
+	int r = item->key == chains->id ? 0 : finish_id(chains, err);
+
 	if (r < 0)
 		return r;
-	if (is_start)
-		return pk_items_push(starts, end, err);
-	if (!starts->count) {
+	chains->id = item->key;
+	if (item->flags & PK_EVENT_STARTS_FLOW)
+		return start_chain(chains, end, err);
+	if (!chains->count) {
 		chains->early = *end;
 		chains->has_early = true;
 		return 0;
 	}
-	chains->answered += chains->answered < starts->count;
-	return join(chains->builder, &starts->list[chains->answered - 1], end, err);
+	chains->answered += chains->answered < chains->count;
+	return join(chains->builder, &chains->list[chains->answered - 1], end, err);
 }
 
 int pk_join_flows(struct pk_builder *builder, struct pk_error *err)
@@ -162,7 +205,7 @@ int pk_join_flows(struct pk_builder *builder, struct pk_error *err)
 
 	if (r == 0)
 		r = finish_id(&chains, err);
-	free(chains.starts.list);
+	free(chains.list);
 	pk_sorter_free(&builder->flows);
 	return r < 0 ? r
 		     : pk_spooled_finish(&builder->source->timeline.flows.bytes,

@@ -21,20 +21,22 @@ struct gathering {
 	uint32_t *numbers; /* among texts, for each of the block's */
 	size_t number_capacity;
 	uint32_t wanted_kinds;
-	bool wants_all_flows;
 	struct pk_item last_slice;
 	uint64_t next_to_it; /* the mark that would follow it, or one of its flows */
 };
 
-static uint32_t kinds_wanted(const struct pk_env *env, const struct pk_source *source)
+static uint32_t kinds_wanted(const struct pk_builder *builder)
 {
-	if (pk_needs_whole_timeline(env) || pk_sums_up(env))
+	const struct pk_env *env = builder->env;
+
+	if (builder->is_whole || pk_sums_up(env))
 		return UINT32_MAX;
 	if (!pk_matches_calls(env) && !env->opts.each_kernel)
 		return 1U << PK_STEP_MARKER;
 	/* Where a runtime's calls launch all work, the rest of the host only explains a delay. */
-	return source->has_kernel ? ~(1U << PK_OPERATOR | 1U << PK_PYTHON | 1U << PK_MEMORY_SAMPLE)
-				  : UINT32_MAX;
+	return builder->source->has_kernel
+		       ? ~(1U << PK_OPERATOR | 1U << PK_PYTHON | 1U << PK_MEMORY_SAMPLE)
+		       : UINT32_MAX;
 }
 
 /*
@@ -86,7 +88,7 @@ int pk_add_to_track(struct pk_builder *builder, struct pk_entry *slice, struct p
 
 /*
  * Kineto and our own readers write a flow's end right after its slice, which tells apart slices
- * that start together. Kineto's only repeats the slice's correlation.
+ * that start together. Kineto's only repeats the slice's correlation, so analyses can do without.
  */
 static int gather_flow(struct gathering *all, struct pk_entry *end,
 		       const struct pk_event_info *info, struct pk_error *err)
@@ -101,14 +103,14 @@ static int gather_flow(struct gathering *all, struct pk_entry *end,
 	item->kind = PK_ENTRY_FLOW;
 	item->flags |= info->phase == 't' ? PK_ENTRY_GOES_ON : 0;
 	item->precedence = item->flags & PK_EVENT_TO_NEXT ? BEFORE_SLICES : AFTER_SLICES;
-	if (repeats || (is_next && all->builder->source->format)) {
+	if (is_next) {
 		all->next_to_it++;
 		item->flags |= PK_ENTRY_ATTACHED;
 		item->precedence = AS_SLICES;
 		item->end = slice->end;
 		item->mark |= slice->mark & PK_INNERMOST;
 	}
-	return repeats && !all->wants_all_flows && !all->builder->source->format
+	return repeats && !all->builder->is_whole && !all->builder->source->format
 		       ? 0
 		       : pk_sorter_add(&all->builder->tracks, item, err);
 }
@@ -129,31 +131,52 @@ static int gather_slice(struct gathering *all, struct pk_entry *slice, int64_t d
 	return r;
 }
 
+static int gather_half(struct pk_builder *builder, struct pk_entry *half,
+		       const struct pk_event_info *info, struct pk_error *err)
+{
+	half->item.kind = pk_phase_is(info->phase, PK_PHASE_BEGIN) ? PK_ENTRY_BEGIN : PK_ENTRY_END;
+	half->name_hash = info->name_hash;
+	return pk_sorter_add(&builder->halves, &half->item, err);
+}
+
+static int gather_async(struct pk_builder *builder, struct pk_entry *entry,
+			const struct pk_event_info *info, struct pk_error *err)
+{
+	if (pk_phase_is(info->phase, PK_PHASE_END) && (info->is.traits & PK_IS_ANCHOR))
+		note_anchor(builder, &entry->item);
+	if (!builder->is_whole)
+		return 0;
+	entry->item.key = info->link | PK_ASYNC_ID;
+	if (pk_phase_is(info->phase, PK_PHASE_BEGIN | PK_PHASE_END))
+		return gather_half(builder, entry, info, err);
+	/* An instant's record has no hash of its name. */
+	entry->end_mark = PK_NO_MARK;
+	return pk_add_async_span(builder, entry, info->link, entry->item.lane, err);
+}
+
 static int gather_event(struct gathering *all, size_t index, uint32_t detail, struct pk_error *err)
 {
 	const struct pk_mark *mark = &all->events.marks[index];
 	const struct pk_event_info *info = &all->events.records[index];
+	uint32_t track = all->builder->source->lanes[mark->lane].first_track;
 	struct pk_entry entry = {
-		.item = { mark->lane, mark->ts, all->events.block->first_mark + index, mark->ts,
-			  info->link, .flags = info->flags },
+		.item = { track, mark->ts, all->events.block->first_mark + index, mark->ts,
+			  info->link, track, .flags = info->flags },
 		.name = all->numbers[info->name],
 		.category = all->numbers[info->category],
 		.detail = detail,
-		.is = class_on_track(all->builder, mark->lane, info->is),
+		.is = class_on_track(all->builder, track, info->is),
 	};
 
 	if (pk_phase_is(info->phase, PK_PHASE_SLICE))
 		return gather_slice(all, &entry, info->phase == 'X' ? info->duration : 0, err);
 	if (pk_phase_is(info->phase, PK_PHASE_FLOW))
 		return all->wanted_kinds >> PK_KERNEL & 1 ? gather_flow(all, &entry, info, err) : 0;
-	if (info->phase == 'B' || info->phase == 'E') {
-		entry.item.kind = info->phase == 'B' ? PK_ENTRY_BEGIN : PK_ENTRY_END;
-		entry.name_hash = info->name_hash;
-		return pk_sorter_add(&all->builder->halves, &entry.item, err);
-	}
-	if (pk_phase_is(info->phase, PK_PHASE_END) && (info->is.traits & PK_IS_ANCHOR))
-		note_anchor(all->builder, &entry.item);
-	return 0;
+	if (pk_phase_is(info->phase, PK_PHASE_ASYNC))
+		return gather_async(all->builder, &entry, info, err);
+	return info->phase == 'B' || info->phase == 'E'
+		       ? gather_half(all->builder, &entry, info, err)
+		       : 0;
 }
 
 static int number_texts(struct gathering *all)
@@ -220,9 +243,7 @@ static int write_texts(struct gathering *all, struct pk_error *err)
 
 int pk_gather_events(struct pk_builder *builder, struct pk_error *err)
 {
-	struct gathering all = { builder,
-				 .wanted_kinds = kinds_wanted(builder->env, builder->source),
-				 .wants_all_flows = pk_needs_whole_timeline(builder->env),
+	struct gathering all = { builder, .wanted_kinds = kinds_wanted(builder),
 				 .next_to_it = PK_NO_MARK };
 	int r = pk_names_add(&all.texts, "", 0) < 0 ? pk_fail_nomem(err) : 0;
 

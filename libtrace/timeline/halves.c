@@ -9,19 +9,36 @@
 
 struct pairing {
 	struct pk_builder *builder;
-	struct pk_entry *open; /* the begins of one track, innermost last */
+	struct pk_entry *open; /* the begins of one track or async id, innermost last */
 	size_t count, capacity;
 };
+
+int pk_add_async_span(struct pk_builder *builder, const struct pk_entry *span, uint64_t name_hash,
+		      uint32_t end_track, struct pk_error *err)
+{
+	struct pk_async_span row;
+
+	memset(&row, 0, sizeof(row));
+	row.slice = pk_slice_of(span, span->item.mark);
+	row.id = span->item.tag;
+	row.name_hash = name_hash;
+	row.end_track = end_track;
+	return pk_row_table_add(&builder->source->timeline.async_spans, builder->env->spool, &row,
+				sizeof(row), err);
+}
 
 static int add_pair(const struct pairing *pairing, struct pk_entry slice, const struct pk_item *end,
 		    struct pk_error *err)
 {
-	const struct pk_trace *trace =
-		pk_trace_of(pairing->builder->source, (uint32_t)slice.item.key);
+	const struct pk_trace *trace = pk_trace_of(pairing->builder->source, slice.item.lane);
+	uint64_t name_hash = slice.name_hash;
 
 	slice.item.end = end ? end->time : PK_MAX(trace->seen.time.end, slice.item.time);
 	slice.item.flags |= PK_ENTRY_PAIRED;
 	slice.end_mark = end ? end->mark : PK_NO_MARK;
+	if (slice.item.key & PK_ASYNC_ID)
+		return pk_add_async_span(pairing->builder, &slice, name_hash,
+					 end ? end->lane : slice.item.lane, err);
 	return pk_add_to_track(pairing->builder, &slice, err);
 }
 
@@ -81,5 +98,7 @@ int pk_pair_halves(struct pk_builder *builder, struct pk_error *err)
 		r = add_unfinished(&pairing, err);
 	free(pairing.open);
 	pk_sorter_free(&builder->halves);
-	return r;
+	return r < 0 ? r
+		     : pk_spooled_finish(&builder->source->timeline.async_spans.bytes,
+					 builder->env->spool, err);
 }

@@ -108,9 +108,10 @@ static int link_slice(struct nesting *nesting, struct pk_item item, const struct
 	const struct pk_lane *lane = &builder->source->lanes[slice->track];
 	int r = 0;
 
-	if ((item.flags & PK_EVENT_CORRELATED) && !lane->is_timeless)
+	if ((item.flags & PK_EVENT_CORRELATED) && !lane->is_timeless &&
+	    pk_finds_launches(builder->env))
 		r = add_correlated(builder, &item, id, slice->is.kind, err);
-	if (r == 0 && slice->is.kind == PK_STEP_MARKER)
+	if (r == 0 && slice->is.kind == PK_STEP_MARKER && pk_needs_timeline(builder->env))
 		r = add_marker(builder, slice, err);
 	if (r == 0 && slice->is.kind == PK_COLLECTIVE && !lane->is_device)
 		r = pk_add_call(builder, slice, id, NULL, err);
@@ -126,18 +127,7 @@ static int write_slice(struct nesting *nesting, const struct pk_item *item,
 	struct pk_source *source = nesting->builder->source;
 	struct pk_lane *lane = &source->lanes[item->key];
 	pk_slice_id id = (pk_slice_id)source->timeline.slices.count;
-	struct pk_slice slice = {
-		.time = { item->time, item->end },
-		.mark = item->mark,
-		.end_mark = entry->end_mark,
-		.name = entry->name,
-		.category = entry->category,
-		.detail = entry->detail,
-		.track = item->key & 0xffffff,
-		.flags = (item->flags & (PK_SLICE_UNWANTED | PK_SLICE_CORRELATED)) |
-			 (item->flags & PK_ENTRY_PAIRED ? PK_SLICE_PAIRED : 0),
-		.is = entry->is,
-	};
+	struct pk_slice slice = pk_slice_of(entry, item->mark);
 	int r;
 
 	if (id == PK_NO_SLICE)

@@ -41,6 +41,8 @@ int pk_timeline_open(const struct pk_env *env, const struct pk_source *source,
 		.slices = { &tables->slices, env->spool, sizeof(struct pk_slice) },
 		.work = { &tables->work, env->spool, sizeof(struct pk_work) },
 		.flows = { &tables->flows, env->spool, sizeof(struct pk_flow) },
+		.async_spans = { &tables->async_spans, env->spool,
+				 .row_size = sizeof(struct pk_async_span) },
 		.details = { &tables->details, env->spool, sizeof(struct pk_detail) },
 	};
 	r = load_texts(env, timeline, err);
@@ -58,6 +60,7 @@ void pk_timeline_close(struct pk_timeline *timeline)
 	pk_row_cache_free(&timeline->slices);
 	pk_row_cache_free(&timeline->work);
 	pk_row_cache_free(&timeline->flows);
+	pk_row_cache_free(&timeline->async_spans);
 	pk_row_cache_free(&timeline->details);
 	pk_buf_free(&timeline->text);
 	free(timeline->texts);

@@ -13,7 +13,8 @@
 
 /*
  * A complete event, an instant, or a begin with its end. The table has each track's slices
- * together, by start and then the longer first. Async spans are not among them.
+ * together, by start and then the longer first. Async spans are not among them. A further track's
+ * slices are on its first track.
  */
 struct pk_slice {
 	struct pk_interval time; /* a begin without an end lasts until its trace ends */
@@ -47,20 +48,63 @@ struct pk_work {
 	bool has_flow; /* a flow tells of its launch, and not only a correlation */
 };
 
-/* A flow with steps has a row for each part. Only pk_needs_whole_timeline() has them. */
-struct pk_flow {
-	pk_slice_id from, to;	       /* either may be PK_NO_SLICE */
-	uint64_t start_mark, end_mark; /* of the two flow events, or of slices with a bind_id */
+/* These two tables are in a whole timeline only. */
+struct pk_async_span {
+	struct pk_slice slice; /* has no parent, op or frame */
+	uint64_t id, name_hash;
+	uint32_t end_track;
 };
 
-/* build.c: the first does it for all traces side by side, if pk_needs_timeline(). */
+struct pk_flow_end {
+	uint64_t mark; /* of the flow event, or of a slice with a bind_id */
+	uint64_t slice_mark;
+	int64_t slice_start;
+	pk_slice_id slice; /* the last two are valid unless this is PK_NO_SLICE */
+	uint32_t track;
+};
+
+/*
+ * A flow with steps has a row for each part, in order. A start whose id was used before also has a
+ * row to itself, whose "to" has neither a mark nor a slice.
+ */
+struct pk_flow {
+	struct pk_flow_end from, to;
+	int64_t start_time;
+	uint64_t reused_by; /* the mark of its first event if its id was used before; or PK_NO_MARK
+			     */
+	uint64_t flags;
+};
+
+enum {
+	PK_FLOW_UNWANTED = PK_EVENT_UNWANTED,
+	PK_FLOW_BY_BIND_ID = PK_EVENT_BIND_ID,
+	PK_FLOW_CONTINUES = 2, /* it starts where the part before it ended */
+};
+
+static inline bool pk_never_ends(const struct pk_slice *slice)
+{
+	return (slice->flags & PK_SLICE_PAIRED) && slice->end_mark == PK_NO_MARK;
+}
+
+/* A viewer lets a begin without an end last for ever. */
+static inline struct pk_interval pk_shown_time(const struct pk_slice *slice)
+{
+	return (struct pk_interval){ slice->time.start,
+				     pk_never_ends(slice) ? INT64_MAX : slice->time.end };
+}
+
+/* build.c: for all traces side by side, if pk_needs_timeline(). */
 int pk_build_timelines(const struct pk_env *env, struct pk_sources *sources, struct pk_error *err);
-int pk_build_timeline(const struct pk_env *env, struct pk_source *source, struct pk_error *err);
+/* Otherwise only a cut or a writer can need one, so those wait until it is known what is written.
+ */
+int pk_build_late_timelines(const struct pk_env *env, struct pk_sources *sources,
+			    const struct pk_source *const *written, size_t count,
+			    struct pk_error *err);
 
 /* Reads one source's timeline. Each thread needs its own. Rows that lie close come cheaply. */
 struct pk_timeline {
 	const struct pk_source *source;
-	struct pk_row_cache slices, work, flows, details;
+	struct pk_row_cache slices, work, flows, async_spans, details;
 	struct pk_buf text;
 	const char **texts;
 	size_t text_count;
@@ -87,6 +131,12 @@ static inline int pk_timeline_flow(struct pk_timeline *timeline, uint64_t row, s
 				   struct pk_error *err)
 {
 	return pk_row_cache_get(&timeline->flows, row, flow, sizeof(*flow), err);
+}
+
+static inline int pk_timeline_async_span(struct pk_timeline *timeline, uint64_t row,
+					 struct pk_async_span *span, struct pk_error *err)
+{
+	return pk_row_cache_get(&timeline->async_spans, row, span, sizeof(*span), err);
 }
 
 /* Gives PK_NO_DETAIL for the number 0. */

@@ -4,9 +4,9 @@ import random
 from traces import MergeTest, event, load, metadata, span
 
 
-def arrow(id, start, end, end_tid=20):
-    return [event("s", start, id=id, name="arrow", cat="flow"),
-            event("f", end, tid=end_tid, id=id, name="arrow", cat="flow", bp="e")]
+def flow(id, start, end, end_tid=20):
+    return [event("s", start, id=id, name="flow", cat="flow"),
+            event("f", end, tid=end_tid, id=id, name="flow", cat="flow", bp="e")]
 
 
 class Windows(MergeTest):
@@ -44,32 +44,25 @@ class Windows(MergeTest):
                            event("e", 30, pid=1, **local), event("e", 150, pid=2, **local)])
         self.assertEqual([merged.absolute_ns(e) for e in merged.events], [20000, 150000])
 
-    def test_an_arrow_and_its_slices_at_one_time_may_come_in_any_order(self):
+    def test_a_flow_and_its_slices_at_one_time_may_come_in_any_order(self):
         slices = [span("launch", 110, 5), span("kernel", 110, 5, tid=20)]
-        start, finish = arrow(1, 110, 110)
+        start, finish = flow(1, 110, 110)
         to_next = {key: value for key, value in finish.items() if key != "bp"}
         for end in (finish, to_next):
             for events in (slices + [start, end], slices + [end, start], [end, start] + slices):
                 with self.subTest(events=events):
                     self.assertEqual(sorted(self.cut(events).column("ph")), ["X", "X", "f", "s"])
 
-    def test_an_arrow_written_before_its_slice_also_needs_the_previous_one(self):
-        # Old releases of Perfetto bind such an end to the slice that started before.
-        launch, ends = [span("launch", 110, 5)], arrow(1, 110, 120)
-        others = [span("previous", 10, 5), span("kernel", 120, 5, tid=20)]
-        self.assertIn("arrow", self.cut(others + launch + ends).names)
-        self.assertNotIn("arrow", self.cut(others + ends + launch).names)
-
-    def test_an_arrow_stays_only_with_both_its_slices(self):
+    def test_a_flow_stays_only_with_both_its_slices(self):
         merged = self.cut([span("launch 1", 110, 5), span("kernel 1", 120, 5, tid=20),
                            span("launch 2", 130, 5), span("kernel 2", 300, 5, tid=20),
-                           *arrow(1, 110, 120), *arrow(2, 130, 300)])
-        self.assertEqual(merged.names, ["launch 1", "kernel 1", "launch 2", "arrow", "arrow"])
+                           *flow(1, 110, 120), *flow(2, 130, 300)])
+        self.assertEqual(merged.names, ["launch 1", "kernel 1", "launch 2", "flow", "flow"])
         self.assertEqual(merged.column("ts")[3:], [0, 10])
 
-    def test_an_arrow_does_not_move_to_the_slice_around_its_own(self):
+    def test_a_flow_does_not_move_to_the_slice_around_its_own(self):
         events = [span("op", 100, 50), span("launch", 110, 5, cat="runtime,x"),
-                  span("kernel", 120, 5, tid=20), *arrow(1, 110, 120)]
+                  span("kernel", 120, 5, tid=20), *flow(1, 110, 120)]
         self.assertEqual(self.cut(events, "--drop-cat", "y,runtime").names,
                          ["origin", "op", "kernel"])
 
@@ -84,8 +77,8 @@ class Windows(MergeTest):
         merged = self.cut([span("ProfilerStep#1", 100, 100), span("ProfilerStep#2", 200, 100),
                            span("launch 1", 190, 5), span("kernel 1", 250, 5, tid=20),
                            span("launch 2", 210, 5), span("kernel 2", 260, 5, tid=20),
-                           *arrow(1, 190, 250), *arrow(2, 210, 260)], "--step", 1)
-        self.assertEqual(merged.names, ["ProfilerStep#1", "launch 1", "kernel 1", "arrow", "arrow"])
+                           *flow(1, 190, 250), *flow(2, 210, 260)], "--step", 1)
+        self.assertEqual(merged.names, ["ProfilerStep#1", "launch 1", "kernel 1", "flow", "flow"])
         self.assertIn("no step 3; the inputs have 1-2", self.refusal("in.json", "--step", 3))
 
     def test_a_step_is_the_host_s_and_not_its_copy_on_the_gpu(self):

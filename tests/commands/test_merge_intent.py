@@ -13,7 +13,7 @@ JOB = [
     metadata("process_name", 2, name="loader"), metadata("thread_name", 2, 10, name="reader"),
     metadata("thread_name", 0, 7, name="stream"), metadata("thread_name", 0, 8, name="comm"),
     span("ProfilerStep#1", 0, 900), span("op", 10, 100), span("launch", 20, 5),
-    event("s", 20, id=1, name="arrow"), event("f", 200, id=1, name="arrow", bp="e", **GPU),
+    event("s", 20, id=1, name="flow"), event("f", 200, id=1, name="flow", bp="e", **GPU),
     span("gemm", 200, 50, cat="kernel", **GPU),
     span("ncclDevKernel_AllReduce", 300, 2, cat="kernel", pid=0, tid=8),
     event("C", 5, name="memory", pid=0, tid=0, args={"bytes": 1}),
@@ -35,7 +35,7 @@ class IntentTest(MergeTest):
 
 
 class SidesAndProcesses(IntentTest):
-    def test_the_device_comes_with_the_steps_and_no_emptied_lane(self):
+    def test_the_device_comes_with_the_steps_and_no_emptied_track(self):
         merged = self.cut(JOB, "--only", "device")
         self.assert_keeps(merged, *LANDMARKS, "gemm", "memory")
         self.assertEqual(len(merged.processes), 2)
@@ -90,9 +90,9 @@ class SidesAndProcesses(IntentTest):
 
 
 class Durations(IntentTest):
-    def test_an_arrow_stays_only_with_both_its_slices(self):
+    def test_a_flow_stays_only_with_both_its_slices(self):
         rest = (*LANDMARKS, "op", "gemm", "read", "memory")
-        self.assert_keeps(self.cut(JOB, "--min-dur", "5us"), *rest, "launch", "arrow", "arrow")
+        self.assert_keeps(self.cut(JOB, "--min-dur", "5us"), *rest, "launch", "flow", "flow")
         self.assert_keeps(self.cut(JOB, "--min-dur", "5001ns"), *rest)
 
     def test_pairs_are_judged_whole(self):
@@ -104,7 +104,7 @@ class Durations(IntentTest):
         self.assert_keeps(self.cut(events, "--min-dur", "10us"), "open", "long", "long")
 
     def test_only_true_collectives_and_named_markers_are_spared(self):
-        spared = ["MPI_Allreduce", "MPI_Bcast", "Default/AllReduce-op3", "my_sync", "epoch"]
+        spared = ["MPI_Allreduce", "MPI_Bcast", "gloo:all_reduce", "my_sync", "epoch"]
         events = [span(name, 10 * n, 1) for n, name in
                   enumerate([*spared, "MPI_Comm_rank", "Default/ReduceSum-op4"])]
         self.assert_keeps(self.cut(events, "--min-dur", "1s", "--collective", "my_*",

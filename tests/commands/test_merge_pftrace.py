@@ -32,22 +32,22 @@ class ProtobufTest(MergeTest):
         return self.write_protobuf(self.trace("in.json", list(events)), *options)
 
 
-class Lanes(ProtobufTest):
-    def test_overlapping_kernels_share_a_lane_and_none_is_inside_another(self):
+class Tracks(ProtobufTest):
+    def test_overlapping_kernels_share_a_track_and_none_is_inside_another(self):
         drawn = self.drawn(kernel("long", 0, 50), kernel("inside", 10, 5), kernel("late", 40, 20),
                            span("range", 0, 50, pid=0, tid=7),
                            metadata("thread_name", 0, 7, name="stream"))
         self.assertEqual({s.name: (s.start, s.end, s.parent) for s in drawn.slices},
                          {"range": (0, 50000, None), "long": (0, 50000, "range"),
                           "inside": (10000, 15000, None), "late": (40000, 60000, None)})
-        self.assertEqual({drawn.lane(name) for name in drawn.named}, {(3, "stream 7")})
+        self.assertEqual({drawn.drawn_as(name) for name in drawn.named}, {(3, "stream 7")})
 
-    def test_the_rows_of_a_converted_input_are_one_lane_again(self):
+    def test_the_rows_of_a_converted_input_are_one_track_again(self):
         self.drawn(kernel("a", 0, 50), kernel("b", 40, 20))
         drawn = self.write_protobuf("out.pftrace", to="again.pftrace")
-        self.assertEqual(drawn.lane("a"), drawn.lane("b"))
+        self.assertEqual(drawn.drawn_as("a"), drawn.drawn_as("b"))
 
-    def test_async_spans_nest_by_id_and_namesakes_share_a_lane(self):
+    def test_async_spans_nest_by_id_and_namesakes_share_a_track(self):
         spans = [("outer", 1, 0, 9), ("inner", 1, 2, 4), ("job", 2, 0, 8), ("job", 3, 1, 5)]
         drawn = self.drawn(*(event(phase, ts, name=name, cat="c", id=number)
                              for name, number, *times in spans for phase, ts in zip("be", times)))
@@ -62,6 +62,12 @@ class Lanes(ProtobufTest):
         self.assertEqual(drawn.samples, [("memory used", 0), ("memory free", 0)])
         self.assertEqual([e["args"]["value"] for e in self.merge("out.pftrace").events], [5, 2.5])
 
+    def test_counters_of_one_name_in_two_processes_have_a_track_each(self):
+        drawn = self.drawn(*(event("C", 1, pid=pid, name="load", args={"value": pid})
+                             for pid in (1, 2)))
+        parents = [track[5][0] for track in drawn.tracks.values() if track[8]]
+        self.assertEqual(len(set(parents)), 2)
+
     def test_what_has_no_form_is_counted(self):
         self.drawn(span("a", 0, 1), event("E", 5), event("O", 1, id=1), event("N", 1, id=1),
                    event("C", 1, name="c", args={"state": "idle"}))
@@ -73,40 +79,40 @@ class Lanes(ProtobufTest):
                    span("c", 20, 5, stack=["main"]), flow("s", 1, 1), flow("t", 11, 1),
                    flow("f", 21, 1), flow("f", 12, 2), flow("s", 2, 3), flow("f", 17, 3))
         self.assertIn("JSON keeps: flow events that join no two slices (3), names and args of "
-                      "arrows (2), colours (1), thread times (2), stacks of events (1)\n",
+                      "flows (2), colours (1), thread times (2), stacks of events (1)\n",
                       self.messages)
 
 
-class Arrows(ProtobufTest):
+class Flows(ProtobufTest):
     def test_an_end_takes_the_slice_that_begins_there(self):
         drawn = self.drawn(span("before", 0, 1), span("launch", 1, 3), span("point", 1, 0),
                            span("A", 10, 20, tid=2), span("B", 20, 20, tid=2),
                            flow("s", 1, 1), flow("f", 20, 1, tid=2))
-        self.assertEqual(drawn.arrows, [("launch", "B")])
+        self.assertEqual(drawn.flows, [("launch", "B")])
 
-    def test_kernels_that_start_together_keep_their_own_arrows(self):
+    def test_kernels_that_start_together_keep_their_own_flows(self):
         events = []
         for n in 1, 2:
             events += [call(f"call {n}", n, 1, n), flow("s", n, n), kernel(f"kernel {n}", 9, n, n),
                        flow("f", 9, n, pid=0, tid=7)]
-        self.assertEqual(self.drawn(*events).arrows,
+        self.assertEqual(self.drawn(*events).flows,
                          [("call 1", "kernel 1"), ("call 2", "kernel 2")])
 
     def test_steps_make_a_chain_and_an_id_may_be_used_again(self):
         events = [e for ts, (name, phase) in enumerate(zip("ABCDE", "stfsf"))
                   for e in (span(name, 10 * ts, 5), flow(phase, 10 * ts + 1, 5))]
-        self.assertEqual(self.drawn(*events).arrows, [("A", "B"), ("B", "C"), ("D", "E")])
+        self.assertEqual(self.drawn(*events).flows, [("A", "B"), ("B", "C"), ("D", "E")])
 
     def test_a_correlation_stands_in_for_flow_events_unless_two_calls_have_it(self):
         drawn = self.drawn(call("graph", 0, 4, 1), call("driver", 1, 1, 1), kernel("a", 10, 1, 1),
                            kernel("b", 12, 1, 1), call("one", 5, 1, 2),
                            call("other", 5, 1, 2, pid=2), kernel("c", 14, 1, 2))
-        self.assertEqual(drawn.arrows, [("graph", "a"), ("graph", "b")])
+        self.assertEqual(drawn.flows, [("graph", "a"), ("graph", "b")])
 
-    def test_an_arrow_back_in_time_is_drawn_and_comes_back_as_it_was(self):
+    def test_a_flow_back_in_time_is_drawn_and_comes_back_as_it_was(self):
         drawn = self.drawn(span("launch", 12, 3), flow("s", 12, 1), span("work", 10, 5, tid=2),
                            flow("f", 10, 1, tid=2))
-        self.assertEqual(drawn.arrows, [("work", "launch")])
+        self.assertEqual(drawn.flows, [("work", "launch")])
         self.assertEqual({e["ph"]: e["tid"] for e in self.merge("out.pftrace").events
                           if e["ph"] != "X"}, {"s": 10, "f": 2})
 
@@ -160,9 +166,8 @@ class Input(ProtobufTest):
             merged = self.merge(name, "--align", "auto")
             self.assertLess(abs(merged.offsets[1]), 300000)
             summary = self.run_command("prof-merge", name, "--align", "auto", "--summary").out
-            self.assertIn("CATEGORY", summary)
-            # That table has the bytes of text, and the categories of arrows.
-            results.append((merged.inputs, summary.replace(name, "").split("CATEGORY")[0]))
+            self.assertIn("Rank 1 holds the job up", summary)
+            results.append((merged.inputs, summary.replace(name, "")))
         self.assertEqual(*results)
 
     def test_a_second_run_replaces_its_own_result_among_the_inputs(self):

@@ -21,13 +21,13 @@ def launch(id, ts, pid=1, key="correlation"):
     return span(f"launch {id}", ts, 5, pid=pid, cat="cuda_runtime", args={key: id})
 
 
-def kernel(name, id, ts, dur=50, key="correlation", **lane):
-    return span(name, ts, dur, cat="kernel", args={key: id}, **{**DEVICE, **lane})
+def kernel(name, id, ts, dur=50, key="correlation", **track):
+    return span(name, ts, dur, cat="kernel", args={key: id}, **{**DEVICE, **track})
 
 
-def arrow(id, start, end, host=1, **lane):
-    return [event("s", start, pid=host, id=id, name="arrow"),
-            event("f", end, id=id, name="arrow", bp="e", **{**DEVICE, **lane})]
+def flow(id, start, end, host=1, **track):
+    return [event("s", start, pid=host, id=id, name="flow"),
+            event("f", end, id=id, name="flow", bp="e", **{**DEVICE, **track})]
 
 
 class StepTest(MergeTest):
@@ -98,6 +98,13 @@ class Choice(StepTest):
         self.assertEqual(self.kept(merged, "Prof"), ["ProfilerStep#2"] * 2)
         self.assertIn("the slowest step is 2, at 990.0 us", merged.messages)
 
+    def test_a_step_is_as_slow_as_the_work_that_it_launched(self):
+        events = numbered(1, 2) + [span("ProfilerStep#3", 2000, 950), launch(1, 1010),
+                                   kernel("k", 1, 1020, 1500)]
+        merged = self.cut(events, "--step", "slowest")
+        self.assertEqual(self.kept(merged, ("Prof", "k")), ["ProfilerStep#2", "k"])
+        self.assertIn("the slowest step is 2, at 1.5 ms", merged.messages)
+
     def test_a_wrong_step_is_refused_with_those_that_exist(self):
         self.trace("in.json", numbered(3, 4, 5, 9))
         self.assertIn("no step 6-8; the inputs have 3-5, 9",
@@ -131,7 +138,7 @@ class Choice(StepTest):
 
 
 class DeviceWork(StepTest):
-    def test_the_kernels_of_a_graph_follow_their_launch_without_arrows(self):
+    def test_the_kernels_of_a_graph_follow_their_launch_without_flows(self):
         for key in ("correlation", "correlation_id"):
             events = numbered(1, 2) + [launch(5, 10, key=key), launch(6, 1010, key=key)] + [
                 kernel(f"k{n}", 5 + n // 3, 1100 + 400 * n, key=key) for n in range(5)]
@@ -142,15 +149,15 @@ class DeviceWork(StepTest):
         events = numbered(1) + [kernel("k old", 1, 20), launch(2, 300), kernel("k early", 2, 295)]
         self.assertEqual(self.kept(self.cut(events, "--step", 1), "k"), ["k early"])
 
-    def test_a_correlation_is_its_own_process_s(self):
+    def test_flows_tell_whose_correlation_a_device_runs(self):
         events = numbered(1, 2) + numbered(1, 2, pid=2) + [
-            launch(5, 800), kernel("k a", 5, 1500),
-            launch(5, 1100, pid=2), kernel("k b", 5, 1600, pid=9)]
-        self.assertEqual(self.kept(self.cut(events, "--step", 1), "k"), ["k a"])
-        events[-1] = kernel("k b", 5, 1200, pid=9)
-        events += [launch(6, 1300, pid=2), kernel("k c", 6, 1400, pid=9),
-                   *arrow(6, 1300, 1400, host=2, pid=9)]
-        self.assertEqual(self.kept(self.cut(events, "--step", 2), "k"), ["k b", "k c"])
+            launch(4, 700), kernel("k a", 4, 1400), *flow(4, 700, 1400),
+            launch(5, 800), kernel("k b", 5, 1500),
+            launch(5, 1100, pid=2), kernel("k c", 5, 1200, pid=9),
+            launch(6, 1300, pid=2), kernel("k d", 6, 1400, pid=9),
+            *flow(6, 1300, 1400, host=2, pid=9)]
+        self.assertEqual([self.kept(self.cut(events, "--step", n), "k") for n in (1, 2)],
+                         [["k a", "k b"], ["k c", "k d"]])
 
     def test_a_correlation_is_its_own_rank_s_in_an_earlier_merge(self):
         self.trace("0.json", numbered(1, 2) + [launch(5, 800), kernel("k a", 5, 1500)], rank=0)
@@ -161,35 +168,36 @@ class DeviceWork(StepTest):
     def test_a_collective_s_parts_and_a_kernel_s_annotation_come_along(self):
         events = numbered(1, 2) + [metadata("process_name", 3, name="Communication")]
         for n, ts in ((1, 1200), (2, 2500)):
-            events += [*arrow(n, 1000 * n - 900, ts, pid=3, tid=0),
-                       span(f"x hcom {n}", ts, 500, pid=3, tid=0),
+            events += [*flow(n, 1000 * n - 900, ts, pid=3, tid=0),
+                       span(f"hcom_allReduce__{n}", ts, 500, pid=3, tid=0),
                        span(f"x part {n}", ts + 100, 50, pid=3, tid=1),
                        launch(n, 1000 * n - 800), kernel(f"x kernel {n}", n, 1000 * n + 100),
                        span(f"x note {n}", 1000 * n + 99, 52, cat="gpu_user_annotation", **DEVICE)]
         for n in (1, 2):
-            self.assertEqual(self.kept(self.cut(events, "--step", n), "x"),
-                             [f"x {what} {n}" for what in ("hcom", "kernel", "note", "part")])
+            self.assertEqual(self.kept(self.cut(events, "--step", n), ("hcom", "x")),
+                             [f"hcom_allReduce__{n}",
+                              *(f"x {what} {n}" for what in ("kernel", "note", "part"))])
 
-    def test_of_two_arrows_to_a_kernel_the_earlier_counts(self):
-        events = numbered(1, 2) + [kernel("k", 0, 1500), *arrow(1, 890, 1500),
-                                   *arrow(2, 1010, 1500)]
+    def test_of_two_flows_to_a_kernel_the_earlier_counts(self):
+        events = numbered(1, 2) + [kernel("k", 0, 1500), *flow(1, 890, 1500),
+                                   *flow(2, 1010, 1500)]
         self.assertEqual([self.kept(self.cut(events, "--step", n), "k") for n in (1, 2)],
                          [["k"], []])
 
-    def test_a_reused_flow_id_keeps_both_arrows(self):
+    def test_a_reused_flow_id_keeps_both_flows(self):
         for first_end in (200, 1200):
             events = numbered(1, 2) + [
                 span("k1", first_end, 5, **DEVICE), span("k2", 2500, 5, **DEVICE),
-                *arrow(7, 100, first_end), *arrow(7, 1100, 2500)]
-            self.assertEqual(self.cut(events, "--from", "0ns").names.count("arrow"), 4)
+                *flow(7, 100, first_end), *flow(7, 1100, 2500)]
+            self.assertEqual(self.cut(events, "--from", "0ns").names.count("flow"), 4)
             self.assertEqual(self.kept(self.cut(events, "--step", 1), "k"), ["k1"])
             self.assertIn("k2", self.cut(events, "--step", 2).names)
 
-    def test_an_arrow_that_points_back_in_time_counts_too(self):
+    def test_a_flow_that_points_back_in_time_counts_too(self):
         events = numbered(1, 2) + [span("launch", 1002, 5), kernel("k", 0, 990, 5),
-                                   *arrow(1, 1002, 990)]
-        self.assertEqual(self.kept(self.cut(events, "--step", 2), ("k", "arrow")),
-                         ["arrow", "arrow", "k"])
+                                   *flow(1, 1002, 990)]
+        self.assertEqual(self.kept(self.cut(events, "--step", 2), ("k", "flow")),
+                         ["flow", "flow", "k"])
 
     def test_random_jobs_keep_exactly_the_kernels_that_the_steps_launched(self):
         rng = random.Random(1)
@@ -201,7 +209,7 @@ class DeviceWork(StepTest):
                 start, duration = max(free[tid], ts + 5), rng.randrange(1, 90)
                 free[tid] = start + duration
                 events.append(kernel(f"k{id}.{part}", id, start, duration, tid=tid))
-                events += arrow(id, ts, start, tid=tid) if not part and id % 2 else []
+                events += flow(id, ts, start, tid=tid) if not part and id % 2 else []
                 launched[f"k{id}.{part}"] = ts
         rng.shuffle(events)
         for chosen in ((1,), (10,), (2, 4, 9)):

@@ -41,20 +41,3 @@ class Json(MergeTest):
             starts, ends = ([e["id"] for e in merged.events if e["ph"] == ph] for ph in "sf")
             self.assertEqual((starts, len(set(starts))), (ends, 12))
             self.assertFalse(any(merged.column("id2")))
-
-
-class Notes(MergeTest):
-    def test_overlaps_are_told_of_once(self):
-        events = [span("k", 10 * n, 15) for n in range(5)]
-        merged = self.merge(*(self.trace(f"r{rank}.json", events, rank) for rank in (0, 1)))
-        self.assertEqual(merged.messages.count("partly overlap"), 1)
-        self.assertIn(".pftrace", merged.messages)
-        self.assertNotIn("overlap", self.run_command("prof-merge", "r0.json", "-o",
-                                                     "out.perfetto-trace").err)
-
-    def test_slices_that_nest_or_touch_in_any_order_are_no_overlap(self):
-        events = [span("first", 0, 5), span("child", 12, 3), span("child", 15, 3),
-                  span("parent", 10, 10), span("same start", 10, 20), span("next", 30, 5),
-                  span("inside", 31, 1), span("other lane", 32, 9, tid=11)]
-        for order in (events, events[::-1]):
-            self.assertNotIn("overlap", self.merge(self.trace("in.json", order)).messages)

@@ -32,7 +32,7 @@ def packets(data):
 
 
 class Timeline:
-    """slices have a name, start, end, track and parent; arrows are pairs of names."""
+    """slices have a name, start, end, track and parent; flows are pairs of names."""
 
     def __init__(self, path):
         self.tracks, self.slices, self.samples = {}, [], []
@@ -45,10 +45,10 @@ class Timeline:
             self.tracks.update((track[1][0], track) for track in map(fields, packet[60]))
             events += [(packet[8][0], event, names[event[10][0]] if event[10] else None)
                        for event in map(fields, packet[11])]
-        self.stacks, self.flows = defaultdict(list), defaultdict(list)
+        self.stacks, self.ends = defaultdict(list), defaultdict(list)
         for time, event, name in sorted(events, key=lambda item: item[0]):
             self.take(time, event, name)
-        self.arrows = sorted(map(tuple, self.flows.values()))
+        self.flows = sorted(map(tuple, self.ends.values()))
         self.named = {s.name: s for s in self.slices}
 
     def take(self, time, event, name):
@@ -63,9 +63,9 @@ class Timeline:
                                                parent=stack[-1].name if stack else None))
             stack += self.slices[-1:] if kind == 1 else []
         for flow in event[47]:
-            self.flows[flow].append(name)
+            self.ends[flow].append(name)
 
-    def lane(self, name):
-        """What the tracks that Perfetto draws as one lane have in common."""
+    def drawn_as(self, name):
+        """What the tracks that Perfetto draws as one have in common."""
         track = self.tracks[self.named[name].track]
         return track[1][0] if track[4] else (track[5][0], track[2][0].decode())

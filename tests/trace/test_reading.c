@@ -5,7 +5,6 @@
 #include <zlib.h>
 
 #include "libtrace/merge.h"
-#include "libtrace/model/mark_packing.h"
 #include "tests/trace/suites.h"
 
 #define SMALL_CHUNK 4096
@@ -201,120 +200,6 @@ static void salvaged_output_does_not_depend_on_threads(void)
 	}
 }
 
-static bool are_equal(const struct pk_mark *a, const struct pk_mark *b)
-{
-	for (unsigned field = 0; field < PK_MARKED_FIELDS; field++)
-		if (a->field_len[field] != b->field_len[field] ||
-		    (a->field_len[field] && a->field_at[field] != b->field_at[field]))
-			return false;
-	return a->ts == b->ts && a->start == b->start && a->len == b->len && a->lane == b->lane &&
-	       a->flags == b->flags;
-}
-
-/* Mostly small, and now and then of any size up to that many bits. */
-static uint64_t draw(uint64_t *seed, unsigned bits)
-{
-	unsigned used = next_random(seed) % 16 ? 4 : 1 + (unsigned)(next_random(seed) % bits);
-
-	return (next_random(seed) << 32 ^ next_random(seed)) & ((1ULL << used) - 1);
-}
-
-static struct pk_mark draw_mark(uint64_t *seed, uint32_t after)
-{
-	struct pk_mark mark = { .ts = (int64_t)draw(seed, 62) };
-
-	mark.ts -= (int64_t)draw(seed, 62);
-	mark.start = after + (uint32_t)draw(seed, 20);
-	mark.len = (uint32_t)draw(seed, 24);
-	mark.lane = draw(seed, 13) & 0xffffff;
-	mark.flags = draw(seed, 8) & 0xff;
-	mark.ts *= (mark.flags & PK_MARK_TIMED) != 0;
-	for (unsigned field = 0; field < PK_MARKED_FIELDS; field++) {
-		mark.field_at[field] = (uint16_t)draw(seed, 16);
-		mark.field_len[field] = (uint8_t)draw(seed, 8);
-	}
-	return mark;
-}
-
-/* Returns their size in the spool. */
-static size_t assert_marks_come_back(const struct pk_mark *marks, uint32_t count)
-{
-	static uint32_t numbers[1 << 13];
-	struct pk_mark *back = calloc(count, sizeof(*back));
-	struct pk_block block = { .mark_count = count };
-	struct pk_buf packed = { 0 };
-	uint32_t lanes = 0;
-
-	for (size_t i = 0; i < count; i++)
-		for (; lanes <= marks[i].lane; lanes++)
-			numbers[lanes] = 0xffffff - lanes;
-	pk_pack_marks(marks, lanes, &block, &packed);
-	REQUIRE(back && !packed.failed && packed.len == pk_packed_size(&block));
-	pk_number_lanes(&block, packed.data, numbers);
-	memcpy((char *)(back + count) - packed.len, packed.data, packed.len);
-	pk_unpack_marks(&block, back);
-	for (size_t i = 0; i < count; i++) {
-		back[i].lane = ~back[i].lane & 0xffffff;
-		REQUIRE(are_equal(&marks[i], &back[i]));
-	}
-	pk_buf_free(&packed);
-	free(back);
-	return pk_packed_size(&block);
-}
-
-static void any_marks_come_back_whole(void)
-{
-	static struct pk_mark marks[3000];
-	uint64_t seed = 5;
-
-	for (unsigned round = 0; round < 3000; round++) {
-		/* Now and then, about as many as a block can have forms. */
-		uint32_t kinds = round % 50 ? 1 + round % 7 : 900 + round / 15;
-
-		for (uint32_t i = 0; i < kinds; i++) {
-			marks[i] = draw_mark(&seed, i ? marks[i - 1].start + marks[i - 1].len : 0);
-			marks[i].ts %= round % 50 ? INT64_MAX : 1000;
-		}
-		assert_marks_come_back(marks, kinds);
-		/* With repeats, packing saves room. */
-		for (uint32_t i = kinds; i < PK_COUNT(marks); i++) {
-			marks[i] = marks[kinds - 1];
-			marks[i].start = marks[i - 1].start + marks[i - 1].len;
-		}
-		assert_marks_come_back(marks, round % 10 ? 40 : PK_COUNT(marks));
-	}
-}
-
-static void marks_of_few_forms_on_many_lanes_take_little_room(void)
-{
-	struct pk_mark marks[600];
-
-	for (uint32_t i = 0; i < PK_COUNT(marks); i++)
-		marks[i] = (struct pk_mark){ 1700000000000000000 + i, 2 + 70 * i, 68, i & 63,
-					     .flags = PK_MARK_TIMED };
-	CU_ASSERT(assert_marks_come_back(marks, PK_COUNT(marks)) < 9 * PK_COUNT(marks));
-}
-
-static void events_whose_marks_do_not_pack_are_rewritten_like_others(void)
-{
-	struct pk_buf text = { 0 };
-	char *output;
-
-	pk_buf_printf(&text,
-		      "[{\"ph\":\"i\",\"pid\":7,\"tid\":1,\"ts\":1000,\"n\":1},%99s"
-		      "{\"ph\":\"i\",\"a\":\"%9000s\",\"pid\":7,\"tid\":1,\"ts\":1002,\"n\":2},"
-		      "{\"ph\":\"i\",\"pid\":7,\"tid\":1,\"ts\":90000000001000,\"n\":3}]",
-		      "", "");
-	write_text("in", text.data);
-	REQUIRE(merge("out.json", (struct pk_merge_opts){ 0 }, USUAL_CHUNK) == 0);
-	output = read_bytes("out.json", NULL);
-	ASSERT_CONTAINS(output, "\"pid\":2,\"tid\":1,\"ts\":0,\"n\":1}");
-	ASSERT_CONTAINS(output, "\"pid\":2,\"tid\":1,\"ts\":2,\"n\":2}");
-	ASSERT_CONTAINS(output, "\"pid\":2,\"tid\":1,\"ts\":90000000000000,\"n\":3}");
-	free(output);
-	pk_buf_free(&text);
-}
-
 struct meddler {
 	const char *stage;
 	off_t size; /* to leave of the input */
@@ -383,9 +268,6 @@ const struct test reading_tests[] = {
 	TEST(gzip_gives_the_bytes_of_plain_text_with_any_cut_members_and_threads),
 	TEST(a_gzip_header_may_be_split_between_reads_at_any_byte),
 	TEST(salvaged_output_does_not_depend_on_threads),
-	TEST(any_marks_come_back_whole),
-	TEST(marks_of_few_forms_on_many_lanes_take_little_room),
-	TEST(events_whose_marks_do_not_pack_are_rewritten_like_others),
 	TEST(an_input_that_changes_in_either_pass_is_an_error),
 	TEST(a_converted_input_that_changes_is_an_error),
 	END_OF_TESTS,

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "libtrace/output/pftrace/pftrace_writer.h"
-#include "libtrace/plan/kept.h"
 
 struct event {
 	const struct pk_source *source;
@@ -122,7 +121,7 @@ static int add_slice(const struct job *job, struct event *event, struct pk_error
 			begin_wave = note->value;
 		} else if (note->kind == PK_NOTE_END_WAVE) {
 			end_wave = note->value;
-		} else if (note->kind != PK_NOTE_ARROW) {
+		} else if (note->kind != PK_NOTE_FLOW) {
 			event->place.track = note->value;
 			has_track = true;
 		}
@@ -188,7 +187,7 @@ static int load_records(const struct job *job, const struct pk_block *block, str
 
 struct block {
 	const struct pk_source_plan *source;
-	const struct pk_layout *layout;
+	const struct pk_pftrace_layout *layout;
 	const struct pk_block *found;
 	struct pk_marked_text text;
 	const struct pk_note *notes, *notes_end;
@@ -203,7 +202,9 @@ static struct event event_of(struct block *block, size_t index, const struct pk_
 		mark,
 		pk_marked_event(block->text, mark),
 		records->phase,
-		.place = { process, pk_row_track(block->layout, mark->lane, 0),
+		.place = { process,
+			   pk_row_track(block->layout,
+					block->source->found->lanes[mark->lane].first_track, 0),
 			   pk_output_time(process->trace, mark->ts), .notes = block->notes },
 	};
 
@@ -223,15 +224,16 @@ static int add_block(const struct job *job, struct block *block, struct pk_error
 	const struct pk_event_info *records = (const void *)job->encoder->records.data;
 
 	for (size_t i = 0; r == 0 && i < block->found->mark_count; i++) {
+		const struct pk_lane_plan *track = &block->source->lanes[block->text.marks[i].lane];
 		struct event event;
 
-		if (!pk_is_kept(block->source, block->found->first_mark + i) ||
-		    !pk_lane_trace(block->source, block->text.marks[i].lane)->info.included)
+		if (!pk_is_kept(block->source, block->found->first_mark + i) || track->is_dropped ||
+		    !track->process->trace->info.included)
 			continue;
-		/* The layout has made notes of the arrows. Only kept slices have any. */
+		/* The layout has made notes of the flows. Only kept slices have any. */
 		if (pk_phase_is(records[i].phase, PK_PHASE_FLOW)) {
 			job->encoder->omitted[PK_PFW_LONE_FLOWS]++;
-			job->encoder->omitted[PK_PFW_ARROW_NAMES] +=
+			job->encoder->omitted[PK_PFW_FLOW_NAMES] +=
 				(records[i].flags & PK_EVENT_DESCRIBED) != 0;
 			continue;
 		}
@@ -277,8 +279,8 @@ static size_t number_of(const struct pk_loaded_block *loaded)
 }
 
 int pk_pfw_encode(struct pk_pfw_encoder *encoder, const struct pk_plan *plan,
-		  const struct pk_layout *layouts, const struct pk_chunk *chunk, struct pk_buf *out,
-		  struct pk_error *err)
+		  const struct pk_pftrace_layout *layouts, const struct pk_chunk *chunk,
+		  struct pk_buf *out, struct pk_error *err)
 {
 	const struct job job = { encoder, plan->env };
 	const struct pk_note *notes;
@@ -287,18 +289,19 @@ int pk_pfw_encode(struct pk_pfw_encoder *encoder, const struct pk_plan *plan,
 	encoder->notes.len = encoder->late_packets.len = 0;
 	encoder->late_count = encoder->wave_count = 0;
 	for (size_t i = 0; r == 0 && i < chunk->count; i++)
-		r = pk_layout_load(plan->env, &layouts[chunk->blocks[i].source->number],
-				   number_of(&chunk->blocks[i]), &encoder->notes, err);
+		r = pk_notes_load(&layouts[chunk->blocks[i].source->number].notes, plan->env,
+				  number_of(&chunk->blocks[i]), &encoder->notes, err);
 	notes = (const void *)encoder->notes.data;
 	pk_pfw_restart(encoder, out);
 	for (size_t i = 0; r == 0 && i < chunk->count; i++) {
 		const struct pk_loaded_block *loaded = &chunk->blocks[i];
-		const struct pk_layout *layout = &layouts[loaded->source->number];
-		const uint64_t *first = &layout->first_notes[number_of(loaded)];
-		struct block block = {
-			pk_plan_of(plan, loaded->source), layout, loaded->block,
-			pk_chunk_get(chunk, i),		  notes,  notes + (first[1] - first[0])
-		};
+		const struct pk_pftrace_layout *layout = &layouts[loaded->source->number];
+		struct block block = { pk_plan_of(plan, loaded->source),
+				       layout,
+				       loaded->block,
+				       pk_chunk_get(chunk, i),
+				       notes,
+				       notes + pk_notes_count(&layout->notes, number_of(loaded)) };
 
 		notes = block.notes_end;
 		r = add_block(&job, &block, err);

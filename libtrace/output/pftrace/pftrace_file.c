@@ -12,7 +12,7 @@
 #define CHUNKS_AT_ONCE 4
 
 struct state {
-	struct pk_layout *layouts; /* by the sources' numbers */
+	struct pk_pftrace_layout *layouts; /* by the sources' numbers */
 	struct pk_pfw_encoder *encoders[PK_MAX_SLOTS];
 	/* Packets in the spool: the key is their wave, the mark their place and the tag their size.
 	 */
@@ -59,8 +59,8 @@ static int lay_out(void *context, size_t item, unsigned worker, struct pk_error 
 	const struct pk_writer *writer = context;
 	const struct pk_source *source = writer->plan->written[item];
 	const struct state *state = writer->state;
-	int r = pk_lay_out(writer->plan->env, pk_plan_of(writer->plan, source),
-			   &state->layouts[source->number], err);
+	int r = pk_pftrace_lay_out(writer->plan->env, pk_plan_of(writer->plan, source),
+				   &state->layouts[source->number], err);
 
 	(void)worker;
 	return r < 0 ? r : pk_env_advance(writer->plan->env, "cutting", source->mark_count, err);
@@ -92,7 +92,7 @@ static int begin(struct pk_writer *writer, struct pk_error *err)
 {
 	const struct pk_plan *plan = writer->plan;
 	struct state *state = writer->state = calloc(1, sizeof(*state));
-	uint64_t lanes = 0;
+	uint64_t tracks = 0;
 	int r;
 
 	if (!state || !(state->layouts = calloc(plan->source_count + 1, sizeof(*state->layouts))))
@@ -100,13 +100,13 @@ static int begin(struct pk_writer *writer, struct pk_error *err)
 	state->late.env = plan->env;
 	for (size_t i = 0; i < plan->written_count; i++) {
 		state->layouts[plan->written[i]->number] =
-			(struct pk_layout){ i, .first_lane = lanes };
-		lanes += plan->written[i]->lane_keys.count;
+			(struct pk_pftrace_layout){ i, .first_track = tracks };
+		tracks += plan->written[i]->lane_keys.count;
 	}
 	r = pk_parallel_for(plan->env->opts.threads, plan->written_count, lay_out, writer, err);
 	pk_buf_puts(&writer->sink.own.text, PK_PFTRACE_HEAD PK_PFW_RESTART);
 	add_time_base(&writer->sink.own.text, plan->base_ns);
-	return r < 0 ? r : pk_pfw_describe_lanes(writer, state->layouts, err);
+	return r < 0 ? r : pk_pfw_describe_tracks(writer, state->layouts, err);
 }
 
 static int encode(const struct pk_writer *writer, size_t slot, const struct pk_chunk *chunk,
@@ -165,7 +165,7 @@ static int write_record(const struct pk_plan *plan, struct pk_buf *out, struct p
 
 	pk_wire_add_bytes(out, PF_METADATA_NAME, pk_span_of("profkit"));
 	text = pk_wire_begin(out, PF_METADATA_TEXT);
-	r = pk_write_record(plan, out, NULL, err);
+	r = pk_write_record(plan, (struct pk_span){ 0 }, out, NULL, err);
 	pk_wire_end(out, text);
 	pk_wire_end(out, entry);
 	pk_wire_end(out, bundle);
@@ -209,7 +209,7 @@ static int warn_of_omissions(const struct pk_plan *plan, const struct state *sta
 		[PK_PFW_METADATA] = "metadata events",
 		[PK_PFW_OTHER_EVENTS] = "events of other phases",
 		[PK_PFW_LONE_FLOWS] = "flow events that join no two slices",
-		[PK_PFW_ARROW_NAMES] = "names and args of arrows",
+		[PK_PFW_FLOW_NAMES] = "names and args of flows",
 		[PK_PFW_COLOURS] = "colours",
 		[PK_PFW_THREAD_TIMES] = "thread times",
 		[PK_PFW_STACKS] = "stacks of events",
@@ -251,7 +251,7 @@ static void free_state(struct pk_writer *writer)
 	if (!state)
 		return;
 	for (size_t i = 0; state->layouts && i < writer->plan->source_count; i++)
-		pk_layout_free(&state->layouts[i]);
+		pk_pftrace_layout_free(&state->layouts[i]);
 	for (size_t i = 0; i < PK_COUNT(state->encoders); i++) {
 		if (state->encoders[i])
 			pk_pfw_encoder_free(state->encoders[i]);

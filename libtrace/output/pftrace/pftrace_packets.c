@@ -5,7 +5,7 @@
 #include "libtrace/json/number.h"
 #include "libtrace/output/pftrace/pftrace_writer.h"
 
-/* More than a packet takes, apart from its args, arrows and interned strings. */
+/* More than a packet takes, apart from its args, flows and interned strings. */
 #define PACKET_ROOM (12 * PK_WIRE_MAX_HEAD)
 
 struct packet {
@@ -101,7 +101,7 @@ void pk_pfw_add_event(struct pk_pfw_encoder *encoder, unsigned type,
 	if (args.at)
 		to = pk_pfw_put_args(strings, to, args);
 	for (size_t i = 0; i < note_count; i++)
-		if (place->notes[i].kind == PK_NOTE_ARROW)
+		if (place->notes[i].kind == PK_NOTE_FLOW)
 			to = pk_wire_put_fixed64(to, PF_EVENT_FLOW, place->notes[i].value);
 	if (strings->fresh.len || strings->fresh.failed)
 		close_with_strings(encoder->out, &packet, to, &strings->fresh);

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The descriptors of tracks. A lane of one row is a thread's track. Perfetto never joins another
- * track to such a one, so a lane of several rows is that many children of its process, of one name.
+ * The descriptors of tracks. A thread whose slices fit in one row gets a thread's track. Perfetto
+ * never draws another track as one with that, so a thread of several rows gets that many children
+ * of its process, all of one name.
  */
 #include <inttypes.h>
-#include <stdlib.h>
 
-#include "libtrace/input/emit_lanes.h"
 #include "libtrace/output/pftrace/pftrace_writer.h"
 
 struct descriptor {
@@ -81,7 +80,7 @@ static void describe_process(const struct pk_plan *plan, size_t place, struct pk
 	close_descriptor(out, descriptor);
 }
 
-struct lane {
+struct thread {
 	const struct pk_lane *found;
 	const struct pk_process_plan *process;
 	uint32_t tid;
@@ -90,72 +89,64 @@ struct lane {
 	size_t own_name_len; /* the tid follows it, as Perfetto shows that of a thread */
 };
 
-static struct lane lane_of(const struct pk_source_plan *source, size_t number, bool has_rows,
-			   struct pk_buf *name)
+static struct thread thread_of(const struct pk_source_plan *source, size_t number, bool has_rows,
+			       struct pk_buf *name)
 {
 	const struct pk_lane_plan *plan = &source->lanes[number];
 	bool has_tid = strcmp(pk_lane_tid_key(source->found, number), PK_ABSENT_KEY) != 0;
-	struct lane lane = { &source->found->lanes[number], plan->process,
-			     has_tid ? plan->tid : plan->process->pid, has_rows, .name = name };
+	struct thread thread = { &source->found->lanes[number], plan->process,
+				 has_tid ? plan->tid : plan->process->pid, has_rows, .name = name };
 
 	name->len = 0;
-	if (lane.found->name)
-		pk_buf_puts(name, lane.found->name);
+	if (thread.found->name)
+		pk_buf_puts(name, thread.found->name);
 	else if (plan->renumbered)
 		pk_add_lane_name(source->found, number, name);
-	lane.own_name_len = name->len;
-	pk_buf_printf(name, "%s %" PRIu32, name->len ? "" : "Thread", lane.tid);
-	return lane;
+	thread.own_name_len = name->len;
+	pk_buf_printf(name, "%s %" PRIu32, name->len ? "" : "Thread", thread.tid);
+	return thread;
 }
 
-static void describe_row(const struct lane *lane, uint64_t track, struct pk_buf *out)
+static void describe_row(const struct thread *thread, uint64_t track, struct pk_buf *out)
 {
 	struct descriptor descriptor = open_descriptor(out, track);
-	int64_t rank = PK_MAX(PK_MIN(lane->found->sort_index, INT32_MAX), INT32_MIN);
+	int64_t rank = PK_MAX(PK_MIN(thread->found->sort_index, INT32_MAX), INT32_MIN);
 	size_t start;
 
-	if (lane->has_rows) {
-		pk_wire_add_varint(out, PF_TRACK_PARENT, pk_process_track(lane->process));
-		add_name(out, PF_TRACK_NAME, (struct pk_span){ lane->name->data, lane->name->len });
+	if (thread->has_rows) {
+		pk_wire_add_varint(out, PF_TRACK_PARENT, pk_process_track(thread->process));
+		add_name(out, PF_TRACK_NAME,
+			 (struct pk_span){ thread->name->data, thread->name->len });
 	}
-	start = pk_wire_begin(out, lane->has_rows ? PF_TRACK_ROW_OF_THREAD : PF_TRACK_THREAD);
-	pk_wire_add_varint(out, PF_THREAD_PID, lane->process->pid);
-	pk_wire_add_varint(out, PF_THREAD_TID, lane->tid);
-	add_name(out, PF_THREAD_NAME, (struct pk_span){ lane->name->data, lane->own_name_len });
+	start = pk_wire_begin(out, thread->has_rows ? PF_TRACK_ROW_OF_THREAD : PF_TRACK_THREAD);
+	pk_wire_add_varint(out, PF_THREAD_PID, thread->process->pid);
+	pk_wire_add_varint(out, PF_THREAD_TID, thread->tid);
+	add_name(out, PF_THREAD_NAME, (struct pk_span){ thread->name->data, thread->own_name_len });
 	pk_wire_end(out, start);
-	if (lane->found->has_sort_index)
+	if (thread->found->has_sort_index)
 		pk_wire_add_varint(out, PF_TRACK_RANK, (uint64_t)rank);
 	close_descriptor(out, descriptor);
 }
 
-/* A converted source has its further rows as lanes already, for the sake of JSON. */
 static int describe_source(struct pk_sink *sink, const struct pk_source_plan *source,
-			   const struct pk_layout *layout, struct pk_buf *name,
+			   const struct pk_pftrace_layout *layout, struct pk_buf *name,
 			   struct pk_error *err)
 {
-	size_t count = source->found->lane_keys.count;
-	uint64_t *rows = calloc(count + 1, sizeof(*rows));
 	int r = 0;
 
-	if (!rows)
-		return pk_fail_nomem(err);
-	for (size_t i = 0; i < count; i++)
-		rows[pk_first_row(source->found, i)] += layout->row_counts[i];
-	for (uint32_t i = 0; r == 0 && i < count; i++) {
-		size_t first = pk_first_row(source->found, i);
-		struct lane lane = lane_of(source, first, rows[first] > 1, name);
+	for (uint32_t i = 0; r == 0 && i < source->found->lane_keys.count; i++) {
+		struct thread thread = thread_of(source, i, layout->row_counts[i] > 1, name);
 
 		for (uint32_t row = 0; r == 0 && row < layout->row_counts[i]; row++) {
-			describe_row(&lane, pk_row_track(layout, i, row), &sink->own.text);
+			describe_row(&thread, pk_row_track(layout, i, row), &sink->own.text);
 			r = name->failed ? pk_fail_nomem(err) : pk_sink_spill(sink, err);
 		}
 	}
-	free(rows);
 	return r;
 }
 
-int pk_pfw_describe_lanes(struct pk_writer *writer, const struct pk_layout *layouts,
-			  struct pk_error *err)
+int pk_pfw_describe_tracks(struct pk_writer *writer, const struct pk_pftrace_layout *layouts,
+			   struct pk_error *err)
 {
 	const struct pk_plan *plan = writer->plan;
 	struct pk_buf name = { 0 };

@@ -7,10 +7,10 @@
 
 #include "libtrace/io/wire.h"
 #include "libtrace/json/key_cache.h"
-#include "libtrace/lanes/layout/layout.h"
 #include "libtrace/model/event_info.h"
 #include "libtrace/model/pftrace.h"
 #include "libtrace/output/format.h"
+#include "libtrace/output/layout/pftrace_layout.h"
 
 /* Perfetto's service has the number 1. */
 #define PK_PFW_SEQUENCE 2
@@ -29,7 +29,7 @@ enum pk_pfw_omission {
 	PK_PFW_OTHER_EVENTS,
 	PK_PFW_LONE_FLOWS, /* an encoder counts all flow events, and the layouts those that are
 			      drawn */
-	PK_PFW_ARROW_NAMES,
+	PK_PFW_FLOW_NAMES,
 	PK_PFW_COLOURS,
 	PK_PFW_THREAD_TIMES,
 	PK_PFW_STACKS,
@@ -87,8 +87,8 @@ struct pk_pfw_place {
 
 /* pftrace_chunk.c: layouts are by the sources' numbers. Later waves stay in the encoder. */
 int pk_pfw_encode(struct pk_pfw_encoder *encoder, const struct pk_plan *plan,
-		  const struct pk_layout *layouts, const struct pk_chunk *chunk, struct pk_buf *out,
-		  struct pk_error *err);
+		  const struct pk_pftrace_layout *layouts, const struct pk_chunk *chunk,
+		  struct pk_buf *out, struct pk_error *err);
 void pk_pfw_encoder_free(struct pk_pfw_encoder *encoder);
 
 /* pftrace_packets.c. Here and below, a failure shows in the buffer that is written to. */
@@ -106,8 +106,8 @@ uint32_t pk_pfw_intern(struct pk_pfw_strings *strings, enum pk_pfw_table table,
 #define PK_PFW_GROWTH 4
 char *pk_pfw_put_args(struct pk_pfw_strings *strings, char *to, struct pk_span args);
 
-/* pftrace_tracks.c: the first describes all processes and lanes. Names are escaped. */
-int pk_pfw_describe_lanes(struct pk_writer *writer, const struct pk_layout *layouts,
-			  struct pk_error *err);
+/* pftrace_tracks.c: the first describes all processes and tracks. Names are escaped. */
+int pk_pfw_describe_tracks(struct pk_writer *writer, const struct pk_pftrace_layout *layouts,
+			   struct pk_error *err);
 void pk_pfw_describe_child(struct pk_buf *out, const struct pk_pfw_place *place,
 			   struct pk_span name, bool is_counter);

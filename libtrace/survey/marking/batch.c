@@ -2,7 +2,6 @@
 /* What happens to a batch after its scan: it is packed for the spool, and then used again. */
 #include <stdlib.h>
 
-#include "libtrace/model/mark_packing.h"
 #include "libtrace/survey/marking/mark_events.h"
 
 static void tally_records(struct pk_batch *batch)
@@ -11,8 +10,7 @@ static void tally_records(struct pk_batch *batch)
 		const struct pk_event_info *info = &batch->describer.records[i];
 		struct pk_lane_tally *tally = &batch->tallies[batch->marks[i].lane];
 
-		tally->has_arrows |=
-			(info->flags & PK_EVENT_BIND_ID) || pk_phase_is(info->phase, PK_PHASE_FLOW);
+		tally->has_arrows |= pk_ends_flow(info);
 		tally->has_device_work |= (info->is.traits & PK_ON_DEVICE) != 0;
 	}
 }
@@ -24,15 +22,21 @@ int pk_batch_pack(struct pk_batch *batch)
 		return 0;
 	batch->block.mark_count = (uint32_t)batch->mark_count;
 	batch->block.mended_len = (uint32_t)batch->mended.len;
-	pk_pack_marks(batch->marks, batch->lane_keys.count, &batch->block, &batch->index);
-	pk_buf_add(&batch->index, batch->mended.data, batch->mended.len);
+	if (PK_GROW(batch->marks, batch->mark_capacity,
+		    batch->mark_count + batch->mended.len / sizeof(*batch->marks) + 1) < 0)
+		return -ENOMEM;
+	if (batch->mended.len)
+		memcpy(batch->marks + batch->mark_count, batch->mended.data, batch->mended.len);
 	if (batch->describes)
 		tally_records(batch);
-	return batch->index.failed ? -ENOMEM : 0;
+	return 0;
 }
 
 void pk_batch_reset(struct pk_batch *batch)
 {
+	for (size_t i = 0; i < batch->lane_keys.count; i++)
+		free(batch->tallies[i].ranges.list);
+	free(batch->flow_starts.list);
 	pk_names_free(&batch->lane_keys);
 	pk_describer_reset(&batch->describer);
 	pk_id_pages_free(&batch->ids);
@@ -41,8 +45,7 @@ void pk_batch_reset(struct pk_batch *batch)
 		.marks = batch->marks,
 		.mark_capacity = batch->mark_capacity,
 		.describer = batch->describer,
-		.describes = pk_needs_event_info(batch->env),
-		.index = batch->index,
+		.describes = batch->describes || pk_needs_event_info(batch->env),
 		.mended = batch->mended,
 		.tallies = batch->tallies,
 		.tally_capacity = batch->tally_capacity,
@@ -52,7 +55,7 @@ void pk_batch_reset(struct pk_batch *batch)
 		.repeats = batch->repeats,
 		.has_kernel = batch->has_kernel,
 	};
-	batch->index.len = batch->mended.len = 0;
+	batch->mended.len = 0;
 }
 
 void pk_batch_free(struct pk_batch *batch)
@@ -63,7 +66,6 @@ void pk_batch_free(struct pk_batch *batch)
 	free(batch->tallies);
 	free(batch->cache);
 	free(batch->repeats.shapes);
-	pk_buf_free(&batch->index);
 	pk_buf_free(&batch->mended);
 	pk_buf_free(&batch->repair.text);
 	pk_buf_free(&batch->key);

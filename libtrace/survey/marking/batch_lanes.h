@@ -45,19 +45,31 @@ static inline const struct pk_cached_lane *pk_batch_lane(struct pk_batch *batch,
 	return pk_batch_add_lane(batch, pid, tid, cached) < 0 ? NULL : cached;
 }
 
-/*
- * A slice that begins within the one that ended last so far, and outlasts it, partly overlaps it.
- * Finding every overlap would take a sort.
- */
-static inline void pk_tally_event(struct pk_lane_tally *tally, char phase, struct pk_interval time)
+/* This and the next return 0 or -ENOMEM. The time is none if the event may prove to have none. */
+static inline int pk_tally_event(struct pk_batch *batch, const struct pk_mark *mark, char phase,
+				 struct pk_interval time, int64_t duration)
 {
-	struct pk_interval *seen = &tally->seen.time;
-	bool ends_last = time.end > seen->end;
+	struct pk_lane_tally *tally = &batch->tallies[mark->lane];
 
 	tally->seen.events++;
-	tally->slices += (phase == 'X') | pk_phase_is(phase, PK_PHASE_SLICE | PK_PHASE_BEGIN);
-	tally->has_overlaps |= ends_last & (time.start < seen->end) &
-			       (time.start > tally->last_start) & (phase == 'X');
-	tally->last_start = ends_last ? time.start : tally->last_start;
-	*seen = pk_interval_hull(*seen, time);
+	tally->seen.time = pk_interval_hull(tally->seen.time, time);
+	if (phase != 'X' || !(mark->flags & PK_MARK_TIMED) || mark->ts == INT64_MAX) {
+		tally->slices += pk_phase_is(phase, PK_PHASE_SLICE | PK_PHASE_BEGIN);
+		return 0;
+	}
+	tally->slices++;
+	return pk_ranges_add(&tally->ranges, mark->ts, pk_end_after(mark->ts, duration) - mark->ts,
+			     mark->flags & PK_MARK_KERNEL);
+}
+
+/*
+ * Flows differ by category and name as well as by id. Their lengths tell those apart well enough,
+ * since two flows that are taken for one only cost a timeline.
+ */
+static inline int pk_tally_flow_start(struct pk_batch *batch, struct pk_span id,
+				      struct pk_span category, struct pk_span name)
+{
+	uint64_t key = pk_id_key(id) + ((uint64_t)(category.len << 8 ^ name.len) << 32);
+
+	return pk_ranges_add(&batch->flow_starts, (int64_t)(key % (UINT64_C(1) << 62)), 1, true);
 }

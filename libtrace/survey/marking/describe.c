@@ -69,12 +69,6 @@ static bool may_correlate(const struct pk_event_form *form, char phase)
 	       !(form->is.traits & PK_IS_FRAME) && !(form->flags & PK_EVENT_BIND_ID);
 }
 
-/* A cut by time alone asks only what is on a device, and the profiler's span is none of that. */
-static bool needs_class(const struct pk_env *env)
-{
-	return pk_needs_timeline(env) || pk_writes_protobuf(env) || pk_cuts_by_intent(env);
-}
-
 struct pk_event_form pk_event_form_of(const struct pk_env *env, struct pk_describer *describer,
 				      const struct pk_json_event *event)
 {
@@ -85,14 +79,10 @@ struct pk_event_form pk_event_form_of(const struct pk_env *env, struct pk_descri
 	const char *digits;
 
 	form.flags |= category->is_dropped ? PK_EVENT_UNWANTED : 0;
-	if (!needs_class(env) ||
-	    !pk_phase_is(phase, PK_PHASE_SLICE | PK_PHASE_BEGIN | PK_PHASE_END))
+	if (!pk_phase_is(phase, PK_PHASE_SLICE | PK_PHASE_BEGIN | PK_PHASE_END))
 		return form;
 	form.is = pk_classify(env, category->rules, event);
 	form.name_len = (uint32_t)pk_telling_length(text_of(event, PK_NAME), form.is);
-	/* The profiler's own span would stretch the view of a step to the whole recording. */
-	if (form.is.kind == PK_PROFILER_SPAN && pk_cuts_steps(env))
-		form.flags |= PK_EVENT_UNWANTED;
 	if (pk_has_detail(env, form.is) && !pk_phase_is(phase, PK_PHASE_END | PK_PHASE_ASYNC))
 		form.flags |= PK_EVENT_HAS_DETAIL;
 	if (may_correlate(&form, phase) &&

@@ -131,6 +131,17 @@ static int describe(struct pk_batch *batch, const struct pk_json_event *event, i
 			   event, duration);
 }
 
+static int tally_flow_start(struct pk_batch *batch, const struct pk_json_event *event)
+{
+	char room[PK_FLOW_ID_ROOM];
+	struct pk_span id =
+		pk_event_has(event, PK_ID) ? event->fields[PK_ID] : pk_id_for_flow_id2(event, room);
+
+	return id.at ? pk_tally_flow_start(batch, id, pk_event_get(event, PK_CAT),
+					   pk_event_get(event, PK_NAME))
+		     : 0;
+}
+
 /* The caller says where the event is and then counts the mark. */
 static inline int mark_event(struct pk_batch *batch, const struct pk_json_event *event, char phase,
 			     int64_t duration, struct pk_mark *mark)
@@ -159,9 +170,11 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 	}
 	if (!batch->has_kernel && pk_event_has(event, PK_CAT))
 		note_device_work(batch, event);
-	if (!(mark->flags & PK_MARK_METADATA))
-		pk_tally_event(&batch->tallies[mark->lane], phase, time);
-	if (batch->describes && describe(batch, event, duration) < 0)
+	mark->flags |= pk_is_kineto_kernel(event) ? PK_MARK_KERNEL : 0;
+	if ((!(mark->flags & PK_MARK_METADATA) &&
+	     pk_tally_event(batch, mark, phase, time, duration) < 0) ||
+	    (phase == 's' && tally_flow_start(batch, event) < 0) ||
+	    (batch->describes && describe(batch, event, duration) < 0))
 		return -ENOMEM;
 	return event->present & (BIT(PK_ID) | RARE_IDS) ? mark_ids(batch, event, phase, mark) : 0;
 }

@@ -5,6 +5,7 @@
 
 #include "libtrace/survey/marking/describe.h"
 #include "libtrace/survey/marking/mark_repeats.h"
+#include "libtrace/survey/overlaps.h"
 
 #define PK_LANE_CACHE_SIZE 64
 /* Events at ts 0 have no time if all others come this much later. */
@@ -21,9 +22,8 @@ enum pk_batch_stop {
 struct pk_lane_tally {
 	struct pk_activity seen;
 	uint64_t slices;
-	int64_t last_start;   /* of the event that ends last */
-	int64_t end_of_zeros; /* of the events at ts 0 that seen leaves out */
-	bool has_overlaps;
+	struct pk_ranges ranges;	  /* of its complete events */
+	int64_t end_of_zeros;		  /* of the events at ts 0 that seen leaves out */
 	bool has_arrows, has_device_work; /* if it describes */
 };
 
@@ -32,10 +32,9 @@ struct pk_batch {
 	const struct pk_env *env;
 	const char *text;
 
-	struct pk_mark *marks; /* their lanes are numbers in lane_keys */
+	struct pk_mark *marks; /* their lanes are numbers in lane_keys, until the commit */
 	size_t mark_count, mark_capacity;
 	struct pk_block block; /* what pk_batch_pack() has set of it */
-	struct pk_buf index;   /* the same: what the spool gets */
 	struct pk_describer describer;
 	struct pk_event_form last_form;
 	bool describes;
@@ -44,6 +43,7 @@ struct pk_batch {
 	struct pk_lane_tally *tallies; /* for each lane */
 	size_t tally_capacity;
 	struct pk_id_pages ids;
+	struct pk_ranges flow_starts;
 	struct pk_repair_counts repairs;
 	bool saw_phase, has_kernel, has_notable;
 	size_t launches;		    /* before the first kernel */

@@ -52,7 +52,8 @@ void pk_repeats_learn(struct pk_batch *batch, const char *gap_start, size_t comm
 	struct pk_shape *shape;
 	struct model *model;
 
-	if (!repeats->shapes || repeats->resting || mark->flags != PK_MARK_TIMED)
+	if (!repeats->shapes || repeats->resting ||
+	    (mark->flags & ~PK_MARK_KERNEL) != PK_MARK_TIMED)
 		return;
 	shape = pk_shapes_add(repeats->shapes, gap_start, event);
 	if (!shape)
@@ -80,6 +81,17 @@ static int describe(struct pk_batch *batch, const struct pk_shape *shape, const 
 			   duration);
 }
 
+static inline int note_id(struct pk_batch *batch, const struct pk_shape *shape, const char *gap,
+			  char phase)
+{
+	struct pk_span id = pk_shape_field(shape, gap, PK_ID);
+
+	if (phase == 's' && pk_tally_flow_start(batch, id, pk_shape_field(shape, gap, PK_CAT),
+						pk_shape_field(shape, gap, PK_NAME)) < 0)
+		return -ENOMEM;
+	return pk_id_pages_add(&batch->ids, id);
+}
+
 /* Returns 1, or 0 if the event's digits make it one for the usual way. */
 static inline int mark_repeat(struct pk_batch *batch, const struct pk_shape *shape, const char *gap)
 {
@@ -102,10 +114,9 @@ static inline int mark_repeat(struct pk_batch *batch, const struct pk_shape *sha
 	mark->ts = ts;
 	mark->start = (uint32_t)(gap + shape->gap - batch->text);
 	mark->lane = (lane->lane_plus_one - 1) & 0xffffff;
-	pk_tally_event(&batch->tallies[lane->lane_plus_one - 1], model->phase,
-		       (struct pk_interval){ ts, pk_end_after(ts, duration) });
-	if ((model->mark.field_len[PK_ID] &&
-	     pk_id_pages_add(&batch->ids, pk_shape_field(shape, gap, PK_ID)) < 0) ||
+	if (pk_tally_event(batch, mark, model->phase,
+			   (struct pk_interval){ ts, pk_end_after(ts, duration) }, duration) < 0 ||
+	    (model->mark.field_len[PK_ID] && note_id(batch, shape, gap, model->phase) < 0) ||
 	    (batch->describes && describe(batch, shape, gap, duration) < 0))
 		return -ENOMEM;
 	batch->launches += model->is_launch & !batch->has_kernel;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "libtrace/lanes/step_choice.h"
+#include "libtrace/cut/step_choice.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -143,8 +143,8 @@ static struct pk_interval find_slowest(struct pk_plan *plan)
 
 		for (size_t k = 0; k < trace->found->step_count; k++) {
 			const struct pk_step *step = &trace->found->steps[k];
-			int64_t duration = pk_narrow(pk_shared_time(trace, step->time.end) -
-						     pk_shared_time(trace, step->time.start));
+			int64_t duration = pk_narrow(pk_shared_time(trace, step->span.end) -
+						     pk_shared_time(trace, step->span.start));
 
 			if (duration > plan->slowest_step_ns) {
 				plan->slowest_step_ns = duration;
@@ -181,51 +181,54 @@ static int choose_numbers(struct pk_plan *plan, struct pk_windows *numbers, stru
 	return heap_to_windows(&wanted, numbers, r) == r ? r : pk_fail_nomem(err);
 }
 
-static bool is_chosen(const struct pk_step_choice *choice, const struct pk_trace_plan *trace,
-		      const struct pk_step *step)
+bool pk_is_chosen(const struct pk_step_choice *choice, const struct pk_trace_plan *trace,
+		  const struct pk_step *step)
 {
 	int64_t number = pk_step_number(trace, step);
 
 	return pk_windows_overlap(&choice->numbers, (struct pk_interval){ number, number });
 }
 
-int pk_chosen_windows(const struct pk_step_choice *choice, const struct pk_trace_plan *trace,
-		      const struct pk_step *steps, size_t count, struct pk_windows *windows)
+static struct pk_interval part_of(const struct pk_step *step, enum pk_step_part part)
+{
+	return part == PK_STEP_SPANS ? step->span : step->time;
+}
+
+int pk_step_windows(const struct pk_step_choice *choice, const struct pk_trace_plan *trace,
+		    const struct pk_step *steps, size_t count, enum pk_step_part part,
+		    struct pk_windows *windows)
 {
 	int r = 0;
 
 	for (size_t i = 0; r == 0 && i < count; i++) {
-		struct pk_interval window = steps[i].time;
+		struct pk_interval window = part_of(&steps[i], part);
 
-		if (!is_chosen(choice, trace, &steps[i]))
+		if (!pk_is_chosen(choice, trace, &steps[i]))
 			continue;
 		/* A hole between neighbours would look like idle time. */
 		if (i && steps[i - 1].number == steps[i].number - 1 &&
-		    is_chosen(choice, trace, &steps[i - 1]))
-			window.start = steps[i - 1].time.start;
+		    pk_is_chosen(choice, trace, &steps[i - 1]))
+			window.start = part_of(&steps[i - 1], part).start;
 		r = pk_windows_add(windows, window);
 	}
 	return r;
 }
 
 /* The steps are in none of the files of the trace's rank. */
-static bool borrows_time(const struct pk_step_choice *choice, const struct pk_trace_plan *trace)
+bool pk_borrows_time(const struct pk_step_choice *choice, const struct pk_trace_plan *trace)
 {
 	for (size_t i = 0; i < trace->found->step_count; i++)
-		if (is_chosen(choice, trace, &trace->found->steps[i]))
+		if (pk_is_chosen(choice, trace, &trace->found->steps[i]))
 			return false;
 	return !trace->found->step_count ||
 	       pk_names_find(&choice->ranks, &trace->info.rank, sizeof(trace->info.rank)) < 0;
 }
 
-int pk_trace_windows(const struct pk_step_choice *choice, const struct pk_trace_plan *trace,
-		     struct pk_windows *windows)
+int pk_borrowed_windows(const struct pk_step_choice *choice, const struct pk_trace_plan *trace,
+			struct pk_windows *windows)
 {
 	int r = 0;
 
-	if (!borrows_time(choice, trace))
-		return pk_chosen_windows(choice, trace, trace->found->steps,
-					 trace->found->step_count, windows);
 	for (size_t i = 0; r == 0 && i < choice->times.count; i++) {
 		struct pk_interval time = choice->times.list[i];
 
@@ -241,8 +244,8 @@ static int note_times(struct pk_step_choice *choice, const struct pk_trace_plan 
 		      struct heap *times)
 {
 	struct pk_windows own = { 0 };
-	int r = pk_chosen_windows(choice, trace, trace->found->steps, trace->found->step_count,
-				  &own);
+	int r = pk_step_windows(choice, trace, trace->found->steps, trace->found->step_count,
+				PK_STEP_SPANS, &own);
 
 	for (size_t i = 0; r == 0 && i < own.count; i++)
 		r = heap_add(times,
@@ -261,7 +264,7 @@ static void warn_of_borrowers(const struct pk_plan *plan, const struct pk_step_c
 	size_t count = 0;
 
 	for (size_t i = 0; i < plan->included_count; i++)
-		if (borrows_time(choice, plan->traces[i]) && !count++)
+		if (pk_borrows_time(choice, plan->traces[i]) && !count++)
 			first = plan->traces[i]->info.path;
 	if (count == 1)
 		pk_warn(&plan->env->hooks, "%s: has no such step, so it is cut to the others' time",

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The heaviest slice that does not fit is found digit by digit, with one pass for each. */
-#include "libtrace/lanes/weights.h"
+#include "libtrace/cut/weights.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "libtrace/lanes/windows.h"
+#include "libtrace/cut/windows.h"
 
 #include <errno.h>
 
