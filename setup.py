@@ -56,6 +56,11 @@ class NativeDistribution(Distribution):
     def has_ext_modules(self) -> bool:
         return True
 
+    def run_commands(self) -> None:
+        # The default of setuptools 66 misses NOTICE, and replaces any list given to setup().
+        self.metadata.license_files = ["LICENSE", "NOTICE"]
+        super().run_commands()
+
 
 class BuildWithProgram(build_py):
     def run(self) -> None:
@@ -73,8 +78,7 @@ class WheelForAnyPython(bdist_wheel):
                 static_platforms(Path(STATIC_PROGRAM)) if STATIC_PROGRAM else this_machine)
 
 
-# Given a table of its own in pyproject.toml, setuptools 66 would leave NOTICE out.
-setup(version=version(), license_files=["LICENSE", "NOTICE"], distclass=NativeDistribution,
+setup(version=version(), distclass=NativeDistribution,
       package_dir={"": "python"}, packages=["profkit"], package_data={"profkit": ["py.typed"]},
       cmdclass={"build_py": BuildWithProgram, "bdist_wheel": WheelForAnyPython},
       # build/ is bootstrap's.

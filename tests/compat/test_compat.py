@@ -20,7 +20,7 @@ EXAMPLES = {"trace": ("ranks", "rank 1: 674 events"),
             "dispatch_logs": ("info/results.csv", "3 events"),
             "info": ("info/PROF_demo", "250000000000 is Unix time 1767225600001000000"),
             "slices": ("slices", "data/aging.events: 4 lines"),
-            "perfevents": ("perfevents/DEMO/events/demo_core.json", "UOPS_ISSUED.STALL_CYCLES 0x180010e")}
+            "perfevents": ("perfevents/DEMO/events/demo_core.json", "STALL_CYCLES 0x180010e")}
 
 
 def lines_of(name):

@@ -56,7 +56,7 @@ def module():
 
 
 def printed_json(*args):
-    return json.loads(output_of(BUILD / "profkit-static", "merge", *args))
+    return json.loads(output_of(installed() / "bin/prof-merge", *args))
 
 
 def manual_block(heading, language):
