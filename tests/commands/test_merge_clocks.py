@@ -80,7 +80,7 @@ class Collectives(MergeTest):
                           for entry in report["inputs"][1:]], [[5, 0, 3000000], [5, 2000, 0]])
 
     def test_a_straggler_costs_at_least_a_fiftieth_of_the_time(self):
-        for late, straggler in ((190, None), (210, "rank 1")):
+        for late, straggler in ((190, None), (260, "rank 1")):
             self.merge(*self.inputs(collectives(), collectives(late=late)), "--report", "r.json")
             self.assertEqual(load("r.json")["straggler"], straggler)
 

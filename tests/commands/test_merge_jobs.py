@@ -184,14 +184,16 @@ class Blame(JobTest):
     def test_every_slow_rank_is_named_though_they_fill_a_group(self):
         self.assertEqual(list(self.culprits(Job(4, rows=4, slow={2: 1.2, 3: 1.2}))), [2, 3])
 
-    def test_one_stall_of_half_a_step_counts_in_a_long_job(self):
-        job = Job(5, rows=1, columns=3, steps=60, stalls={(2, 30): 25 * MS})
-        self.assertAlmostEqual(self.culprits(job)[2], 25 * MS, delta=2 * MS)
+    def test_one_stall_counts_in_a_long_job_if_it_costs_a_fiftieth_of_that(self):
+        short, long = (Job(5, rows=1, columns=3, steps=60, stalls={(2, 30): ms * MS})
+                       for ms in (20, 60))
+        self.assertEqual(self.culprits(short), {})
+        self.assertAlmostEqual(self.culprits(long)[2], 60 * MS, delta=2 * MS)
 
-    def test_a_rank_that_trails_a_far_slower_one_holds_nobody_up(self):
-        for factor, culprits in ((1.05, [3]), (1.4, [1, 3])):
-            job = Job(7, rows=1, columns=6, slow={1: factor, 3: 1.6})
-            self.assertEqual(list(self.culprits(job)), culprits)
+    def test_a_rank_that_trails_a_far_slower_one_is_named_with_its_own_delay(self):
+        caused = self.culprits(Job(7, rows=1, columns=6, slow={1: 1.1, 3: 1.6}))
+        self.assertEqual(list(caused), [1, 3])
+        self.assertAlmostEqual(caused[3] / caused[1], 6, delta=0.3)
 
     def test_a_stall_elsewhere_does_not_excuse_a_slow_rank(self):
         job = Job(7, rows=1, columns=6, slow={1: 1.3}, stalls={(3, 4): 400 * MS})

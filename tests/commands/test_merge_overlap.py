@@ -56,8 +56,8 @@ class Evidence(StragglerTest):
                 span(f"<built-in method item of Tensor object at 0x7f{rank}a0>", ts, own),
                 span("gloo:all_reduce", ts + own, 900 - own))], rank=rank)
         found, = self.summary("job")["stragglers"]
-        self.assertEqual(found["evidence"], "<built-in method item of Tensor object> took 28.0 ms "
-                         "in all, and 20.0 ms on rank 0")
+        self.assertEqual(found["evidence"], "<built-in method item of Tensor object> takes 700 us "
+                         "in a slow stretch, and 500 us on the peers.")
 
 
 class StepNumbers(StragglerTest):

@@ -196,7 +196,7 @@ static void lighten_stage(const struct pk_graph *graph, struct pk_round *round, 
 		take_shape(graph, round, round - 1);
 	if (round + 1 < pk_rounds_of(graph, rank) + rank->round_count)
 		take_shape(graph, round, round + 1);
-	scale_usual_times(graph, round, usual);
+	scale_usual_times(graph, round, PK_MIN(usual, round->usual));
 	round->is_delayed = true;
 	rank->is_heavy_stage |= round->passes_on;
 }

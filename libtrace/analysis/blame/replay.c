@@ -17,7 +17,7 @@ struct runner {
 	int64_t now;
 	int64_t gain;
 	int64_t settled;  /* its gain when it last left a call that it is tied to */
-	int64_t spare;	  /* what it was blocked since in other calls, which may shrink as well */
+	int64_t spare;	  /* what more it could gain in calls whose partners are unknown */
 	int64_t own, fix; /* what is left of the stretch at hand, and of the time to take off it */
 	uint32_t next_waiter;
 	struct pk_meeting *awaits;
@@ -94,17 +94,16 @@ static void leave(const struct replay *replay, struct runner *runner,
 		  const struct pk_stretch *stretch)
 {
 	const struct pk_meeting *meeting = &replay->graph->meetings[stretch->meeting];
-	int64_t gain = PK_MIN(meeting->gain, meeting->best_gain);
+	int64_t link = replay->fix >= PK_FIX_LINKS ? meeting->slow_link : 0, most;
 
 	work_until(runner, stretch->call.end - stretch->blocked);
 	runner->now = stretch->call.end;
 	runner->spare = pk_job_clamp((pk_wide)runner->spare + stretch->blocked);
 	if (!stretch->is_tied)
 		return;
-	if (replay->fix >= PK_FIX_LINKS)
-		gain += meeting->slow_link;
-	runner->settled = runner->gain = pk_job_clamp(PK_MIN(runner->gain + runner->spare, gain));
-	runner->spare = 0;
+	most = pk_job_clamp(PK_MIN(runner->gain + runner->spare, meeting->gain + link));
+	runner->settled = runner->gain = PK_MIN(most, meeting->best_gain + link);
+	runner->spare = most - runner->gain;
 }
 
 static bool must_wait(struct replay *replay, uint32_t rank, const struct pk_stretch *stretch)
