@@ -30,7 +30,20 @@ static struct pk_phrase count_each_step(const struct advising *a, int64_t total)
 static void name_the_slice(struct advising *a)
 {
 	if (*a->names)
-		pk_buf_printf(&a->evidence, " Most of that is in %s.", pk_say_name(*a->names).text);
+		pk_buf_printf(&a->evidence, " The largest part is in %s.",
+			      pk_say_name(*a->names).text);
+}
+
+static bool copies_are_small(const struct advising *a)
+{
+	return a->usage->clues.small_copy_ns > a->usage->clues.copy_ns / 2;
+}
+
+static const char *how_to_pin(const struct advising *a)
+{
+	return pk_has_kind(a->usage->clues.kinds, PK_OPERATOR)
+		       ? "Pin the host's memory (pin_memory=True), and copy with non_blocking=True."
+		       : "Pin the host's memory, as cudaMallocHost does, and copy asynchronously.";
 }
 
 static void advise_on_loader(struct advising *a)
@@ -95,10 +108,8 @@ static void advise_on_sync(struct advising *a)
 	if (pk_largest_sums(&a->usage->sums, PK_SUM_SYNC_FRAME, &frame, &time, 1))
 		pk_buf_printf(&a->evidence, ", from %s", pk_say_name(frame).text);
 	pk_buf_puts(&a->evidence, ".");
-	if (*a->names && pk_names_copy(*a->names))
-		pk_buf_puts(
-			&a->advice,
-			"Copy from pinned memory with non_blocking=True, and copy back only when you need the values.");
+	if (*a->names && pk_names_copy(*a->names) && !copies_are_small(a))
+		pk_buf_puts(&a->advice, how_to_pin(a));
 	else
 		pk_buf_puts(
 			&a->advice,
@@ -133,8 +144,11 @@ static void advise_on_host(struct advising *a)
 	if (*a->names && *a->times >= clues->unnamed_ns) {
 		pk_buf_printf(&a->evidence, " The largest part is in %s: %s a step.",
 			      pk_say_name(*a->names).text, say_each_step(a, *a->times).text);
-		pk_buf_puts(&a->advice,
-			    "Make that quicker, do it less often, or move it to another thread.");
+		pk_buf_puts(
+			&a->advice,
+			pk_names_launch(pk_span_of(*a->names))
+				? "A kernel is loaded at its first launch. Warm up before you record."
+				: "Make that quicker, do it less often, or move it to another thread.");
 		return;
 	}
 	pk_buf_printf(&a->evidence, " The longest gap, of %s, lies between %s and %s.",
@@ -152,6 +166,14 @@ static void advise_on_copies(struct advising *a)
 	const struct pk_clues *clues = &a->usage->clues;
 
 	pk_buf_printf(&a->heading, "The %s copies while nothing computes", a->device);
+	if (copies_are_small(a)) {
+		pk_buf_printf(
+			&a->evidence,
+			" A step has %s copies and fills, and most of their time goes to tiny ones.",
+			count_each_step(a, clues->copies).text);
+		pk_buf_puts(&a->advice, "Gather the values in one buffer, and copy that once.");
+		return;
+	}
 	if (clues->pageable_ns <= clues->copy_ns / 2) {
 		name_the_slice(a);
 		pk_buf_puts(&a->advice, "Copy less, or on a stream of its own while kernels run.");
@@ -165,8 +187,7 @@ static void advise_on_copies(struct advising *a)
 			pk_say_number((double)clues->pageable_bytes / (double)clues->pageable_ns)
 				.text);
 	pk_buf_puts(&a->evidence, ".");
-	pk_buf_puts(&a->advice,
-		    "Pin that memory (pin_memory=True), and copy with non_blocking=True.");
+	pk_buf_puts(&a->advice, how_to_pin(a));
 }
 
 static void advise_on_transfers(struct advising *a)
@@ -216,8 +237,8 @@ void pk_advise(const struct pk_usage *usage, enum pk_finding_kind kind, int64_t 
 		[PK_FINDING_TRANSFER] = advise_on_transfers,
 	};
 	struct pk_findings *findings = &usage->summary->findings;
-	struct pk_phrase device = pk_device_word(usage);
-	struct advising a = { usage, device.text, .device_steps = PK_MAX(usage->devices.ns, 1) };
+	struct advising a = { usage, pk_device_word(usage),
+			      .device_steps = PK_MAX(usage->devices.ns, 1) };
 	size_t count =
 		pk_largest_sums(&usage->sums, PK_SUM_LOSS + kind, a.names, a.times, PK_MOST_SLICES);
 

@@ -5,8 +5,10 @@
 #include "common/text.h"
 #include "libtrace/analysis/making.h"
 
-/* So much of the launches, or of the steps' time, is more than the ragged ends of a recording. */
+/* So many of the launches are more than the ragged ends of a recording. */
 #define TELLING_PART 10
+/* And this part of a step is more than a runtime's own queue holds work back. */
+#define STALLED_PART 4
 
 /* The trace that shows a sign best, and how many show it. */
 struct sign {
@@ -36,20 +38,22 @@ static const char *say_others(const struct sign *sign)
 }
 
 struct signs {
-	struct sign launches[2], timeless, lost;
+	struct sign launches[2], timeless, lost, thinned, maybe_thinned;
 };
 
 static void note_signs(struct signs *signs, const struct pk_trace_plan *trace)
 {
 	const struct pk_trace *found = trace->found;
 
-	for (size_t i = 0; i < PK_COUNT(signs->launches); i++)
+	for (size_t i = 0; found->thinning == PK_NOT_THINNED && i < PK_COUNT(signs->launches); i++)
 		note_sign(&signs->launches[i], trace, found->fruitless_launches[i],
 			  found->launches[i]);
 	note_sign(&signs->timeless, trace,
 		  found->source->trace_count == 1 ? found->source->timeless_count : 0,
 		  found->launches[0]);
 	note_sign(&signs->lost, trace, found->source->loss_count, 0);
+	note_sign(&signs->thinned, trace, found->thinning == PK_THINNED, 0);
+	note_sign(&signs->maybe_thinned, trace, found->thinning == PK_MAYBE_THINNED, 0);
 }
 
 static void doubt_work(struct pk_findings *findings, const struct signs *signs)
@@ -87,22 +91,31 @@ static void doubt_stalls(const struct pk_usage *usage)
 {
 	int64_t stalled = usage->clues.stalled_ns / PK_MAX(usage->devices.ns, 1);
 
-	if (stalled && stalled >= usage->summary->overview.mean_step_ns / TELLING_PART)
+	if (stalled && stalled >= usage->summary->overview.mean_step_ns / STALLED_PART)
 		pk_findings_doubt(
 			&usage->summary->findings, PK_DOUBT_WORK_MISSING,
 			"The %s seems idle for %s a step with work queued. It most likely ran work that was launched before the recording, or by another process. Record more steps.",
-			pk_device_word(usage).text, pk_say_time(stalled).text);
+			pk_device_word(usage), pk_say_time(stalled).text);
 }
 
 bool pk_state_doubts(const struct pk_usage *usage)
 {
 	struct pk_findings *findings = &usage->summary->findings;
+	const struct sign *cut;
 	struct signs signs = { 0 };
 
 	for (size_t i = 0; i < usage->member_count; i++)
 		for (size_t k = 0; k < usage->members[i]->trace_count; k++)
 			note_signs(&signs, usage->members[i]->traces[k].plan);
+	cut = signs.thinned.worst ? &signs.thinned : &signs.maybe_thinned;
+	if (cut->worst)
+		pk_findings_doubt(
+			findings, PK_DOUBT_CUT,
+			"An earlier merge %s slices from %s%s by their kind or length. Sum up the traces that it was made of.",
+			signs.thinned.worst ? "cut" : "may have cut", say_where(cut).text,
+			say_others(cut));
 	doubt_work(findings, &signs);
-	doubt_stalls(usage);
-	return pk_findings_have_doubt(findings, PK_DOUBT_WORK_MISSING);
+	if (!pk_findings_have_doubt(findings, PK_DOUBT_WORK_MISSING))
+		doubt_stalls(usage);
+	return cut->worst || pk_findings_have_doubt(findings, PK_DOUBT_WORK_MISSING);
 }

@@ -25,5 +25,5 @@ void pk_give_hints(const struct pk_usage *usage);
 /* verdict.c: the first reads the device's model and the set-up. The second comes last. */
 int pk_read_setup(const struct pk_usage *usage, struct pk_error *err);
 void pk_conclude(const struct pk_usage *usage, bool lacks_work);
-/* "GPU", "NPU" or the like; "rank" for a job without devices. */
-struct pk_phrase pk_device_word(const struct pk_usage *usage);
+/* "GPU", "NPU" or the like; "job" for a job without devices. */
+const char *pk_device_word(const struct pk_usage *usage);

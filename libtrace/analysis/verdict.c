@@ -52,17 +52,12 @@ int pk_read_setup(const struct pk_usage *usage, struct pk_error *err)
 	return r;
 }
 
-struct pk_phrase pk_device_word(const struct pk_usage *usage)
+const char *pk_device_word(const struct pk_usage *usage)
 {
 	const struct pk_summary *summary = usage->summary;
 	const char *name = summary->idle_row_count ? summary->idle_rows->device : NULL;
-	struct pk_phrase word = { "GPU" };
 
-	if (!usage->has_devices)
-		return (struct pk_phrase){ "job" };
-	if (name && *name && pk_starts_with(name + 1, "PU"))
-		*word.text = *name;
-	return word;
+	return usage->has_devices ? pk_device_kind(name ? name : "") : "job";
 }
 
 static void add_size(struct pk_buf *text, const struct pk_usage *usage)
@@ -83,8 +78,7 @@ static void add_size(struct pk_buf *text, const struct pk_usage *usage)
 		pk_buf_puts(text, devices ? " with " : "");
 	}
 	if (devices)
-		pk_buf_printf(text, "%zu %s%s", devices, pk_device_word(usage).text,
-			      pk_plural(devices));
+		pk_buf_printf(text, "%zu %s%s", devices, pk_device_word(usage), pk_plural(devices));
 	if (overview->device_model)
 		pk_buf_printf(text, " (%s)", pk_say_name(overview->device_model).text);
 }
@@ -108,6 +102,12 @@ static void add_steps(struct pk_buf *text, const struct pk_summary *summary)
 			      count, first, last, mean.text);
 }
 
+static bool shows_compute(const struct pk_usage *usage)
+{
+	return usage->has_devices ||
+	       (usage->clues.kinds & (1U << PK_OPERATOR | 1U << PK_COLLECTIVE));
+}
+
 static const char *make_headline(const struct pk_usage *usage, bool lacks_work)
 {
 	struct pk_summary *summary = usage->summary;
@@ -121,7 +121,8 @@ static const char *make_headline(const struct pk_usage *usage, bool lacks_work)
 		pk_buf_puts(&text, ".");
 	else
 		add_steps(&text, summary);
-	if (overview->mean_step_ns && !lacks_work && !overview->job_count)
+	if (overview->budget.compute_ns && shows_compute(usage) && !lacks_work &&
+	    !overview->job_count)
 		pk_buf_printf(
 			&text, " %s for %s of that.",
 			PK_MAX(overview->device_count, overview->rank_count) > 1 ? "They compute"
@@ -179,6 +180,26 @@ static bool tell_of_uncompared(struct pk_buf *text, const struct pk_usage *usage
 	return true;
 }
 
+/* Returns whether so much of the time is unexplained that the job cannot be called healthy. */
+static bool tell_of_unexplained(struct pk_buf *text, const struct pk_usage *usage)
+{
+	const struct pk_summary *summary = usage->summary;
+	int64_t mean = summary->overview.mean_step_ns;
+	int64_t idle = pk_sum(summary->idle[PK_IDLE_NO_LAUNCH].step_ns,
+			      summary->idle[PK_IDLE_QUEUED].step_ns);
+
+	if (!shows_compute(usage))
+		pk_buf_puts(text,
+			    " There is no device work, and there are no operators or collectives.");
+	else if (idle && idle >= mean / SLOW_PART)
+		pk_buf_printf(text,
+			      " The %s is idle for %s of a step for no reason that the host shows.",
+			      pk_device_word(usage), pk_say_share(idle, mean).text);
+	else
+		return !mean;
+	return true;
+}
+
 static enum pk_summary_verdict judge_jobs(struct pk_buf *text, const struct pk_summary *summary)
 {
 	enum pk_summary_verdict verdict = PK_SUMMARY_UNDECIDED;
@@ -198,8 +219,7 @@ static enum pk_summary_verdict judge(struct pk_buf *text, const struct pk_usage 
 	int64_t mean = summary->overview.mean_step_ns, gain = 0;
 	enum pk_summary_verdict verdict = PK_SUMMARY_UNDECIDED;
 	struct pk_buf caveat = { 0 };
-	bool is_unsure =
-		tell_of_uncompared(&caveat, usage) || summary->findings.doubt_count || !mean;
+	bool is_unsure = tell_of_uncompared(&caveat, usage) || summary->findings.doubt_count;
 
 	for (size_t i = 0; i < summary->findings.count; i++)
 		gain = pk_sum(gain, summary->findings.list[i].gain_ns);
@@ -211,18 +231,20 @@ static enum pk_summary_verdict judge(struct pk_buf *text, const struct pk_usage 
 		verdict = PK_SUMMARY_SLOW;
 		pk_buf_printf(text, "The job is slow: fixes could gain %s.",
 			      pk_say_gain(gain, mean).text);
-	} else if (is_unsure) {
+	} else if (lacks_work) {
 		pk_buf_puts(
 			text,
-			lacks_work
-				? "The traces lack work, so what looks idle may not be, and no gain can be promised."
-			: mean ? "Little was found to fix, but the traces do not show that the job is healthy."
-			       : "Nothing in the traces takes any time.");
+			"The traces lack work, so what looks idle may not be, and no gain can be promised.");
+	} else if (tell_of_unexplained(&caveat, usage) || is_unsure) {
+		pk_buf_puts(
+			text,
+			"Little was found to fix, but the traces do not show that the job is healthy.");
 	} else {
 		verdict = PK_SUMMARY_HEALTHY;
 		pk_buf_puts(
 			text,
-			"The job is healthy: little time is lost. To go faster, it must compute less.");
+			gain ? "The job is healthy: fixes would gain less than a tenth."
+			     : "The job is healthy: little time is lost. To go faster, it must compute less.");
 	}
 	pk_buf_add(text, caveat.data, caveat.len);
 	text->failed |= caveat.failed;

@@ -85,3 +85,5 @@ struct pk_span pk_process_labels(const struct pk_source *source, const struct pk
 bool pk_is_device_lane(const struct pk_source *source, const struct pk_lane *lane);
 /* What the device behind a process is called, as in "GPU 0". The caller frees it. May be NULL. */
 char *pk_device_name(const struct pk_source *source, const struct pk_process *process);
+/* "GPU", "NPU" or the like. */
+const char *pk_device_kind(const char *device_name);

@@ -100,3 +100,13 @@ char *pk_device_name(const struct pk_source *source, const struct pk_process *pr
 	return strcmp(process->key, PK_ABSENT_KEY) == 0 ? strdup("no pid")
 							: pk_format("pid %s", process->key);
 }
+
+const char *pk_device_kind(const char *device_name)
+{
+	static const char *const kinds[] = { "NPU", "TPU", "XPU" };
+
+	for (size_t i = 0; i < PK_COUNT(kinds); i++)
+		if (pk_starts_with(device_name, kinds[i]))
+			return kinds[i];
+	return pk_starts_with(device_name, "Ascend") ? "NPU" : "GPU";
+}

@@ -12,11 +12,15 @@ enum {
 	IS_CORRELATED = 4
 };
 
+/* Work that waits this long after its launch waits for other work. */
+#define LONG_QUEUE_NS 1000000
+
 struct listing {
 	struct pk_builder *builder;
-	pk_slice_id next;	 /* the first slice that is not yet listed */
-	int64_t *first_launched; /* for each device, the start of that work */
-	int64_t *earlier_end;	 /* for each trace, of the work from before its first step */
+	pk_slice_id next;	  /* the first slice that is not yet listed */
+	int64_t *first_launched;  /* for each device, the start of that work */
+	int64_t *earlier_end;	  /* for each trace, of the work from before its first step */
+	struct pk_item *earliest; /* for each trace, its first work; zeroed if it has none */
 };
 
 static struct pk_trace *trace_of(const struct listing *listing, const struct pk_item *work)
@@ -39,6 +43,9 @@ static void lengthen_step(struct listing *listing, const struct pk_item *work, i
 static int list_slice(struct listing *listing, const struct pk_slice *slice,
 		      const struct pk_item *launch, struct pk_error *err)
 {
+	struct pk_item *earliest =
+		&listing->earliest[pk_process_of(listing->builder->source, slice->track)
+					   ->trace_number];
 	struct pk_item work = {
 		.key = (uint64_t)pk_process_of(listing->builder->source, slice->track)->device,
 		.time = slice->time.start,
@@ -56,6 +63,8 @@ static int list_slice(struct listing *listing, const struct pk_slice *slice,
 			PK_MIN(listing->first_launched[work.key], work.time);
 		lengthen_step(listing, &work, launch->end);
 	}
+	if (pk_is_work(slice->is) && (!earliest->flags || work.time < earliest->time))
+		*earliest = work;
 	return pk_sorter_add(&listing->builder->work, &work, err);
 }
 
@@ -107,6 +116,31 @@ static int find_earlier_work(void *context, const struct pk_item *work, struct p
 	     ((work->flags & IS_CORRELATED) && work->time < first && first != INT64_MAX)))
 		lengthen_step(listing, work, INT64_MIN);
 	return 0;
+}
+
+/*
+ * If a trace's first work was queued for longer than the host took to launch it, the device was
+ * still at work that was not recorded.
+ */
+static int order_spans(struct listing *listing, size_t trace, struct pk_error *err)
+{
+	const struct pk_item *first = &listing->earliest[trace];
+	struct pk_trace *found = &listing->builder->source->traces[trace];
+	struct pk_slice launch = { .time = { first->time, first->time } };
+	int r = first->flags && first->tag != PK_NO_SLICE
+			? pk_timeline_slice(listing->builder->timeline, (pk_slice_id)first->tag,
+					    &launch, err)
+			: 0;
+	int64_t queued = pk_length((struct pk_interval){ launch.time.end, first->time });
+	bool was_busy = !found->steps_are_on_device &&
+			pk_step_marked_at(found, launch.time.start) == 0 &&
+			queued >= PK_MAX(LONG_QUEUE_NS,
+					 pk_length((struct pk_interval){ found->steps->time.start,
+									 launch.time.end }));
+
+	pk_order_spans(found,
+		       PK_MAX(listing->earlier_end[trace], was_busy ? first->time : INT64_MIN));
+	return r;
 }
 
 static int find_launch(struct pk_timeline *timeline, const struct pk_trace *trace,
@@ -165,8 +199,8 @@ static int list(struct listing *listing, struct pk_error *err)
 		r = list_until(listing, source->timeline.slices.count, err);
 	if (r == 0)
 		r = pk_sorter_sweep(&builder->work, find_earlier_work, listing, err);
-	for (size_t i = 0; i < source->trace_count; i++)
-		pk_order_spans(&source->traces[i], listing->earlier_end[i]);
+	for (size_t i = 0; r == 0 && i < source->trace_count; i++)
+		r = order_spans(listing, i, err);
 	if (r == 0)
 		r = pk_sorter_sweep(&builder->work, write_work, listing, err);
 	return r < 0 ? r
@@ -178,13 +212,15 @@ int pk_list_work(struct pk_builder *builder, struct pk_error *err)
 	size_t devices = builder->source->device_count,
 	       count = devices + builder->source->trace_count;
 	int64_t *times = calloc(count + 1, sizeof(*times));
+	struct pk_item *earliest = calloc(builder->source->trace_count + 1, sizeof(*earliest));
 	int r;
 
-	if (!times)
-		return pk_fail_nomem(err);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; times && i < count; i++)
 		times[i] = i < devices ? INT64_MAX : INT64_MIN;
-	r = list(&(struct listing){ builder, 0, times, times + devices }, err);
+	r = times && earliest
+		    ? list(&(struct listing){ builder, 0, times, times + devices, earliest }, err)
+		    : pk_fail_nomem(err);
+	free(earliest);
 	free(times);
 	return r;
 }

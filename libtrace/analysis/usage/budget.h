@@ -21,6 +21,7 @@ struct pk_busy {
 	uint32_t launch_track; /* PK_NO_TRACK if no launch was recorded */
 	uint32_t name;	       /* of its operator, or else its own */
 	bool is_pageable;
+	bool is_staged; /* so much pageable memory that its call takes the time of a copy */
 };
 
 struct pk_sweep {

@@ -13,6 +13,7 @@ struct measuring {
 	struct pk_sweep sweep;
 	bool counts;		      /* towards the steps */
 	bool is_stated, has_own_work; /* Ascend's tools may have analysed the overlap themselves */
+	int64_t bytes;		      /* of the work at hand */
 	struct pk_interval span;
 	struct cover compute, communication, kernels, all;
 };
@@ -92,14 +93,16 @@ static int add_to_sums(struct pk_pass *pass, unsigned kind, uint32_t name, pk_sl
 	return 0;
 }
 
-static int note_clues(struct pk_pass *pass, const struct pk_work *work, size_t step,
-		      struct pk_error *err)
+static bool is_small(int64_t bytes)
+{
+	return bytes >= 0 && bytes < PK_SMALL_COPY_BYTES;
+}
+
+static int note_clues(const struct measuring *device, const struct pk_work *work, size_t step)
 {
 	const struct pk_slice *slice = &work->slice;
-	struct pk_clues *clues = &pass->clues;
+	struct pk_clues *clues = &device->pass->clues;
 	int64_t ns = pk_length(slice->time);
-	struct pk_detail detail;
-	int r;
 
 	if (slice->is.kind == PK_KERNEL) {
 		clues->kernels++;
@@ -107,16 +110,16 @@ static int note_clues(struct pk_pass *pass, const struct pk_work *work, size_t s
 	}
 	if (slice->is.kind != PK_COPY && slice->is.kind != PK_FILL)
 		return 0;
+	clues->copies++;
 	clues->copy_ns = pk_sum(clues->copy_ns, ns);
-	r = pk_timeline_detail(pass->timeline, slice->detail, &detail, err);
-	if (r == 0 && (slice->is.traits & PK_PAGEABLE)) {
+	if (is_small(device->bytes)) {
+		clues->small_copy_ns = pk_sum(clues->small_copy_ns, ns);
+	} else if (slice->is.traits & PK_PAGEABLE) {
 		clues->pageable_ns = pk_sum(clues->pageable_ns, ns);
-		clues->pageable_bytes = pk_sum(clues->pageable_bytes, PK_MAX(detail.bytes, 0));
+		clues->pageable_bytes = pk_sum(clues->pageable_bytes, PK_MAX(device->bytes, 0));
 	}
-	if (r == 0 &&
-	    add_to_sums(pass, PK_SUM_LOSS + PK_FINDING_COPY, slice->name, work->id, work, step) < 0)
-		return pk_fail_nomem(err);
-	return r;
+	return add_to_sums(device->pass, PK_SUM_LOSS + PK_FINDING_COPY, slice->name, work->id, work,
+			   step);
 }
 
 static int sum_work(const struct measuring *device, const struct pk_work *work, uint32_t name,
@@ -133,7 +136,7 @@ static int sum_work(const struct measuring *device, const struct pk_work *work, 
 		return 0;
 	if (add_to_sums(pass, PK_SUM_OPERATOR, name, owner, work, step) < 0)
 		return pk_fail_nomem(err);
-	return step == SIZE_MAX ? 0 : note_clues(pass, work, step, err);
+	return step != SIZE_MAX && note_clues(device, work, step) < 0 ? pk_fail_nomem(err) : 0;
 }
 
 /* A cut by kind or length hides slices, but the device was no less busy for that. */
@@ -148,11 +151,16 @@ static int take_work(struct measuring *device, const struct pk_work *work, struc
 		.launch_track = has_launch ? work->launch_track : PK_NO_TRACK,
 		.is_pageable = work->slice.is.traits & PK_PAGEABLE,
 	};
+	struct pk_detail detail;
 	pk_slice_id owner;
 	int r = find_owner(pass, work, &busy.name, &owner, err);
 
+	if (r < 0 || (r = pk_timeline_detail(pass->timeline, work->slice.detail, &detail, err)) < 0)
+		return r;
+	device->bytes = detail.bytes;
+	busy.is_staged = busy.is_pageable && !is_small(detail.bytes);
 	pass->clues.has_launches |= has_launch;
-	if (r == 0 && pk_is_kept(pass->source, work->slice.mark)) {
+	if (pk_is_kept(pass->source, work->slice.mark)) {
 		add_to_span(device, &work->slice);
 		r = sum_work(device, work, busy.name, owner, err);
 	}

@@ -14,6 +14,7 @@ struct gap {
 	int64_t sync_credit;
 	struct pk_host_state sync;
 	bool has_sync;
+	struct pk_interval run, longest_run; /* of the piece's time that no state claims */
 };
 
 static int blame_text(const struct gap *gap, unsigned kind, uint32_t text, int64_t ns)
@@ -54,6 +55,13 @@ static int take_state(struct gap *gap, enum pk_idle_reason reason,
 	return 0;
 }
 
+static void add_to_run(struct gap *gap, struct pk_interval time)
+{
+	gap->run = gap->run.end == time.start ? pk_interval_hull(gap->run, time) : time;
+	if (pk_length(gap->run) > pk_length(gap->longest_run))
+		gap->longest_run = gap->run;
+}
+
 /* The thread that launched the work before explains a hand-over, as from forward to backward. */
 static int ask_host(struct gap *gap, struct pk_interval late, struct pk_error *err)
 {
@@ -75,6 +83,8 @@ static int ask_host(struct gap *gap, struct pk_interval late, struct pk_error *e
 		if (r == 0 && reason < PK_IDLE_OPERATORS)
 			r = take_state(gap, reason, &pass->cursors[track].states[reason],
 				       pk_length(piece), err);
+		else
+			add_to_run(gap, piece);
 		late.start = piece.end;
 	}
 	return r;
@@ -98,9 +108,9 @@ static void note_bare_gap(const struct gap *gap, int64_t ns)
 	struct pk_bare_gap *longest = &pass->clues.bare_gap;
 
 	pass->clues.unnamed_ns = pk_sum(pass->clues.unnamed_ns, ns);
-	if (ns <= longest->ns)
+	if (pk_length(gap->longest_run) <= longest->ns)
 		return;
-	longest->ns = ns;
+	longest->ns = pk_length(gap->longest_run);
 	longest->before =
 		gap->sweep->last.name
 			? pk_say_name(pk_timeline_text(pass->timeline, gap->sweep->last.name))
@@ -110,8 +120,9 @@ static void note_bare_gap(const struct gap *gap, int64_t ns)
 				 : (struct pk_phrase){ "" };
 }
 
-static int lose_to_host(struct gap *gap, struct pk_interval time, int64_t ns, struct pk_error *err)
+static int lose_to_host(struct gap *gap, int64_t ns, struct pk_error *err)
 {
+	struct pk_interval time = gap->longest_run;
 	struct pk_pass *pass = gap->sweep->pass;
 	uint32_t name, earlier = gap->sweep->last.launch_track;
 	int r = pk_host_doing(pass, gap->next->launch_track, time, &name, err);
@@ -123,14 +134,24 @@ static int lose_to_host(struct gap *gap, struct pk_interval time, int64_t ns, st
 	return r < 0 ? r : lose(gap, PK_FINDING_HOST, name, ns, err);
 }
 
+/* In a short step, less than a millisecond may be worth a name of its own. */
+static int64_t long_gap_of(const struct gap *gap)
+{
+	const int64_t least = PK_LONG_GAP_NS / 5, part_of_step = 50;
+
+	return gap->sweep->is_host
+		       ? PK_LONG_GAP_NS
+		       : PK_MIN(PK_MAX(pk_length(gap->step->time) / part_of_step, least),
+				PK_LONG_GAP_NS);
+}
+
 /* What no state of the host has claimed goes to the sync before it, or else by its length. */
-static int lose_the_rest(struct gap *gap, struct pk_interval hosts_part, struct pk_error *err)
+static int lose_the_rest(struct gap *gap, struct pk_error *err)
 {
 	int64_t rest = gap->idle[PK_IDLE_OPERATORS] + gap->idle[PK_IDLE_PYTHON], credit;
 	int r = 0;
 
-	/* Pageable memory is staged during the call. */
-	if (gap->next->is_pageable)
+	if (gap->next->is_staged)
 		r = lose(gap, PK_FINDING_COPY, gap->next->name, gap->idle[PK_IDLE_IN_LAUNCH], err);
 	else
 		rest += gap->idle[PK_IDLE_IN_LAUNCH];
@@ -140,8 +161,8 @@ static int lose_the_rest(struct gap *gap, struct pk_interval hosts_part, struct 
 		rest -= credit;
 		r = lose_to_sync(gap, gap->idle[PK_IDLE_SYNC] + credit, err);
 	}
-	if (r == 0 && rest >= PK_LONG_GAP_NS)
-		return lose_to_host(gap, hosts_part, rest, err);
+	if (r == 0 && rest >= long_gap_of(gap))
+		return lose_to_host(gap, rest, err);
 	return r < 0 || gap->sweep->is_host
 		       ? r
 		       : lose(gap, PK_FINDING_LAUNCH, gap->next->name, rest, err);
@@ -166,7 +187,9 @@ static int explain_piece(struct gap *gap, struct pk_interval piece, struct pk_er
 		return r;
 	if (gap->idle[PK_IDLE_QUEUED] >= PK_LONG_GAP_NS)
 		clues->stalled_ns = pk_sum(clues->stalled_ns, gap->idle[PK_IDLE_QUEUED]);
-	return lose_the_rest(gap, (struct pk_interval){ piece.start, returned }, err);
+	if (!gap->next->is_staged)
+		add_to_run(gap, (struct pk_interval){ called, returned });
+	return lose_the_rest(gap, err);
 }
 
 int pk_explain_gap(struct pk_sweep *sweep, const struct pk_busy *next, struct pk_error *err)
@@ -181,6 +204,7 @@ int pk_explain_gap(struct pk_sweep *sweep, const struct pk_busy *next, struct pk
 		gap.step = pk_sweep_split(sweep, &rest, &piece);
 		if (!gap.step && !sweep->counts_between)
 			continue;
+		gap.run = gap.longest_run = PK_NO_INTERVAL;
 		memset(gap.idle, 0, sizeof(gap.idle));
 		r = explain_piece(&gap, piece, err);
 		for (size_t i = 0; i < PK_IDLE_REASONS; i++) {

@@ -111,6 +111,13 @@ static int open_slice(struct measuring *host, const struct pk_slice *slice, bool
 	return 0;
 }
 
+static bool computes_in(const struct measuring *host, const struct pk_slice *slice)
+{
+	if (!host->has_operators)
+		return slice->track == host->main_track;
+	return slice->is.kind == PK_OPERATOR && !(slice->is.traits & PK_ENQUEUES);
+}
+
 static int take_slice(struct measuring *host, const struct pk_slice *slice, pk_slice_id id,
 		      struct pk_error *err)
 {
@@ -128,10 +135,7 @@ static int take_slice(struct measuring *host, const struct pk_slice *slice, pk_s
 	if (r < 0 || slice->time.start == slice->time.end ||
 	    (host->has_operators && (slice->is.traits & PK_IS_FRAME)))
 		return r;
-	return open_slice(host, slice,
-			  !host->has_operators || (slice->is.kind == PK_OPERATOR &&
-						   !(slice->is.traits & PK_ENQUEUES)),
-			  err);
+	return open_slice(host, slice, computes_in(host, slice), err);
 }
 
 /* Without operators, the main thread computes between its slices too, and the others do not count.
@@ -173,7 +177,14 @@ static int take_work(void *context, const struct pk_item *item, struct pk_error 
 	return pk_sweep_take(&host->sweep, &busy, err);
 }
 
-/* That of the steps' markers, or else the busiest. */
+static uint64_t weight_of(const struct pk_lane *lane)
+{
+	bool tells = lane->kinds & (1U << PK_OPERATOR | 1U << PK_COLLECTIVE);
+
+	return (uint64_t)tells << 32 | lane->slice_count;
+}
+
+/* That of the steps' markers, or else the busiest, with operators or collectives if any has. */
 static uint32_t find_main_track(const struct pk_pass *pass)
 {
 	const struct pk_lane *lanes = pass->source->found->lanes;
@@ -185,7 +196,7 @@ static uint32_t find_main_track(const struct pk_pass *pass)
 	for (size_t i = 0; i < pass->track_count; i++) {
 		uint32_t track = pass->tracks[i];
 
-		if (busiest == PK_NO_TRACK || lanes[track].slice_count > lanes[busiest].slice_count)
+		if (busiest == PK_NO_TRACK || weight_of(&lanes[track]) > weight_of(&lanes[busiest]))
 			busiest = track;
 	}
 	return busiest;

@@ -2,8 +2,8 @@
 /* How much memory each device holds: its peaks, and for the first ranks its course. */
 #include <stdlib.h>
 
-#include "common/text.h"
 #include "libtrace/analysis/usage/usage.h"
+#include "libtrace/classify/classify.h"
 #include "libtrace/plan/kept.h"
 
 /* No host has so many. */
@@ -79,8 +79,7 @@ static char *name_device(const struct pk_source *source, int number)
 
 	if (number < 0)
 		return strdup("CPU");
-	return pk_format("%.3s %d", *model && pk_starts_with(model + 1, "PU") ? model : "GPU",
-			 number);
+	return pk_format("%s %d", pk_device_kind(model), number);
 }
 
 static int share_row(struct pk_pass *pass, struct pk_memory_row *row, int number)

@@ -195,6 +195,8 @@ static void add_clues(struct pk_clues *sum, const struct pk_clues *more)
 
 	sum->kernels += more->kernels;
 	sum->syncs += more->syncs;
+	sum->copies += more->copies;
+	sum->small_copy_ns = pk_sum(sum->small_copy_ns, more->small_copy_ns);
 	sum->kernel_ns = pk_sum(sum->kernel_ns, more->kernel_ns);
 	sum->copy_ns = pk_sum(sum->copy_ns, more->copy_ns);
 	sum->pageable_ns = pk_sum(sum->pageable_ns, more->pageable_ns);

@@ -13,6 +13,9 @@
 /* A gap, or a stall in the queue, of this length is more than the cost of a launch. */
 #define PK_LONG_GAP_NS 1000000
 
+/* Below this size the time of a copy is mostly latency. */
+#define PK_SMALL_COPY_BYTES 65536
+
 /* One step of one rank, or the whole of a recording without steps. */
 struct pk_step_usage {
 	struct pk_interval time;
@@ -46,7 +49,7 @@ struct pk_bare_gap {
 struct pk_clues {
 	int64_t kernels, kernel_ns;
 	int64_t syncs;
-	int64_t copy_ns, pageable_ns, pageable_bytes;
+	int64_t copies, copy_ns, small_copy_ns, pageable_ns, pageable_bytes;
 	int64_t stalled_ns; /* in long gaps with work queued */
 	int64_t unnamed_ns; /* of the host's losses */
 	struct pk_bare_gap bare_gap;

@@ -120,13 +120,13 @@ static void link_flow(const struct pk_json_event *event, uint64_t category,
 	}
 }
 
-/* A correlation of 0 is none. */
+/* A correlation of 0 is none, unless it is of the second kind. */
 static void correlate(const char *digits, bool is_second_kind, struct pk_event_info *info)
 {
 	for (; pk_is_digit(*digits); digits++)
 		info->link = info->link * 10 + (uint64_t)(*digits - '0');
-	info->flags |= info->link ? PK_EVENT_CORRELATED : 0;
 	info->link ^= is_second_kind ? SECOND_KIND : 0;
+	info->flags |= info->link ? PK_EVENT_CORRELATED : 0;
 }
 
 /* The first text of each block is the empty one. Returns the number or -ENOMEM. */
