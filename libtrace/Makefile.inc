@@ -239,7 +239,7 @@ tests_trace_test_trace_SOURCES = tests/trace/main.c tests/trace/suites.h \
 	tests/trace/test_folders.c tests/trace/test_reading.c \
 	tests/trace/test_pftrace.c \
 	tests/trace/test_pairing.c \
-	tests/trace/test_api.c tests/trace/test_decimal.c \
+	tests/trace/test_answers.c tests/trace/test_api.c tests/trace/test_decimal.c \
 	tests/trace/test_merge.c tests/trace/test_scan.c \
 	tests/trace/test_shapes.c \
 	$(test_support_sources)

@@ -81,6 +81,7 @@ static int analyse(struct pk_merge *merge, struct pk_error *err)
 
 	if (r == 0)
 		r = pk_plan_set_origin(&merge->plan, err);
+	merge->inputs.share_a_clock = merge->plan.trace_count == 1;
 	if (r == 0 && pk_sums_up(merge->plan.env))
 		r = pk_sum_up(&merge->plan, blame, merge->inputs, &merge->job_summary, err);
 	pk_blame_free(blame);
@@ -171,8 +172,9 @@ static int tell_of_baseline(void *user, const struct pk_progress *progress)
 /* The baseline is cut as the new run is, and is as safe from being replaced by an output. */
 static struct pk_merge *start_baseline(const struct pk_env *env)
 {
-	struct pk_merge *baseline = start(
-		env, (struct pk_given_inputs){ env->opts.baselines, env->opts.baseline_count });
+	struct pk_merge *baseline =
+		start(env, (struct pk_given_inputs){ env->opts.baselines, env->opts.baseline_count,
+						     false });
 
 	if (!baseline)
 		return NULL;
@@ -297,7 +299,7 @@ int pk_merge_tuned(const char *const *inputs, size_t input_count, const char *ou
 {
 	struct pk_env env = { .output = output, .tuning = *tuning };
 
-	return run(&env, (struct pk_given_inputs){ inputs, input_count }, opts, out, err);
+	return run(&env, (struct pk_given_inputs){ inputs, input_count, false }, opts, out, err);
 }
 
 int pk_merge_run(const char *const *inputs, size_t input_count, const char *output,
@@ -313,7 +315,7 @@ int pk_merge_open(const char *const *inputs, size_t input_count, const struct pk
 {
 	struct pk_env env = { .keeps_run = true, .tuning = { pk_scanner_fastest(), CHUNK_SIZE } };
 
-	return run(&env, (struct pk_given_inputs){ inputs, input_count }, opts, out, err);
+	return run(&env, (struct pk_given_inputs){ inputs, input_count, false }, opts, out, err);
 }
 
 static int find_table(const struct pk_merge *merge, const char *name, const struct pk_table **table,

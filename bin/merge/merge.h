@@ -31,9 +31,6 @@ void merge_request_free(struct merge_request *request);
 /* Prints the table or the summary, if one was asked for, and applies the gate. Returns a status. */
 int merge_answer(struct pk_merge *merge, const struct merge_request *request);
 
-/* For a summary that has no budget. Returns a status. */
-int merge_print_stragglers(const struct pk_summary *summary);
-
 /* A pk_merge_import_fn for ROCm's dispatch logs. */
 int merge_import(void *user, int fd, const char *name, struct pk_merge_import *import,
 		 struct pk_error *err);

@@ -53,9 +53,6 @@ static int write_answer(struct pk_merge *merge, const struct merge_request *requ
 					    err);
 	if (request->as_json)
 		return pk_summary_write_json(pk_summary_of(merge), write_piece, stdout, err);
-	if (!pk_summary_get_overview(pk_summary_of(merge))->mean_step_ns &&
-	    !request->opts.baseline_count)
-		return -merge_print_stragglers(pk_summary_of(merge));
 	return pk_summary_write_text(pk_summary_of(merge), write_piece, stdout, err);
 }
 
@@ -66,6 +63,20 @@ static void warn_of_doubts(const struct pk_summary *summary)
 
 	for (size_t i = 0; (doubt = pk_summary_get_doubt(summary, i)); i++)
 		cli_note("doubt: %s", doubt->text);
+}
+
+/* The answer goes out first, so that a log ends with the reason for the failure. */
+static int apply_gate(const struct pk_comparison *comparison, double limit)
+{
+	struct pk_error err;
+
+	fflush(stdout);
+	if (pk_comparison_check(comparison, limit, &err) < 0)
+		return cli_error("--max-slowdown: %s", err.message);
+	if (comparison->slowdown > limit)
+		cli_note("--max-slowdown: passed, since the steps' noise is larger than the limit; "
+			 "record on a quieter machine, or raise the limit");
+	return CLI_OK;
 }
 
 int merge_answer(struct pk_merge *merge, const struct merge_request *request)
@@ -80,11 +91,8 @@ int merge_answer(struct pk_merge *merge, const struct merge_request *request)
 	/* cli_finish() reports a failed write. */
 	if (write_answer(merge, request, &err) < 0 && !ferror(stdout))
 		return cli_fail(&err);
-	if (request->is_gate && pk_comparison_check(pk_summary_get_comparison(summary),
-						    request->max_slowdown, &err) < 0) {
-		fflush(stdout);
-		return cli_error("--max-slowdown: %s", err.message);
-	}
+	if (request->is_gate)
+		return apply_gate(pk_summary_get_comparison(summary), request->max_slowdown);
 	if (request->table || request->as_json || request->opts.baseline_count)
 		return CLI_OK;
 	return is_too_large_to_view(summary) ? print_categories(summary) : CLI_OK;

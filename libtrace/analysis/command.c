@@ -107,7 +107,8 @@ char *pk_command_start(const struct pk_merge_opts *opts, struct pk_given_inputs 
 		add_each(&text, "--label", opts->labels, opts->label_count);
 	if (opts->flags & PK_MERGE_SALVAGE)
 		pk_buf_puts(&text, " --salvage");
-	add_alignment(&text, opts);
+	if (!inputs.share_a_clock)
+		add_alignment(&text, opts);
 	add_each(&text, "--step-name", opts->step_names, opts->step_name_count);
 	return pk_buf_take(&text);
 }

@@ -2,11 +2,14 @@
 /* The command that cuts a step out of the same inputs. */
 #pragma once
 
+#include <stdbool.h>
+
 #include <profkit/trace.h>
 
 struct pk_given_inputs {
 	const char *const *paths;
 	size_t count;
+	bool share_a_clock; /* they hold one trace, so there is nothing to align */
 };
 
 /* These results are NULL for lack of memory, and the caller frees them. */

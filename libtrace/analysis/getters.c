@@ -175,7 +175,7 @@ bool pk_has_operators(const struct pk_summary *summary)
 		const struct pk_summary_operator *row = &summary->operators[i];
 
 		if (row->kind == PK_FINDING_COMPUTE)
-			surplus += row->is_launch ? -row->step_ns : row->step_ns;
+			surplus += row->is_launch ? -3 * (pk_wide)row->step_ns : row->step_ns;
 	}
 	return surplus > 0;
 }

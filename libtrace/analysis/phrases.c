@@ -10,6 +10,8 @@
 #include "libtrace/model/times.h"
 
 #define LONGEST_NAME 72
+#define LONGEST_WORD 12
+#define MOST_DECIMALS 6
 #define MOST_RUNS 4
 /* Of a longer name, only the start is read. */
 #define MOST_NAME_BYTES 2048
@@ -33,10 +35,12 @@ struct pk_phrase pk_say_number(double value)
 {
 	double size = PK_MIN(value < 0 ? -value : value, 1e18);
 	int decimals = size < 9.995 ? 2 : size < 99.95;
-	uint64_t scale = decimals == 2 ? 100 : decimals ? 10 : 1;
-	uint64_t scaled = (uint64_t)(size * (double)scale + 0.5);
+	uint64_t scale = decimals == 2 ? 100 : decimals ? 10 : 1, scaled;
 	struct pk_phrase phrase = { "" };
 
+	for (; size > 0 && size * (double)scale < 9.5 && decimals < MOST_DECIMALS; decimals++)
+		scale *= 10;
+	scaled = (uint64_t)(size * (double)scale + 0.5);
 	append(&phrase, "%s%" PRIu64, value < 0 ? "-" : "", scaled / scale);
 	if (decimals)
 		append(&phrase, ".%0*" PRIu64, decimals, scaled % scale);
@@ -216,9 +220,9 @@ static bool continues_character(char c)
 }
 
 /* A template's last arguments are mostly defaults, but other names often differ at their ends. */
-static void drop_middle(char *name, size_t longest)
+static void drop_middle(char *name, size_t longest, bool drops_end)
 {
-	size_t room = PK_MAX(longest, 3) - 3, tail = strchr(name, '<') ? 0 : room / 3;
+	size_t room = PK_MAX(longest, 3) - 3, tail = drops_end ? 0 : room / 3;
 	const char *end = name + strlen(name) - tail;
 	char *cut = name + room - tail;
 
@@ -230,21 +234,63 @@ static void drop_middle(char *name, size_t longest)
 	memset(cut, '.', 3);
 }
 
-struct pk_phrase pk_say_name_within(const char *name, size_t longest)
+static void drop_details(char text[MOST_NAME_BYTES], const char *name, size_t longest)
 {
 	static void (*const cuts[])(char *name) = { drop_signature, drop_namespaces,
 						    drop_leading_constants };
-	struct pk_phrase phrase = { "" };
-	char text[MOST_NAME_BYTES];
 
-	longest = PK_MAX(PK_MIN(longest, sizeof(phrase.text) - 1), 3);
-	snprintf(text, sizeof(text), "%s", *name ? name : "(no name)");
+	snprintf(text, MOST_NAME_BYTES, "%s", *name ? name : "(no name)");
 	for (size_t i = 0; i < PK_COUNT(cuts) && strlen(text) > longest; i++)
 		cuts[i](text);
+}
+
+/* Where the word starts in which the texts first differ; 0 if they do not. */
+static size_t first_difference(const char *a, const char *b)
+{
+	size_t at = 0;
+
+	while (a[at] && a[at] == b[at])
+		at++;
+	if (a[at] == b[at])
+		return 0;
+	for (size_t back = 0; at && back < LONGEST_WORD && !strchr("_<, ", a[at - 1]); back++)
+		at--;
+	while (at && continues_character(a[at]))
+		at--;
+	return at;
+}
+
+struct pk_phrase pk_say_name_among(const char *name, const char *const *others, size_t count,
+				   size_t longest)
+{
+	char text[MOST_NAME_BYTES], other[MOST_NAME_BYTES];
+	struct pk_phrase phrase = { "" };
+	size_t shared = 0, head;
+
+	longest = PK_MAX(PK_MIN(longest, sizeof(phrase.text) - 1), 3);
+	drop_details(text, name, longest);
+	for (size_t i = 0; i < count && strlen(text) > longest; i++) {
+		size_t at;
+
+		drop_details(other, others[i], longest);
+		at = first_difference(text, other);
+		shared = PK_MAX(shared, at);
+	}
+	for (head = longest / 3; head && continues_character(text[PK_MIN(head, shared)]);)
+		head--;
+	if (shared > head + 3) {
+		erase(text + head + 3, text + shared);
+		memset(text + head, '.', 3);
+	}
 	if (strlen(text) > longest)
-		drop_middle(text, longest);
+		drop_middle(text, longest, shared > head + 3 || strchr(text, '<'));
 	append(&phrase, "%s", text);
 	return phrase;
+}
+
+struct pk_phrase pk_say_name_within(const char *name, size_t longest)
+{
+	return pk_say_name_among(name, NULL, 0, longest);
 }
 
 struct pk_phrase pk_say_name(const char *name)

@@ -31,5 +31,8 @@ struct pk_phrase pk_say_ranks(const int64_t *ranks, size_t count);
  * tells it from others: its return type and parameters, its namespaces, and then its middle.
  */
 struct pk_phrase pk_say_name_within(const char *name, size_t longest);
+/* The same for one of a list, which may hold it too. What it shares with another goes first. */
+struct pk_phrase pk_say_name_among(const char *name, const char *const *others, size_t count,
+				   size_t longest);
 /* The same, as long as suits a sentence. */
 struct pk_phrase pk_say_name(const char *name);

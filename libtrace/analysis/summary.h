@@ -100,7 +100,7 @@ struct pk_summary {
 
 /* getters.c: accepts NULL, and a summary that is partly filled in. */
 void pk_summary_free(struct pk_summary *summary);
-/* False if the launches of most of the compute time have no operator around them. */
+/* False if a quarter of the compute time or more was launched outside any operator. */
 bool pk_has_operators(const struct pk_summary *summary);
 /* Sets row to an operator, or to a kernel as if it were one. Returns false past the last. */
 bool pk_get_work(const struct pk_summary *summary, bool by_kernel, size_t index,

@@ -8,7 +8,8 @@ import subprocess
 from pathlib import Path
 
 from jobs import MS, Job
-from traces import MergeTest, span
+from traces import MergeTest, event, span
+from training import record
 
 CHROMIUM = shutil.which(os.environ.get("CHROMIUM", "chromium"))
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
@@ -32,6 +33,9 @@ onload = () => {
     worst: all("rect.worst ~ title").map(element => element.textContent),
     cells: all("#steps g").length,
     bars: all("#ranks .parts .work").map(element => box(element).width),
+    sections: all("header, section").map(element => element.id),
+    budgets: all("#comparison .parts").map(bar => [...bar.children].map(part => box(part).width)),
+    curves: all("#memory polyline").map(element => box(element).height),
     kernels: all("#kernels td:first-child").map(element => element.innerText),
     clipped: all("svg text").filter(text => outside(box(text), box(text.ownerSVGElement))).length,
     width: view.document.documentElement.scrollWidth,
@@ -58,8 +62,9 @@ class Page(MergeTest):
 
     def test_it_shows_the_verdict_each_rank_s_steps_and_the_kernels(self):
         page = self.show(Job(1, rows=1, slow={1: 1.5}).write())
-        self.assertIn("holds the job up", page["verdict"])
+        self.assertIn("Rank 1 holds the job up", page["verdict"])
         self.assertEqual((page["culprits"], page["cells"]), (["rank 1"], 12))
+        self.assertAlmostEqual(page["bars"][1] / page["bars"][0], 1.5, delta=0.03)
         self.assertEqual(len(page["kernels"]), 6)
         self.assertEqual(page["background"], "rgb(255, 255, 255)")
 
@@ -68,8 +73,29 @@ class Page(MergeTest):
         page = self.show(job.write(), dark=True)
         self.assertEqual(page["culprits"], ["rank 612"])
         self.assertRegex(" ".join(page["worst"]), "^rank 612, step 2: [^,]*$")
-        self.assertLess(page["height"], 2400)
+        self.assertLess(page["height"], 2800)
         self.assertLess(max(map(int, re.findall(r"\d+", page["background"]))), 50)
+
+    def test_findings_and_the_budget_lead_and_memory_has_a_curve_for_each_figure(self):
+        document = json.loads(Path(record("run", ranks=2, loader=50000), "0.json").read_text())
+        document["traceEvents"] += [
+            event("i", 2000 + 200000 * time, 100, 100, name="[memory]", args={
+                "Device Type": 1, "Device Id": 0, "Total Allocated": 100 * time,
+                "Total Reserved": 200 + 200 * (time > 0)}) for time in range(2)]
+        self.write("run/0.json", json.dumps(document))
+        page = self.show("run")
+        self.assertIn("data loader", page["verdict"])
+        self.assertEqual(page["sections"], ["verdict", "budget", "operators", "collectives",
+                                            "memory", "ranks", "steps", "kernels"])
+        self.assertAlmostEqual(page["curves"][0] / page["curves"][1], 2, delta=0.2)
+
+    def test_a_comparison_has_both_budgets_on_one_scale(self):
+        page = self.show(record("new", loader=79000), "--baseline", record("old", gpu=HOSTILE))
+        before, after = page["budgets"]
+        self.assertEqual(page["sections"][0], "comparison")
+        self.assertAlmostEqual(before[0], after[0], delta=1)
+        self.assertAlmostEqual(after[0], after[1], delta=2)
+        self.assertFalse({"script", "img"} & set(page["tags"]))
 
     def test_names_stay_text(self):
         self.trace("a.json", [span(HOSTILE, 1, 2, cat="kernel"), span("x", 1, 1, cat=HOSTILE),

@@ -2,11 +2,8 @@
 import json
 import os
 import random
-import shlex
-import subprocess
 from pathlib import Path
 
-from commands import command_line
 from jobs import ALL_REDUCE, MS, Job
 from traces import MergeTest, metadata, span
 
@@ -182,45 +179,3 @@ class Verdicts(SummaryTest):
                 entry.update(bytes=0, command="")
         self.assertEqual(len(raw["stragglers"]), 2)
         self.assertEqual(raw, merged)
-
-
-class ForPeople(SummaryTest):
-    def test_the_command_cuts_the_worst_step_out_whatever_the_inputs_are_called(self):
-        folder = Job(6, stalls={(2, 5): 200 * MS}).write("-it's $(a) \x1b run")
-        text = self.text("--step-name", "Profiler*", "./" + folder)
-        self.assertNotIn("\x1b", text)
-        [command] = [line.split(":  ")[1] for line in text.splitlines() if "worst case" in line]
-        self.assertIn("--step-name 'Profiler*' --step 5 ", command)
-        program = shlex.join(command_line("prof-merge"))
-        subprocess.run(["bash", "-c", command.replace("prof-merge", program + " -q", 1)],
-                       check=True)
-        self.assertEqual([step["step"] for step in self.summary("step5.pftrace")["steps"]], [5])
-
-    def test_it_fits_a_screen_for_many_ranks_and_starts_with_the_answer(self):
-        Job(7, rows=8, columns=8, slow={rank: 1.5 for rank in range(9, 64, 9)}).write()
-        lines = self.text("job").splitlines()
-        self.assertRegex(lines[0], r"^64 ranks, steps 1 to 6, .* a step\.$")
-        self.assertEqual(lines[1], "7 ranks hold the job up.")
-        self.assertLessEqual(len(lines), 40)
-
-    def test_names_cannot_steer_the_terminal(self):
-        self.trace("a.json", [kernel("k\x1b[2J\x9b", 1, 2)])
-        self.assertIn(r"k\x1b[2J", self.text("a.json"))
-        self.assertTrue(self.text("a.json", "--json").isascii())
-
-    def test_a_merge_may_be_written_beside_it_but_not_into_it(self):
-        Job(8).write()
-        self.assertIn("healthy", self.text("job", "-o", "out.json"))
-        self.merge("job", to="plain.json")
-        self.assertEqual(Path("out.json").read_bytes(), Path("plain.json").read_bytes())
-        self.text("job", "-o", "-", status=2)
-        self.assertIn("--json needs --summary", self.refusal("job", "--json", status=2))
-
-    def test_the_page_replaces_no_trace(self):
-        Job(9).write()
-        self.merge("job", to="job/all.json")
-        for victim in "job/cycle0/worker0.json", "job/all.json":
-            before = Path(victim).read_bytes()
-            self.text("job", "--html", victim, status=1)
-            self.assertEqual(Path(victim).read_bytes(), before)
-        self.refusal("job", "--html", "refused.json", status=2)

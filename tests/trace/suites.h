@@ -5,4 +5,5 @@
 
 extern const struct test api_tests[], folder_tests[], decimal_tests[], merge_tests[], scan_tests[];
 
-extern const struct test pairing_tests[], pftrace_tests[], reading_tests[], shape_tests[];
+extern const struct test pairing_tests[], pftrace_tests[], answer_tests[], reading_tests[],
+	shape_tests[];

@@ -202,7 +202,7 @@ static void a_summary_is_given_if_it_is_asked_for(void)
 	pk_merge_free(merge);
 	REQUIRE(pk_merge_run(one_input, 1, NULL, &opts, &merge, NULL) == 0);
 	summary = pk_summary_of(merge);
-	CU_ASSERT_EQUAL(pk_summary_get_overview(summary)->verdict, PK_SUMMARY_UNDECIDED);
+	CU_ASSERT_EQUAL(pk_summary_get_overview(summary)->verdict, PK_SUMMARY_SLOW);
 	CU_ASSERT_EQUAL(pk_summary_get_device(summary, 0, 0)->compute_ns, 2000);
 	CU_ASSERT_EQUAL(pk_summary_get_step(summary, 0)->step, 4);
 	CU_ASSERT_EQUAL(pk_summary_get_part(summary, 0, 0)->duration_ns, 9000);

@@ -58,6 +58,11 @@ static int64_t *part_of(struct pk_summary_budget *budget, enum pk_finding_kind k
 	}
 }
 
+static void deduct(struct pk_summary_budget *budget, enum pk_finding_kind kind, int64_t time)
+{
+	*part_of(budget, kind) = pk_sum(*part_of(budget, kind), -time);
+}
+
 /* Finds or adds an item. Those of ranks that straggle are kept apart. NULL if memory runs out. */
 static struct item *item_of(struct ledger *ledger, enum pk_finding_kind kind, bool straggles,
 			    const char *key)
@@ -94,7 +99,7 @@ static void charge(struct item *item, enum side side, const char *name, struct c
 
 static int64_t scaled(int64_t value, int64_t part, int64_t whole)
 {
-	return whole > part ? (int64_t)((pk_wide)value * part / whole) : value;
+	return whole > PK_MAX(part, 0) ? (int64_t)((pk_wide)value * part / whole) : value;
 }
 
 /* Operators are the same where a library picks other kernels, but not in every trace format. */
@@ -253,8 +258,8 @@ static void enter_straggling(struct ledger *ledger, enum side side,
 	struct item *item;
 
 	take_from(item_of(ledger, finding->kind, false, is_idle ? "" : name), side, own);
-	*part_of(rest, finding->kind) -= own;
-	rest->wait_ns -= finding->gain_ns - own;
+	deduct(rest, finding->kind, own);
+	deduct(rest, PK_FINDING_WAIT, finding->gain_ns - own);
 	item = item_of(ledger, finding->kind, true, "");
 	charge(item, side, *name ? name : pk_finding_kind_name(finding->kind),
 	       (struct cost){ finding->gain_ns, run->mean_step_ns / 100, 0, 0 });
@@ -371,21 +376,39 @@ static void list_items(struct ledger *ledger)
 		if (!has_changed(ledger, item))
 			continue;
 		list_change(ledger, item);
-		for (enum side side = BEFORE; !item->straggling && side < SIDES; side++) {
-			int64_t *rest = part_of(&ledger->rest[side], item->kind);
-
-			*rest = pk_sum(*rest, -item->costs[side].ns);
-		}
+		for (enum side side = BEFORE; !item->straggling && side < SIDES; side++)
+			deduct(&ledger->rest[side], item->kind, item->costs[side].ns);
 	}
+}
+
+static int64_t size_of(const struct pk_change *change)
+{
+	return llabs(change->after_ns - change->before_ns);
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct pk_change *)a)->name, ((const struct pk_change *)b)->name);
 }
 
 static int by_size(const void *a, const void *b)
 {
-	const struct pk_change *left = a, *right = b;
-	int order = PK_COMPARE(llabs(right->after_ns - right->before_ns),
-			       llabs(left->after_ns - left->before_ns));
+	int order = PK_COMPARE(size_of(b), size_of(a));
 
-	return order ? order : strcmp(left->name, right->name);
+	return order ? order : by_name(a, b);
+}
+
+/* Changes within a percent of each other go by name, so that noise does not reorder them. */
+static void order_changes(struct pk_change *changes, size_t count)
+{
+	pk_sort_if_needed(changes, count, sizeof(*changes), by_size);
+	for (size_t first = 0, end; first < count; first = end) {
+		int64_t least = size_of(&changes[first]) - size_of(&changes[first]) / 100;
+
+		for (end = first + 1; end < count && size_of(&changes[end]) > least;)
+			end++;
+		qsort(changes + first, end - first, sizeof(*changes), by_name);
+	}
 }
 
 int pk_list_changes(const struct pk_summary *before, struct pk_summary *after)
@@ -408,7 +431,6 @@ int pk_list_changes(const struct pk_summary *before, struct pk_summary *after)
 	free(ledger.items);
 	if (ledger.failed || after->texts.failed)
 		return -ENOMEM;
-	pk_sort_if_needed(after->changes, after->comparison->change_count, sizeof(*after->changes),
-			  by_size);
+	order_changes(after->changes, after->comparison->change_count);
 	return 0;
 }

@@ -11,4 +11,4 @@ libtrace_a_SOURCES += \
 	libtrace/output/summary/table_writers.c libtrace/output/summary/table_writers.h \
 	libtrace/output/summary/terminal.c libtrace/output/summary/terminal.h \
 	libtrace/output/summary/wording.c libtrace/output/summary/wording.h
-profkit_SOURCES += bin/merge/stragglers.c
+command_tests += tests/commands/test_merge_answer.py

@@ -245,9 +245,6 @@ static void add_jobs(struct pk_buf *html, const struct pk_summary *summary)
 		const struct pk_summary *job = summary->jobs[i];
 
 		pk_buf_printf(html, "<section class=job><h2>Job %zu of %zu", i + 1, count);
-		if (job->overview.rank_count)
-			pk_add_element(html, ": ", pk_say_name(job->ranks->told.label).text,
-				       job->overview.rank_count > 1 ? " and others" : "");
 		pk_add_element(html, "</h2>\n<p>", job->overview.conclusion, "</p>\n");
 		pk_add_element(html, "<p class=note>", job->overview.headline, "</p>\n");
 		add_findings(html, &job->findings);

@@ -18,7 +18,8 @@
 #define MOST_RANKS 4
 #define MOST_DIFFERENCES 4
 #define MOST_CHANGES 8
-#define LONGEST_CHANGE 48
+#define LONGEST_CHANGE 60
+#define LONGEST_OPERATOR 72
 #define LONGEST_LABEL 32
 /* A step is worth a mention if it takes this many percent of the median. */
 #define SLOW_STEP_PERCENT 125
@@ -210,25 +211,29 @@ static void add_computing(struct pk_buf *out, const struct pk_summary *summary)
 {
 	bool by_kernel = !pk_has_operators(summary);
 	struct pk_grid grid = { .layout = "rrrl" };
-	struct pk_summary_operator row;
-	size_t shown = 0;
+	struct pk_summary_operator rows[MOST_OPERATORS];
+	const char *names[MOST_OPERATORS];
+	size_t count = 0;
 
+	for (size_t i = 0;
+	     count < MOST_OPERATORS && pk_get_work(summary, by_kernel, i, &rows[count]); i++) {
+		names[count] = rows[count].name;
+		count += rows[count].kind == PK_FINDING_COMPUTE && rows[count].step_ns > 0;
+	}
+	if (!count)
+		return;
 	pk_grid_add_headings(&grid, summary->overview.step_count ? "A STEP" : "IN ALL");
 	pk_grid_add_headings(&grid, by_kernel ? "SHARE\tCALLS\tKERNEL" : "SHARE\tCALLS\tOPERATOR");
-	for (size_t i = 0; shown < MOST_OPERATORS && pk_get_work(summary, by_kernel, i, &row);
-	     i++) {
-		if (row.kind != PK_FINDING_COMPUTE || row.step_ns <= 0)
-			continue;
-		pk_grid_add_time(&grid, row.step_ns);
-		pk_grid_add(&grid, pk_say_share(row.step_ns, summary->overview.mean_step_ns).text);
-		pk_grid_add(&grid, pk_say_count(row.step_calls).text);
-		pk_grid_add(&grid, pk_say_name(row.name).text);
-		shown++;
+	for (size_t i = 0; i < count; i++) {
+		pk_grid_add_time(&grid, rows[i].step_ns);
+		pk_grid_add(&grid,
+			    pk_say_share(rows[i].step_ns, summary->overview.mean_step_ns).text);
+		pk_grid_add(&grid, pk_say_count(rows[i].step_calls).text);
+		pk_grid_add(&grid,
+			    pk_say_name_among(names[i], names, count, LONGEST_OPERATOR).text);
 	}
-	pk_buf_puts(out, shown ? "\n" : "");
-	if (shown)
-		pk_grid_flush(&grid, out);
-	pk_buf_free(&grid.cells);
+	pk_buf_puts(out, "\n");
+	pk_grid_flush(&grid, out);
 }
 
 static void add_hints(struct pk_buf *out, const struct pk_findings *findings)
@@ -245,15 +250,12 @@ static void add_job(struct pk_buf *out, const struct pk_summary *job, size_t num
 	char lead[32];
 
 	snprintf(lead, sizeof(lead), "Job %zu: ", number);
-	if (job->overview.rank_count)
-		pk_buf_printf(&text, "%s%s. ", pk_say_name(job->ranks->told.label).text,
-			      job->overview.rank_count > 1 ? " and others" : "");
 	pk_buf_printf(&text, "%s %s", job->overview.headline, job->overview.conclusion);
 	pk_buf_puts(out, "\n");
 	pk_move_paragraph(out, lead, &text);
 	if (job->findings.count)
 		add_finding(out, job->findings.list, 1, false);
-	pk_buf_puts(out, "   ");
+	pk_buf_puts(out, "A STEP   ");
 	add_shares(out, &job->overview.budget);
 	pk_buf_puts(out, "\n");
 }
@@ -309,16 +311,20 @@ static void add_changes(struct pk_buf *out, const struct pk_summary *summary)
 	const struct pk_comparison *comparison = summary->comparison;
 	size_t shown = PK_MIN(comparison->change_count, MOST_CHANGES);
 	struct pk_grid grid = { .layout = "rrrll" };
+	const char *names[MOST_CHANGES];
 
 	if (!shown)
 		return;
+	for (size_t i = 0; i < shown; i++)
+		names[i] = summary->changes[i].name;
 	pk_grid_add_headings(&grid, "CHANGE\tBEFORE\tAFTER\tKIND\tWHAT");
 	for (size_t i = 0; i < shown; i++) {
 		const struct pk_change *change = &summary->changes[i];
 
 		add_change(&grid, change->before_ns, change->after_ns,
 			   pk_finding_kind_name(change->kind));
-		pk_buf_puts(&grid.cells, pk_say_name_within(change->name, LONGEST_CHANGE).text);
+		pk_buf_puts(&grid.cells,
+			    pk_say_name_among(change->name, names, shown, LONGEST_CHANGE).text);
 		if (change->note)
 			pk_buf_printf(&grid.cells, " (%s)", change->note);
 		pk_grid_add(&grid, "");
