@@ -155,13 +155,11 @@ static void erase_each(char *name, const char *part)
 		erase(name, name + strlen(part));
 }
 
-/* The parameters follow from the template's arguments, which stay. */
+/* The parameters follow from the template's arguments, which stay. A remark follows a blank. */
 static void drop_signature(char *name)
 {
 	size_t len, depth = 0;
 
-	if (!pk_starts_with(name, "void ") && !strstr(name, "::"))
-		return;
 	if (pk_starts_with(name, "void "))
 		erase(name, name + strlen("void "));
 	erase_each(name, "(anonymous namespace)::");
@@ -171,7 +169,8 @@ static void drop_signature(char *name)
 	while (len--) {
 		depth += name[len] == ')';
 		if (name[len] == '(' && !--depth && len) {
-			name[len] = '\0';
+			if (name[len - 1] != ' ')
+				name[len] = '\0';
 			return;
 		}
 	}

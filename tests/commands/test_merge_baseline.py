@@ -60,6 +60,10 @@ class Verdicts(BaselineTest):
         self.assertEqual(self.compare(record("new"))["verdict"], "faster")
         self.assertEqual(self.compare("new", "old", "--step", "5-6")["verdict"], "same")
 
+    def test_a_baseline_that_lost_slices_to_a_cut_is_told_of(self):
+        self.merge(record("old"), "--min-dur", "10us", to="cut.json")
+        self.assertIn("cut from the baseline", self.compare("old", "cut.json")["conclusion"])
+
     def test_a_step_is_not_compared_with_a_whole_recording(self):
         result = self.compare(record("new", marker=None), record("old"))
         self.assertEqual((result["verdict"], result["changes"]), ("undecided", []))
@@ -115,7 +119,7 @@ class Changes(BaselineTest):
         lines = self.run_command("prof-merge", record("new", loader=41000, gpu="A\x1b"),
                                  "--baseline",
                                  record("old")).out.splitlines()
-        self.assertEqual(lines[:2], ["The step is 50.0% slower: 120 ms, from 80.0 ms.",
+        self.assertEqual(lines[:2], ["The median step is 50.0% slower: 120 ms, from 80.0 ms.",
                                      r"The set-up differs in device: A\x1b, from Tesla V100."])
         self.assertRegex(lines[4], r"^\+40.0 ms +1.00 ms +41.0 ms +data_loader +enumerate")
 

@@ -9,6 +9,7 @@ from commands import SOURCE, CommandTest
 from databases import HAS_SQLITE, kernel, nsys
 from jobs import MS, Job
 from samples import CC, IS_STATIC, JOBS, SAMPLES, output_of
+from training import record
 
 # Raise it to fail every allocation in turn.
 TRIES = int(os.environ.get("TRIES", "150"))
@@ -65,6 +66,14 @@ class Allocation(CommandTest):
     def test_summing_up(self):
         job = Job(1, steps=3, slow={1: 1.5}, stalls={(2, 2): 90 * MS}).write("../job")
         self.check("prof-merge", job, "-j1", "--step", "1-3", "--summary", "--html", "out/page")
+
+    def test_comparing_with_a_stored_summary(self):
+        job = record("../job", ranks=2, steps=3, delays={(1, step): 30000 for step in range(4)})
+        self.check("prof-merge", job, "-j1", "--html", "out/page", "--baseline",
+                   SOURCE / "tests/trace/stored/summary-1.2.json")
+
+    def test_printing_a_table(self):
+        self.check("prof-merge", record("../job", steps=2), "-j1", "--table", "work")
 
     def test_cutting_by_intent(self):
         self.check("prof-merge", *JOBS["prof-merge"], "-j1", "--only", "device", "--max-slices",

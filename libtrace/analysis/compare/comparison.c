@@ -171,11 +171,14 @@ static void judge(const struct pk_summary *before, const struct pk_summary *afte
 
 	if (add_obstacle(text, before, after, paces))
 		return;
-	judge_median(told, steps ? "The step" : "The run", text);
+	judge_median(told, steps ? "The median step" : "The run", text);
 	judge_kinds(told, before, after, text);
 	find_stalls(told, after, paces, text);
 	if (steps < PK_NOISE_FACTOR)
 		pk_buf_puts(text, " It takes three steps of each run to measure their noise.");
+	if (pk_findings_have_doubt(&before->findings, PK_DOUBT_CUT))
+		pk_buf_puts(text,
+			    " Slices were cut from the baseline, so the changes may mislead.");
 	if (before->has_steps_alone)
 		pk_buf_puts(text,
 			    " The baseline is a summary of release 1.1, so only the steps are "
