@@ -27,3 +27,5 @@ libtrace_a_SOURCES += \
 	libtrace/analysis/usage/sums.c libtrace/analysis/usage/sums.h \
 	libtrace/analysis/usage/trace_steps.c \
 	libtrace/analysis/usage/usage.c libtrace/analysis/usage/usage.h
+
+command_tests += tests/commands/test_merge_budget.py

@@ -1,10 +1,11 @@
 """prof-merge --summary on real traces, against an independent script and the vendor's tables."""
 import csv
 import json
+import os
 import subprocess
 from collections import Counter
 
-from commands import REFERENCE, CommandTest
+from commands import BUILD, REFERENCE, CommandTest
 
 DATA = REFERENCE / "data"
 MS = 10**6
@@ -63,3 +64,46 @@ class Summary(CommandTest):
         [rank] = self.summary(DATA / "native/ascend-db/ascend_pytorch_profiler_0.db.gz")["ranks"]
         [device] = rank["devices"]
         self.assertTrue(device["compute_ns"] and device["communication_ns"])
+
+    def test_idle_time_and_operators_are_those_of_the_reference_script(self):
+        for name in ("causes/item-sync", "traces/kineto-nvidia/nccl-args",
+                     "traces/kineto-nvidia/epoch-ns", "traces/kineto-amd/mi250"):
+            path = DATA / f"{name}.json.gz"
+            [rank] = json.loads(subprocess.check_output([REFERENCE / "tools/time-budget",
+                                                         path]))["ranks"]
+            [device] = rank["devices"].values()
+            idle, operators = (json.loads(
+                self.run_command("prof-merge", path, "--table", table, "--json").out)
+                               for table in ("idle", "operators"))
+            self.assertEqual(+Counter({row["reason"]: row["total_ns"]
+                                       for row in idle}), +Counter(device["reasons_ns"]))
+            self.assertEqual(*({row["name"]: row["total_ns"]
+                                for row in rows} for rows in (operators, rank["operators"])))
+
+    def test_jobs_with_a_known_cause_lead_with_it(self):
+        for name, kind, shown_by in (("causes/resnet50-workers0", "data_loader",
+                                      "enumerate(DataLoader)"), ("causes/item-sync", "sync",
+                                                                 "aten::to"),
+                                     ("traces/kineto-nvidia/nccl-args", "launch", "")):
+            first = self.summary(DATA / f"{name}.json.gz")["findings"][0]
+            self.assertEqual(first["kind"], kind)
+            self.assertIn(shown_by, first["slices"][0])
+        stalled = self.summary(DATA / "jobs/serving/sglang-decode.json.gz")
+        self.assertEqual((stalled["findings"], stalled["doubts"][0]["kind"]), ([], "work_missing"))
+
+    def test_a_step_lasts_until_its_work_ends(self):
+        steps = self.summary(DATA / "traces/kineto-nvidia/epoch-ns.json.gz")["steps"]
+        for step in steps:
+            self.assertAlmostEqual(step["ranks"][0]["compute_ns"], 93.6 * MS, delta=0.2 * MS)
+        self.assertEqual(len(steps), 5)
+        self.assertAlmostEqual(
+            self.summary(DATA / "jobs/serving/vllm-graph.json.gz")["mean_step_ns"], 10.7 * MS,
+            delta=0.05 * MS)
+
+    def test_every_job_with_a_known_fault_is_diagnosed(self):
+        scored = subprocess.run(
+            [REFERENCE / "tools/score-jobs", DATA / "recorded", REFERENCE / "cases/diagnosis"],
+            env={
+                **self.env, "PATH": f"{BUILD}:{os.environ['PATH']}"
+            }, capture_output=True, text=True)
+        self.assertEqual(scored.returncode, 0, scored.stdout)
