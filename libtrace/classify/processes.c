@@ -95,6 +95,9 @@ char *pk_device_name(const struct pk_source *source, const struct pk_process *pr
 		return pk_format("%.3s %.*s", kind, PK_QUOTED(number));
 	if (name && pk_starts_with(name, "HCCL ") && pk_is_digit(name[strlen("HCCL ")]))
 		return pk_format("NPU %s", name + strlen("HCCL "));
+	/* Perfetto's format has the labels in the name. */
+	if (name && strstr(name, " (NPU)"))
+		return strdup("NPU");
 	if (process->labels || name)
 		return pk_unescape(pk_span_of(process->labels ? process->labels : name));
 	return strcmp(process->key, PK_ABSENT_KEY) == 0 ? strdup("no pid")

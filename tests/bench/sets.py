@@ -1,6 +1,7 @@
 """The inputs and peers that several benchmarks of prof-merge share."""
 import gzip
 import os
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -22,9 +23,12 @@ def text_of(path):
 
 
 def copies(texts, count):
-    """Each gets a key of its own, since equal files would count once."""
-    for number, text in enumerate(text for _ in range(count) for text in texts):
-        yield text.replace(b"{", b'{"copy": %d,' % number, 1)
+    """Each is a microsecond later than the last, since equal events would count once."""
+    for number in range(count):
+        for text in texts:
+            text = re.sub(rb'("ts": ?)(\d+)', lambda ts: b"%s%d" % (ts[1], int(ts[2]) + number),
+                          text)
+            yield re.sub(rb'"rank": \d+', b'"rank": %d' % number, text, count=1)
 
 
 def put(title, texts):

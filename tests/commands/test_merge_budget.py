@@ -323,16 +323,12 @@ class Tables(BudgetTest):
 
     def test_memory_has_each_device_s_peaks(self):
         gpu = Gpu().work(100, 100, 100)
-        for at, (kind, allocated, reserved) in enumerate(
-            ((1, 50, 64), (1, 90, 128), (1, 10, 256), (0, 7, 0))):
-            gpu.events.append(
-                event(
-                    "i", 100 + at, 9, 1, name="[memory]", cat="cpu_instant_event", args={
-                        "Device Type": kind,
-                        "Device Id": kind - 1,
-                        "Total Allocated": allocated,
-                        "Total Reserved": reserved
-                    }))
+        samples = (1, 50, 64), (1, 90, 128), (1, 10, 256), (0, 7, 0)
+        for at, (kind, allocated, reserved) in enumerate(samples):
+            args = {"Device Type": kind, "Device Id": kind - 1, "Total Allocated": allocated,
+                    "Total Reserved": reserved}
+            gpu.events.append(event("i", 100 + at, name="[memory]", cat="cpu_instant_event",
+                                    args=args))
         self.save(gpu)
         self.assertEqual([(row["device"], row["peak_allocated_bytes"], row["peak_reserved_bytes"])
                           for row in self.table("memory")], [("GPU 0", 90, 256), ("CPU", 7, 0)])
@@ -346,8 +342,8 @@ class Names(BudgetTest):
 
     def test_today_s_communication_kernels_are_known(self):
         for name in (
-                "void flashinfer::trtllm_allreduce_fusion::allreduce_fusion_kernel_oneshot_lamport<half>(P)",
-                "void (anonymous namespace)::two_shot_all_reduce_kernel_inplace<c10::BFloat16>(int)",
+                "void flashinfer::allreduce_fusion_kernel_oneshot_lamport<half>(P)",
+                "void (anonymous namespace)::two_shot_all_reduce_kernel_inplace<float>(int)",
                 "std::enable_if<(1>0), void>::type quickreduce::allreduce_prototype_twoshot<A>(B)",
                 "void deep_ep::internode::combine<false>(int4*)", "dpsk::ep::cached_notify<true>()",
                 "_ZN5aiter26cross_device_reduce_1stageIfEEv", "ncclSymDevKernel_AllGather_LL",
