@@ -73,6 +73,11 @@ class SomeRanks(BlameTest):
         self.assert_finding(found, "data_loader", "some", [0, 1, 3], 40, LOADER)
         self.assertEqual(self.stragglers, [0, 1, 3])
 
+    def test_a_delay_that_varies_widely_is_no_noise_if_the_other_rank_is_steady(self):
+        delays = dict(enumerate((30, 300, 60, 210), 1))
+        found, = self.summary(data_parallel(2, 4, slower({(1, n): delays[n] for n in delays})))
+        self.assert_finding(found, "compute", "some", [1], 150, "gemm")
+
     def test_two_faults_share_the_gain_that_takes_both_fixes(self):
         def fault(*place):
             stalled({1: 160}, LOADER)(*place)
@@ -114,6 +119,22 @@ class SomeRanks(BlameTest):
         found, = self.summary(job)
         self.assert_finding(found, "host", "some", [0], 50, "save_checkpoint")
         self.assertIn("--step 3 ", found["command"])
+
+    def test_most_ranks_may_stall_at_once(self):
+        found, = self.summary(data_parallel(fault=stalled({(n, 4): 400 for n in (0, 1, 3)}, "io")))
+        self.assert_finding(found, "host", "some", [0, 1, 3], 50, "io")
+
+    def test_a_short_stall_counts_if_it_recurs(self):
+        found, = self.summary(data_parallel(fault=stalled({(0, n): 9 for n in (2, 5, 8)}, "log")))
+        self.assert_finding(found, "host", "some", [0], 3.2, "log")
+
+    def test_a_slice_that_overlaps_the_loader_by_a_rounding_error_is_not_in_it(self):
+        def fault(job, rank, step):
+            job.now[rank] -= 0.001
+            job.host(rank, "augment", 30 * (rank == 1))
+
+        found, = self.summary(data_parallel(fault=fault))
+        self.assert_finding(found, "host", "some", [1], 30, "augment")
 
     def test_without_a_slice_it_tells_between_which_two_the_time_passes(self):
         def fault(job, rank, step):
@@ -250,10 +271,10 @@ class Doubts(BlameTest):
             self.assertEqual(self.stragglers, [], f"seed {seed}")
 
     def test_a_small_delay_takes_more_steps_than_a_large_one(self):
-        for steps, ms, stragglers in (1, 5, []), (1, 30, [2]), (8, 5, [2]):
+        for steps, ms, stragglers, doubts in ((1, 5, [], ["few_steps"]), (1, 30, [2], ["few_steps"]),
+                                              (1, 80, [2], []), (8, 5, [2], [])):
             self.summary(data_parallel(steps=steps, fault=slower({2: ms})))
-            self.assertEqual((self.stragglers, "few_steps" in self.doubts),
-                             (stragglers, not stragglers))
+            self.assertEqual((self.stragglers, self.doubts), (stragglers, doubts))
 
     def test_a_collective_that_nobody_listed_is_doubted_until_it_is_named(self):
         job = ScriptedJob(4)

@@ -9,12 +9,14 @@ libtrace_a_SOURCES += \
 	libtrace/analysis/blame/gains.c \
 	libtrace/analysis/blame/graph.h \
 	libtrace/analysis/blame/meetings.c \
-	libtrace/analysis/blame/outliers.c libtrace/analysis/blame/outliers.h \
 	libtrace/analysis/blame/own_time.c \
 	libtrace/analysis/blame/peer_times.c \
 	libtrace/analysis/blame/reasons.c \
 	libtrace/analysis/blame/replay.c \
 	libtrace/analysis/blame/rounds.c \
+	libtrace/analysis/blame/samples.c libtrace/analysis/blame/samples.h \
+	libtrace/analysis/blame/slow_ranks.c \
+	libtrace/analysis/blame/stalls.c \
 	libtrace/analysis/blame/track_walk.c libtrace/analysis/blame/track_walk.h \
 	libtrace/analysis/blame/unlisted_calls.c
 

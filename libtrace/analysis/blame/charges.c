@@ -288,6 +288,21 @@ static int charge_all(struct charger *charger, struct pk_error *err)
 	return 0;
 }
 
+/* One or two steps cannot tell a slow rank from a large batch, unless it is far slower. */
+static void doubt_single_steps(struct pk_explainer *explainer)
+{
+	const struct pk_graph *graph = explainer->graph;
+	const struct pk_chain *worst = graph->ranks;
+
+	for (size_t i = 1; i < graph->rank_count; i++)
+		if (graph->ranks[i].delay.total > worst->delay.total)
+			worst = &graph->ranks[i];
+	if (graph->has_steps && graph->steps <= 2 && worst->delay.total &&
+	    worst->delay.worst < graph->usual_own / 2)
+		pk_doubt_few_steps(explainer, worst,
+				   (int64_t)((double)worst->delay.total / graph->steps));
+}
+
 int pk_explain(struct pk_explainer *explainer, struct pk_blamed *out, struct pk_error *err)
 {
 	struct pk_graph *graph = explainer->graph;
@@ -310,6 +325,7 @@ int pk_explain(struct pk_explainer *explainer, struct pk_blamed *out, struct pk_
 	if (r < 0)
 		return r;
 	pk_doubt_absent_ranks(explainer);
+	doubt_single_steps(explainer);
 	if (graph->unsure && !stragglers && !graph->gains.turns && !graph->gains.absent)
 		pk_doubt_few_steps(explainer, graph->unsure, graph->unsure_ns);
 	return pk_doubt_unlisted_calls(explainer, err);

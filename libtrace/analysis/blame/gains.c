@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What each fix gains. Each is made on top of those before it, so no time counts twice. */
-#include "libtrace/analysis/blame/outliers.h"
+#include "libtrace/analysis/blame/samples.h"
 
 /* Some scatter among the ranks is normal. It is a finding from this many least gains on. */
 #define TURNS_FACTOR 2.5

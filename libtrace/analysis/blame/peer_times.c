@@ -7,7 +7,7 @@
  */
 #include <stdlib.h>
 
-#include "libtrace/analysis/blame/outliers.h"
+#include "libtrace/analysis/blame/samples.h"
 
 /* The least part of a step by which a rank is slow, and a stage heavy. Stages are never equal. */
 #define RANK_SHARE 50

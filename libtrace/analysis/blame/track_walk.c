@@ -194,14 +194,23 @@ static void stop_computing(struct pk_track_walk *walk)
 			walk->open[i].activity = PK_FINDING_HOST;
 }
 
+static void leave(struct pk_track_walk *walk, int64_t time)
+{
+	while (walk->depth && walk->open[walk->depth - 1].slice.time.end <= time)
+		walk->depth--;
+}
+
+/* Neighbours may overlap by a rounding error, so a slice is inside those that hold its middle. */
 static int enter(struct pk_track_walk *walk, pk_slice_id id, const struct pk_slice *slice)
 {
-	enum pk_finding_kind activity = activity_in(slice->is, pk_track_walk_activity(walk));
+	enum pk_finding_kind activity;
 
-	if (slice->is.traits & PK_ENQUEUES)
-		stop_computing(walk);
 	if (!tells_of_thread(slice->is))
 		return 0;
+	leave(walk, slice->time.start + pk_length(slice->time) / 2);
+	activity = activity_in(slice->is, pk_track_walk_activity(walk));
+	if (slice->is.traits & PK_ENQUEUES)
+		stop_computing(walk);
 	if (PK_GROW(walk->open, walk->capacity, walk->depth + 1) < 0)
 		return -ENOMEM;
 	walk->open[walk->depth++] = (struct pk_open_slice){ *slice, id, activity, 0 };
@@ -261,12 +270,6 @@ int pk_track_walk_start(struct pk_track_walk *walk, const struct pk_trace_view *
 	if (r == 0 && walk->next > found->first_slice)
 		r = enter_ancestors(walk, walk->next - 1, err);
 	return r < 0 ? r : look_ahead(walk, err);
-}
-
-static void leave(struct pk_track_walk *walk, int64_t time)
-{
-	while (walk->depth && walk->open[walk->depth - 1].slice.time.end <= time)
-		walk->depth--;
 }
 
 int pk_track_walk_next(struct pk_track_walk *walk, struct pk_error *err)

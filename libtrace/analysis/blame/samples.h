@@ -4,6 +4,11 @@
 
 #include "libtrace/analysis/blame/graph.h"
 
+/* A difference is no chance from so many standard errors on. */
+#define PK_CLEAR_ERRORS 5
+/* It takes this part of the ranks to show what is usual. */
+#define PK_LEAST_SOUND_SHARE 8
+
 /* A time that one rank needs in one round. */
 struct pk_sample {
 	struct pk_round *round;
@@ -37,9 +42,9 @@ struct pk_bar {
 int pk_samples_add(struct pk_samples *samples, struct pk_round *round, uint64_t group,
 		   int64_t value);
 int pk_samples_group(struct pk_samples *samples);
-/* Marks all samples of the ranks that are slow as a rule. */
+/* slow_ranks.c: marks all samples of the ranks that are slow as a rule. */
 int pk_mark_slow_ranks(struct pk_graph *graph, struct pk_samples *samples, struct pk_bar bar);
-/* Marks the samples in which a rank stalls, unless the ranks take turns at that. */
+/* stalls.c: marks the samples in which a rank stalls, unless the ranks take turns at that. */
 int pk_mark_stalls(const struct pk_graph *graph, struct pk_samples *samples);
 void pk_samples_free(struct pk_samples *samples);
 
@@ -47,6 +52,11 @@ void pk_samples_free(struct pk_samples *samples);
 bool pk_next_group(const struct pk_samples *samples, struct pk_sample_group *group);
 /* The lower median of those that are not slow; NULL if all are. */
 struct pk_sample *pk_usual_sample(struct pk_sample_group group);
+
+static inline bool pk_is_evidence(const struct pk_sample *sample)
+{
+	return sample->has_peers && !sample->round->is_partial;
+}
 
 /* By how much ranks may differ by chance, if only so many steps were recorded. */
 static inline int64_t pk_chance_in(const struct pk_graph *graph, double steps)
