@@ -65,6 +65,7 @@ struct stem {
 	char letters[LONGEST_STEM + 1];
 	uint8_t starts[LONGEST_STEM];
 	size_t word_count;
+	uint32_t initials; /* a bit for each letter that may start a word */
 };
 
 static bool starts_word(char before, char letter)
@@ -73,23 +74,36 @@ static bool starts_word(char before, char letter)
 	       (before == pk_to_lower(before) && letter != pk_to_lower(letter));
 }
 
+/* The name's length if the bracket at that place is never closed. */
+static size_t closing_bracket(struct pk_span name, size_t at)
+{
+	static const int8_t steps[UINT8_MAX + 1] = { ['<'] = 1, ['('] = 1, ['>'] = -1, [')'] = -1 };
+
+	for (ptrdiff_t depth = 0; at < name.len; at++)
+		if (!(depth += steps[(unsigned char)name.at[at]]))
+			break;
+	return at;
+}
+
 /* What stands in brackets, or before the last '/', is no part of the function's own name. */
 static void find_stem(struct pk_span name, struct stem *stem)
 {
-	size_t len = 0, depth = 0;
+	size_t len = 0;
 
-	stem->word_count = 0;
+	stem->word_count = stem->initials = 0;
 	for (size_t i = 0; i < name.len; i++) {
 		char c = name.at[i];
 
-		depth += c == '<' || c == '(';
-		depth -= depth && (c == '>' || c == ')');
-		if (c == '/' && !depth)
+		if (c == '<' || c == '(')
+			i = closing_bracket(name, i);
+		else if (c == '/')
 			len = stem->word_count = 0;
-		if (depth || !pk_is_letter(c) || len == LONGEST_STEM)
+		if (!pk_is_letter(c) || len == LONGEST_STEM)
 			continue;
-		if (!len || starts_word(name.at[i - 1], c))
+		if (!len || starts_word(name.at[i - 1], c)) {
 			stem->starts[stem->word_count++] = (uint8_t)len;
+			stem->initials |= 1U << c % 32;
+		}
 		stem->letters[len++] = pk_to_lower(c);
 	}
 	stem->letters[len] = '\0';
@@ -117,7 +131,7 @@ const struct pk_word_rule *pk_find_words(struct pk_span name, const struct pk_wo
 	find_stem(name, &stem);
 	for (; rules->words; rules++)
 		for (const char *words = rules->words; words; words = next_alternative(words))
-			if (has_words(&stem, words))
+			if ((stem.initials >> *words % 32 & 1) && has_words(&stem, words))
 				return rules;
 	return rules;
 }

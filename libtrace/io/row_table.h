@@ -41,7 +41,8 @@ static inline int pk_row_cache_get(struct pk_row_cache *cache, uint64_t number, 
 	uint64_t page = number / PK_ROWS_PER_PAGE;
 	int r = page + 1 == cache->last_plus_one ? 0 : pk_row_cache_turn(cache, page, err);
 
-	if (r == 0)
-		memcpy(row, cache->last + number % PK_ROWS_PER_PAGE * size, size);
-	return r;
+	if (r < 0)
+		return r;
+	memcpy(row, cache->last + number % PK_ROWS_PER_PAGE * size, size);
+	return 0;
 }

@@ -6,6 +6,7 @@
 #include "libtrace/io/sort_items.h"
 
 #define CHUNKS_PER_RUN 8
+#define SMALL_LIST 64
 #define LEAST_ITEMS_PER_READ 16
 
 struct pk_sorted_run {
@@ -30,18 +31,35 @@ static int end_run(struct pk_sorter *sorter, struct pk_error *err)
 			      run->count * pk_record_size(sorter), &run->offset, err);
 }
 
+/* A run that has outgrown a small list gets all its room at once, which saves copying it. */
+__attribute__((noinline)) static int add_to_full(struct pk_sorter *sorter,
+						 const struct pk_item *item, struct pk_error *err)
+{
+	struct pk_records *items = &sorter->items;
+	size_t size = pk_record_size(sorter);
+	size_t most =
+		PK_MAX(CHUNKS_PER_RUN * sorter->env->tuning.chunk_size / size, 2 * SMALL_LIST);
+	int r = 0;
+
+	if (items->count >= most)
+		r = end_run(sorter, err);
+	else if (pk_grow(&items->bytes, &items->capacity, items->count ? most : SMALL_LIST, size) <
+		 0)
+		r = pk_fail_nomem(err);
+	if (r == 0)
+		pk_copy_record(items->bytes + items->count++ * size, item, size);
+	return r;
+}
+
 int pk_sorter_add(struct pk_sorter *sorter, const struct pk_item *item, struct pk_error *err)
 {
 	struct pk_records *items = &sorter->items;
 	size_t size = pk_record_size(sorter);
 
-	if (items->count == items->capacity &&
-	    pk_grow(&items->bytes, &items->capacity, items->count + 1, size) < 0)
-		return pk_fail_nomem(err);
+	if (items->count == items->capacity)
+		return add_to_full(sorter, item, err);
 	pk_copy_record(items->bytes + items->count++ * size, item, size);
-	return (items->count + 1) * size <= CHUNKS_PER_RUN * sorter->env->tuning.chunk_size
-		       ? 0
-		       : end_run(sorter, err);
+	return 0;
 }
 
 /* Leaves next at end if the run is used up. */

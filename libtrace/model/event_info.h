@@ -8,7 +8,6 @@
 
 #include "libtrace/io/env.h"
 #include "libtrace/model/class.h"
-#include "libtrace/model/phase.h"
 
 struct pk_event_info {
 	union {
@@ -33,11 +32,6 @@ enum {
 	PK_EVENT_DESCRIBED =
 		128, /* a flow's start that has args, or a name other than its category */
 };
-
-static inline bool pk_ends_flow(const struct pk_event_info *info)
-{
-	return (info->flags & PK_EVENT_BIND_ID) || pk_phase_is(info->phase, PK_PHASE_FLOW);
-}
 
 /* What the args of a few kinds of event tell. */
 struct pk_detail {

@@ -87,7 +87,7 @@ struct pk_lane {
 	uint32_t process;
 	uint32_t first_track; /* the one whose overlapping slices it holds, or else itself */
 	bool is_flat;	      /* its slices run side by side, and none lies inside another */
-	bool has_arrows, has_device_work; /* if pk_needs_event_info() */
+	bool has_device_work; /* if pk_needs_event_info() */
 	bool named, has_sort_index;
 	char *name; /* escaped; NULL if the source gives none */
 	int64_t sort_index;

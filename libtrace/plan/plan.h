@@ -156,5 +156,9 @@ static inline int64_t pk_own_time(const struct pk_trace_plan *trace, pk_wide sha
 /* A time of the trace's source as a ts of the output. The origin must be set. */
 static inline int64_t pk_output_time(const struct pk_trace_plan *trace, int64_t time)
 {
+	int64_t sum;
+
+	if (!trace->drift.ppb && !__builtin_add_overflow(time, trace->shift, &sum))
+		return sum;
 	return pk_narrow(pk_drift_at(trace->drift, time) + time + trace->shift);
 }

@@ -11,7 +11,6 @@ static void add_tally(struct pk_lane *lane, const struct pk_lane_tally *tally)
 	pk_activity_add(&lane->seen, tally->seen);
 	lane->slices += tally->slices;
 	lane->end_of_zeros = PK_MAX(lane->end_of_zeros, tally->end_of_zeros);
-	lane->has_arrows |= tally->has_arrows;
 	lane->has_device_work |= tally->has_device_work;
 }
 

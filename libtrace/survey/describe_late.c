@@ -20,9 +20,6 @@ static int describe_block(struct pk_source *source, struct pk_block *block,
 		return pk_fail_nomem(err);
 	if (batch->mark_count != block->mark_count)
 		return pk_stream_changed(&source->store, err);
-	for (size_t i = 0; i < block->mark_count; i++)
-		source->lanes[marked.marks[i].lane].has_arrows |=
-			pk_ends_flow(&batch->describer.records[i]);
 	return pk_commit_records(batch->env, source, &batch->describer, block, err);
 }
 

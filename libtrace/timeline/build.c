@@ -14,19 +14,18 @@ static int describe_processes(struct pk_builder *builder, struct pk_error *err)
 	builder->process_kinds = calloc(source->process_keys.count + 1, 1);
 	builder->has_collectives_process = calloc(source->trace_count + 1, sizeof(bool));
 	builder->launchers = calloc(source->lane_keys.count + 1, sizeof(*builder->launchers));
-	if (!builder->process_kinds || !builder->has_collectives_process || !builder->launchers)
+	builder->has_loose_flows = calloc(source->lane_keys.count + 1, sizeof(bool));
+	if (!builder->has_loose_flows || !builder->process_kinds ||
+	    !builder->has_collectives_process || !builder->launchers)
 		return pk_fail_nomem(err);
 	for (size_t i = 0; i < source->process_keys.count; i++) {
 		builder->process_kinds[i] = (uint8_t)pk_process_kind(source, &source->processes[i]);
 		builder->has_collectives_process[source->processes[i].trace_number] |=
 			builder->process_kinds[i] == PK_PROCESS_COLLECTIVES;
 	}
-	for (size_t i = 0; i < source->lane_keys.count; i++) {
-		struct pk_lane *first = &source->lanes[source->lanes[i].first_track];
-
-		first->has_arrows |= source->lanes[i].has_arrows;
-		first->has_device_work |= source->lanes[i].has_device_work;
-	}
+	for (size_t i = 0; i < source->lane_keys.count; i++)
+		source->lanes[source->lanes[i].first_track].has_device_work |=
+			source->lanes[i].has_device_work;
 	for (size_t i = 0; i < source->lane_keys.count; i++)
 		source->lanes[i].is_device =
 			pk_is_device_lane(source, &source->lanes[source->lanes[i].first_track]);
@@ -151,6 +150,7 @@ static int build_timeline(const struct pk_env *env, struct pk_source *source, st
 	free(builder.process_kinds);
 	free(builder.has_collectives_process);
 	free(builder.launchers);
+	free(builder.has_loose_flows);
 	return r;
 }
 

@@ -7,18 +7,15 @@
 #include "libtrace/io/sorter.h"
 #include "libtrace/timeline/timeline.h"
 
-enum pk_entry_kind {
-	PK_ENTRY_SLICE,
-	PK_ENTRY_BEGIN,
-	PK_ENTRY_END,
-	PK_ENTRY_FLOW, /* one end of it */
-};
-
-/* Further flags of an entry, beside those of its record. */
+/* Further flags of an entry, beside those of its record. Those of a flow's end fit in a byte. */
 enum {
-	PK_ENTRY_ATTACHED = 0x100, /* a flow's end that belongs to the slice before it */
-	PK_ENTRY_GOES_ON = 0x200,  /* a flow's end at which its next part starts */
-	PK_ENTRY_PAIRED = 0x400,
+	PK_ENTRY_GOES_ON = 0x40,   /* a flow's end at which its next part starts */
+	PK_ENTRY_IS_FLOW = 0x100,  /* one end of it */
+	PK_ENTRY_ATTACHED = 0x200, /* a flow's end that belongs to the slice before it */
+	PK_ENTRY_IS_END = 0x400,   /* of a begin */
+	PK_ENTRY_PAIRED = 0x800,
+	PK_ENTRY_HAS_FLOW =
+		0x1000, /* a slice that carries the next event, whose flags are its kind */
 };
 
 /* An event on its way to its track. The item has the track as key and as lane, and the link as tag.
@@ -31,6 +28,7 @@ struct pk_entry {
 	};
 	uint32_t name, category, detail;
 	struct pk_class is;
+	uint64_t flow_link; /* if PK_ENTRY_HAS_FLOW */
 };
 
 #define PK_ENTRY_SORTER(environment, by_length)                                         \
@@ -61,6 +59,7 @@ struct pk_builder {
 	struct pk_sorter correlations; /* by trace and correlation; mark is the slice's id */
 	struct pk_sorter launches; /* by the work's id; mark is the launch's, and end its start */
 	struct pk_sorter work;	   /* by device */
+	bool *has_loose_flows;	   /* for each track: ends that must look for their slices */
 	uint8_t *process_kinds;
 	bool *has_collectives_process; /* for each trace */
 	uint32_t
@@ -68,14 +67,17 @@ struct pk_builder {
 	struct pk_timeline *timeline; /* once the slices are written */
 };
 
-static inline struct pk_slice pk_slice_of(const struct pk_entry *entry, uint64_t mark)
+static inline struct pk_slice pk_slice_of(const struct pk_entry *entry)
 {
 	const struct pk_item *item = &entry->item;
 
 	return (struct pk_slice){
 		.time = { item->time, item->end },
-		.mark = mark,
+		.mark = item->mark & ~PK_INNERMOST,
 		.end_mark = entry->end_mark,
+		.parent = PK_NO_SLICE,
+		.op = PK_NO_SLICE,
+		.frame = PK_NO_SLICE,
 		.name = entry->name,
 		.category = entry->category,
 		.detail = entry->detail,
@@ -124,6 +126,9 @@ struct pk_flow_binder {
 /* A slice has its id as lane. */
 int pk_bind_flows(struct pk_builder *builder, struct pk_flow_binder *binder,
 		  const struct pk_item *item, struct pk_error *err);
+/* Takes the ends that the slice itself is, or carries. */
+int pk_attach_own_flows(struct pk_builder *builder, const struct pk_entry *entry,
+			const struct pk_item *slice, struct pk_error *err);
 void pk_flow_binder_reset(struct pk_flow_binder *binder);
 /* Writes the flows, and adds those between a host and a device to the launches. */
 int pk_join_flows(struct pk_builder *builder, struct pk_error *err);

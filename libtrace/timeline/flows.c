@@ -27,11 +27,22 @@ static int attach(struct pk_builder *builder, const struct pk_item *end,
 	return pk_sorter_add(&builder->flows, &bound.item, err);
 }
 
+int pk_attach_own_flows(struct pk_builder *builder, const struct pk_entry *entry,
+			const struct pk_item *slice, struct pk_error *err)
+{
+	const struct pk_item next = { slice->key, slice->time, slice->mark + 1,
+				      .tag = entry->flow_link, .flags = slice->kind };
+	int r = slice->flags & PK_EVENT_BIND_ID ? attach(builder, slice, slice, err) : 0;
+
+	return r == 0 && (slice->flags & PK_ENTRY_HAS_FLOW) ? attach(builder, &next, slice, err)
+							    : r;
+}
+
 /* A slice that a later one outlasts is never innermost again, so only true nesting takes room. */
 static int open_slice(struct pk_builder *builder, struct pk_flow_binder *binder,
 		      const struct pk_item *slice, struct pk_error *err)
 {
-	int r = slice->flags & PK_EVENT_BIND_ID ? attach(builder, slice, slice, err) : 0;
+	int r = 0;
 
 	for (size_t i = 0; r == 0 && i < binder->waiting.count; i++)
 		r = attach(builder, &binder->waiting.list[i], slice, err);
@@ -66,7 +77,7 @@ static const struct pk_item *slice_at(struct pk_flow_binder *binder, int64_t tim
 int pk_bind_flows(struct pk_builder *builder, struct pk_flow_binder *binder,
 		  const struct pk_item *item, struct pk_error *err)
 {
-	if (item->kind == PK_ENTRY_SLICE)
+	if (!(item->flags & PK_ENTRY_IS_FLOW))
 		return open_slice(builder, binder, item, err);
 	if (item->flags & PK_ENTRY_ATTACHED)
 		return attach(builder, item, &binder->latest, err);

@@ -21,8 +21,16 @@ struct gathering {
 	uint32_t *numbers; /* among texts, for each of the block's */
 	size_t number_capacity;
 	uint32_t wanted_kinds;
-	struct pk_item last_slice;
+	struct pk_entry last_slice;
+	bool holds_slice;    /* back, as it may yet get a flow to carry */
 	uint64_t next_to_it; /* the mark that would follow it, or one of its flows */
+};
+
+struct event {
+	const struct pk_event_info *info;
+	uint64_t mark;
+	int64_t ts;
+	uint32_t track, detail;
 };
 
 static uint32_t kinds_wanted(const struct pk_builder *builder)
@@ -43,13 +51,16 @@ static uint32_t kinds_wanted(const struct pk_builder *builder)
  * Some names mean what they say only in one process. Ascend's tools repeat the name of a collective
  * on the host and among the device's tasks.
  */
-static struct pk_class class_on_track(const struct pk_builder *builder, uint32_t track,
-				      struct pk_class is)
+static inline struct pk_class class_on_track(const struct pk_builder *builder, uint32_t track,
+					     struct pk_class is)
 {
 	const struct pk_lane *lane = &builder->source->lanes[track];
-	enum pk_process_kind process = builder->process_kinds[lane->process];
 	bool is_idle = lane->is_timeless;
+	enum pk_process_kind process;
 
+	if (!lane->is_device && !is_idle && is.kind >= PK_LAUNCH)
+		return is;
+	process = builder->process_kinds[lane->process];
 	if (is.kind == PK_STATED_COMPUTE || is.kind == PK_STATED_COMMUNICATION)
 		is_idle |= process != PK_PROCESS_ANALYSIS;
 	if (is.kind == PK_COLLECTIVE && process != PK_PROCESS_COLLECTIVES &&
@@ -72,69 +83,109 @@ static void note_anchor(const struct pk_builder *builder, const struct pk_item *
 		*anchor = (struct pk_interval){ item->time, item->end };
 }
 
-int pk_add_to_track(struct pk_builder *builder, struct pk_entry *slice, struct pk_error *err)
+static inline void prepare_slice(const struct pk_builder *builder, struct pk_entry *slice)
 {
 	struct pk_item *item = &slice->item;
 
 	if ((slice->is.traits & PK_IS_ANCHOR) &&
 	    (!(item->flags & PK_ENTRY_PAIRED) || slice->end_mark != PK_NO_MARK))
 		note_anchor(builder, item);
-	item->kind = PK_ENTRY_SLICE;
 	item->precedence = AS_SLICES;
 	if ((slice->is.traits & PK_IS_KERNEL) || pk_is_runtime_call(slice->is))
 		item->mark |= PK_INNERMOST;
-	return pk_sorter_add(&builder->tracks, item, err);
+}
+
+int pk_add_to_track(struct pk_builder *builder, struct pk_entry *slice, struct pk_error *err)
+{
+	prepare_slice(builder, slice);
+	return pk_sorter_add(&builder->tracks, &slice->item, err);
+}
+
+static inline void fill_entry(const struct gathering *all, const struct event *event,
+			      struct pk_entry *entry)
+{
+	const struct pk_event_info *info = event->info;
+
+	entry->item = (struct pk_item){ event->track, event->ts,    event->mark,	 event->ts,
+					info->link,   event->track, .flags = info->flags };
+	entry->end_mark = PK_NO_MARK;
+	entry->name = all->numbers[info->name];
+	entry->category = all->numbers[info->category];
+	entry->detail = event->detail;
+	entry->is = class_on_track(all->builder, event->track, info->is);
+	entry->flow_link = 0;
+}
+
+static int release_slice(struct gathering *all, struct pk_error *err)
+{
+	bool holds_slice = all->holds_slice;
+
+	all->holds_slice = false;
+	return holds_slice ? pk_sorter_add(&all->builder->tracks, &all->last_slice.item, err) : 0;
+}
+
+static int gather_slice(struct gathering *all, const struct event *event, struct pk_error *err)
+{
+	struct pk_entry *slice = &all->last_slice;
+	int r = release_slice(all, err);
+
+	fill_entry(all, event, slice);
+	if (event->info->phase == 'X')
+		slice->item.end = pk_end_after(event->ts, event->info->duration);
+	prepare_slice(all->builder, slice);
+	all->holds_slice = (all->wanted_kinds >> slice->is.kind & 1) ||
+			   (slice->is.traits & (PK_ENQUEUES | PK_IS_ANCHOR));
+	all->next_to_it = all->holds_slice ? event->mark + 1 : PK_NO_MARK;
+	return r;
+}
+
+static int sort_flow(struct gathering *all, const struct event *event, unsigned flags,
+		     struct pk_error *err)
+{
+	const struct pk_item *slice = &all->last_slice.item;
+	struct pk_entry end;
+
+	fill_entry(all, event, &end);
+	end.item.flags = (uint16_t)(flags | PK_ENTRY_IS_FLOW);
+	end.item.precedence = flags & PK_EVENT_TO_NEXT ? BEFORE_SLICES : AFTER_SLICES;
+	if (flags & PK_ENTRY_ATTACHED) {
+		end.item.precedence = AS_SLICES;
+		end.item.end = slice->end;
+		end.item.mark |= slice->mark & PK_INNERMOST;
+	}
+	all->builder->has_loose_flows[event->track] = true;
+	return pk_sorter_add(&all->builder->tracks, &end.item, err);
 }
 
 /*
- * Kineto and our own readers write a flow's end right after its slice, which tells apart slices
- * that start together. Kineto's only repeats the slice's correlation, so analyses can do without.
+ * Kineto and our own readers write a flow's end right after its slice. That tells apart slices that
+ * start together, and saves sorting the end.
  */
-static int gather_flow(struct gathering *all, struct pk_entry *end,
-		       const struct pk_event_info *info, struct pk_error *err)
+static int gather_flow(struct gathering *all, const struct event *event, struct pk_error *err)
 {
-	const struct pk_item *slice = &all->last_slice;
-	struct pk_item *item = &end->item;
-	bool is_next = item->mark == all->next_to_it && item->key == slice->key &&
-		       item->time == slice->time;
-	bool repeats =
-		is_next && (slice->flags & PK_EVENT_CORRELATED) && slice->tag == info->flow_number;
+	struct pk_item *slice = &all->last_slice.item;
+	unsigned flags = event->info->flags | (event->info->phase == 't' ? PK_ENTRY_GOES_ON : 0);
 
-	item->kind = PK_ENTRY_FLOW;
-	item->flags |= info->phase == 't' ? PK_ENTRY_GOES_ON : 0;
-	item->precedence = item->flags & PK_EVENT_TO_NEXT ? BEFORE_SLICES : AFTER_SLICES;
-	if (is_next) {
-		all->next_to_it++;
-		item->flags |= PK_ENTRY_ATTACHED;
-		item->precedence = AS_SLICES;
-		item->end = slice->end;
-		item->mark |= slice->mark & PK_INNERMOST;
-	}
-	return repeats && !all->builder->is_whole && !all->builder->source->format
-		       ? 0
-		       : pk_sorter_add(&all->builder->tracks, item, err);
-}
-
-static int gather_slice(struct gathering *all, struct pk_entry *slice, int64_t duration,
-			struct pk_error *err)
-{
-	int r;
-
-	if (!(all->wanted_kinds >> slice->is.kind & 1) &&
-	    !(slice->is.traits & (PK_ENQUEUES | PK_IS_ANCHOR)))
+	if (event->mark != all->next_to_it || event->track != slice->key ||
+	    event->ts != slice->time)
+		return sort_flow(all, event, flags, err);
+	all->next_to_it++;
+	if (event->mark != (slice->mark & ~PK_INNERMOST) + 1)
+		return sort_flow(all, event, flags | PK_ENTRY_ATTACHED, err);
+	/* Where it only repeats the slice's correlation, analyses can do without. */
+	if (!all->builder->is_whole && !all->builder->source->format &&
+	    (slice->flags & PK_EVENT_CORRELATED) && slice->tag == event->info->flow_number)
 		return 0;
-	slice->item.end = pk_end_after(slice->item.time, duration);
-	slice->end_mark = PK_NO_MARK;
-	all->next_to_it = slice->item.mark + 1;
-	r = pk_add_to_track(all->builder, slice, err);
-	all->last_slice = slice->item;
-	return r;
+	slice->flags |= PK_ENTRY_HAS_FLOW;
+	slice->kind = (uint8_t)flags;
+	all->last_slice.flow_link = event->info->link;
+	return 0;
 }
 
 static int gather_half(struct pk_builder *builder, struct pk_entry *half,
 		       const struct pk_event_info *info, struct pk_error *err)
 {
-	half->item.kind = pk_phase_is(info->phase, PK_PHASE_BEGIN) ? PK_ENTRY_BEGIN : PK_ENTRY_END;
+	half->item.flags |= pk_phase_is(info->phase, PK_PHASE_END) ? PK_ENTRY_IS_END : 0;
 	half->name_hash = info->name_hash;
 	return pk_sorter_add(&builder->halves, &half->item, err);
 }
@@ -150,7 +201,6 @@ static int gather_async(struct pk_builder *builder, struct pk_entry *entry,
 	if (pk_phase_is(info->phase, PK_PHASE_BEGIN | PK_PHASE_END))
 		return gather_half(builder, entry, info, err);
 	/* An instant's record has no hash of its name. */
-	entry->end_mark = PK_NO_MARK;
 	return pk_add_async_span(builder, entry, info->link, entry->item.lane, err);
 }
 
@@ -158,25 +208,19 @@ static int gather_event(struct gathering *all, size_t index, uint32_t detail, st
 {
 	const struct pk_mark *mark = &all->events.marks[index];
 	const struct pk_event_info *info = &all->events.records[index];
-	uint32_t track = all->builder->source->lanes[mark->lane].first_track;
-	struct pk_entry entry = {
-		.item = { track, mark->ts, all->events.block->first_mark + index, mark->ts,
-			  info->link, track, .flags = info->flags },
-		.name = all->numbers[info->name],
-		.category = all->numbers[info->category],
-		.detail = detail,
-		.is = class_on_track(all->builder, track, info->is),
-	};
+	const struct event event = { info, all->events.block->first_mark + index, mark->ts,
+				     all->builder->source->lanes[mark->lane].first_track, detail };
+	struct pk_entry entry;
 
 	if (pk_phase_is(info->phase, PK_PHASE_SLICE))
-		return gather_slice(all, &entry, info->phase == 'X' ? info->duration : 0, err);
+		return gather_slice(all, &event, err);
 	if (pk_phase_is(info->phase, PK_PHASE_FLOW))
-		return all->wanted_kinds >> PK_KERNEL & 1 ? gather_flow(all, &entry, info, err) : 0;
-	if (pk_phase_is(info->phase, PK_PHASE_ASYNC))
-		return gather_async(all->builder, &entry, info, err);
-	return info->phase == 'B' || info->phase == 'E'
-		       ? gather_half(all->builder, &entry, info, err)
-		       : 0;
+		return all->wanted_kinds >> PK_KERNEL & 1 ? gather_flow(all, &event, err) : 0;
+	if (!pk_phase_is(info->phase, PK_PHASE_BEGIN | PK_PHASE_END | PK_PHASE_ASYNC))
+		return 0;
+	fill_entry(all, &event, &entry);
+	return (pk_phase_is(info->phase, PK_PHASE_ASYNC) ? gather_async : gather_half)(
+		all->builder, &entry, info, err);
 }
 
 static int number_texts(struct gathering *all)
@@ -249,6 +293,8 @@ int pk_gather_events(struct pk_builder *builder, struct pk_error *err)
 
 	for (size_t i = 0; r == 0 && i < builder->source->block_count; i++)
 		r = gather_block(&all, i, err);
+	if (r == 0)
+		r = release_slice(&all, err);
 	if (r == 0)
 		r = write_texts(&all, err);
 	pk_event_reader_free(&all.events);

@@ -19,7 +19,7 @@ int pk_add_async_span(struct pk_builder *builder, const struct pk_entry *span, u
 	struct pk_async_span row;
 
 	memset(&row, 0, sizeof(row));
-	row.slice = pk_slice_of(span, span->item.mark);
+	row.slice = pk_slice_of(span);
 	row.id = span->item.tag;
 	row.name_hash = name_hash;
 	row.end_track = end_track;
@@ -81,7 +81,7 @@ static int take_half(void *context, const struct pk_item *item, struct pk_error 
 
 	if (r < 0)
 		return r;
-	if (item->kind == PK_ENTRY_END)
+	if (item->flags & PK_ENTRY_IS_END)
 		return pairing->count ? close_pair(pairing, half, err) : 0;
 	if (PK_GROW(pairing->open, pairing->capacity, pairing->count + 1) < 0)
 		return pk_fail_nomem(err);

@@ -17,7 +17,9 @@ struct stack {
 
 struct nesting {
 	struct pk_builder *builder;
+	bool finds_parents, finds_launches;
 	uint64_t track;
+	bool has_loose_flows;
 	struct stack slices,
 		frames; /* apart, as Python's frames do not always nest with operators */
 	struct pk_flow_binder binder;
@@ -101,67 +103,77 @@ static int add_marker(struct pk_builder *builder, const struct pk_slice *slice,
 	return r;
 }
 
-static int link_slice(struct nesting *nesting, struct pk_item item, const struct pk_slice *slice,
-		      pk_slice_id id, struct pk_error *err)
+static int link_slice(struct nesting *nesting, const struct pk_entry *entry,
+		      const struct pk_slice *slice, pk_slice_id id, struct pk_error *err)
 {
 	struct pk_builder *builder = nesting->builder;
-	const struct pk_lane *lane = &builder->source->lanes[slice->track];
+	const struct pk_lane *track = &builder->source->lanes[slice->track];
+	bool has_own_flows = entry->item.flags & (PK_EVENT_BIND_ID | PK_ENTRY_HAS_FLOW);
+	struct pk_item item;
 	int r = 0;
 
-	if ((item.flags & PK_EVENT_CORRELATED) && !lane->is_timeless &&
-	    pk_finds_launches(builder->env))
-		r = add_correlated(builder, &item, id, slice->is.kind, err);
+	if ((slice->flags & PK_SLICE_CORRELATED) && nesting->finds_launches && !track->is_timeless)
+		r = add_correlated(builder, &entry->item, id, slice->is.kind, err);
 	if (r == 0 && slice->is.kind == PK_STEP_MARKER && pk_needs_timeline(builder->env))
 		r = add_marker(builder, slice, err);
-	if (r == 0 && slice->is.kind == PK_COLLECTIVE && !lane->is_device)
+	if (r == 0 && slice->is.kind == PK_COLLECTIVE && !track->is_device)
 		r = pk_add_call(builder, slice, id, NULL, err);
-	if (r < 0 || !(lane->has_arrows || lane->is_timeless))
+	if (r < 0 || !(has_own_flows || nesting->has_loose_flows))
 		return r;
+	item = entry->item;
+	item.mark = slice->mark;
 	item.lane = id;
-	return pk_bind_flows(builder, &nesting->binder, &item, err);
+	if (has_own_flows)
+		r = pk_attach_own_flows(builder, entry, &item, err);
+	return r == 0 && nesting->has_loose_flows
+		       ? pk_bind_flows(builder, &nesting->binder, &item, err)
+		       : r;
 }
 
-static int write_slice(struct nesting *nesting, const struct pk_item *item,
-		       const struct pk_entry *entry, struct pk_error *err)
+static int write_slice(struct nesting *nesting, const struct pk_entry *entry, struct pk_error *err)
 {
 	struct pk_source *source = nesting->builder->source;
-	struct pk_lane *lane = &source->lanes[item->key];
+	struct pk_lane *track = &source->lanes[entry->item.key];
 	pk_slice_id id = (pk_slice_id)source->timeline.slices.count;
-	struct pk_slice slice = pk_slice_of(entry, item->mark);
+	struct pk_slice slice = pk_slice_of(entry);
 	int r;
 
 	if (id == PK_NO_SLICE)
 		return pk_fail(err, -E2BIG, "%s: more than the limit of %u slices in one file",
 			       source->path, PK_NO_SLICE);
-	if (nest(nesting, item, id, &slice) < 0)
+	if (nesting->finds_parents && nest(nesting, &entry->item, id, &slice) < 0)
 		return pk_fail_nomem(err);
-	if (!lane->slice_count++)
-		lane->first_slice = id;
-	lane->kinds |= 1U << slice.is.kind;
+	if (!track->slice_count++)
+		track->first_slice = id;
+	track->kinds |= 1U << slice.is.kind;
 	r = pk_row_table_add(&source->timeline.slices, nesting->builder->env->spool, &slice,
 			     sizeof(slice), err);
-	return r < 0 ? r : link_slice(nesting, *item, &slice, id, err);
+	return r < 0 ? r : link_slice(nesting, entry, &slice, id, err);
 }
 
-static int take_entry(void *context, const struct pk_item *sorted, struct pk_error *err)
+static int take_entry(void *context, const struct pk_item *item, struct pk_error *err)
 {
 	struct nesting *nesting = context;
-	struct pk_item item = *sorted;
+	struct pk_item end;
 
-	item.mark &= ~PK_INNERMOST;
-	if (item.key != nesting->track) {
-		nesting->track = item.key;
+	if (item->key != nesting->track) {
+		nesting->track = item->key;
+		nesting->has_loose_flows = nesting->builder->has_loose_flows[item->key];
 		nesting->slices.count = nesting->frames.count = 0;
 		pk_flow_binder_reset(&nesting->binder);
 	}
-	return item.kind == PK_ENTRY_SLICE
-		       ? write_slice(nesting, &item, (const struct pk_entry *)sorted, err)
-		       : pk_bind_flows(nesting->builder, &nesting->binder, &item, err);
+	if (!(item->flags & PK_ENTRY_IS_FLOW))
+		return write_slice(nesting, (const struct pk_entry *)item, err);
+	end = *item;
+	end.mark &= ~PK_INNERMOST;
+	return pk_bind_flows(nesting->builder, &nesting->binder, &end, err);
 }
 
 int pk_nest_slices(struct pk_builder *builder, struct pk_error *err)
 {
-	struct nesting nesting = { .builder = builder };
+	struct nesting nesting = { builder,
+				   pk_matches_calls(builder->env) || pk_needs_names(builder->env),
+				   pk_finds_launches(builder->env), .track = UINT64_MAX };
 	int r = pk_sorter_sweep(&builder->tracks, take_entry, &nesting, err);
 
 	pk_sorter_free(&builder->tracks);

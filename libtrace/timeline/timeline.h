@@ -19,7 +19,9 @@
 struct pk_slice {
 	struct pk_interval time; /* a begin without an end lasts until its trace ends */
 	uint64_t mark, end_mark; /* the second is PK_NO_MARK unless it has an end event */
-	/* The innermost slices of its track that hold all of it. It may be its own op or frame. */
+	/* The innermost slices of its track that hold all of it. It may be its own op or frame.
+	 * They are PK_NO_SLICE if there is none, or if only a cut or a writer reads the timeline.
+	 */
 	pk_slice_id parent, op, frame; /* the frame is one outside the framework */
 	uint32_t name, category;       /* texts; 0, the empty one, unless pk_needs_names() */
 	uint32_t detail;	       /* 0 if it has none */

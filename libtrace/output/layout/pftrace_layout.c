@@ -181,7 +181,7 @@ static int draw_flows(struct builder *builder, struct pk_error *err)
 
 static int draw_launch(struct builder *builder, const struct pk_work *work, struct pk_error *err)
 {
-	struct pk_slice launch = { 0 };
+	struct pk_slice launch;
 	int r = pk_timeline_slice(builder->timeline, work->launch, &launch, err);
 
 	if (r < 0 || !is_written(builder, launch.track, launch.mark))

@@ -5,6 +5,9 @@
 
 #include "libtrace/output/pftrace/pftrace_writer.h"
 
+/* A trace that does not repeat itself would only pay for learning its shapes. */
+#define MOST_MISSES 1024
+
 struct event {
 	const struct pk_source *source;
 	const struct pk_mark *mark;
@@ -35,8 +38,25 @@ struct job {
 static int scan(const struct job *job, const struct event *event, struct pk_json_event *json,
 		struct pk_error *err)
 {
-	return pk_rescan_cached(job->env, event->source, event->text, event->mark,
-				&job->encoder->keys, json, err);
+	struct pk_pfw_encoder *encoder = job->encoder;
+	const struct pk_shape *shape;
+	int r;
+
+	if (encoder->shapes &&
+	    pk_shapes_match(encoder->shapes, (struct pk_span){ event->text, event->mark->len },
+			    &shape, 1) &&
+	    shape->len == event->mark->len) {
+		pk_shape_event(shape, event->text, json);
+		encoder->misses -= encoder->misses > 0;
+		return 0;
+	}
+	r = pk_rescan_cached(job->env, event->source, event->text, event->mark, &encoder->keys,
+			     json, err);
+	if (r == 0 && encoder->shapes && encoder->misses < MOST_MISSES) {
+		pk_shapes_add(encoder->shapes, event->text, json);
+		encoder->misses++;
+	}
+	return r;
 }
 
 static unsigned type_of(char phase)
@@ -95,8 +115,8 @@ static int add_part(const struct job *job, const struct event *event, enum part 
 	return 0;
 }
 
-static int add_in_wave(const struct job *job, const struct event *event, enum part part,
-		       uint64_t wave, struct pk_error *err)
+static inline int add_in_wave(const struct job *job, const struct event *event, enum part part,
+			      uint64_t wave, struct pk_error *err)
 {
 	struct pk_pfw_encoder *encoder = job->encoder;
 	size_t count = encoder->late_count;
@@ -316,6 +336,7 @@ void pk_pfw_encoder_free(struct pk_pfw_encoder *encoder)
 	pk_buf_free(&encoder->records);
 	pk_buf_free(&encoder->scratch);
 	pk_buf_free(&encoder->late_packets);
+	free(encoder->shapes);
 	free(encoder->late);
 	free(encoder->waves);
 }

@@ -115,7 +115,9 @@ static int encode(const struct pk_writer *writer, size_t slot, const struct pk_c
 	struct state *state = writer->state;
 	struct pk_pfw_encoder **encoder = &state->encoders[slot];
 
-	if (!*encoder && !(*encoder = calloc(1, sizeof(**encoder))))
+	if (!*encoder &&
+	    (!(*encoder = calloc(1, sizeof(**encoder))) ||
+	     pk_shapes_new(writer->plan->env->tuning.scanner, &(*encoder)->shapes) < 0))
 		return pk_fail_nomem(err);
 	return pk_pfw_encode(*encoder, writer->plan, state->layouts, chunk, out, err);
 }

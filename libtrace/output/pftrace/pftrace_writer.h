@@ -7,6 +7,7 @@
 
 #include "libtrace/io/wire.h"
 #include "libtrace/json/key_cache.h"
+#include "libtrace/json/shapes.h"
 #include "libtrace/model/event_info.h"
 #include "libtrace/model/pftrace.h"
 #include "libtrace/output/format.h"
@@ -58,13 +59,15 @@ struct pk_pfw_strings {
 	struct pk_buf fresh; /* the entries that the current packet must bring */
 };
 
-/* One slot's. A zeroed one is ready. */
+/* One slot's. A zeroed one with its shapes set is ready. */
 struct pk_pfw_encoder {
 	struct pk_buf *out;
 	size_t restarted_at;
 	struct pk_pfw_strings strings;
 	uint64_t described[PK_PFW_TRACK_SLOTS]; /* a cache of the tracks since the restart */
 	struct pk_key_cache keys;
+	struct pk_shapes *shapes; /* NULL if the scanner is quicker without */
+	unsigned misses;	  /* of shapes, less the hits since */
 	struct pk_buf notes, records, scratch;
 	struct pk_pfw_late *late; /* the events that are put off */
 	size_t late_count, late_capacity;

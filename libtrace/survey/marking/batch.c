@@ -6,13 +6,9 @@
 
 static void tally_records(struct pk_batch *batch)
 {
-	for (size_t i = 0; i < batch->mark_count; i++) {
-		const struct pk_event_info *info = &batch->describer.records[i];
-		struct pk_lane_tally *tally = &batch->tallies[batch->marks[i].lane];
-
-		tally->has_arrows |= pk_ends_flow(info);
-		tally->has_device_work |= (info->is.traits & PK_ON_DEVICE) != 0;
-	}
+	for (size_t i = 0; i < batch->mark_count; i++)
+		if (batch->describer.records[i].is.traits & PK_ON_DEVICE)
+			batch->tallies[batch->marks[i].lane].has_device_work = true;
 }
 
 /* One write keeps the marks and the mended text together in the spool. */

@@ -12,7 +12,8 @@ enum {
 	CATEGORY_SEED,
 	BIND_SEED
 };
-#define SECOND_KIND (UINT64_C(1) << 62)
+/* No number of this many digits overflows. */
+#define SAFE_DIGITS 19
 
 static struct pk_span text_of(const struct pk_json_event *event, enum pk_field field)
 {
@@ -69,6 +70,13 @@ static bool may_correlate(const struct pk_event_form *form, char phase)
 	       !(form->is.traits & PK_IS_FRAME) && !(form->flags & PK_EVENT_BIND_ID);
 }
 
+static bool has_whole_id(const struct pk_json_event *flow)
+{
+	struct pk_span id = pk_event_get(flow, PK_ID);
+
+	return id.len && id.len <= SAFE_DIGITS && pk_span_digits(id) == id.len;
+}
+
 struct pk_event_form pk_event_form_of(const struct pk_env *env, struct pk_describer *describer,
 				      const struct pk_json_event *event)
 {
@@ -79,6 +87,12 @@ struct pk_event_form pk_event_form_of(const struct pk_env *env, struct pk_descri
 	const char *digits;
 
 	form.flags |= category->is_dropped ? PK_EVENT_UNWANTED : 0;
+	if (pk_phase_is(phase, PK_PHASE_FLOW) && has_whole_id(event)) {
+		form.number_at = (uint32_t)(event->fields[PK_ID].at - event->text);
+		form.flow_kind =
+			pk_flow_kind(pk_event_get(event, PK_CAT), pk_event_get(event, PK_NAME));
+		form.is_enough = !pk_needs_names(env);
+	}
 	if (!pk_phase_is(phase, PK_PHASE_SLICE | PK_PHASE_BEGIN | PK_PHASE_END))
 		return form;
 	form.is = pk_classify(env, category->rules, event);
@@ -87,7 +101,9 @@ struct pk_event_form pk_event_form_of(const struct pk_env *env, struct pk_descri
 		form.flags |= PK_EVENT_HAS_DETAIL;
 	if (may_correlate(&form, phase) &&
 	    (digits = pk_find_correlation(event, &form.has_second_kind)))
-		form.correlation_at = (uint32_t)(digits - event->text);
+		form.number_at = (uint32_t)(digits - event->text);
+	form.is_enough = pk_phase_is(phase, PK_PHASE_SLICE) && !pk_needs_names(env) &&
+			 !(form.flags & (PK_EVENT_HAS_DETAIL | PK_EVENT_BIND_ID));
 	return form;
 }
 
@@ -103,30 +119,21 @@ static uint64_t async_id(const struct pk_json_event *event, uint64_t category)
 			    pk_span_member(id2, "local"));
 }
 
-static void link_flow(const struct pk_json_event *event, uint64_t category,
-		      struct pk_event_info *info)
+static void link_flow(const struct pk_json_event *event, struct pk_event_info *info)
 {
-	uint64_t kind = pk_span_hash(category, pk_event_get(event, PK_NAME));
+	uint64_t kind =
+		(uint64_t)pk_flow_kind(pk_event_get(event, PK_CAT), pk_event_get(event, PK_NAME))
+		<< 32;
 	char room[PK_FLOW_ID_ROOM];
 	struct pk_span id =
 		pk_event_has(event, PK_ID) ? event->fields[PK_ID] : pk_id_for_flow_id2(event, room);
 
-	/* Ids that count upwards stay in order, which makes them quick to sort. */
 	if (pk_is_plain_number(pk_unquoted(id), UINT64_MAX, &info->flow_number)) {
 		info->link = kind + info->flow_number;
 	} else {
 		info->link = async_id(event, kind);
 		info->flow_number = 0;
 	}
-}
-
-/* A correlation of 0 is none, unless it is of the second kind. */
-static void correlate(const char *digits, bool is_second_kind, struct pk_event_info *info)
-{
-	for (; pk_is_digit(*digits); digits++)
-		info->link = info->link * 10 + (uint64_t)(*digits - '0');
-	info->link ^= is_second_kind ? SECOND_KIND : 0;
-	info->flags |= info->link ? PK_EVENT_CORRELATED : 0;
 }
 
 /* The first text of each block is the empty one. Returns the number or -ENOMEM. */
@@ -179,27 +186,20 @@ int pk_describe(const struct pk_env *env, struct pk_describer *describer, size_t
 {
 	struct pk_span name = text_of(event, PK_NAME), category = text_of(event, PK_CAT);
 	char phase = pk_event_phase(event);
-	struct pk_event_info *info;
+	struct pk_event_info *info =
+		pk_start_record(describer, index, &form, phase, event->text, duration);
 
-	if (index >= describer->capacity &&
-	    PK_GROW(describer->records, describer->capacity, index + 1) < 0)
+	if (!info)
 		return -ENOMEM;
-	info = memset(&describer->records[index], 0, sizeof(*info));
-	info->duration = duration;
-	info->is = form.is;
-	info->flags = form.flags;
-	info->phase = phase;
 	if (pk_phase_is(phase, PK_PHASE_BEGIN | PK_PHASE_END))
 		info->name_hash = name.len ? pk_span_hash(0, event->fields[PK_NAME]) : 0;
-	if (pk_phase_is(phase, PK_PHASE_FLOW))
-		link_flow(event, category_of(env, describer, category)->hash, info);
+	if (pk_phase_is(phase, PK_PHASE_FLOW) && !form.number_at)
+		link_flow(event, info);
 	else if (pk_phase_is(phase, PK_PHASE_ASYNC))
 		info->link = async_id(event, category_of(env, describer, category)->hash);
 	else if (form.flags & PK_EVENT_BIND_ID)
 		info->link = pk_span_hash(BIND_SEED, event->fields[PK_BIND_ID]);
-	else if (form.correlation_at)
-		correlate(event->text + form.correlation_at, form.has_second_kind, info);
-	name.len = form.name_len;
+	name.len = pk_phase_is(phase, PK_PHASE_FLOW) ? 0 : form.name_len;
 	if (pk_needs_names(env) && add_names(env, describer, name, category, info) < 0)
 		return -ENOMEM;
 	return form.flags & PK_EVENT_HAS_DETAIL ? add_detail(describer, event, form.is) : 0;

@@ -22,9 +22,9 @@ enum pk_batch_stop {
 struct pk_lane_tally {
 	struct pk_activity seen;
 	uint64_t slices;
-	struct pk_ranges ranges;	  /* of its complete events */
-	int64_t end_of_zeros;		  /* of the events at ts 0 that seen leaves out */
-	bool has_arrows, has_device_work; /* if it describes */
+	struct pk_ranges ranges; /* of its complete events */
+	int64_t end_of_zeros;	 /* of the events at ts 0 that seen leaves out */
+	bool has_device_work;	 /* if it describes */
 };
 
 /* A zeroed batch with its env set is ready, and may be used again and again. */

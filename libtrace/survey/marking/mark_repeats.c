@@ -68,12 +68,21 @@ void pk_repeats_learn(struct pk_batch *batch, const char *gap_start, size_t comm
 				 .is_launch = !batch->has_kernel && pk_is_kineto_launch(event) };
 }
 
-static int describe(struct pk_batch *batch, const struct pk_shape *shape, const char *gap,
-		    int64_t duration)
+static inline int describe(struct pk_batch *batch, const struct pk_shape *shape, const char *gap,
+			   int64_t duration)
 {
-	struct pk_event_form form = ((const struct model *)shape->note)->form;
+	const struct model *model = (const struct model *)shape->note;
+	struct pk_event_form form = model->form;
 	struct pk_json_event event;
 
+	if (pk_phase_is(model->phase, PK_PHASE_FLOW))
+		form.flow_kind = pk_flow_kind(pk_shape_field(shape, gap, PK_CAT),
+					      pk_shape_field(shape, gap, PK_NAME));
+	if (form.is_enough && !batch->repeats.digits_matter)
+		return pk_start_record(&batch->describer, batch->mark_count, &form, model->phase,
+				       gap + shape->gap, duration)
+			       ? 0
+			       : -ENOMEM;
 	pk_shape_event(shape, gap, &event);
 	if (batch->repeats.digits_matter)
 		form = pk_event_form_of(batch->env, &batch->describer, &event);
