@@ -4,7 +4,7 @@ dist_doc_DATA += README.md docs/architecture.md docs/embedding.md docs/performan
 
 # The installed manual is docs/ with all its folders, so the links within it stay true.
 manual_folders = examples images man samples
-EXTRA_DIST += docs/examples docs/images
+EXTRA_DIST += docs/examples docs/images docs/samples/healthy docs/samples/slow-loader
 find_manual = cd $(top_srcdir)/docs && find $(manual_folders) -depth ! -name '*~'
 
 # The README and the licences join the pages there, so links between the two levels change. The

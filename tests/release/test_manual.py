@@ -38,7 +38,7 @@ class Manual(CommandTest):
 
     def test_the_readme_s_commands_run(self):
         self.run_blocks(code_blocks(PAGES[0], "sh"), env=self.env)
-        self.assertLess({"all.json.gz", "events.txt", "x86"}, set(os.listdir("build")))
+        self.assertLess({"all.pftrace", "events.txt", "x86"}, set(os.listdir("build")))
 
     def test_the_readme_shows_the_demo_s_command_and_the_start_of_its_answer(self):
         block, = code_blocks(PAGES[0], "console")
@@ -56,7 +56,7 @@ class Manual(CommandTest):
         first, then = code_blocks(page, "sh")
         said = output_of("bash", "-c", first, env=self.with_commands())
         self.assertIn(f"```\n{said}```", page.read_text())
-        self.assertIn(f"worst case:  {then.splitlines()[0]}\n", said)
+        self.assertIn(f"To see it:  {then.splitlines()[0]}\n", said)
         self.run_blocks([then], env=self.with_commands())
         self.assertEqual(len([*Path().glob("step*.pftrace"), *Path().glob("why.html")]), 2)
 
