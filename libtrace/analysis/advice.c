@@ -27,6 +27,16 @@ static struct pk_phrase count_each_step(const struct advising *a, int64_t total)
 	return pk_say_count((double)total / (double)a->device_steps);
 }
 
+static const char *per_step(const struct advising *a)
+{
+	return pk_per_step(a->usage->has_steps);
+}
+
+static const char *a_step(const struct advising *a)
+{
+	return a->usage->has_steps ? "A step" : "The recording";
+}
+
 static void name_the_slice(struct advising *a)
 {
 	if (*a->names)
@@ -101,8 +111,8 @@ static void advise_on_sync(struct advising *a)
 	int64_t time;
 
 	pk_buf_printf(&a->heading, "The host waits for the %s, which then runs dry", a->device);
-	pk_buf_printf(&a->evidence, " Syncs that leave it idle: %s a step",
-		      count_each_step(a, a->usage->clues.syncs).text);
+	pk_buf_printf(&a->evidence, " Syncs that leave it idle: %s %s",
+		      count_each_step(a, a->usage->clues.syncs).text, per_step(a));
 	if (*a->names)
 		pk_buf_printf(&a->evidence, ", above all in %s", pk_say_name(*a->names).text);
 	if (pk_largest_sums(&a->usage->sums, PK_SUM_SYNC_FRAME, &frame, &time, 1))
@@ -122,7 +132,7 @@ static void advise_on_launches(struct advising *a)
 
 	pk_buf_puts(&a->heading, "The host launches kernels too slowly");
 	if (clues->kernels)
-		pk_buf_printf(&a->evidence, " A step has %s kernels of %s on average.",
+		pk_buf_printf(&a->evidence, " %s has %s kernels of %s on average.", a_step(a),
 			      count_each_step(a, clues->kernels).text,
 			      pk_say_time(clues->kernel_ns / clues->kernels).text);
 	pk_buf_puts(
@@ -142,8 +152,9 @@ static void advise_on_host(struct advising *a)
 	else
 		pk_buf_puts(&a->heading, "Time passes outside operators and collectives");
 	if (*a->names && *a->times >= clues->unnamed_ns) {
-		pk_buf_printf(&a->evidence, " The largest part is in %s: %s a step.",
-			      pk_say_name(*a->names).text, say_each_step(a, *a->times).text);
+		pk_buf_printf(&a->evidence, " The largest part is in %s: %s %s.",
+			      pk_say_name(*a->names).text, say_each_step(a, *a->times).text,
+			      per_step(a));
 		pk_buf_puts(
 			&a->advice,
 			pk_names_launch(pk_span_of(*a->names))
@@ -169,8 +180,8 @@ static void advise_on_copies(struct advising *a)
 	if (copies_are_small(a)) {
 		pk_buf_printf(
 			&a->evidence,
-			" A step has %s copies and fills, and most of their time goes to tiny ones.",
-			count_each_step(a, clues->copies).text);
+			" %s has %s copies and fills, and most of their time goes to tiny ones.",
+			a_step(a), count_each_step(a, clues->copies).text);
 		pk_buf_puts(&a->advice, "Gather the values in one buffer, and copy that once.");
 		return;
 	}
@@ -182,8 +193,8 @@ static void advise_on_copies(struct advising *a)
 	pk_buf_puts(&a->evidence, " Most copies are of pageable memory");
 	if (clues->pageable_bytes)
 		pk_buf_printf(
-			&a->evidence, ": %s a step at %s GB/s",
-			pk_say_bytes(clues->pageable_bytes / a->device_steps).text,
+			&a->evidence, ": %s %s at %s GB/s",
+			pk_say_bytes(clues->pageable_bytes / a->device_steps).text, per_step(a),
 			pk_say_number((double)clues->pageable_bytes / (double)clues->pageable_ns)
 				.text);
 	pk_buf_puts(&a->evidence, ".");
@@ -199,8 +210,8 @@ static void advise_on_transfers(struct advising *a)
 
 	pk_buf_puts(&a->heading, "Collectives run while nothing computes");
 	if (summary->collective_count) {
-		pk_buf_printf(&a->evidence, " The costliest is %s: %s a step", row->kind,
-			      pk_say_count(row->step_calls).text);
+		pk_buf_printf(&a->evidence, " The costliest is %s: %s %s", row->kind,
+			      pk_say_count(row->step_calls).text, per_step(a));
 		if (size >= 0)
 			pk_buf_printf(&a->evidence, " of %s each", pk_say_bytes(size).text);
 		if (row->bus_gb_s > 0)
@@ -245,8 +256,9 @@ void pk_advise(const struct pk_usage *usage, enum pk_finding_kind kind, int64_t 
 	for (size_t i = 0; i < count; i++)
 		pk_finding_add_slice(findings, a.names[i]);
 	advisers[kind](&a);
-	pk_buf_printf(&a.heading, ": %s.",
-		      pk_say_gain(gain_ns, usage->summary->overview.mean_step_ns).text);
+	pk_buf_printf(
+		&a.heading, ": %s.",
+		pk_say_gain(gain_ns, usage->summary->overview.mean_step_ns, usage->has_steps).text);
 	pk_buf_add(&a.heading, a.evidence.data, a.evidence.len);
 	a.heading.failed |= a.evidence.failed;
 	pk_finding_say(findings, &a.heading, &a.advice);

@@ -102,11 +102,11 @@ struct pk_phrase pk_say_share(int64_t part, int64_t whole)
 	return phrase;
 }
 
-struct pk_phrase pk_say_gain(int64_t gain_ns, int64_t mean_step_ns)
+struct pk_phrase pk_say_gain(int64_t gain_ns, int64_t mean_step_ns, bool has_steps)
 {
 	struct pk_phrase phrase = { "" };
 
-	append(&phrase, "up to %s a step (%s)", pk_say_time(gain_ns).text,
+	append(&phrase, "up to %s %s (%s)", pk_say_time(gain_ns).text, pk_per_step(has_steps),
 	       pk_say_share(gain_ns, mean_step_ns).text);
 	return phrase;
 }

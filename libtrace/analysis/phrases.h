@@ -19,8 +19,8 @@ struct pk_phrase pk_say_number(double value);
 struct pk_phrase pk_say_count(double value);
 /* "33%". Only nothing is "0%", and only the whole is "100%". */
 struct pk_phrase pk_say_share(int64_t part, int64_t whole);
-/* "up to 58.7 ms a step (33%)" */
-struct pk_phrase pk_say_gain(int64_t gain_ns, int64_t mean_step_ns);
+/* "up to 58.7 ms a step (33%)", or "in all" for a recording without steps. */
+struct pk_phrase pk_say_gain(int64_t gain_ns, int64_t mean_step_ns, bool has_steps);
 /*
  * "rank 2", "ranks 0, 1 and 3", "ranks 0-511" or "ranks 0, 8, 16, 24 and 121 more". The numbers
  * must rise.
@@ -36,3 +36,8 @@ struct pk_phrase pk_say_name_among(const char *name, const char *const *others, 
 				   size_t longest);
 /* The same, as long as suits a sentence. */
 struct pk_phrase pk_say_name(const char *name);
+
+static inline const char *pk_per_step(bool has_steps)
+{
+	return has_steps ? "a step" : "in all";
+}

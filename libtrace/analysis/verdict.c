@@ -230,7 +230,7 @@ static enum pk_summary_verdict judge(struct pk_buf *text, const struct pk_usage 
 	} else if (gain && gain >= mean / SLOW_PART) {
 		verdict = PK_SUMMARY_SLOW;
 		pk_buf_printf(text, "The job is slow: fixes could gain %s.",
-			      pk_say_gain(gain, mean).text);
+			      pk_say_gain(gain, mean, usage->has_steps).text);
 	} else if (lacks_work) {
 		pk_buf_puts(
 			text,

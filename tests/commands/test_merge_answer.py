@@ -48,6 +48,19 @@ class Terminal(MergeTest):
         Path("run/1.json").unlink()
         self.assertRegex(self.text("run"), r"(?s)\nDoubt: .*\n1\. ")
 
+    def test_a_device_whose_work_is_missing_is_not_called_idle(self):
+        document = json.loads(Path(record("run"), "0.json").read_text())
+        self.trace("lossy.json", [event for event in document["traceEvents"]
+                                  if event["name"] not in ("gemm", "conv_a")])
+        text = self.text("lossy.json", "--html", "page.html")
+        self.assertRegex(text, r"not recorded or idle 8\d%")
+        self.assertNotIn("IDLE", text)
+        self.assertNotIn("Idle because of", Path("page.html").read_text())
+
+    def test_a_recording_without_steps_has_no_gain_a_step(self):
+        self.assertRegex(self.text(record("run", loader=50000, marker=None)),
+                         r"data loader: up to \d+ ms in all")
+
     def test_each_kind_of_step_has_a_line(self):
         record("run", lambda step: [("aten::mm", "gemm", 4000 if step > 2 else 99000)], steps=9,
                marker=lambda step: "step[DECODE bs=8]" if step > 2

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jobs import ALL_REDUCE, MS, Job
 from traces import MergeTest, metadata, span
+from training import record
 
 TIMES = ("span_ns", "compute_ns", "communication_ns", "exposed_communication_ns",
          "exposed_memory_ns", "idle_ns")
@@ -87,23 +88,22 @@ class Devices(SummaryTest):
                          [["small", 1, 3000]])
         self.assertEqual(self.files(), ["a.json"])
 
-    def test_kernels_that_cannot_be_counted_are_told_of(self):
+    def test_a_kernel_that_is_written_as_a_begin_and_an_end_counts(self):
         self.trace("a.json", [
             {"ph": phase, "cat": "kernel", "name": "k", "pid": 0, "ts": ts}
             for ts, phase in enumerate("BE")])
-        self.assertIn("1 kernel written as begin and end",
-                      self.run_command("prof-merge", "a.json", "--summary").err)
+        self.assertEqual(self.summary("a.json")["budget"]["compute_ns"], 1000)
 
 
 class Verdicts(SummaryTest):
     def test_a_healthy_job_is_called_healthy(self):
-        Job(1).write()
+        record("job", ranks=4)
         self.assertEqual(self.summary("job")["verdict"], "healthy")
         self.assertIn("The job is healthy", self.text("job"))
 
-    def test_ranks_that_were_not_compared_are_not_called_healthy(self):
+    def test_ranks_that_were_not_compared_are_not_called_healthy_unless_there_is_one(self):
         self.trace("alone.json", [kernel("k", 1, 2)])
-        self.assertIn("cannot be told: that takes the traces of two", self.text("alone.json"))
+        self.assertEqual(self.summary("alone.json")["verdict"], "healthy")
         for rank in 0, 1:
             self.trace(f"quiet/{rank}.json", [kernel("k", 1, 2)], rank=rank)
         summary = self.summary("quiet")
@@ -115,7 +115,7 @@ class Verdicts(SummaryTest):
         os.remove("job/cycle0/worker2.json")
         summary = self.summary("job")
         self.assertEqual((summary["verdict"], summary["missing_ranks"]), ("undecided", [2]))
-        self.assertIn("Rank 2 of 4 is absent.", self.text("job"))
+        self.assertEqual([doubt["kind"] for doubt in summary["doubts"]], ["ranks_absent"])
 
     def test_each_straggler_has_its_cause_its_slice_and_its_worst_step(self):
         Job(2, rows=2, columns=4, slow={1: 1.3}, stalls={(6, 4): 300 * MS}).write()
@@ -175,7 +175,7 @@ class Verdicts(SummaryTest):
             self.merge(*sorted(Path("job").glob(f"*/worker{ranks}.json")), to=f"node{node}.json")
         raw, merged = self.summary("job", "-j1"), self.summary("node0.json", "node1.json")
         for summary in raw, merged:
-            for entry in summary["categories"] + summary["stragglers"]:
+            for entry in summary["categories"] + summary["stragglers"] + summary["findings"]:
                 entry.update(bytes=0, command="")
         self.assertEqual(len(raw["stragglers"]), 2)
         self.assertEqual(raw, merged)

@@ -95,7 +95,7 @@ static void figures_are_rounded_to_three_digits(void)
 	ASSERT_SAYS(pk_say_bytes(306684384), "307 MB");
 	ASSERT_SAYS(pk_say_share(1, 1000), "<1%");
 	ASSERT_SAYS(pk_say_share(999, 1000), "99%");
-	ASSERT_SAYS(pk_say_gain(58700000, 177600000), "up to 58.7 ms a step (33%)");
+	ASSERT_SAYS(pk_say_gain(58700000, 177600000, true), "up to 58.7 ms a step (33%)");
 }
 
 static void a_list_of_ranks_stays_short(void)

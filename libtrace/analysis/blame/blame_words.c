@@ -139,6 +139,8 @@ static const char *fault_of(const struct pk_charge *charge)
 static void add_heading(const struct pk_explainer *explainer, struct pk_buf *text,
 			const struct pk_charge *charge)
 {
+	bool has_steps = explainer->graph->has_steps;
+
 	if (charge->kind == PK_FINDING_BUBBLE) {
 		pk_buf_puts(text, "The pipeline's stages wait for each other by design");
 	} else if (charge->who == PK_WHO_ABSENT && explainer->graph->awaited >= 0) {
@@ -154,13 +156,10 @@ static void add_heading(const struct pk_explainer *explainer, struct pk_buf *tex
 							    : "holds",
 			      fault_of(charge));
 	}
-	if (explainer->graph->has_steps)
-		pk_buf_printf(
-			text, ": %s.",
-			pk_say_gain(per_step(explainer, charge->gain), explainer->mean_step).text);
-	else
-		pk_buf_printf(text, ": up to %s in all (%s).", pk_say_time(charge->gain).text,
-			      pk_say_share(charge->gain, explainer->mean_step).text);
+	pk_buf_printf(text, ": %s.",
+		      pk_say_gain(has_steps ? per_step(explainer, charge->gain) : charge->gain,
+				  explainer->mean_step, has_steps)
+			      .text);
 }
 
 /* A mean says most, unless the rank has two faults, of which one may not be in all those steps. */

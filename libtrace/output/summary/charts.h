@@ -30,9 +30,9 @@ int pk_row_height(const struct pk_rows *rows);
 #define PK_CHART_MARGIN 136
 
 /* chart_bars.c: one budget as a stacked bar, in which the whole width stands for longest. */
-void pk_add_budget_bar(struct pk_buf *html, const char *name,
+void pk_add_budget_bar(struct pk_buf *html, const struct pk_summary *summary, const char *name,
 		       const struct pk_summary_budget *budget, int64_t longest);
-void pk_add_budget_legend(struct pk_buf *html);
+void pk_add_budget_legend(struct pk_buf *html, const struct pk_summary *summary);
 
 /* Each of these adds a section if it has anything to show, and marks html as failed if need be. */
 void pk_add_rank_bars(struct pk_buf *html, const struct pk_summary *summary,

@@ -98,9 +98,9 @@ void pk_close_table(struct pk_buf *html, size_t count, size_t shown)
 }
 
 /* Pointing at a shortened name shows more of it. */
-void pk_start_row(struct pk_buf *html, const char *name)
+void pk_start_row(struct pk_buf *html, const char *name, const char *const *others, size_t count)
 {
-	struct pk_phrase shortened = pk_say_name_within(name, SIZE_MAX);
+	struct pk_phrase shortened = pk_say_name_among(name, others, count, SIZE_MAX);
 
 	pk_buf_puts(html, "<tr><td><code");
 	if (strcmp(shortened.text, name) != 0) {

@@ -13,7 +13,8 @@ void pk_open_page(struct pk_buf *html, const char *title);
 /* headings is markup, such as "Name<th>Calls". The end tells of the rows that are not shown. */
 void pk_open_table(struct pk_buf *html, const char *headings);
 void pk_close_table(struct pk_buf *html, size_t count, size_t shown);
-void pk_start_row(struct pk_buf *html, const char *name);
+/* A long name is shortened so that it differs from the others. */
+void pk_start_row(struct pk_buf *html, const char *name, const char *const *others, size_t count);
 void pk_add_time_cell(struct pk_buf *html, int64_t ns);
 void pk_add_share_cell(struct pk_buf *html, int64_t part, int64_t whole);
 

@@ -45,15 +45,25 @@ static void add_findings(struct pk_buf *html, const struct pk_findings *findings
 	pk_buf_puts(html, count > MOST_OPEN_FINDINGS ? "</details>\n" : "");
 }
 
+/* Its first sentence is the page's heading. */
+static void add_conclusion(struct pk_buf *html, const char *text)
+{
+	size_t heading = pk_heading_length(text);
+
+	pk_buf_puts(html, "<h1>");
+	pk_add_html_part(html, text, heading);
+	pk_add_element(html, "</h1>\n<p>", text + heading, "</p>\n");
+}
+
 static void add_verdict(struct pk_buf *html, const struct pk_summary *summary)
 {
 	const struct pk_summary_overview *overview = &summary->overview;
 
+	pk_buf_puts(html, "<header id=verdict>");
 	if (summary->comparison)
-		pk_add_element(html, "<header id=verdict><h2>The new run</h2>\n<p>",
-			       overview->conclusion, "</p>\n");
+		pk_add_element(html, "<h2>The new run</h2>\n<p>", overview->conclusion, "</p>\n");
 	else
-		pk_add_element(html, "<header id=verdict><h1>", overview->conclusion, "</h1>\n");
+		add_conclusion(html, overview->conclusion);
 	pk_add_element(html, "<p class=note>", overview->headline, "</p>\n");
 	add_findings(html, &summary->findings);
 	for (size_t i = 0; i < summary->findings.hint_count; i++)
@@ -98,7 +108,8 @@ static void add_step_kinds(struct pk_buf *html, const struct pk_summary *summary
 			pk_buf_printf(html, ", %s tokens a second",
 				      pk_say_count(kind->tokens_per_second).text);
 		pk_buf_puts(html, ".</p>\n");
-		pk_add_budget_bar(html, kind->name, &kind->budget, pk_budget_total(&kind->budget));
+		pk_add_budget_bar(html, summary, kind->name, &kind->budget,
+				  pk_budget_total(&kind->budget));
 	}
 }
 
@@ -112,8 +123,8 @@ static void add_budget(struct pk_buf *html, const struct pk_summary *summary)
 		"and copies count only while nothing computes.</p>\n",
 		overview->step_count ? "The mean over ranks and steps."
 				     : "The traces mark no steps, so the whole recording is one.");
-	pk_add_budget_legend(html);
-	pk_add_budget_bar(html, "a step", &overview->budget, overview->mean_step_ns);
+	pk_add_budget_legend(html, summary);
+	pk_add_budget_bar(html, summary, "a step", &overview->budget, overview->mean_step_ns);
 	add_step_kinds(html, summary);
 	add_idle_reasons(html, summary);
 	pk_buf_puts(html, "</section>\n");
@@ -125,8 +136,12 @@ static void add_work(struct pk_buf *html, const struct pk_summary *summary, bool
 	size_t count = by_kernel ? overview->kernel_count : overview->operator_count;
 	const char *what = by_kernel ? "kernels" : "operators";
 	struct pk_summary_operator row;
+	const char *names[MOST_ROWS];
+	size_t shown = 0;
 
-	if (!count)
+	while (shown < MOST_ROWS && pk_get_work(summary, by_kernel, shown, &row))
+		names[shown++] = row.name;
+	if (!shown)
 		return;
 	pk_buf_printf(html,
 		      "<section id=%s><h2>The costliest %s</h2>\n<p class=note>%s in a mean rank's "
@@ -135,8 +150,8 @@ static void add_work(struct pk_buf *html, const struct pk_summary *summary, bool
 		      by_kernel || !overview->device_count ? "Their own time"
 							   : "The device work that they launch");
 	pk_open_table(html, "Name<th>Calls<th>A step<th>Share");
-	for (size_t i = 0; i < MOST_ROWS && pk_get_work(summary, by_kernel, i, &row); i++) {
-		pk_start_row(html, row.name);
+	for (size_t i = 0; i < shown && pk_get_work(summary, by_kernel, i, &row); i++) {
+		pk_start_row(html, row.name, names, shown);
 		pk_buf_printf(html, "<td>%s", pk_say_count(row.step_calls).text);
 		pk_add_time_cell(html, row.step_ns);
 		pk_add_share_cell(html, row.step_ns, overview->mean_step_ns);
@@ -147,7 +162,7 @@ static void add_work(struct pk_buf *html, const struct pk_summary *summary, bool
 
 static void add_collective(struct pk_buf *html, const struct pk_collective_row *row, int64_t step)
 {
-	pk_start_row(html, row->kind);
+	pk_start_row(html, row->kind, NULL, 0);
 	if (row->group)
 		pk_add_element(html, "<span class=note> in group ", pk_say_name(row->group).text,
 			       "</span>");
@@ -203,7 +218,7 @@ static void add_changes(struct pk_buf *html, const struct pk_summary *summary)
 	for (size_t i = 0; i < shown; i++) {
 		const struct pk_change *change = &summary->changes[i];
 
-		pk_start_row(html, change->name);
+		pk_start_row(html, change->name, NULL, 0);
 		if (change->note)
 			pk_add_element(html, "<span class=note> ", change->note, "</span>");
 		pk_buf_printf(html, "<td>%s", pk_finding_kind_name(change->kind));
@@ -222,16 +237,16 @@ static void add_comparison(struct pk_buf *html, const struct pk_summary *summary
 	const struct pk_comparison *comparison = summary->comparison;
 	int64_t longest = PK_MAX(pk_budget_total(&comparison->budget_before),
 				 pk_budget_total(&comparison->budget_after));
-	size_t heading = pk_heading_length(comparison->conclusion);
 
-	pk_buf_puts(html, "<section id=comparison><h1>");
-	pk_add_html_part(html, comparison->conclusion, heading);
-	pk_add_element(html, "</h1>\n<p>", comparison->conclusion + heading, "</p>\n");
+	pk_buf_puts(html, "<section id=comparison>");
+	add_conclusion(html, comparison->conclusion);
 	add_differences(html, summary);
 	if (!comparison->by_steps_alone && comparison->verdict != PK_COMPARISON_UNDECIDED) {
-		pk_add_budget_legend(html);
-		pk_add_budget_bar(html, "mean step before", &comparison->budget_before, longest);
-		pk_add_budget_bar(html, "mean step after", &comparison->budget_after, longest);
+		pk_add_budget_legend(html, summary);
+		pk_add_budget_bar(html, summary, "mean step before", &comparison->budget_before,
+				  longest);
+		pk_add_budget_bar(html, summary, "mean step after", &comparison->budget_after,
+				  longest);
 	}
 	add_changes(html, summary);
 	pk_buf_puts(html, "</section>\n");
@@ -248,8 +263,8 @@ static void add_jobs(struct pk_buf *html, const struct pk_summary *summary)
 		pk_add_element(html, "</h2>\n<p>", job->overview.conclusion, "</p>\n");
 		pk_add_element(html, "<p class=note>", job->overview.headline, "</p>\n");
 		add_findings(html, &job->findings);
-		pk_add_budget_legend(html);
-		pk_add_budget_bar(html, "a step", &job->overview.budget,
+		pk_add_budget_legend(html, job);
+		pk_add_budget_bar(html, job, "a step", &job->overview.budget,
 				  job->overview.mean_step_ns);
 		pk_buf_puts(html, "</section>\n");
 	}

@@ -82,7 +82,8 @@ static void add_findings(struct pk_buf *out, const struct pk_findings *findings,
 	add_rest(out, findings->count, most, "finding");
 }
 
-static void add_shares(struct pk_buf *out, const struct pk_summary_budget *budget)
+static void add_shares(struct pk_buf *out, const struct pk_summary *summary,
+		       const struct pk_summary_budget *budget)
 {
 	const char *gap = "";
 
@@ -91,7 +92,7 @@ static void add_shares(struct pk_buf *out, const struct pk_summary_budget *budge
 
 		if (time <= 0)
 			continue;
-		pk_buf_printf(out, "%s%s %s", gap, pk_budget_part_name(part),
+		pk_buf_printf(out, "%s%s %s", gap, pk_budget_part_name(summary, part),
 			      pk_say_share(time, pk_budget_total(budget)).text);
 		gap = "   ";
 	}
@@ -133,7 +134,7 @@ static void add_budget(struct pk_buf *out, const struct pk_summary *summary)
 	if (pk_budget_total(&summary->overview.budget) <= 0)
 		return;
 	pk_buf_puts(out, summary->overview.step_count ? "\nA STEP   " : "\nIN ALL   ");
-	add_shares(out, &summary->overview.budget);
+	add_shares(out, summary, &summary->overview.budget);
 	pk_buf_puts(out, "\n");
 	add_idle_reasons(out, summary);
 	add_slowest_step(out, summary);
@@ -156,7 +157,7 @@ static void add_step_kinds(struct pk_buf *out, const struct pk_summary *summary)
 		pk_grid_add(&grid, kind->tokens_per_second > 0
 					   ? pk_say_count(kind->tokens_per_second).text
 					   : "-");
-		add_shares(&grid.cells, &kind->budget);
+		add_shares(&grid.cells, summary, &kind->budget);
 		pk_grid_add(&grid, "");
 	}
 	pk_buf_puts(out, "\n");
@@ -256,7 +257,7 @@ static void add_job(struct pk_buf *out, const struct pk_summary *job, size_t num
 	if (job->findings.count)
 		add_finding(out, job->findings.list, 1, false);
 	pk_buf_puts(out, "A STEP   ");
-	add_shares(out, &job->overview.budget);
+	add_shares(out, job, &job->overview.budget);
 	pk_buf_puts(out, "\n");
 }
 
@@ -348,9 +349,9 @@ static void add_comparison(struct pk_buf *out, const struct pk_summary *summary)
 	add_changes(out, summary);
 	if (!comparison->by_steps_alone && comparison->verdict != PK_COMPARISON_UNDECIDED) {
 		pk_buf_puts(out, "\nBEFORE   ");
-		add_shares(out, &comparison->budget_before);
+		add_shares(out, summary, &comparison->budget_before);
 		pk_buf_puts(out, "\nAFTER    ");
-		add_shares(out, &comparison->budget_after);
+		add_shares(out, summary, &comparison->budget_after);
 		pk_buf_puts(out, "\n");
 	}
 	pk_buf_puts(out, "\nThe new run:\n");

@@ -12,12 +12,19 @@ int64_t pk_budget_part(const struct pk_summary_budget *budget, size_t part)
 	return parts[part];
 }
 
-const char *pk_budget_part_name(size_t part)
+bool pk_idle_is_known(const struct pk_summary *summary)
+{
+	return !pk_findings_have_doubt(&summary->findings, PK_DOUBT_WORK_MISSING) &&
+	       !pk_findings_have_doubt(&summary->findings, PK_DOUBT_CUT);
+}
+
+const char *pk_budget_part_name(const struct pk_summary *summary, size_t part)
 {
 	static const char *const names[PK_BUDGET_PARTS] = { "compute", "transfer", "wait", "copies",
 							    "idle" };
 
-	return names[part];
+	return part == PK_BUDGET_PARTS - 1 && !pk_idle_is_known(summary) ? "not recorded or idle"
+									 : names[part];
 }
 
 const char *pk_idle_reason_words(enum pk_idle_reason reason)
@@ -38,6 +45,8 @@ size_t pk_order_idle_reasons(const struct pk_summary *summary,
 {
 	size_t count = 0;
 
+	if (!pk_idle_is_known(summary))
+		return 0;
 	for (enum pk_idle_reason reason = 0; reason < PK_IDLE_REASONS; reason++) {
 		int64_t time = summary->idle[reason].step_ns;
 		size_t at = count;

@@ -9,11 +9,13 @@
 
 /* A budget's parts, in the order of struct pk_summary_budget. */
 int64_t pk_budget_part(const struct pk_summary_budget *budget, size_t part);
-const char *pk_budget_part_name(size_t part);
+const char *pk_budget_part_name(const struct pk_summary *summary, size_t part);
+/* False if work is missing from the traces, so that a device which seems idle may not be. */
+bool pk_idle_is_known(const struct pk_summary *summary);
 
 /* Such as "data loader". */
 const char *pk_idle_reason_words(enum pk_idle_reason reason);
-/* Lists the reasons that take any time, the longest first, and returns their number. */
+/* Lists the known reasons that take any time, the longest first, and returns their number. */
 size_t pk_order_idle_reasons(const struct pk_summary *summary,
 			     enum pk_idle_reason order[PK_IDLE_REASONS]);
 
