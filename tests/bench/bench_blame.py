@@ -1,4 +1,4 @@
-"""The blame's time and memory against the number of calls, with a straggler in every eighth node."""
+"""The blame's time and memory against the calls, with a straggler in every eighth node."""
 import json
 import os
 import shlex

@@ -168,6 +168,23 @@ class SomeRanks(BlameTest):
             job.now = [start + 100] * 4
         self.assertEqual((self.summary(job), self.stragglers), ([], []))
 
+    def test_short_gaps_between_kernels_are_no_wait_for_the_call_beside_them(self):
+        job = ScriptedJob(2, jitter=0)
+        for step in job.steps(6):
+            job.host(1, "prepare", 10)
+            for bucket in range(3):
+                starts = list(job.now)
+                for rank in job.ranks:
+                    job.add(rank, "kernel", KERNELS["allreduce"], starts[rank], max(starts) + 1,
+                            Seq=3 * step + bucket)
+                    for _ in range(20):
+                        job.run(rank, "gemm", 0.5)
+                        job.run(rank, None, 0.5)
+            job.meet()
+        found, = self.summary(job)
+        self.assert_finding(found, "host", "some", [1], 10, "prepare")
+        self.assertAlmostEqual(self.whole["stragglers"][0]["caused_ns"] / 1e6, 60, delta=3)
+
     def test_a_late_root_of_a_broadcast_is_named(self):
         job = ScriptedJob(4)
         for _ in job.steps(6):
@@ -200,7 +217,8 @@ class SomeRanks(BlameTest):
         messages = self.merge("job", "--align", "auto", "--report", "report.json").messages
         self.assertEqual({entry["rank"]: entry["alignment"]["caused_ns"]
                           for entry in load("report.json")["inputs"]}, {0: 0, 3: 0, **caused})
-        said = {int(rank): float(ms) for rank, ms in re.findall(r"rank (\d)\D+([\d.]+) ms", messages)}
+        said = {int(rank): float(ms)
+                for rank, ms in re.findall(r"rank (\d)\D+([\d.]+) ms", messages)}
         self.assertEqual(said.keys(), {1, 2})
         for rank, ms in said.items():
             self.assertAlmostEqual(ms, caused[rank] / 1e6, delta=0.5)
@@ -271,8 +289,9 @@ class Doubts(BlameTest):
             self.assertEqual(self.stragglers, [], f"seed {seed}")
 
     def test_a_small_delay_takes_more_steps_than_a_large_one(self):
-        for steps, ms, stragglers, doubts in ((1, 5, [], ["few_steps"]), (1, 30, [2], ["few_steps"]),
-                                              (1, 80, [2], []), (8, 5, [2], [])):
+        few = ["few_steps"]
+        for steps, ms, stragglers, doubts in ((1, 5, [], few), (1, 30, [2], few), (1, 80, [2], []),
+                                              (8, 5, [2], [])):
             self.summary(data_parallel(steps=steps, fault=slower({2: ms})))
             self.assertEqual((self.stragglers, self.doubts), (stragglers, doubts))
 

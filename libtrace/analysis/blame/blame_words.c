@@ -252,6 +252,9 @@ static const char *advice_for(const struct pk_charge *charge)
 		return "Record with Python's stacks (with_stack=True), or annotate that code.";
 	if (is_heavy_stage(charge))
 		return "Move layers from that stage to lighter ones.";
+	if (charge->kind == PK_FINDING_COMPUTE && charge->who == PK_WHO_SOME &&
+	    !charge->reason->has_device)
+		return "Balance the work. If it is equal already, check what else runs on those CPUs.";
 	return charge->who == PK_WHO_IN_TURN && wording->advice_in_turn ? wording->advice_in_turn
 									: wording->advice;
 }
@@ -284,17 +287,32 @@ void pk_add_charge(struct pk_explainer *explainer, const struct pk_charge *charg
 	pk_finding_say(findings, &text, &advice);
 }
 
+/* The plan knows which they are if the traces state the size of their one job. */
 void pk_doubt_absent_ranks(struct pk_explainer *explainer)
 {
 	const struct pk_graph *graph = explainer->graph;
+	const struct pk_absent_ranks *absent = &graph->job->plan->absent;
 	int64_t recorded = graph->least_size - graph->absent_count;
+	struct pk_buf text = { 0 };
+	const char *which;
 
-	if (graph->absent_count)
+	if (!graph->absent_count)
+		return;
+	if (graph->job->job_count == 1 && absent->count == graph->absent_count) {
+		pk_buf_printf(&text, "Rank%s ", pk_plural(absent->count));
+		pk_add_absent_ranks(absent, &text);
+		pk_buf_printf(&text, " of %" PRId64 " %s absent", absent->world_size,
+			      absent->count == 1 ? "is" : "are");
+	} else {
+		pk_buf_printf(&text, "Only %" PRId64 " of at least %" PRId64 " ranks %s recorded",
+			      recorded, graph->least_size, recorded == 1 ? "was" : "were");
+	}
+	which = pk_texts_take(texts_of(explainer), &text);
+	if (which)
 		pk_findings_doubt(
 			explainer->findings, PK_DOUBT_RANKS_ABSENT,
-			"Only %" PRId64 " of at least %" PRId64
-			" ranks %s recorded. An absent one may hold the job up, and a wait for it can look like a transfer.",
-			recorded, graph->least_size, recorded == 1 ? "was" : "were");
+			"%s. An absent rank may hold the job up, and a wait for it can look like a transfer.",
+			which);
 }
 
 void pk_doubt_few_steps(struct pk_explainer *explainer, const struct pk_chain *rank, int64_t lead)
