@@ -97,7 +97,7 @@ static int by_value(const void *a, const void *b)
 /* Ranks go by their numbers if those tell them apart. */
 static void add_ranks(struct pk_buf *text, const struct pk_charge *charge)
 {
-	int64_t *numbers = calloc(charge->rank_count, sizeof(*numbers));
+	int64_t *numbers = calloc(charge->rank_count + 1, sizeof(*numbers));
 	bool has_numbers = numbers && charge->rank_count > 1;
 	struct pk_buf label = { 0 };
 
@@ -127,7 +127,9 @@ static bool is_heavy_stage(const struct pk_charge *charge)
 
 static const char *fault_of(const struct pk_charge *charge)
 {
-	if (charge->reason && charge->reason->is_unknown)
+	if (!charge->reason)
+		return wordings[charge->kind].fault;
+	if (charge->reason->is_unknown)
 		return "work that the traces do not show";
 	if (is_heavy_stage(charge))
 		return "a heavy pipeline stage";
@@ -209,7 +211,7 @@ static void add_evidence(const struct pk_explainer *explainer, struct pk_buf *te
 	else if (charge->kind == PK_FINDING_MISMATCH)
 		pk_buf_printf(text, "The other ranks do not call %s there.",
 			      pk_say_name(charge->call ? charge->call : "").text);
-	else if (charge->reason->is_unknown)
+	else if (!charge->reason || charge->reason->is_unknown)
 		pk_buf_puts(text, "The traces lack the slices that would tell why.");
 	else if (charge->reason->cause.slices[0])
 		add_slice_times(text, charge);
@@ -246,7 +248,9 @@ static const char *advice_for(const struct pk_charge *charge)
 {
 	const struct wording *wording = &wordings[charge->kind];
 
-	if (charge->reason && charge->reason->is_unknown)
+	if (!charge->reason)
+		return wording->advice;
+	if (charge->reason->is_unknown)
 		return "Record all ranks alike, and sum up their whole traces.";
 	if (charge->kind == PK_FINDING_HOST && !charge->reason->cause.slices[0])
 		return "Record with Python's stacks (with_stack=True), or annotate that code.";

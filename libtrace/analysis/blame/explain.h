@@ -7,11 +7,11 @@
 
 /* One reason for which ranks are late. The findings own its texts. */
 struct pk_reason {
-	enum pk_finding_kind kind;
 	double share; /* of the delay */
 	struct pk_cause cause;
 	struct pk_cost cost;
-	size_t phases;	 /* that the cause's times are the sums of */
+	size_t phases; /* that the cause's times are the sums of */
+	enum pk_finding_kind kind;
 	bool has_device; /* on the slow side */
 	bool is_unknown; /* the traces lack the work that would show it */
 };

@@ -196,7 +196,7 @@ static void measure_rounds(struct pk_graph *graph, int64_t *lengths)
 		time += round->length;
 		pauses += pk_length(round->time) - round->length;
 	}
-	if (!count)
+	if (!count || !ranks)
 		return;
 	graph->usual_step = pk_select(lengths, count, (count - 1) / 2);
 	count = 0;

@@ -111,8 +111,9 @@ static void choose_reasons(struct pk_explainer *explainer, struct pk_reasons *re
 	double total = 0, chosen = 0;
 
 	for (enum pk_finding_kind kind = 0; kind < PK_OWN_KINDS; kind++) {
-		all[kind] = (struct pk_reason){ kind, .cause = pk_contrast_cause(
-							      &explainer->contrast, kind) };
+		all[kind] = (struct pk_reason){
+			.kind = kind, .cause = pk_contrast_cause(&explainer->contrast, kind)
+		};
 		total += (double)all[kind].cause.excess;
 	}
 	qsort(all, PK_OWN_KINDS, sizeof(*all), by_excess);
@@ -144,7 +145,7 @@ static int find_reasons(struct pk_explainer *explainer, struct worst *worst, str
 	const struct pk_contrast_side *sides = contrast->sides;
 	int r;
 
-	*reasons = (struct pk_reasons){ { { PK_FINDING_HOST, 1, .is_unknown = true } }, 1 };
+	*reasons = (struct pk_reasons){ { { 1, .kind = PK_FINDING_HOST, .is_unknown = true } }, 1 };
 	pk_contrast_clear(contrast);
 	r = add_side(contrast, worst, PK_SLOW_SIDE, err);
 	if (r == 0)

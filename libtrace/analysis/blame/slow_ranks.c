@@ -132,10 +132,11 @@ static int64_t spread_of(const struct level *levels, size_t count)
 static bool is_beyond_noise(struct kin kin, size_t place, double gap, double rounds)
 {
 	double others = (double)(kin.count - 1), freedom = others * (rounds - 1);
+	const struct level *sound = &kin.levels[(place - 1) / 2];
 	double noise = (double)kin.noise * (1 + 1 / others), clear;
 
 	if (place * 2 <= kin.count)
-		noise = PK_MIN(noise, STEADIER_FACTOR * (double)kin.levels[(place - 1) / 2].unrest);
+		noise = PK_MIN(noise, STEADIER_FACTOR * (double)sound->unrest);
 	clear = PK_CLEAR_ERRORS * noise * (1 + LOW_FREEDOM / freedom);
 
 	return gap * gap * rounds >= clear * clear;
