@@ -1,4 +1,5 @@
 """profkit-static in a root folder that holds nothing but it, its inputs and an empty tmp."""
+import lzma
 import os
 import shutil
 import subprocess
@@ -45,6 +46,15 @@ class EmptyRoot(CommandTest):
     def test_it_reads_a_database(self):
         nsys("run.sqlite", kernels=[kernel(1000, 2000)])
         self.assertIn("gemm", self.merge("run.sqlite").names)
+
+    def test_it_reads_xz_and_zstd(self):
+        text = b'[{"ph":"i","name":"packed","ts":1,"pid":1,"tid":1}]'
+        self.write("a.json.xz", lzma.compress(text))
+        # A frame with the text's size, and then one last block that is stored as it is.
+        self.write("a.json.zst", b"\x28\xb5\x2f\xfd\x20" + bytes([len(text)]) +
+                   (len(text) << 3 | 1).to_bytes(3, "little") + text)
+        for name in "a.json.xz", "a.json.zst":
+            self.assertEqual(self.merge(name).names, ["packed"])
 
     def test_it_reads_archives_whose_names_are_not_ascii(self):
         sample = SAMPLES / "ranks/rank-0.json.gz"

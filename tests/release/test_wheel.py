@@ -21,7 +21,7 @@ from pathlib import Path
 
 from commands import BUILD, SOURCE, CommandTest
 from samples import JOBS, SAMPLES, output_of
-from traces import Merged
+from traces import Merged, span
 
 WHEEL, = BUILD.glob("profkit-*.whl")
 # A release tarball is no clone, so its tests may be given one.
@@ -57,6 +57,16 @@ def module():
 
 def printed_json(*args):
     return json.loads(output_of(installed() / "bin/prof-merge", *args))
+
+
+def write_runs(test):
+    """Two folders. The new run's steps take twice as long as the old one's."""
+    for name, us in ("new", 20000), ("old", 10000):
+        test.write(f"{name}/trace.json", json.dumps([
+            event for step in range(1, 9) for event in (
+                span(f"ProfilerStep#{step}", step * us, us, cat="user_annotation"),
+                span("aten::mm", step * us + 1, us - 2, cat="cpu_op"))]))
+    return "new", "old"
 
 
 def manual_block(heading, language):
@@ -127,6 +137,29 @@ class Module(CommandTest):
         self.assertEqual(Merged("all.json").labels, ["rank 0", "rank 1"])
         self.assertEqual(report, printed_json(RANKS, "--align", "auto", "-o", "all.json",
                                               "--report", "-"))
+
+    def test_a_table_is_the_program_s_rows(self):
+        rows = module().table(RANKS, "steps", step="3-4")
+        self.assertEqual(rows, printed_json(RANKS, "--table", "steps", "--json", "--step", "3-4"))
+        self.assertEqual(sorted((row["rank"], row["step"]) for row in rows),
+                         [(0, 3), (0, 4), (1, 3), (1, 4)])
+        with self.assertRaisesRegex(module().Error, "operators"):
+            module().table(RANKS, "zzz")
+
+    def test_a_slower_run_raises_only_at_a_gate(self):
+        profkit, (new, old) = module(), write_runs(self)
+        summary = profkit.compare(new, old)
+        self.assertEqual(summary, printed_json(new, "--baseline", old, "--json"))
+        self.assertEqual(summary["comparison"]["verdict"], "slower")
+        self.assertEqual(profkit.compare(new, old, max_slowdown="200%")["comparison"]["verdict"],
+                         "slower")
+        with self.assertRaisesRegex(profkit.GateError, "5%") as caught:
+            profkit.compare(new, old, max_slowdown="5%")
+        self.assertEqual(caught.exception.summary["comparison"]["verdict"], "slower")
+        self.assertIn("<html", caught.exception.summary.page)
+        with self.assertRaisesRegex(profkit.Error, "absent: No such file") as caught:
+            profkit.compare(new, "absent", max_slowdown="5%")
+        self.assertNotIsInstance(caught.exception, profkit.GateError)
 
     def test_keywords_become_options_and_paths_stay_paths(self):
         for name in "-a b.json", "$(c).json":
@@ -209,6 +242,28 @@ class Manual(CommandTest):
         self.assertIn("prof-merge (profkit)", said)
         self.assertTrue(any(home.rglob("bin/prof-merge")))
 
+    def run_block(self, heading):
+        shutil.copytree(site_packages(installed()) / "profkit", "profkit")
+        return output_of(sys.executable, "-c", "import profkit\n" + manual_block(heading, "python"))
+
+    def test_the_findings_are_printed(self):
+        self.copy_tree(RANKS, "run")
+        finding = module().summary("run")["findings"][0]
+        self.assertIn(f"{finding['text']}\n{finding['advice']}\n",
+                      self.run_block("Read the findings"))
+
+    def test_a_table_goes_into_pandas(self):
+        if not importlib.util.find_spec("pandas"):
+            self.skipTest("pandas is not installed")
+        self.copy_tree(RANKS, "run")
+        idle = [row["idle_ns"] for row in module().table("run", "steps") if row["rank"] == 1]
+        shown = re.search(r"^1 +([\d.]+)$", self.run_block("Put a table into pandas"), re.M)
+        self.assertAlmostEqual(float(shown[1]), sum(idle) / len(idle) / 1e6, places=3)
+
+    def test_a_failed_gate_still_gives_the_verdict(self):
+        write_runs(self)
+        self.assertEqual(self.run_block("Compare two runs"), "slower\n")
+
     def test_a_training_script_records_itself_and_names_its_slow_rank(self):
         if not importlib.util.find_spec("torch"):
             self.skipTest("PyTorch is not installed")
@@ -223,5 +278,6 @@ class Manual(CommandTest):
         summary = module().summary("run")
         self.assertIn(summary["conclusion"], said[0])
         self.assertEqual([straggler["rank"] for straggler in summary["stragglers"]], [1])
+        self.assertEqual(summary["findings"][0]["kind"], "data_loader")
         self.assertEqual(len(summary["steps"]), 8)
         self.assertEqual(Path("why.html").read_text(), summary.page)
