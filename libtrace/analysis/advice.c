@@ -151,6 +151,13 @@ static void advise_on_host(struct advising *a)
 		pk_buf_printf(&a->heading, "The %s waits for other work on the host", a->device);
 	else
 		pk_buf_puts(&a->heading, "Time passes outside operators and collectives");
+	if (clues->scattered_ns > PK_MAX(clues->unnamed_ns, *a->times)) {
+		pk_buf_puts(&a->evidence, " It is spread over many short gaps.");
+		pk_buf_puts(
+			&a->advice,
+			"Call fewer and larger operators, or use torch.compile. The profiler adds to these gaps.");
+		return;
+	}
 	if (*a->names && *a->times >= clues->unnamed_ns) {
 		pk_buf_printf(&a->evidence, " The largest part is in %s: %s %s.",
 			      pk_say_name(*a->names).text, say_each_step(a, *a->times).text,

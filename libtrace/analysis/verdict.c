@@ -9,6 +9,8 @@
 
 /* A job is slow if its findings add up to this part of a step. */
 #define SLOW_PART 10
+/* And it is not healthy if, besides those, it does not compute for this part. */
+#define UNCLAIMED_PART 4
 
 static int add_fact(void *context, const char *what, struct pk_span escaped)
 {
@@ -181,12 +183,13 @@ static bool tell_of_uncompared(struct pk_buf *text, const struct pk_usage *usage
 }
 
 /* Returns whether so much of the time is unexplained that the job cannot be called healthy. */
-static bool tell_of_unexplained(struct pk_buf *text, const struct pk_usage *usage)
+static bool tell_of_unexplained(struct pk_buf *text, const struct pk_usage *usage, int64_t gain)
 {
 	const struct pk_summary *summary = usage->summary;
 	int64_t mean = summary->overview.mean_step_ns;
 	int64_t idle = pk_sum(summary->idle[PK_IDLE_NO_LAUNCH].step_ns,
 			      summary->idle[PK_IDLE_QUEUED].step_ns);
+	int64_t unclaimed = mean - summary->overview.budget.compute_ns - gain;
 
 	if (!shows_compute(usage))
 		pk_buf_puts(text,
@@ -195,8 +198,23 @@ static bool tell_of_unexplained(struct pk_buf *text, const struct pk_usage *usag
 		pk_buf_printf(text,
 			      " The %s is idle for %s of a step for no reason that the host shows.",
 			      pk_device_word(usage), pk_say_share(idle, mean).text);
+	else if (unclaimed && unclaimed >= mean / UNCLAIMED_PART)
+		pk_buf_printf(text, " Nothing computes for %s of a step, for no one cause.",
+			      pk_say_share(unclaimed, mean).text);
 	else
 		return !mean;
+	return true;
+}
+
+/* Returns whether the markers leave out a large part of the job's time. */
+static bool tell_of_pauses(struct pk_buf *text, const struct pk_usage *usage)
+{
+	int64_t pause = usage->clues.pause_ns / PK_MAX(usage->clues.pauses, 1);
+
+	if (!pause || pause < usage->summary->overview.mean_step_ns / SLOW_PART)
+		return false;
+	pk_buf_printf(text, " Another %s pass between two steps, and no figure counts them.",
+		      pk_say_time(pause).text);
 	return true;
 }
 
@@ -221,6 +239,7 @@ static enum pk_summary_verdict judge(struct pk_buf *text, const struct pk_usage 
 	struct pk_buf caveat = { 0 };
 	bool is_unsure = tell_of_uncompared(&caveat, usage) || summary->findings.doubt_count;
 
+	is_unsure |= tell_of_pauses(&caveat, usage);
 	for (size_t i = 0; i < summary->findings.count; i++)
 		gain = pk_sum(gain, summary->findings.list[i].gain_ns);
 	if (stragglers) {
@@ -235,7 +254,7 @@ static enum pk_summary_verdict judge(struct pk_buf *text, const struct pk_usage 
 		pk_buf_puts(
 			text,
 			"The traces lack work, so what looks idle may not be, and no gain can be promised.");
-	} else if (tell_of_unexplained(&caveat, usage) || is_unsure) {
+	} else if (tell_of_unexplained(&caveat, usage, gain) || is_unsure) {
 		pk_buf_puts(
 			text,
 			"Little was found to fix, but the traces do not show that the job is healthy.");

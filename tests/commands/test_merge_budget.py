@@ -237,6 +237,14 @@ class Findings(BudgetTest):
         self.assertEqual((found["kind"], found["gain_ns"]), ("launch", 3000000))
         self.assertIn("100 kernels of 10.0 us", found["text"])
 
+    def test_without_a_device_short_gaps_are_the_host_s(self):
+        cpu = Gpu().step(1, 100, 4000)
+        for at in range(100, 4100, 40):
+            cpu.host("aten::add", at, 10, "cpu_op")
+        [found] = self.summary(cpu)["findings"]
+        self.assertEqual((found["kind"], found["gain_ns"]), ("host", 3000000))
+        self.assertIn("many short gaps", found["text"])
+
     def test_pageable_copies_have_their_speed(self):
         gpu = Gpu().step(1, 100, 2000).work(100, 100, 1000, "Memcpy HtoD (Pageable -> Device)",
                                             "gpu_memcpy", ("cudaMemcpyAsync", 1000),
@@ -289,6 +297,20 @@ class Doubts(BudgetTest):
     def test_idle_time_without_a_reason_is_not_healthy(self):
         summary = self.summary(Gpu().work(None, 100, 100).work(None, 300, 100))
         self.assertEqual((summary["verdict"], summary["findings"]), ("undecided", []))
+
+    def test_time_between_steps_is_told_of(self):
+        gpu = Gpu()
+        for step in 1, 2:
+            gpu.step(step, 2000 * step, 1000).work(2000 * step, 2000 * step, 1000)
+        summary = self.summary(gpu)
+        self.assertEqual(summary["verdict"], "undecided")
+        self.assertIn("Another 1.00 ms pass between two steps", summary["conclusion"])
+
+    def test_ranks_that_each_lose_time_to_another_cause_are_not_healthy(self):
+        for name, cause in ("a", LOADER), ("b", "Python GC"):
+            gpu = Gpu().step(1, 100, 9000).host(cause, 100, 4000).work(4100, 4100, 5000)
+            self.trace(f"run/{name}.json", gpu.events)
+        self.assertIn("Nothing computes for 44%", self.summary()["conclusion"])
 
 
 class Tables(BudgetTest):

@@ -163,9 +163,10 @@ static int lose_the_rest(struct gap *gap, struct pk_error *err)
 	}
 	if (r == 0 && rest >= long_gap_of(gap))
 		return lose_to_host(gap, rest, err);
-	return r < 0 || gap->sweep->is_host
-		       ? r
-		       : lose(gap, PK_FINDING_LAUNCH, gap->next->name, rest, err);
+	if (r < 0 || !gap->sweep->is_host)
+		return r < 0 ? r : lose(gap, PK_FINDING_LAUNCH, gap->next->name, rest, err);
+	gap->sweep->pass->clues.scattered_ns = pk_sum(gap->sweep->pass->clues.scattered_ns, rest);
+	return lose(gap, PK_FINDING_HOST, 0, rest, err);
 }
 
 static int explain_piece(struct gap *gap, struct pk_interval piece, struct pk_error *err)

@@ -115,6 +115,12 @@ int pk_share_steps(struct pk_pass *pass, int64_t devices)
 				PK_MIN(step->ranks ? step->least_losses[k] : INT64_MAX,
 				       own->losses[k] / devices);
 		step->ranks++;
+		if (i && own->place == own[-1].place + 1) {
+			pass->clues.pauses++;
+			pass->clues.pause_ns = pk_sum(pass->clues.pause_ns,
+						      pk_length((struct pk_interval){
+							      own[-1].time.end, own->time.start }));
+		}
 		if (own->place != PK_NO_STEP)
 			note_phase(pass, own, step);
 		pk_step_sum_add(&usage->devices, i, 0, devices);

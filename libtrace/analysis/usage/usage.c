@@ -203,6 +203,9 @@ static void add_clues(struct pk_clues *sum, const struct pk_clues *more)
 	sum->pageable_bytes = pk_sum(sum->pageable_bytes, more->pageable_bytes);
 	sum->stalled_ns = pk_sum(sum->stalled_ns, more->stalled_ns);
 	sum->unnamed_ns = pk_sum(sum->unnamed_ns, more->unnamed_ns);
+	sum->scattered_ns = pk_sum(sum->scattered_ns, more->scattered_ns);
+	sum->pause_ns = pk_sum(sum->pause_ns, more->pause_ns);
+	sum->pauses += more->pauses;
 	sum->kinds |= more->kinds;
 	sum->has_launches |= more->has_launches;
 	if (gap->ns > sum->bare_gap.ns || (gap->ns == sum->bare_gap.ns &&

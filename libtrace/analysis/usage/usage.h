@@ -50,8 +50,10 @@ struct pk_clues {
 	int64_t kernels, kernel_ns;
 	int64_t syncs;
 	int64_t copies, copy_ns, small_copy_ns, pageable_ns, pageable_bytes;
-	int64_t stalled_ns; /* in long gaps with work queued */
-	int64_t unnamed_ns; /* of the host's losses */
+	int64_t stalled_ns;	  /* in long gaps with work queued */
+	int64_t unnamed_ns;	  /* of the host's losses */
+	int64_t scattered_ns;	  /* of those too: in short gaps, without a device */
+	int64_t pause_ns, pauses; /* between one step and the next */
 	struct pk_bare_gap bare_gap;
 	uint32_t kinds; /* of slice, a bit for each */
 	bool has_launches;
