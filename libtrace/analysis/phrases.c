@@ -294,5 +294,11 @@ struct pk_phrase pk_say_name_within(const char *name, size_t longest)
 
 struct pk_phrase pk_say_name(const char *name)
 {
-	return pk_say_name_within(name, LONGEST_NAME);
+	struct pk_phrase phrase = pk_say_name_within(name, LONGEST_NAME);
+	char *method = strstr(phrase.text, ")#_");
+
+	/* PyTorch puts the private method that does the work after the call that users know. */
+	if (method)
+		method[1] = '\0';
+	return phrase;
 }

@@ -43,6 +43,13 @@ class Terminal(MergeTest):
         self.assertLessEqual(max(map(len, lines)), 100)
         self.assertEqual(sum(line.startswith("rank ") for line in lines), 4)
 
+    def test_no_line_breaks_between_a_number_and_its_unit(self):
+        record("new")
+        for length in range(50, 56):
+            record(str(length), gpu="x" * length + " 80 GB")
+            text = self.run_command("prof-merge", "new", "--baseline", length).out
+            self.assertIn("80 GB", text)
+
     def test_a_doubt_comes_before_the_findings(self):
         record("run", ranks=3, loader=50000)
         Path("run/1.json").unlink()

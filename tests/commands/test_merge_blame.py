@@ -143,7 +143,7 @@ class SomeRanks(BlameTest):
 
         found, = self.summary(data_parallel(fault=fault))
         self.assert_finding(found, "host", "some", [1], 30)
-        self.assertIn(f"between {LOADER} and forward", found["text"])
+        self.assertIn("between enumerate(DataLoader) and forward", found["text"])
 
     def test_a_sync_is_no_cause_while_the_device_is_busy(self):
         job = ScriptedJob(3)

@@ -126,6 +126,7 @@ static void a_shortened_name_keeps_what_tells_kernels_apart(void)
 				    "Cijk_Alik_Bljk_BBS_BH_Bias_MT16x32_MI16_SN_LDSB0_WG16_4_4" },
 			    1, 30),
 		    "Cijk_Alik_...MT16x16_MI16_S...");
+	ASSERT_SAYS(pk_say_name("enumerate(DataLoader)#_Iter.__next__"), "enumerate(DataLoader)");
 	ASSERT_SAYS(pk_say_name("aten::item"), "aten::item");
 	ASSERT_SAYS(pk_say_name_within("volta_scudnn_128x64_relu_interior_nn_v1", 24),
 		    "volta_scudnn_1...r_nn_v1");

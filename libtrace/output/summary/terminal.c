@@ -1,7 +1,32 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/output/summary/terminal.h"
 
+#include "common/span.h"
+#include "common/text.h"
+
 #define LINE_WIDTH 100
+
+static bool starts_with_unit(const char *text)
+{
+	static const char *const units[] = {
+		"ns", "us", "ms", "s", "h", "B", "kB", "MB", "GB", "TB"
+	};
+
+	for (size_t i = 0; i < PK_COUNT(units); i++)
+		if (pk_starts_with(text, units[i]) && !pk_is_letter(text[strlen(units[i])]))
+			return true;
+	return false;
+}
+
+/* The next blank at which a line may break, or NULL. A number stays with its unit. */
+static const char *next_break(const char *text, const char *end)
+{
+	const char *blank = memchr(text, ' ', (size_t)(end - text));
+
+	if (blank && blank > text && pk_is_digit(blank[-1]) && starts_with_unit(blank + 1))
+		return memchr(blank + 1, ' ', (size_t)(end - blank - 1));
+	return blank;
+}
 
 void pk_add_paragraph(struct pk_buf *out, const char *lead, const char *text, size_t len)
 {
@@ -9,7 +34,7 @@ void pk_add_paragraph(struct pk_buf *out, const char *lead, const char *text, si
 
 	pk_buf_puts(out, lead);
 	for (const char *end = text + len; text < end;) {
-		const char *blank = memchr(text, ' ', (size_t)(end - text));
+		const char *blank = next_break(text, end);
 		size_t word = (size_t)((blank ? blank : end) - text);
 		size_t width = pk_printed_width(text, word);
 
