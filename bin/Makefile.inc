@@ -3,6 +3,7 @@ bin_PROGRAMS = profkit
 profkit_SOURCES = \
 	bin/cli.c bin/cli.h \
 	bin/commands.h bin/main.c \
+	bin/hints.c bin/hints.h \
 	bin/print.c bin/print.h \
 	bin/progress_bar.c bin/progress_bar.h \
 	$(common_sources) $(common_json_sources)

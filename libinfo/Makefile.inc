@@ -41,7 +41,6 @@ libinfo_a_SOURCES = \
 
 command_names += prof-info
 profkit_SOURCES += \
-	bin/hints.c bin/hints.h \
 	bin/info/info.c bin/info/info.h \
 	bin/info/check.c \
 	bin/info/convert.c \

@@ -99,6 +99,7 @@ libtrace_a_SOURCES += \
 	libtrace/survey/marking/mark_events.c libtrace/survey/marking/mark_events.h \
 	libtrace/survey/marking/mark_repeats.c libtrace/survey/marking/mark_repeats.h \
 	libtrace/survey/marking/describe.c libtrace/survey/marking/describe.h \
+	libtrace/survey/merged_traces.c \
 	libtrace/survey/neighbours.c libtrace/survey/neighbours.h \
 	libtrace/survey/clues.c libtrace/survey/clues.h \
 	libtrace/survey/recordings.c \
@@ -133,7 +134,6 @@ libtrace_a_SOURCES += \
 	libtrace/plan/admit/admit.c \
 	libtrace/plan/admit/admit.h \
 	libtrace/plan/admit/earlier_merges.c \
-	libtrace/plan/admit/logs.c \
 	libtrace/plan/admit/notices.c \
 	libtrace/plan/admit/other_files.c \
 	libtrace/plan/admit/outputs.c \

@@ -48,14 +48,17 @@ static inline int pk_merge_dispatch_logs_with(const struct pk_kernels_opts *opts
 					      struct pk_error *err)
 {
 	struct pk_kernels *log;
+	const char *other;
+	size_t i;
 	int r = pk_kernels_open_fd(fd, name, opts, &log, err);
 
 	/* Some other text file may well have a line past the limit of a log's. */
 	if (r < 0)
 		return r == -ENOMSG || r == -E2BIG ? 0 : r;
-	do
-		r = pk_merge_next_dispatch(log, import, err);
-	while (r > 0);
+	for (i = 0; r >= 0 && (other = pk_merge_import_other_log(import, i)) != NULL; i++)
+		r = pk_kernels_add_counters(log, other, err);
+	while (r >= 0 && (r = pk_merge_next_dispatch(log, import, err)) > 0)
+		continue;
 	pk_kernels_free(log);
 	return r < 0 ? r : 1;
 }

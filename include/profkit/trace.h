@@ -242,6 +242,11 @@ struct pk_merge_kernel {
 	size_t counter_count;	 /* how many of the args are hardware counters */
 };
 
+/*
+ * The path of another log of the same recording, or NULL past the last. Once such logs with
+ * counters are known, the file is offered a second time, so that its kernels can get those too.
+ */
+PK_API const char *pk_merge_import_other_log(const struct pk_merge_import *import, size_t index);
 /* The import function returns at once if either of these two fails. */
 PK_API int pk_merge_import_kernel(struct pk_merge_import *import,
 				  const struct pk_merge_kernel *kernel, struct pk_error *err);

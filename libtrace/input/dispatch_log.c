@@ -25,6 +25,15 @@ int pk_merge_import_loss(struct pk_merge_import *import, const struct pk_error *
 	return r < 0 ? r : pk_losses_check(emitter->env, emitter->source, err);
 }
 
+const char *pk_merge_import_other_log(const struct pk_merge_import *import, size_t index)
+{
+	const struct pk_source *log = import->emitter->source->log.next;
+
+	for (; log && index; index--)
+		log = log->log.next;
+	return log ? log->path : NULL;
+}
+
 static void add_args(struct pk_emitter *emitter, const char *const *args)
 {
 	for (; args && args[0] && args[1]; args += 2) {
@@ -115,8 +124,8 @@ static int convert(struct pk_emitter *emitter, struct pk_error *err)
 	r = opts->import(opts->user, fd, source->path, &(struct pk_merge_import){ emitter }, err);
 	close(fd);
 	source->log.is_text = true;
-	source->log.is_file = source->store.is_file;
 	source->log.is_log = r > 0 || r == -ENODATA;
+	source->log.is_file = source->log.is_log && source->store.is_file;
 	if (r == -ENODATA)
 		source->looks_like = "a list of kernel dispatches that has no times";
 	return r == -ENODATA ? 0 : r;

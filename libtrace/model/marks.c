@@ -25,7 +25,7 @@ static void hide_repeats(const struct pk_source *source, const struct pk_block *
 	for (uint64_t i = 0, bit = block->first_mark; i < block->mark_count; i++, bit++)
 		if (source->hidden[bit / 8] >> bit % 8 & 1)
 			marks[i].flags = (marks[i].flags & ~PK_MARK_TIMED) | PK_MARK_METADATA |
-					 PK_MARK_ABSORBED;
+					 PK_MARK_ABSORBED | PK_MARK_UNUSUAL;
 }
 
 int pk_load_marks(const struct pk_env *env, const struct pk_source *source,

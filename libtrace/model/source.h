@@ -150,12 +150,13 @@ enum pk_repetition {
 /* What tells the dispatch logs of one recording from those of several. */
 struct pk_log_outline {
 	bool is_text, is_log; /* the caller's reader was offered the file, and knew it */
-	bool is_file;	      /* and so the caller can open it again */
+	bool is_file;	      /* it is a log, and the caller can open it again */
 	bool is_listing;      /* of kernels, by prof-info */
-	bool is_in_workload;  /* of rocprof-compute */
-	size_t counters;      /* of the first dispatch */
-	uint64_t columns;     /* a hash of its args' names */
-	uint64_t kernels;     /* a hash of all dispatches' names, in any order */
+	bool is_first; /* it has the dispatches of its recording, and the next may add counters */
+	struct pk_source *next;
+	size_t counters;  /* of the first dispatch */
+	uint64_t columns; /* a hash of its args' names */
+	uint64_t kernels; /* a hash of all dispatches' names, in any order */
 };
 
 struct pk_source {
@@ -255,6 +256,16 @@ static inline bool pk_trace_is_whole(const struct pk_trace *trace)
 static inline uint64_t pk_trace_repairs(const struct pk_trace *trace, unsigned kind)
 {
 	return trace == trace->source->traces ? trace->source->repairs.of[kind] : 0;
+}
+
+/* The source that stands for this one's recording. */
+static inline const struct pk_source *pk_root_of(const struct pk_source *source)
+{
+	if (source->original)
+		source = source->original;
+	while (source->repeats && source->original)
+		source = source->original;
+	return source;
 }
 
 /* As given or found. A zeroed list is empty. */

@@ -1,154 +1,150 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * Takes the starts of a few events from all over each source, and then looks for them in the marks
+ * of all sources. So each is read twice, however many there are and whatever they are called.
+ */
 #include "libtrace/survey/clues.h"
 
 #include <stdlib.h>
 
-/* On either side of a clue. It bounds the work among thousands of ranks that run in step. */
-#define MOST_NEIGHBOURS 16
-#define NO_CLUE SIZE_MAX
+#include "libtrace/survey/same_events.h"
 
-enum clue_kind {
-	START_OF_TRACK,
-	RANK,
-	FILE_NAME,
-	PLACE_IN_FOLDER,
+#define SAMPLES 32
+
+struct sample {
+	int64_t time;
+	uint64_t slack;
+	size_t owner;
+	uint32_t bit;
 };
 
-struct pk_clue {
-	enum clue_kind kind;
-	int64_t value;
-	int64_t length; /* of the track */
-	struct pk_candidate *of;
-	size_t next; /* of the same candidate */
+struct probe {
+	const struct pk_env *env;
+	const struct pk_candidate *candidates;
+	bool has_own_clocks; /* some are not on Unix time, so the others are tried both ways */
+	struct sample *samples;
+	size_t count;
+	uint32_t *found; /* for each candidate, the bits of its samples that the one at hand has */
+	size_t at_hand;
+	uint64_t seen; /* of its events */
 };
 
-static void add_clue(struct pk_clues *clues, struct pk_candidate *of, enum clue_kind kind,
-		     pk_wide value, pk_wide length)
+static uint64_t stride_of(const struct pk_candidate *candidate)
 {
-	clues->failed |= PK_GROW(clues->list, clues->capacity, clues->count + 1) < 0;
-	if (!clues->failed)
-		clues->list[clues->count++] =
-			(struct pk_clue){ kind, pk_narrow(value), pk_narrow(length), of, NO_CLUE };
+	return candidate->seen.events / SAMPLES + 1;
 }
 
-static void add_starts(struct pk_clues *clues, struct pk_candidate *first)
+static void take_sample(struct probe *probe, int64_t time, uint64_t slack)
 {
-	const struct pk_source *source = first->place.source;
+	uint64_t stride = stride_of(&probe->candidates[probe->at_hand]);
+	uint64_t number = probe->seen / stride;
 
-	for (size_t i = 0; i < source->lane_keys.count; i++) {
-		struct pk_candidate *of = pk_candidate_of(first, source, i);
-		pk_wide start = source->lanes[i].seen.time.start;
-		pk_wide length = source->lanes[i].seen.time.end - start;
-
-		if (!pk_interval_exists(source->lanes[i].seen.time))
-			continue;
-		add_clue(clues, of, START_OF_TRACK, start + pk_zero_of(of->trace), length);
-		if (!source->is_merge && (source->base_ns || source->boot_ns))
-			add_clue(clues, of, START_OF_TRACK, start - source->boot_ns, length);
-	}
+	if (probe->seen % stride == 0 && number < SAMPLES)
+		probe->samples[probe->count++] =
+			(struct sample){ time, slack, probe->at_hand, (uint32_t)1 << number };
 }
 
-static int by_clue(const void *a, const void *b)
+static void find_samples(struct probe *probe, int64_t time, uint64_t slack)
 {
-	const struct pk_clue *left = a, *right = b;
-	const struct pk_trace *one = left->of->trace, *other = right->of->trace;
+	const struct sample *at = probe->samples, *end = at + probe->count;
 
-	if (left->kind != right->kind)
-		return PK_COMPARE(left->kind, right->kind);
-	if (left->value != right->value)
-		return PK_COMPARE(left->value, right->value);
-	if (one->seen.time.start + pk_zero_of(one) != other->seen.time.start + pk_zero_of(other))
-		return PK_COMPARE(one->seen.time.start + pk_zero_of(one),
-				  other->seen.time.start + pk_zero_of(other));
-	return one->fingerprint != other->fingerprint
-		       ? PK_COMPARE(one->fingerprint, other->fingerprint)
-		       : PK_COMPARE(left->of, right->of);
+	for (size_t len = probe->count; len > 1; len -= len / 2)
+		at += pk_end_after(at[len / 2].time, PK_COARSEST_NS) < time ? len / 2 : 0;
+	for (; at < end && at->time < pk_end_after(time, PK_COARSEST_NS); at++)
+		if (pk_distance(at->time, time) <= PK_MAX(at->slack, slack))
+			probe->found[at->owner] |= at->bit;
 }
 
-/* Files of one format with different texts, whose paths differ only in numbers, are ranks. */
-static bool are_plainly_ranks(const struct pk_candidate *candidates, size_t count)
+static int visit_starts(struct probe *probe,
+			void (*visit)(struct probe *, int64_t time, uint64_t slack),
+			struct pk_error *err)
 {
-	for (const struct pk_candidate *of = candidates; of + 1 < candidates + count; of++)
-		if (of->place.source->is_merge || of[1].place.source->is_merge ||
-		    pk_differ_in_format(of->place.source, of[1].place.source) ||
-		    of->trace->recording >= of[1].trace->recording ||
-		    !pk_paths_are_alike(of->trace->path, of[1].trace->path))
-			return false;
-	return true;
-}
-
-/* Where every trace has a rank, that is clue enough, and distinct ranks cost next to nothing. */
-int pk_clues_gather(struct pk_clues *clues, struct pk_candidate *candidates, size_t count)
-{
-	bool lacks_rank = false;
-
-	for (size_t i = 0; i < count; i++)
-		lacks_rank |= !pk_has_own_rank(candidates[i].trace);
-	lacks_rank = lacks_rank && !are_plainly_ranks(candidates, count);
-	for (struct pk_candidate *of = candidates; of < candidates + count; of++) {
-		of->first_clue = NO_CLUE;
-		if (of->trace->rank >= 0)
-			add_clue(clues, of, RANK, of->trace->rank, 0);
-		if (!lacks_rank)
-			continue;
-		add_clue(clues, of, FILE_NAME, pk_hash_of_name(of->trace), 0);
-		add_clue(clues, of, PLACE_IN_FOLDER, of - candidates, 0);
-		if (!of->place.trace)
-			add_starts(clues, of);
-	}
-	if (clues->count)
-		qsort(clues->list, clues->count, sizeof(*clues->list), by_clue);
-	for (size_t i = clues->count; i--;) {
-		clues->list[i].next = clues->list[i].of->first_clue;
-		clues->list[i].of->first_clue = i;
-	}
-	return clues->failed ? -ENOMEM : 0;
-}
-
-static bool is_near(pk_wide a, pk_wide b)
-{
-	return a - b < PK_COARSEST_NS && b - a < PK_COARSEST_NS;
-}
-
-/* The ranks of a job lie together and often start a track at one time, but they have one format. */
-static bool leads_to(const struct pk_clue *clue, const struct pk_clue *other)
-{
-	const struct pk_source *own = clue->of->place.source;
-	bool is_other_kind;
-
-	if (clue->kind != other->kind || other->of->turn >= clue->of->turn ||
-	    other->of->last_rival == clue->of)
-		return false;
-	is_other_kind = pk_differ_in_format(own, other->of->place.source) ||
-			pk_is_named_as_repeat(clue->of->trace);
-	switch (clue->kind) {
-	case START_OF_TRACK:
-		return is_near(clue->value, other->value) &&
-		       (is_other_kind || own->is_merge || is_near(clue->length, other->length));
-	case PLACE_IN_FOLDER:
-		return is_other_kind && !own->is_merge;
-	case FILE_NAME:
-		return clue->value == other->value && own->is_merge;
-	default:
-		return clue->value == other->value;
-	}
-}
-
-int pk_clues_follow(const struct pk_env *env, const struct pk_clues *clues,
-		    struct pk_candidate *own, pk_pair_fn visit, struct pk_error *err)
-{
+	const struct pk_source *source = probe->candidates[probe->at_hand].source;
+	struct pk_mark *marks = NULL;
+	size_t capacity = 0;
 	int r = 0;
 
-	for (size_t at = own->first_clue; r == 0 && at != NO_CLUE; at = clues->list[at].next) {
-		/* To and fro, the nearest first. */
-		for (size_t step = 2; r == 0 && step / 2 <= MOST_NEIGHBOURS; step++) {
-			size_t near = step % 2 ? at + step / 2 : at - step / 2;
+	probe->seen = 0;
+	for (size_t i = 0; r == 0 && !source->is_merge && i < source->block_count; i++) {
+		const struct pk_block *block = &source->blocks[i];
 
-			if (near >= clues->count || !leads_to(&clues->list[at], &clues->list[near]))
+		r = PK_GROW(marks, capacity, (size_t)block->mark_count + 1) < 0
+			    ? pk_fail_nomem(err)
+			    : pk_load_marks(probe->env, source, block, marks, 0, err);
+		for (size_t k = 0; r == 0 && k < block->mark_count; k++) {
+			pk_wide ts = marks[k].ts;
+			uint64_t slack = pk_slack_of(source, marks[k].ts, 0);
+
+			if (!pk_mark_is_compared(&marks[k]))
 				continue;
-			clues->list[near].of->last_rival = own;
-			r = visit(env, own, clues->list[near].of, err);
+			visit(probe, pk_narrow(ts + source->base_ns), slack);
+			if (probe->has_own_clocks && pk_is_on_unix_time(source))
+				visit(probe, pk_narrow(ts - source->boot_ns), slack);
+			probe->seen++;
 		}
 	}
-	return PK_MIN(r, 0);
+	free(marks);
+	return r;
+}
+
+/* The smaller of a pair is sought in the larger. Half of it must be there, so a quarter is a clue.
+ */
+static int add_clue(const struct probe *probe, size_t owner, struct pk_clues *clues)
+{
+	const struct pk_candidate *all = probe->candidates;
+	uint64_t events = all[owner].seen.events, more = all[probe->at_hand].seen.events;
+	struct pk_clue clue = { PK_MAX(owner, probe->at_hand), PK_MIN(owner, probe->at_hand),
+				(unsigned)__builtin_popcount(probe->found[owner]) };
+
+	if (events > more || (events == more && owner <= probe->at_hand) ||
+	    4 * stride_of(&all[owner]) * clue.strength <= events ||
+	    !clues->is_plausible(&all[clue.later], &all[clue.earlier]))
+		return 0;
+	if (PK_GROW(clues->list, clues->capacity, clues->count + 1) < 0)
+		return -ENOMEM;
+	clues->list[clues->count++] = clue;
+	return 0;
+}
+
+static int by_time(const void *a, const void *b)
+{
+	return PK_COMPARE(((const struct sample *)a)->time, ((const struct sample *)b)->time);
+}
+
+static int by_turn(const void *a, const void *b)
+{
+	const struct pk_clue *left = a, *right = b;
+
+	if (left->later != right->later)
+		return PK_COMPARE(left->later, right->later);
+	return left->strength != right->strength ? PK_COMPARE(right->strength, left->strength)
+						 : PK_COMPARE(left->earlier, right->earlier);
+}
+
+int pk_clues_gather(const struct pk_env *env, const struct pk_candidate *candidates, size_t count,
+		    struct pk_clues *clues, struct pk_error *err)
+{
+	struct probe probe = { env, candidates,
+			       .samples = calloc(count, sizeof(struct sample[2 * SAMPLES])),
+			       .found = calloc(count, sizeof(*probe.found)) };
+	int r = probe.samples && probe.found ? 0 : pk_fail_nomem(err);
+
+	for (size_t i = 0; i < count; i++)
+		probe.has_own_clocks |= !pk_is_on_unix_time(candidates[i].source);
+	for (; r == 0 && probe.at_hand < count; probe.at_hand++)
+		r = visit_starts(&probe, take_sample, err);
+	if (r == 0)
+		qsort(probe.samples, probe.count, sizeof(*probe.samples), by_time);
+	for (probe.at_hand = 0; r == 0 && probe.at_hand < count; probe.at_hand++) {
+		memset(probe.found, 0, count * sizeof(*probe.found));
+		r = visit_starts(&probe, find_samples, err);
+		for (size_t owner = 0; r == 0 && owner < count; owner++)
+			if (probe.found[owner] && add_clue(&probe, owner, clues) < 0)
+				r = pk_fail_nomem(err);
+	}
+	if (clues->count)
+		qsort(clues->list, clues->count, sizeof(*clues->list), by_turn);
+	free(probe.samples);
+	free(probe.found);
+	return r;
 }

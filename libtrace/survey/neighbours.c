@@ -75,16 +75,16 @@ int pk_find_lost_ranks(const struct pk_env *env, const struct pk_sources *source
 	return r;
 }
 
-/* Each key, with the first source that had it. */
-struct places {
-	struct pk_names keys;
-	struct pk_buf key;
-	struct pk_source **first;
+/* Stand for a source's content in the keys of places that are not about a text. */
+enum {
+	WORKLOAD,
+	RUN,
+	TIMED_FOLDER
 };
 
-/* Returns the first source to have come with that content and place; or NULL for lack of memory. */
-static struct pk_source *first_at(struct places *places, struct pk_source *source, uint64_t content,
-				  struct pk_span place)
+/* Returns the first source to have come with that content and place. */
+static struct pk_source *first_at(struct pk_places *places, struct pk_source *source,
+				  uint64_t content, struct pk_span place)
 {
 	size_t known = places->keys.count;
 	ssize_t number;
@@ -92,15 +92,38 @@ static struct pk_source *first_at(struct places *places, struct pk_source *sourc
 	places->key.len = 0;
 	pk_buf_add(&places->key, &content, sizeof(content));
 	pk_buf_add(&places->key, place.at, place.len);
-	number = places->key.failed
-			 ? -ENOMEM
-			 : pk_names_add(&places->keys, places->key.data, places->key.len);
+	number = places->key.failed ? -ENOMEM
+				    : pk_grow(&places->first, &places->capacity, known + 1,
+					      sizeof(struct pk_source *));
+	if (number == 0)
+		number = pk_names_add(&places->keys, places->key.data, places->key.len);
 	if (number >= 0 && (size_t)number == known)
 		places->first[number] = source;
-	return number < 0 ? NULL : places->first[number];
+	places->failed |= number < 0;
+	return number < 0 ? source : places->first[number];
 }
 
-static int find_original(const struct pk_env *env, struct places *places, struct pk_source *source)
+/* rocprof-compute describes the machine in this file, beside the logs of a workload's passes. */
+static bool marks_workload(const struct pk_source *source)
+{
+	return strcmp(pk_path_base(source->path), "sysinfo.csv") == 0;
+}
+
+static bool is_in_workload(struct pk_places *places, struct pk_source *source)
+{
+	return source->log.is_log &&
+	       marks_workload(first_at(places, source, WORKLOAD, pk_folder_of(source->path)));
+}
+
+void pk_find_workloads(struct pk_places *places, const struct pk_sources *sources)
+{
+	for (size_t i = 0; i < sources->count; i++)
+		if (marks_workload(sources->list[i]))
+			first_at(places, sources->list[i], WORKLOAD,
+				 pk_folder_of(sources->list[i]->path));
+}
+
+void pk_find_same_file(const struct pk_env *env, struct pk_places *places, struct pk_source *source)
 {
 	const uint64_t inode[] = { source->store.file.st_dev, source->store.file.st_ino };
 	struct pk_source *first = source;
@@ -112,77 +135,77 @@ static int find_original(const struct pk_env *env, struct places *places, struct
 	if (first == source)
 		first = first_at(places, source, source->fingerprint,
 				 pk_path_less_gz(source->path));
-	if (first == source && source->log.is_in_workload) {
+	if (first == source && is_in_workload(places, source)) {
 		first = first_at(places, source, source->log.kernels, pk_folder_of(source->path));
 		how = PK_REPEATS_PASS;
 	}
 	/* A pattern may match a link or a gzip by accident, but a path is typed twice on purpose.
 	 */
-	if (first && first != source && !pk_is_insisted_on(env, source) &&
+	if (first != source && !pk_is_insisted_on(env, source) &&
 	    !(source->named && strcmp(source->path, first->path) == 0)) {
 		source->original = first;
 		source->repeats = how;
 	}
-	return first ? 0 : -ENOMEM;
 }
 
-/* The path that the user would expect to see comes first. */
-static int by_expectation(const void *a, const void *b)
+/* The first log of the same run, for those that lack the times to show it. */
+static struct pk_source *first_of_run(struct pk_places *places, struct pk_source *log)
 {
-	const struct pk_source *left = *(struct pk_source *const *)a;
-	const struct pk_source *right = *(struct pk_source *const *)b;
+	struct pk_span run = pk_path_before(log->path, "_counter_collection.csv");
 
-	if (left->named != right->named)
-		return left->named ? -1 : 1;
-	if (left->log.counters != right->log.counters)
-		return PK_COMPARE(right->log.counters, left->log.counters);
-	if (left->is_linked != right->is_linked)
-		return left->is_linked ? 1 : -1;
-	return PK_COMPARE(left->number, right->number);
+	if (is_in_workload(places, log))
+		run = pk_folder_of(log->path);
+	else if (!run.at)
+		run = pk_path_before(log->path, "_kernel_trace.csv");
+	return run.at ? first_at(places, log, RUN, run) : log;
 }
 
-/* rocprof-compute describes the machine in this file, beside the logs of a workload's passes. */
-static int find_workloads(const struct pk_sources *sources)
+static void join(struct pk_source *first, struct pk_source *log)
 {
-	struct pk_names folders = { 0 };
-	ssize_t r = 0;
-
-	for (size_t i = 0; r >= 0 && i < sources->count; i++) {
-		const char *path = sources->list[i]->path;
-
-		if (strcmp(pk_path_base(path), "sysinfo.csv") == 0)
-			r = pk_names_add(&folders, path, pk_folder_of(path).len);
-	}
-	for (size_t i = 0; folders.count && i < sources->count; i++) {
-		struct pk_source *source = sources->list[i];
-
-		source->log.is_in_workload =
-			source->log.is_log &&
-			pk_names_find(&folders, source->path, pk_folder_of(source->path).len) >= 0;
-	}
-	pk_names_free(&folders);
-	return (int)PK_MIN(r, 0);
+	log->log.is_first = first == log;
+	while (first != log && first->log.next)
+		first = first->log.next;
+	first->log.next = first == log ? first->log.next : log;
 }
 
-int pk_find_same_files(const struct pk_env *env, const struct pk_sources *sources)
+static void join_timed(struct pk_places *places, const struct pk_sources *sources,
+		       struct pk_source *source)
 {
-	const size_t keys_each = 3;
-	struct places places = { .first = calloc(keys_each * sources->count + 1,
-						 sizeof(struct pk_source *)) };
-	struct pk_source **sorted = calloc(sources->count + 1, sizeof(struct pk_source *));
-	int r = places.first && sorted ? find_workloads(sources) : -ENOMEM;
-	size_t count = 0;
+	struct pk_source *first = sources->list[pk_root_of(source)->number];
 
-	for (size_t i = 0; r == 0 && i < sources->count; i++)
+	for (const char *p = source->path; source->traces->seen.events && (p = strchr(p, '/'));)
+		first_at(places, source, TIMED_FOLDER, pk_span_between(source->path, ++p));
+	if (!source->log.is_file || !first->log.is_file || first->hidden ||
+	    (source->log.is_listing && source != first))
+		return;
+	first_of_run(places, first);
+	join(first, source);
+}
+
+/* Beside files with times, a log of no known run may be any other table of theirs. */
+static void join_untimed(struct pk_places *places, struct pk_source *log)
+{
+	struct pk_source *first = first_of_run(places, log);
+
+	if (first->content == PK_CONTENT_TRACE ||
+	    first_at(places, log, TIMED_FOLDER, pk_folder_of(log->path))->content !=
+		    PK_CONTENT_TRACE)
+		join(first, log);
+}
+
+void pk_join_logs(struct pk_places *places, const struct pk_sources *sources)
+{
+	for (size_t i = 0; i < sources->count; i++)
 		if (sources->list[i]->content == PK_CONTENT_TRACE)
-			sorted[count++] = sources->list[i];
-	if (count)
-		qsort(sorted, count, sizeof(struct pk_source *), by_expectation);
-	for (size_t i = 0; r == 0 && i < count; i++)
-		r = find_original(env, &places, sorted[i]);
-	pk_names_free(&places.keys);
-	pk_buf_free(&places.key);
-	free(places.first);
-	free(sorted);
-	return r;
+			join_timed(places, sources, sources->list[i]);
+	for (size_t i = 0; i < sources->count; i++)
+		if (sources->list[i]->content == PK_CONTENT_OTHER && sources->list[i]->log.is_file)
+			join_untimed(places, sources->list[i]);
+}
+
+void pk_places_free(struct pk_places *places)
+{
+	pk_names_free(&places->keys);
+	pk_buf_free(&places->key);
+	free(places->first);
 }

@@ -1,88 +1,106 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Two traces are one recording if they have the same events, and chance cannot explain it. The
- * fuller one stays, and the other keeps only what that lacks. Since comparing means reading both
- * again, only traces that a clue brings together are compared.
+ * Two sources are one recording if they have the same events, and chance cannot explain it. The
+ * fuller one stays, and the other keeps only what that lacks.
  */
 #include <stdlib.h>
 
+#include "common/dir.h"
 #include "libtrace/input/input.h"
-#include "libtrace/model/marks.h"
+#include "libtrace/model/file_names.h"
 #include "libtrace/survey/clues.h"
 #include "libtrace/survey/neighbours.h"
+#include "libtrace/survey/same_events.h"
 
-/* Two recordings do not agree on so many readings of a clock that did not start with them. */
-#define MANY_EVENTS 100
-#define RUNNING_CLOCK_NS ((int64_t)3600 * 1000 * 1000 * 1000)
+/* It bounds the work among many ranks that run in step, or are so dense that they seem to. */
+#define MOST_FALSE_CLUES 16
 
-/* Of two traces that are one recording, the one that comes first here stays. */
+/* A source may draw on many of a lower standing, so it is compared with them all at once. */
 enum standing {
 	READ_BY_CALLER,
 	ORDINARY,
 	WITHOUT_RANK, /* beside JSON that has one, it may be another tool's merge of the ranks */
-	NAMED_AS_REPEAT,
+	DERIVED,
 	LISTING,
-	MERGED,
-	MERGED_WITHOUT_FINGERPRINT,
 };
 
 struct search {
 	const struct pk_env *env;
-	struct pk_candidate *candidates; /* source by source */
-	struct pk_candidate **order;
+	struct pk_candidate *candidates; /* from the one that is most preferred */
 	size_t count;
-	struct pk_clues clues;
+	const struct pk_candidate **rivals; /* with which one is about to be compared */
+	size_t rival_count;
 };
 
-static bool overlap(const struct pk_comparison *comparison, struct pk_interval a,
-		    struct pk_interval b)
+/* SGLang's merge has the rank of its first trace. */
+static int64_t rank_of(const struct pk_candidate *of)
 {
-	pk_wide shift = comparison->sides[1].zero - comparison->sides[0].zero;
+	return of->standing < DERIVED ? of->source->traces->rank : -1;
+}
 
+static bool differ_in_format(const struct pk_source *a, const struct pk_source *b)
+{
+	return a->format != b->format || a->log.columns != b->log.columns;
+}
+
+static bool overlap(struct pk_interval a, struct pk_interval b, pk_wide shift)
+{
 	return a.start < shift + b.end + PK_COARSEST_NS && shift + b.start - PK_COARSEST_NS < a.end;
 }
 
-/* A profiler may tie one of its formats to Unix time, and leave the others on its own clock. */
-static bool share_time(struct pk_comparison *comparison, const struct pk_trace *a,
-		       const struct pk_trace *b)
+/* What turns a ts of the other into one of own: by Unix time, or else by the host's clock. */
+static pk_wide shift_of(const struct pk_candidate *own, const struct pk_candidate *other)
 {
-	comparison->sides[0].zero = pk_zero_of(a);
-	comparison->sides[1].zero = pk_zero_of(b);
-	if (!pk_interval_exists(a->seen.time) || !pk_interval_exists(b->seen.time))
+	const struct pk_source *a = own->source, *b = other->source;
+	pk_wide shift = (pk_wide)b->base_ns - a->base_ns;
+
+	if (pk_is_on_unix_time(a) == pk_is_on_unix_time(b) ||
+	    overlap(own->seen.time, other->seen.time, shift))
+		return shift;
+	return (pk_wide)a->boot_ns - b->boot_ns;
+}
+
+/* Nodes, or the ranks of a simulation, can record the same events. These two cannot be such. */
+static bool may_be_one(const struct pk_candidate *own, const struct pk_candidate *other)
+{
+	const struct pk_source *a = own->source, *b = other->source;
+	int64_t size = a->traces->world_size, other_size = b->traces->world_size;
+
+	if (!overlap(own->seen.time, other->seen.time, shift_of(own, other)))
 		return false;
-	if (overlap(comparison, a->seen.time, b->seen.time))
+	if (rank_of(own) >= 0 && rank_of(other) >= 0)
+		return rank_of(own) == rank_of(other) &&
+		       (size == other_size || !size || !other_size);
+	if (differ_in_format(a, b) || (own->standing >= DERIVED && other->standing < DERIVED))
 		return true;
-	comparison->sides[0].zero = -(pk_wide)a->source->boot_ns;
-	comparison->sides[1].zero = -(pk_wide)b->source->boot_ns;
-	return !a->source->is_merge &&
-	       (a->source->base_ns || a->source->boot_ns) !=
-		       (b->source->base_ns || b->source->boot_ns) &&
-	       overlap(comparison, a->seen.time, b->seen.time);
+	return pk_is_long(other->seen, b->base_ns) && !pk_paths_are_alike(a->path, b->path);
 }
 
-/* Nodes, or the ranks of a simulation, can record the same events. Would these two be such? */
-static bool could_be_chance(const struct pk_trace *own, const struct pk_trace *other)
+/* Spares most jobs the search: each file has another rank, or all are named alike and have none. */
+static int are_plainly_ranks(const struct search *search)
 {
-	if (pk_has_own_rank(own) && pk_has_own_rank(other))
-		return own->rank != other->rank;
-	if (own->source->is_merge)
-		return !other->is_distinctive &&
-		       (own->fingerprint || pk_hash_of_name(own) != pk_hash_of_name(other));
-	if (pk_differ_in_format(own->source, other->source) ||
-	    pk_is_named_as_repeat(own) != pk_is_named_as_repeat(other))
-		return false;
-	return !other->is_distinctive || (other->rank >= 0 && !own->is_distinctive) ||
-	       (own->fingerprint != other->fingerprint &&
-		pk_paths_are_alike(own->path, other->path));
-}
+	const struct pk_candidate *first = NULL;
+	struct pk_names ranks = { 0 };
+	int r = 1;
 
-/* A shell pattern may match a profiler's other formats by accident, but hardly a copy. */
-static bool is_wanted(const struct pk_env *env, const struct pk_source *source,
-		      const struct pk_source *other)
-{
-	return pk_is_insisted_on(env, source) ||
-	       (source->named && !pk_differ_in_format(source, other) &&
-		!pk_is_named_as_repeat(source->traces));
+	for (size_t i = 0; r > 0 && i < search->count; i++) {
+		const struct pk_candidate *of = &search->candidates[i];
+		int64_t rank = rank_of(of);
+		size_t known = ranks.count;
+
+		if (of->source->is_merge || of->standing == LISTING)
+			continue;
+		first = first ? first : of;
+		if (rank >= 0 && rank_of(first) >= 0)
+			r = pk_names_add(&ranks, &rank, sizeof(rank)) < 0 ? -ENOMEM
+									  : ranks.count > known;
+		else
+			r = rank == rank_of(first) &&
+			    !differ_in_format(first->source, of->source) &&
+			    pk_paths_are_alike(first->source->path, of->source->path);
+	}
+	pk_names_free(&ranks);
+	return r;
 }
 
 static int tell_of_double(struct pk_source *source, const struct pk_source *other,
@@ -100,114 +118,130 @@ static int tell_of_double(struct pk_source *source, const struct pk_source *othe
 	return failed ? pk_fail_nomem(err) : 0;
 }
 
-/* The same events with more args, where nothing else speaks for the other. */
-static bool tells_more(const struct pk_comparison *comparison, const struct pk_candidate *own,
-		       const struct pk_candidate *other)
+static void set_repeat(struct pk_source *source, const struct pk_source *original)
 {
-	const struct pk_compared *sides = comparison->sides;
-
-	return comparison->shared == sides[1].events && !comparison->unshared &&
-	       sides[0].args > sides[1].args && own->standing == other->standing &&
-	       sides[1].source->trace_count == 1 && !sides[0].source->hidden &&
-	       !sides[1].source->hidden && !sides[1].source->named &&
-	       !pk_differ_in_format(sides[0].source, sides[1].source);
+	source->original = source->original ? source->original : original;
+	source->repeats =
+		source->fingerprint == original->fingerprint ? PK_REPEATS_FILE : PK_REPEATS_EVENTS;
 }
 
-/* Acts on the finding that two are one recording. Returns 1 if that settles the first, else 0. */
-static int settle(const struct pk_env *env, struct pk_comparison *comparison,
-		  struct pk_candidate *own, struct pk_candidate *other, struct pk_error *err)
+/* Acts on the finding that they are one recording. */
+static int settle(struct pk_comparison *comparison, const struct pk_candidate *own,
+		  const struct pk_candidate *rival, struct pk_error *err)
 {
-	struct pk_source *source = own->place.source;
+	struct pk_source *source = own->source, *other = rival->source;
+	bool is_copy = own->standing < DERIVED && !differ_in_format(source, other);
 
-	if (source->is_merge) {
-		if (comparison->unshared)
-			return 0;
-		own->trace->recording = other->trace->recording;
-		own->trace->is_distinctive = other->trace->is_distinctive;
-		own->trace->is_cut |= comparison->shared < comparison->sides[1].events;
-		return own->is_repeat = true;
+	/* A shell pattern may match a profiler's other formats by accident, but hardly a copy. */
+	if (pk_is_insisted_on(comparison->sorter.env, source) || (source->named && is_copy))
+		return tell_of_double(source, other, err);
+	if (comparison->unshared) {
+		source->original = source->original ? source->original : other;
+		return pk_hide_shared_events(comparison, err);
 	}
-	if (is_wanted(env, source, other->place.source))
-		return tell_of_double(source, other->place.source, err) < 0 ? -ENOMEM : 1;
-	if (tells_more(comparison, own, other)) {
-		other->is_repeat = true;
-		other->place.source->original = source;
-		return 1;
-	}
-	source->original = source->original ? source->original : other->place.source;
-	if (comparison->one_is_enough || (!comparison->unshared && source->trace_count == 1))
-		return own->is_repeat = true;
-	own->is_repeat = !comparison->unshared;
-	return pk_hide_shared_events(comparison, err) < 0 ? err->code : own->is_repeat;
+	/* Of two copies with the same events, the one with more args stays. */
+	if (is_copy && own->standing == rival->standing && !other->named && !source->hidden &&
+	    !other->hidden && comparison->shared == comparison->events[1] &&
+	    comparison->args[0] > comparison->args[1])
+		set_repeat(other, source);
+	else
+		set_repeat(source, other);
+	return 0;
 }
 
-static int compare(const struct pk_env *env, struct pk_candidate *own, struct pk_candidate *other,
-		   struct pk_error *err)
+/* Compares own with the rivals, and drops those. Returns 1 if it is one recording with them. */
+static int compare(struct search *search, const struct pk_candidate *own, struct pk_error *err)
 {
-	const struct pk_source *a = own->place.source, *b = other->place.source;
-	struct pk_comparison comparison = { { own->place, other->place }, .sorter.env = env };
+	const struct pk_candidate *first = search->rival_count ? search->rivals[0] : NULL;
+	struct pk_comparison comparison = { own->source, .sorter.env = search->env };
+	uint64_t enough;
 	int r;
 
-	if (a == b || other->is_repeat || (b->is_merge && own->trace->fingerprint) ||
-	    could_be_chance(own->trace, other->trace) ||
-	    !share_time(&comparison, own->trace, other->trace))
+	if (!first)
 		return 0;
 	/* Formats name kernels and tracks in their own ways, and merges number the tracks anew. */
-	comparison.by_name = a->is_merge || a->log.is_listing || !pk_differ_in_format(a, b);
-	comparison.by_track = !a->is_merge && !a->format && !b->format &&
-			      own->trace->rank == other->trace->rank &&
-			      !pk_is_named_as_repeat(own->trace);
-	/* A saved listing has the kernels of all ranks, and none of their other events. */
-	comparison.one_is_enough = a->log.is_listing && !b->log.is_listing;
-	r = pk_compare_events(&comparison, err);
-	if (r > 0)
-		r = settle(env, &comparison, own, other, err);
+	comparison.by_name = !differ_in_format(own->source, first->source);
+	comparison.by_track =
+		comparison.by_name && !own->source->format && own->standing == first->standing;
+	r = pk_comparison_add(&comparison, own->source, 0, err);
+	for (size_t i = 0; r == 0 && i < search->rival_count; i++)
+		r = pk_comparison_add(&comparison, search->rivals[i]->source,
+				      shift_of(own, search->rivals[i]), err);
+	if (r == 0)
+		r = pk_count_shared_events(&comparison, err);
+	/* A listing may be all that is left of most ranks. */
+	enough = own->standing == LISTING ? 0 : PK_MIN(comparison.events[0], comparison.events[1]);
+	if (r == 0 && comparison.shared && 2 * comparison.shared >= enough)
+		r = settle(&comparison, own, first, err) < 0 ? err->code : 1;
 	pk_sorter_free(&comparison.sorter);
+	search->rival_count = 0;
 	return r;
 }
 
-/* Spares each trace of an old merge a reading of all the others. */
-static int find_blocks(const struct pk_env *env, struct pk_candidate *first, struct pk_error *err)
+static void add_rival(struct search *search, const struct pk_candidate *rival)
 {
-	const struct pk_source *source = first->place.source;
-	struct pk_mark *marks = NULL;
-	size_t capacity = 0;
-	int r = 0;
-
-	for (size_t i = 0; i < source->trace_count; i++)
-		first[i].place.end_block = 0;
-	for (size_t i = 0; r == 0 && i < source->block_count; i++) {
-		r = PK_GROW(marks, capacity, (size_t)source->blocks[i].mark_count + 1) < 0
-			    ? pk_fail_nomem(err)
-			    : pk_load_marks(env, source, &source->blocks[i], marks, 0, err);
-		for (size_t k = 0; r == 0 && k < source->blocks[i].mark_count; k++) {
-			struct pk_compared *place =
-				&pk_candidate_of(first, source, marks[k].lane)->place;
-
-			if (marks[k].flags & PK_MARK_METADATA)
-				continue;
-			place->first_block = place->end_block ? place->first_block : i;
-			place->end_block = i + 1;
-		}
-	}
-	free(marks);
-	return r;
+	if (!rival->source->repeats)
+		search->rivals[search->rival_count++] = rival;
 }
 
-static enum standing standing_of(const struct pk_env *env, const struct pk_trace *trace,
+/* A listing has too few events of each rank to give a clue. */
+static int judge(struct search *search, const struct pk_candidate *own, const struct pk_clue *clues,
+		 size_t count, struct pk_error *err)
+{
+	const struct pk_candidate *all = search->candidates;
+	size_t false_clues = 0;
+	int r;
+
+	for (const struct pk_candidate *of = all; own->standing == LISTING && of < own; of++)
+		if (may_be_one(own, of))
+			add_rival(search, of);
+	for (size_t i = 0; own->standing != LISTING && i < count; i++)
+		if (all[clues[i].earlier].standing < own->standing)
+			add_rival(search, &all[clues[i].earlier]);
+	r = compare(search, own, err);
+	for (size_t i = 0; r >= 0 && i < count && false_clues < MOST_FALSE_CLUES; i++) {
+		if (own->source->repeats || all[clues[i].earlier].standing < own->standing)
+			continue;
+		add_rival(search, &all[clues[i].earlier]);
+		r = search->rival_count ? compare(search, own, err) : 1;
+		false_clues += r == 0;
+	}
+	return PK_MIN(r, 0);
+}
+
+static int judge_all(struct search *search, struct pk_error *err)
+{
+	struct pk_clues clues = { .is_plausible = may_be_one };
+	int r = are_plainly_ranks(search);
+
+	if (r <= 0)
+		r = r < 0 ? pk_fail_nomem(err)
+			  : pk_clues_gather(search->env, search->candidates, search->count, &clues,
+					    err);
+	for (size_t i = 0, first = 0, end = 0; r >= 0 && i < search->count; i++, first = end) {
+		while (end < clues.count && clues.list[end].later == i)
+			end++;
+		r = judge(search, &search->candidates[i], first < end ? &clues.list[first] : NULL,
+			  end - first, err);
+	}
+	free(clues.list);
+	return PK_MIN(r, 0);
+}
+
+/* JAX and SGLang give these names to what they write a second time. */
+static enum standing standing_of(const struct pk_env *env, const struct pk_source *source,
 				 bool has_ranked_json)
 {
-	const struct pk_source *source = trace->source;
+	const char *name = pk_path_base(source->path);
 
-	if (source->is_merge)
-		return trace->fingerprint ? MERGED : MERGED_WITHOUT_FINGERPRINT;
 	if (source->log.is_listing)
 		return LISTING;
 	if (source->log.is_log && env->opts.each_log)
 		return READ_BY_CALLER;
-	if (pk_is_named_as_repeat(trace))
-		return NAMED_AS_REPEAT;
-	return !source->format && has_ranked_json && trace->rank < 0 ? WITHOUT_RANK : ORDINARY;
+	if (pk_starts_with(name, "perfetto_trace.json") || pk_starts_with(name, "merged-"))
+		return DERIVED;
+	return has_ranked_json && !source->format && source->traces->rank < 0 ? WITHOUT_RANK
+									      : ORDINARY;
 }
 
 /* The lower, the more a format keeps of a recording, such as its absolute time or its args. */
@@ -224,138 +258,78 @@ static int grade_of(const struct pk_source *source)
 
 static int by_preference(const void *a, const void *b)
 {
-	const struct pk_candidate *left = *(struct pk_candidate *const *)a;
-	const struct pk_candidate *right = *(struct pk_candidate *const *)b;
-	const struct pk_source *one = left->place.source, *other = right->place.source;
+	const struct pk_candidate *left = a, *right = b;
+	const struct pk_source *one = left->source, *other = right->source;
 	const int orders[] = {
 		PK_COMPARE(left->standing, right->standing),
 		PK_COMPARE(right->slices, left->slices),
 		PK_COMPARE(grade_of(one), grade_of(other)),
 		PK_COMPARE(other->log.counters, one->log.counters),
-		PK_COMPARE(right->trace->seen.events, left->trace->seen.events),
+		PK_COMPARE(right->seen.events, left->seen.events),
 		PK_COMPARE(other->named, one->named),
 		PK_COMPARE(one->is_linked, other->is_linked),
-		PK_COMPARE(pk_store_size(&one->store), pk_store_size(&other->store)),
+		PK_COMPARE(left->text_size, right->text_size),
 	};
 
 	for (size_t i = 0; i < PK_COUNT(orders); i++)
 		if (orders[i])
 			return orders[i];
-	return PK_COMPARE(left, right);
+	return PK_COMPARE(one->number, other->number);
 }
 
-static int add_candidates(struct search *search, struct pk_source *source, bool has_ranked_json,
-			  struct pk_error *err)
+static void line_up(struct search *search, const struct pk_sources *sources)
 {
-	struct pk_candidate *first = &search->candidates[search->count];
-
-	for (size_t i = 0; i < source->trace_count; i++) {
-		search->order[search->count++] = &first[i];
-		first[i] = (struct pk_candidate){
-			.place = { source, i, .end_block = source->block_count },
-			.trace = &source->traces[i],
-			.standing = standing_of(search->env, &source->traces[i], has_ranked_json),
-		};
-	}
-	for (size_t i = 0; i < source->lane_keys.count; i++)
-		pk_candidate_of(first, source, i)->slices += source->lanes[i].slices;
-	return first->standing == MERGED_WITHOUT_FINGERPRINT && source->trace_count > 1
-		       ? find_blocks(search->env, first, err)
-		       : 0;
-}
-
-/* A merge knows its traces by their fingerprints. Two ranks may have had the same text. */
-static int number_by_fingerprint(const struct pk_sources *sources, size_t *count)
-{
-	struct pk_names keys = { 0 };
-	ssize_t number = 0;
+	bool has_ranked_json = false;
 
 	for (size_t i = 0; i < sources->count; i++) {
-		for (size_t k = 0; number >= 0 && k < sources->list[i]->trace_count; k++) {
-			struct pk_trace *trace = &sources->list[i]->traces[k];
-			const uint64_t key[] = { trace->fingerprint, trace->fingerprint
-									     ? (uint64_t)trace->rank
-									     : *count };
+		struct pk_source *source = sources->list[i];
+		struct pk_candidate *of = &search->candidates[search->count];
 
-			number = pk_names_add(&keys, key, sizeof(key));
-			trace->recording = (size_t)number;
-			trace->is_distinctive =
-				trace->rank >= 0 ||
-				(trace->seen.events >= MANY_EVENTS &&
-				 pk_interval_exists(trace->seen.time) &&
-				 pk_zero_of(trace) + trace->seen.time.start > RUNNING_CLOCK_NS);
-			++*count;
-		}
+		if (source->content != PK_CONTENT_TRACE)
+			continue;
+		*of = (struct pk_candidate){ source, .seen = source->traces->seen };
+		for (size_t k = 1; k < source->trace_count; k++)
+			pk_activity_add(&of->seen, source->traces[k].seen);
+		for (size_t k = 0; k < source->lane_keys.count; k++)
+			of->slices += source->lanes[k].slices;
+		for (size_t k = 0; k < source->block_count; k++)
+			of->text_size += source->blocks[k].text_len;
+		has_ranked_json |=
+			!source->format && !source->is_merge && source->traces->rank >= 0;
+		search->count++;
 	}
-	pk_names_free(&keys);
-	return (int)PK_MIN(number, 0);
-}
-
-/* A source is a repeat if all its traces are. What remains of another takes no part in the job. */
-static void conclude(const struct search *search)
-{
-	for (size_t i = 0; i < search->count;) {
-		struct pk_source *source = search->candidates[i].place.source;
-		bool is_repeat = !source->is_merge;
-
-		for (size_t k = 0; k < source->trace_count; k++)
-			is_repeat &= search->candidates[i++].is_repeat;
-		if (is_repeat)
-			source->repeats = source->fingerprint == source->original->fingerprint
-						  ? PK_REPEATS_FILE
-						  : PK_REPEATS_EVENTS;
-	}
-}
-
-static int judge_candidates(struct search *search, bool *is_met, struct pk_error *err)
-{
-	int r = 0;
-
-	qsort(search->order, search->count, sizeof(struct pk_candidate *), by_preference);
-	for (size_t i = 0; i < search->count; i++)
-		search->order[i]->turn = i;
-	if (pk_clues_gather(&search->clues, search->candidates, search->count) < 0)
-		return pk_fail_nomem(err);
-	for (size_t i = 0; r == 0 && i < search->count; i++) {
-		struct pk_candidate *own = search->order[i];
-		size_t recording = own->trace->recording;
-
-		/* For a trace in a merge, the fingerprint is enough. */
-		if (!own->place.source->is_merge || !is_met[recording])
-			r = pk_clues_follow(search->env, &search->clues, own, compare, err);
-		is_met[recording] = true;
-	}
-	return r;
+	for (struct pk_candidate *of = search->candidates; of < search->candidates + search->count;
+	     of++)
+		of->standing = standing_of(search->env, of->source, has_ranked_json);
+	qsort(search->candidates, search->count, sizeof(*search->candidates), by_preference);
 }
 
 int pk_find_repeats(const struct pk_env *env, const struct pk_sources *sources,
 		    struct pk_error *err)
 {
-	struct search search = { .env = env };
-	bool has_ranked_json = false, *is_met;
-	size_t count = 0;
-	int r = number_by_fingerprint(sources, &count);
+	struct search search = { env, calloc(sources->count + 1, sizeof(*search.candidates)),
+				 .rivals = calloc(sources->count + 1,
+						  sizeof(struct pk_candidate *)) };
+	struct pk_places places = { 0 };
+	int r = search.candidates && search.rivals ? 0 : pk_fail_nomem(err);
+	size_t kept = 0;
 
-	search.candidates = calloc(count + 1, sizeof(*search.candidates));
-	search.order = calloc(count + 1, sizeof(struct pk_candidate *));
-	is_met = calloc(count + 1, sizeof(*is_met));
-	if (r < 0 || !search.candidates || !search.order || !is_met ||
-	    pk_find_same_files(env, sources) < 0)
+	if (r == 0)
+		line_up(&search, sources);
+	pk_find_workloads(&places, sources);
+	for (size_t i = 0; i < search.count; i++) {
+		pk_find_same_file(env, &places, search.candidates[i].source);
+		if (!search.candidates[i].source->repeats)
+			search.candidates[kept++] = search.candidates[i];
+	}
+	search.count = kept;
+	if (r == 0)
+		r = judge_all(&search, err);
+	pk_join_logs(&places, sources);
+	if (r == 0 && places.failed)
 		r = pk_fail_nomem(err);
-	for (size_t i = 0; i < sources->count; i++)
-		has_ranked_json |= sources->list[i]->content == PK_CONTENT_TRACE &&
-				   !sources->list[i]->format && !sources->list[i]->is_merge &&
-				   sources->list[i]->traces->rank >= 0;
-	for (size_t i = 0; r == 0 && i < sources->count; i++)
-		if (sources->list[i]->content == PK_CONTENT_TRACE && !sources->list[i]->repeats)
-			r = add_candidates(&search, sources->list[i], has_ranked_json, err);
-	if (r == 0)
-		r = judge_candidates(&search, is_met, err);
-	if (r == 0)
-		conclude(&search);
+	pk_places_free(&places);
 	free(search.candidates);
-	free(search.order);
-	free(search.clues.list);
-	free(is_met);
+	free(search.rivals);
 	return r;
 }

@@ -92,6 +92,53 @@ static int complete(const struct pk_env *env, struct pk_source *source, struct p
 	return 0;
 }
 
+int pk_survey_alone(const struct pk_env *env, struct pk_source *source, struct pk_error *err)
+{
+	int r = 0;
+
+	/* What was converted is unknown again. */
+	while (r == 0 && source->content == PK_CONTENT_UNKNOWN) {
+		pk_env_restart_progress(env, pk_store_size(&source->store));
+		r = pk_survey_source(env, source, env->opts.threads, err);
+		if (r == 0 && source->content == PK_CONTENT_FOREIGN)
+			r = pk_convert(env, source, err);
+	}
+	return r;
+}
+
+/* A log without times has not told whether it has any. */
+static bool gains_counters(const struct pk_source *first)
+{
+	if (first->content != PK_CONTENT_TRACE || !first->log.is_first)
+		return false;
+	for (const struct pk_source *log = first->log.next; log; log = log->log.next)
+		if (log->repeats != PK_REPEATS_FILE &&
+		    (log->log.counters || log->content == PK_CONTENT_OTHER))
+			return true;
+	return false;
+}
+
+/* Reads a dispatch log anew, now that the other logs of its recording are known. */
+static int add_counters(const struct pk_env *env, struct pk_source *log, struct pk_error *err)
+{
+	struct pk_source *old = malloc(sizeof(*old));
+	int r;
+
+	if (!old)
+		return pk_fail_nomem(err);
+	*old = *log;
+	*log = (struct pk_source){ .number = old->number,
+				   .path = old->path,
+				   .store = { old->path, .is_file = true, .file = old->store.file },
+				   .named = old->named,
+				   .folder_len = old->folder_len,
+				   .log.next = old->log.next };
+	old->path = NULL;
+	pk_source_free(old);
+	r = pk_survey_alone(env, log, err);
+	return r < 0 ? r : complete(env, log, err);
+}
+
 int pk_survey(const struct pk_env *env, struct pk_sources *sources, struct pk_error *err)
 {
 	int r;
@@ -110,5 +157,10 @@ int pk_survey(const struct pk_env *env, struct pk_sources *sources, struct pk_er
 		sources->list[i]->number = i;
 		r = complete(env, sources->list[i], err);
 	}
-	return r < 0 ? r : pk_find_repeats(env, sources, err);
+	if (r == 0)
+		r = pk_find_repeats(env, sources, err);
+	for (size_t i = 0; r == 0 && env->output && !env->opts.each_log && i < sources->count; i++)
+		if (gains_counters(sources->list[i]))
+			r = add_counters(env, sources->list[i], err);
+	return r == 0 && pk_number_recordings(sources) < 0 ? pk_fail_nomem(err) : r;
 }

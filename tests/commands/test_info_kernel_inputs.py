@@ -114,7 +114,7 @@ class Inputs(CommandTest):
         self.write("job/a.json", trace(("gemm", 2)))
         self.write("job/b.json", trace(("gemm", 2)).replace('"ts": 0', '"ts": 5000'))
         said = self.kernels("job", "--stats").err
-        for warning in "do not overlap", "5 files that are no traces", "4 more files":
+        for warning in "do not overlap", "text; likewise 4 more", "a.json; likewise 4 more":
             self.assertIn(warning, said)
         self.assertNotIn("--", said)
 

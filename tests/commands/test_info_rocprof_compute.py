@@ -67,6 +67,11 @@ class Folders(CommandTest):
     def assert_merges(self, folder, count):
         self.assertIn(f" {count} events", self.run_command("prof-merge", folder, "-o", "-").err)
 
+    def merged_counters(self, folder):
+        events = json.loads(self.run_command("prof-merge", folder, "-o", "-").out)["traceEvents"]
+        return [{name: value for name, value in event["args"].items() if name in "ABC"}
+                for event in events if event["ph"] == "X"]
+
     def test_the_passes_of_a_workload_are_joined_whatever_their_times(self):
         self.log("w/pmc_perf.csv", range(2), "A")
         self.log("w/SQ_LEVEL.csv", range(2), "B", start=2 * 10**15)
@@ -75,14 +80,14 @@ class Folders(CommandTest):
         self.assertEqual(len(self.kernels("w")), 4)
         self.write("w/sysinfo.csv", "hostname\nash\n")
         self.assertEqual(self.kernels("w"), [(n, dict.fromkeys("ABC", n + 5)) for n in range(2)])
-        self.assert_merges("w", 2)
+        self.assertEqual(self.merged_counters("w"), [dict.fromkeys("ABC", n + 5) for n in range(2)])
 
     def test_a_filtered_counter_file_adds_its_counters_to_the_full_trace(self):
         self.log("r/1_kernel_trace.csv", range(3))
         for start in (10**15, None):
             self.log("r/1_counter_collection.csv", [1], "A", start)
             self.assertEqual(self.kernels("r"), [(0, {}), (1, {"A": 6}), (2, {})])
-            self.assert_merges("r", 3)
+            self.assertEqual(self.merged_counters("r"), [{}, {"A": 6}, {}])
 
     def test_a_dispatch_that_only_the_counter_file_has_is_kept(self):
         self.log("r/1_kernel_trace.csv", range(3))

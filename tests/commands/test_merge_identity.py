@@ -72,8 +72,18 @@ class Copies(IdentityTest):
             self.trace(f"named/w{rank}.json", events)
             self.trace(f"ranked/{'xyz'[rank]}.json", events, rank=rank)
             self.trace(f"pids/{'xyz'[rank]}.json", [{**e, "pid": rank} for e in events])
-        for folder in ("named", "ranked", "pids"):
+            self.trace(f"same/rank{rank}/t.json", [{**e, "args": {}} for e in events])
+            self.trace(f"jobs/{'xyz'[rank]}.json", events,
+                       distributedInfo={"rank": 0, "world_size": rank + 1})
+        for folder in ("named", "ranked", "pids", "same", "jobs"):
             self.assertEqual(len(self.merge(folder).names), 300)
+
+    def test_a_part_is_found_among_many_files_whatever_its_name_and_place(self):
+        for n in range(40):
+            events = [span("a", 10**15 + 100 * k + 2 * n, 1) for k in range(100)]
+            self.trace(f"d/gpu{n}.json", events)
+        self.trace("d/a/part.json", events[30:60])
+        self.assertEqual(len(self.merge("d").names), 4000)
 
     def test_a_fingerprint_never_changes(self):
         self.write("a.json", '[{"ph":"i","ts":1,"name":"' + "abc" * 30000 + '"}]')
@@ -105,6 +115,13 @@ class OtherForms(IdentityTest):
         self.assertEqual(self.merge("s").names, ["a", "b"])
         self.one("s/7.5-TP-1.trace.json.gz", "b", rank=1, ts=2)
         self.assertEqual(self.merge("s").labels, ["rank 0", "rank 1"])
+
+    def test_a_merge_of_many_ranks_by_another_tool_is_skipped(self):
+        events = [span("a", 10 * rank, 5, pid=rank) for rank in range(40)]
+        for rank, event in enumerate(events):
+            self.trace(f"s/TP-{rank}.json", [event], rank=rank)
+        self.trace("s/merged-1.json", events, rank=0)
+        self.assertEqual(len(self.merge("s").inputs), 40)
 
 
 class SharedEvents(IdentityTest):

@@ -25,7 +25,7 @@ class Neighbours(MergeTest):
         self.write("d/old.zip", b"PK\3\4")
         merged = self.merge("d")
         self.assertEqual(merged.names, ["a"])
-        self.assertIn("skipped 6 files that are no traces", merged.messages)
+        self.assertIn("likewise 5 more files", merged.messages)
         self.assertIn("old.zip: skipped: not a trace: it looks like a zip", merged.messages)
         self.assertEqual(merged.messages.count("warning"), 2)
 
@@ -89,6 +89,33 @@ class Neighbours(MergeTest):
         self.assertEqual(sorted(merged.names), ["a", "b"])
         self.assertRegex(merged.messages, "d/all.json: .*earlier job")
         self.assertNotIn("earlier job", self.merge("d/all.json", "d/node0").messages)
+
+    def kernel_names(self, folder):
+        listed = self.run_command("prof-info", "kernels", folder, "--json").out
+        return sorted(kernel["kernel_name"] for kernel in json.loads(listed))
+
+    def test_figures_leave_out_the_results_of_the_folder_s_earlier_job(self):
+        self.trace("d/node0/r0.json", [span("old", 5000, 1, cat="kernel")], rank=0)
+        self.write("d/k.csv", self.run_command("prof-info", "kernels", "d", "--csv").out)
+        self.merge("d", to="d/all.json")
+        os.remove("d/node0/r0.json")
+        self.assertEqual(self.kernel_names("d"), ["old"])
+        self.trace("d/node0/r0.json", [span("new", 9000, 1, cat="kernel")], rank=0)
+        os.rename("d/k.csv", "k.csv")
+        self.assertEqual(self.kernel_names("d"), ["new"])
+        os.rename("k.csv", "d/k.csv")
+        self.assertEqual(self.kernel_names("d"), ["new"])
+        os.remove("d/all.json")
+        self.assertEqual(self.kernel_names("d"), ["new"])
+
+    def test_a_listing_gives_the_kernels_of_a_rank_that_is_gone(self):
+        for rank in range(3):
+            self.trace(f"j/r{rank}.json", [span(f"k{rank}", 9 * rank + 1, 1, cat="kernel")], rank)
+        self.write("j/k.csv", self.run_command("prof-info", "kernels", "j", "--csv").out)
+        for gone in "12":
+            os.remove(f"j/r{gone}.json")
+            self.assertCountEqual(self.merge("j", to=f"{gone}.json").names, ["k0", "k1", "k2"])
+            self.assertEqual(self.kernel_names("j"), ["k0", "k1", "k2"])
 
     def assert_first_is_spared(self, paths):
         before = Path(paths[0]).read_bytes()

@@ -4,21 +4,18 @@
 
 #include "libtrace/plan/plan.h"
 
-/* earlier_merges.c: skips merges of the other inputs, and inputs that a merge stands in for. */
+/*
+ * earlier_merges.c: skips merges of the other inputs, and inputs that a merge stands in for. Then
+ * it checks the outputs, and tells of any recording that two inputs still hold.
+ */
 int pk_skip_earlier_merges(struct pk_plan *plan, struct pk_error *err);
-/* earlier_merges.c: warns of a recording that two inputs still hold, or fails if that is sure. */
-int pk_tell_of_doubles(struct pk_plan *plan, struct pk_error *err);
 /* outputs.c: fails if an output would replace what cannot be made again. */
 int pk_check_outputs(struct pk_plan *plan, struct pk_error *err);
-/* logs.c: gives dispatch logs to the caller who reads them itself, and takes them off the plan. */
-int pk_hand_over_logs(struct pk_plan *plan, struct pk_error *err);
-/* other_files.c: skips what is no trace, in few words. */
+/* other_files.c: skips what is no trace. */
 int pk_skip_other_files(struct pk_plan *plan, struct pk_error *err);
 /* notices.c: warns of what was skipped, mended, left out and lost. */
 int pk_tell_of_inputs(struct pk_plan *plan, struct pk_error *err);
 
-/* other_files.c: adds each folder on the path, without its last slash. Returns 0 or -ENOMEM. */
-int pk_add_folders_of(struct pk_names *folders, const char *path);
 /* outputs.c: whether the path leads through the folder that the user named to find the source. */
 bool pk_lies_in_folder_of(const char *path, const struct pk_source *source);
 /* record_alone.c: leaves a merge with its record and no events, if that is quick to find. */
@@ -28,16 +25,6 @@ int pk_keep_record_alone(const struct pk_env *env, struct pk_source *merge, stru
 static inline bool pk_is_candidate(const struct pk_plan *plan, const struct pk_source *source)
 {
 	return source->content == PK_CONTENT_TRACE && !pk_plan_of(plan, source)->is_skipped;
-}
-
-/* The source that stands for this one's recording. */
-static inline const struct pk_source *pk_root_of(const struct pk_source *source)
-{
-	if (source->original)
-		source = source->original;
-	while (source->repeats && source->original)
-		source = source->original;
-	return source;
 }
 
 /* The reason says the same of every file, and the detail follows it. Both must outlast the plan. */

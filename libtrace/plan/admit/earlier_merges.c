@@ -6,65 +6,61 @@
 
 /* How often a recording is whole among the inputs. */
 struct tally {
-	size_t in_own_files, in_merges;
-	size_t in_smaller_merges; /* than the one being judged */
-	size_t in_judged;
+	ssize_t in_own_files, in_merges, in_judged;
+	const struct pk_trace *first; /* among those that stay, whole or not */
 };
 
-struct census {
-	struct pk_plan *plan;
-	struct tally *tallies;		  /* by the recordings' numbers */
-	const struct pk_source **sources; /* the traces that may be inputs, from the smallest */
-	size_t count;
-};
-
-enum count {
-	ADD,
-	REMOVE,
-	ADD_AS_SMALLER
-};
-
-static void count(struct census *census, const struct pk_source *source, enum count how)
+static void count(struct tally *tallies, const struct pk_source *source, int change)
 {
 	for (size_t i = 0; i < source->trace_count; i++) {
-		struct tally *tally = &census->tallies[source->traces[i].recording];
-		size_t *count = source->is_merge ? &tally->in_merges : &tally->in_own_files;
+		struct tally *tally = &tallies[source->traces[i].recording];
 
-		if (!pk_trace_is_whole(&source->traces[i]))
-			continue;
-		if (how == ADD_AS_SMALLER)
-			tally->in_smaller_merges += source->is_merge;
-		else
-			*count = how == ADD ? *count + 1 : *count - 1;
+		if (pk_trace_is_whole(&source->traces[i]))
+			*(source->is_merge ? &tally->in_merges : &tally->in_own_files) += change;
 	}
 }
 
 /*
- * Nodes may record the same text. Then a node's merge is like its neighbour's, but only a merge of
- * the nodes has each text exactly as often as they have it together.
+ * Nodes may record the same text. Then a node's merge is like its neighbour's, but only a larger
+ * merge of the nodes has each text exactly as often as they have it together.
  */
-static bool is_elsewhere(const struct pk_trace *trace, const struct tally *tally)
+static bool is_elsewhere(const struct pk_trace *trace, const struct tally *tally, bool is_largest)
 {
 	if (trace->is_distinctive)
 		return tally->in_own_files || tally->in_merges;
 	return tally->in_judged <= tally->in_own_files ||
-	       tally->in_judged == tally->in_own_files + tally->in_smaller_merges;
+	       (is_largest && tally->in_judged == tally->in_own_files + tally->in_merges);
 }
 
-/* The source itself must not be counted. */
-static bool is_all_elsewhere(struct census *census, const struct pk_source *source, bool if_sure)
+static bool is_merge_of_others(struct tally *tallies, const struct pk_source *merge,
+			       bool is_largest)
 {
-	const struct pk_trace *traces = source->traces;
+	const struct pk_trace *end = merge->traces + merge->trace_count, *trace;
 	bool all = true;
 
-	for (size_t i = 0; i < source->trace_count; i++)
-		census->tallies[traces[i].recording].in_judged++;
-	for (size_t i = 0; all && i < source->trace_count; i++)
-		all = (traces[i].is_distinctive || !if_sure) &&
-		      is_elsewhere(&traces[i], &census->tallies[traces[i].recording]);
-	for (size_t i = 0; i < source->trace_count; i++)
-		census->tallies[traces[i].recording].in_judged = 0;
+	for (trace = merge->traces; trace < end; trace++)
+		tallies[trace->recording].in_judged++;
+	for (trace = merge->traces; trace < end; trace++)
+		all &= is_elsewhere(trace, &tallies[trace->recording], is_largest);
+	for (trace = merge->traces; trace < end; trace++)
+		tallies[trace->recording].in_judged = 0;
 	return all;
+}
+
+/* The source itself is still counted. A file of its own needs a merge to stand in. */
+static bool is_surely_elsewhere(const struct tally *tallies, const struct pk_source *source)
+{
+	for (size_t i = 0; i < source->trace_count; i++) {
+		const struct pk_trace *trace = &source->traces[i];
+		const struct tally *tally = &tallies[trace->recording];
+		ssize_t others = tally->in_merges;
+
+		if (source->is_merge)
+			others += tally->in_own_files - pk_trace_is_whole(trace);
+		if (!trace->is_distinctive || others <= 0)
+			return false;
+	}
+	return true;
 }
 
 /* Of two merges with as many traces, the one that was made of merges counts as the larger. */
@@ -82,45 +78,34 @@ static int by_size(const void *a, const void *b)
 					       : PK_COMPARE(left->number, right->number);
 }
 
-/* Goes from the smallest up, so that traces are preferred to merges, and nodes to the whole job. */
-static void skip_merges_of_inputs(struct census *census)
+/*
+ * Goes from the smallest up, so that traces are preferred to merges, and nodes to the whole job.
+ * But a merge that has more than the folder still has of its inputs stands in for them.
+ */
+static void skip_covered(struct pk_plan *plan, struct tally *tallies,
+			 const struct pk_source *const *sources)
 {
-	for (size_t i = 0, smaller = 0; i < census->count; i++) {
-		const struct pk_source *source = census->sources[i];
+	const struct pk_source *const *at;
+	size_t largest = 0;
 
-		if (source->is_merge && !source->named && is_all_elsewhere(census, source, false))
-			pk_skip(census->plan, source, "it is an earlier merge of the other inputs",
-				"");
-		else
-			count(census, source, ADD);
-		if (i + 1 < census->count && size_of(census->sources[i + 1]) == size_of(source))
+	for (at = sources; *at; at++) {
+		if ((*at)->is_merge && !(*at)->named &&
+		    is_merge_of_others(tallies, *at, size_of(*at) > largest)) {
+			pk_skip(plan, *at, "it is an earlier merge of the other inputs", "");
 			continue;
-		for (; smaller <= i; smaller++)
-			if (pk_is_candidate(census->plan, census->sources[smaller]))
-				count(census, census->sources[smaller], ADD_AS_SMALLER);
+		}
+		count(tallies, *at, 1);
+		largest = size_of(*at);
 	}
-}
-
-/* A merge that has more than the folder still has of its inputs stands in for them. */
-static void skip_parts_of_merges(struct census *census)
-{
-	/* A repeat has counted so far, since a merge of it repeats what it repeats. */
-	for (size_t i = 0; i < census->count; i++)
-		if (!census->sources[i]->is_merge &&
-		    !pk_is_candidate(census->plan, census->sources[i]))
-			count(census, census->sources[i], REMOVE);
-	for (size_t i = 0; i < census->count; i++) {
-		const struct pk_source *source = census->sources[i];
-
-		if (!pk_is_candidate(census->plan, source) || source->named)
+	for (at = sources; *at; at++) {
+		/* A repeat has counted so far, since a merge of it repeats what it repeats. */
+		if ((*at)->repeats)
+			count(tallies, *at, -1);
+		if (!pk_is_candidate(plan, *at) || (*at)->named ||
+		    !is_surely_elsewhere(tallies, *at))
 			continue;
-		count(census, source, REMOVE);
-		if (is_all_elsewhere(census, source, true) &&
-		    (source->is_merge || census->tallies[source->traces->recording].in_merges))
-			pk_skip(census->plan, source,
-				"a merge among the other inputs holds all of it", "");
-		else
-			count(census, source, ADD);
+		count(tallies, *at, -1);
+		pk_skip(plan, *at, "a merge among the other inputs holds all of it", "");
 	}
 }
 
@@ -131,89 +116,68 @@ static bool surely_doubles(const struct pk_trace *trace, const struct pk_trace *
 	       !trace->source->named;
 }
 
-static size_t count_traces(const struct pk_plan *plan)
+/* Warns of a recording that two inputs still hold, or fails if that is sure. */
+static int tell_of_doubles(const struct pk_plan *plan, struct tally *tallies,
+			   const struct pk_source *const *sources, struct pk_error *err)
 {
-	size_t count = 0;
+	const struct pk_trace *second = NULL;
+	size_t doubles = 0;
 
-	for (size_t i = 0; i < plan->source_count; i++)
-		count += plan->sources[i].found->trace_count;
-	return count;
-}
+	for (const struct pk_source *const *at = sources; *at; at++) {
+		for (size_t i = 0; pk_is_candidate(plan, *at) && i < (*at)->trace_count; i++) {
+			const struct pk_trace *trace = &(*at)->traces[i];
+			const struct pk_trace **first = &tallies[trace->recording].first;
 
-struct doubles {
-	const struct pk_trace **firsts; /* by the recordings' numbers */
-	const struct pk_trace *example;
-	size_t count;
-};
-
-static int find_doubles(const struct pk_source *source, struct doubles *doubles,
-			struct pk_error *err)
-{
-	for (size_t i = 0; i < source->trace_count; i++) {
-		const struct pk_trace *trace = &source->traces[i];
-		const struct pk_trace **first = &doubles->firsts[trace->recording];
-
-		if (trace->seen.events && !*first)
-			*first = trace;
-		if (!trace->seen.events || (*first)->source == source)
-			continue;
-		if (surely_doubles(trace, *first))
-			return pk_fail(
-				err, -EBADMSG,
-				"%s and %s both hold %s, and each has traces that the other lacks; "
-				"leave one out, or name both to have its events twice",
-				(*first)->source->path, source->path, trace->path);
-		if (!doubles->count++)
-			doubles->example = trace;
+			if (trace->seen.events && !*first)
+				*first = trace;
+			if (!trace->seen.events || (*first)->source == *at)
+				continue;
+			if (surely_doubles(trace, *first))
+				return pk_fail(
+					err, -EBADMSG,
+					"%s and %s both hold %s, and each has traces that the other lacks; "
+					"leave one out, or name both to have its events twice",
+					(*first)->source->path, (*at)->path, trace->path);
+			second = doubles++ ? second : trace;
+		}
 	}
-	return 0;
-}
-
-int pk_tell_of_doubles(struct pk_plan *plan, struct pk_error *err)
-{
-	struct doubles doubles = { .firsts = calloc(count_traces(plan) + 1,
-						    sizeof(struct pk_trace *)) };
-	int r = doubles.firsts ? 0 : pk_fail_nomem(err);
-
-	for (int merges = 0; merges < 2; merges++)
-		for (size_t i = 0; r == 0 && i < plan->source_count; i++)
-			if (pk_is_candidate(plan, plan->sources[i].found) &&
-			    plan->sources[i].found->is_merge == merges)
-				r = find_doubles(plan->sources[i].found, &doubles, err);
-	if (r == 0 && doubles.count) {
-		const struct pk_trace *second = doubles.example;
-
+	if (second)
 		pk_warn(&plan->env->hooks,
 			"%s and %s %s%s%s; if that is one trace, its events appear twice",
-			doubles.firsts[second->recording]->source->path, second->source->path,
+			tallies[second->recording].first->source->path, second->source->path,
 			second->source->is_merge ? "both hold " : "have the same text",
 			second->source->is_merge ? second->path : "",
-			doubles.count > 1 ? ", and there are more such pairs" : "");
-	}
-	free(doubles.firsts);
-	return r;
+			doubles > 1 ? ", and there are more such pairs" : "");
+	return 0;
 }
 
 int pk_skip_earlier_merges(struct pk_plan *plan, struct pk_error *err)
 {
-	struct census census = { .plan = plan };
+	const struct pk_source **sources =
+		calloc(plan->source_count + 1, sizeof(struct pk_source *));
+	size_t count = 0, traces = 0;
+	struct tally *tallies;
 	int r;
 
-	census.tallies = calloc(count_traces(plan) + 1, sizeof(*census.tallies));
-	census.sources = calloc(plan->source_count + 1, sizeof(struct pk_source *));
-	r = census.tallies && census.sources ? 0 : pk_fail_nomem(err);
-	for (size_t i = 0; r == 0 && i < plan->source_count; i++) {
+	for (size_t i = 0; sources && i < plan->source_count; i++) {
 		const struct pk_source *source = plan->sources[i].found;
 
+		traces += source->trace_count;
 		if (source->content == PK_CONTENT_TRACE && !(source->is_merge && source->repeats))
-			census.sources[census.count++] = source;
+			sources[count++] = source;
 	}
+	tallies = calloc(traces + 1, sizeof(*tallies));
+	r = sources && tallies ? 0 : pk_fail_nomem(err);
 	if (r == 0) {
-		qsort(census.sources, census.count, sizeof(struct pk_source *), by_size);
-		skip_merges_of_inputs(&census);
-		skip_parts_of_merges(&census);
+		qsort(sources, count, sizeof(struct pk_source *), by_size);
+		skip_covered(plan, tallies, sources);
+		/* An output that leaves a gap among the inputs is the likelier cause of an overlap.
+		 */
+		r = pk_check_outputs(plan, err);
 	}
-	free(census.tallies);
-	free(census.sources);
+	if (r == 0)
+		r = tell_of_doubles(plan, tallies, sources, err);
+	free(tallies);
+	free(sources);
 	return r;
 }

@@ -134,6 +134,12 @@ static void tell_skip(const struct pk_env *env, const struct pk_source_plan *sou
 			source->skip_detail);
 }
 
+/* Files that could be made into inputs come with advice, and are told of apart from the rest. */
+static const char *group_of(const struct pk_source_plan *source)
+{
+	return strchr(source->skip_detail, ';') ? source->skip_detail : source->skip_reason;
+}
+
 static int tell_skips(const struct pk_plan *plan)
 {
 	const struct pk_source_plan *end = plan->sources + plan->source_count, *source;
@@ -142,12 +148,11 @@ static int tell_skips(const struct pk_plan *plan)
 
 	for (source = plan->sources; r >= 0 && source < end; source++)
 		if (source->skip_reason)
-			r = pk_tally_add(&reasons, source->skip_reason, 1);
+			r = pk_tally_add(&reasons, group_of(source), 1);
 	for (source = plan->sources; r >= 0 && source < end; source++) {
 		uint64_t *untold;
 
-		if (!source->skip_reason ||
-		    (r = pk_tally_add(&reasons, source->skip_reason, 0)) < 0)
+		if (!source->skip_reason || (r = pk_tally_add(&reasons, group_of(source), 0)) < 0)
 			continue;
 		untold = &reasons.counts[r];
 		if (*untold)

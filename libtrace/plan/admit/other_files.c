@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Tells of the files in folders and archives that are no traces, without a line for each. */
+/* The files in folders and archives that are no traces. */
 #include "libtrace/model/file_names.h"
 #include "libtrace/plan/admit/admit.h"
 
-#define MOST_NAMED 3
 #define NOT_EXPORTED \
 	"%.*s: an Ascend run that was not exported%s; export it with msprof --export=on --output=%.*s"
 
@@ -23,7 +22,7 @@ static struct pk_span export_folder_of(struct pk_span run)
 	return end ? pk_span_between(run.at, end + strlen("_ascend_pt")) : run;
 }
 
-int pk_add_folders_of(struct pk_names *folders, const char *path)
+static int add_folders_of(struct pk_names *folders, const char *path)
 {
 	for (const char *p = path; (p = strchr(p, '/')); p++)
 		if (pk_names_add(folders, path, p - path) < 0)
@@ -40,7 +39,7 @@ static ssize_t count_unexported(const struct pk_plan *plan, struct pk_span *firs
 
 	for (size_t i = 0; r >= 0 && i < plan->source_count; i++)
 		if (plan->sources[i].found->content != PK_CONTENT_OTHER)
-			r = pk_add_folders_of(&folders, plan->sources[i].found->path);
+			r = add_folders_of(&folders, plan->sources[i].found->path);
 	with_traces = folders.count;
 	for (size_t i = 0; r >= 0 && i < plan->source_count; i++) {
 		const struct pk_source *source = plan->sources[i].found;
@@ -82,51 +81,13 @@ static int tell_of_unexported(const struct pk_plan *plan, struct pk_error *err)
 	return 0;
 }
 
-/* Files that could be made into inputs come with advice, and are told of apart from the rest. */
-static const char *group_of(const struct pk_source_plan *file)
-{
-	const struct pk_source *source = file->found;
-
-	if (source->content != PK_CONTENT_OTHER || file->is_skipped)
-		return NULL;
-	return strchr(source->looks_like, ';') ? source->looks_like : "";
-}
-
-static bool is_in_group(const struct pk_source_plan *source, const char *group)
-{
-	return group_of(source) && strcmp(group_of(source), group) == 0;
-}
-
-static void skip_group(struct pk_plan *plan, size_t first)
-{
-	const struct pk_source *example = plan->sources[first].found;
-	const char *group = group_of(&plan->sources[first]);
-	size_t count = 0;
-
-	for (size_t i = first; i < plan->source_count; i++)
-		count += is_in_group(&plan->sources[i], group);
-	for (size_t i = first; i < plan->source_count; i++) {
-		const struct pk_source *source = plan->sources[i].found;
-
-		if (!is_in_group(&plan->sources[i], group))
-			continue;
-		plan->sources[i].is_skipped = true;
-		if (count <= MOST_NAMED)
-			pk_warn(&plan->env->hooks, "%s: skipped: not a trace: it looks like %s",
-				source->path, source->looks_like);
-	}
-	if (count > MOST_NAMED)
-		pk_warn(&plan->env->hooks, "skipped %zu files that are no traces%s, such as %s%s%s",
-			count, pk_hint(plan->env, " (--report lists them)"), example->path,
-			*group ? ", which looks like " : "", group);
-}
-
 int pk_skip_other_files(struct pk_plan *plan, struct pk_error *err)
 {
-	int r = tell_of_unexported(plan, err);
+	for (size_t i = 0; i < plan->source_count; i++) {
+		const struct pk_source *source = plan->sources[i].found;
 
-	for (size_t i = 0; r == 0 && i < plan->source_count; i++)
-		if (group_of(&plan->sources[i]))
-			skip_group(plan, i);
-	return r;
+		if (source->content == PK_CONTENT_OTHER && !plan->sources[i].is_skipped)
+			pk_skip(plan, source, "not a trace: it looks like ", source->looks_like);
+	}
+	return tell_of_unexported(plan, err);
 }

@@ -7,22 +7,16 @@
 #include "common/dir.h"
 #include "common/io.h"
 #include "common/text.h"
-#include "libtrace/input/input.h"
+#include "libtrace/input/sniff.h"
 #include "libtrace/model/file_names.h"
 #include "libtrace/model/record.h"
 #include "libtrace/plan/admit/admit.h"
-#include "libtrace/survey/pass.h"
+#include "libtrace/survey/survey.h"
 
 struct output {
 	const char *path;
 	const char *own_head; /* how each that profkit wrote begins; NULL for the merged trace */
 	const char *ending;
-};
-
-/* The traces of the inputs, each of which can vouch for one trace of the old merge. */
-struct stock {
-	struct pk_tally fingerprints, paths;
-	size_t merges, traces;
 };
 
 static bool exists(const char *path, size_t len, struct stat *st)
@@ -88,21 +82,25 @@ static bool heads_a_pattern(const struct pk_plan *plan, const char *path)
 	return true;
 }
 
-/* Text, since a tally counts that. */
-struct key {
-	char text[48];
+/* The traces of the inputs, each of which can vouch for one trace of the old merge. */
+struct stock {
+	struct pk_tally fingerprints;
+	size_t merges, traces;
+	bool has_first_path; /* of the old merge's traces */
 };
 
-static struct key key_of(const struct pk_trace *trace, bool is_whole)
+/* Returns how many such traces are in stock, which the caller may change; or NULL. */
+static uint64_t *count_in(struct stock *stock, const struct pk_trace *trace, bool is_whole)
 {
-	struct key key;
+	char key[48];
+	ssize_t number;
 
-	snprintf(key.text, sizeof(key.text), "%llx %d", (unsigned long long)trace->fingerprint,
-		 is_whole);
-	return key;
+	snprintf(key, sizeof(key), "%llx %d", (unsigned long long)trace->fingerprint, is_whole);
+	number = pk_tally_add(&stock->fingerprints, key, 0);
+	return number < 0 ? NULL : &stock->fingerprints.counts[number];
 }
 
-static int take_stock(const struct pk_plan *plan, struct stock *stock)
+static int take_stock(const struct pk_plan *plan, const struct pk_source *old, struct stock *stock)
 {
 	for (size_t i = 0; i < plan->source_count; i++) {
 		const struct pk_source *source = plan->sources[i].found;
@@ -111,69 +109,24 @@ static int take_stock(const struct pk_plan *plan, struct stock *stock)
 			continue;
 		stock->merges += source->is_merge;
 		stock->traces += source->repeats ? 0 : source->trace_count;
+		stock->has_first_path |= strcmp(source->path, old->traces->path) == 0;
 		for (size_t k = 0; k < source->trace_count; k++) {
 			const struct pk_trace *trace = &source->traces[k];
+			uint64_t *count = count_in(stock, trace, pk_trace_is_whole(trace));
 
-			if (pk_tally_add(&stock->paths, trace->path, 1) < 0 ||
-			    (trace->fingerprint &&
-			     pk_tally_add(&stock->fingerprints,
-					  key_of(trace, pk_trace_is_whole(trace)).text, 1) < 0))
+			if (!count)
 				return -ENOMEM;
+			*count += trace->fingerprint != 0;
 		}
 	}
 	return 0;
 }
 
-static uint64_t *count_of(const struct pk_tally *tally, const char *text)
+static bool take_one(struct stock *stock, const struct pk_trace *trace, bool is_whole)
 {
-	ssize_t number = pk_names_find(&tally->names, text, strlen(text));
-
-	return number < 0 ? NULL : &tally->counts[number];
-}
-
-static bool take_one(struct pk_tally *tally, const char *text)
-{
-	uint64_t *count = count_of(tally, text);
+	uint64_t *count = count_in(stock, trace, is_whole);
 
 	return count && *count && (*count)--;
-}
-
-/* Whether it was made of merges, and they are all still there. */
-static bool has_its_merges(const struct pk_source *old)
-{
-	for (size_t i = 0; i < old->merges_read.count; i++)
-		if (!is_still_there(pk_names_get(&old->merges_read, i, NULL), old))
-			return false;
-	return old->merges_read.count;
-}
-
-/* A job that is recorded again may give its files new names, such as PyTorch's with a time. */
-static bool is_of_earlier_job(const struct pk_plan *plan, const char *path)
-{
-	for (size_t i = 0; i < plan->source_count; i++) {
-		const struct pk_source *input = plan->sources[i].found;
-		struct pk_span folder = pk_folder_of(input->path);
-
-		if (!pk_is_candidate(plan, input))
-			continue;
-		/* One input will do, since the ranks of a job lie together. */
-		return input->folder_len ? pk_lies_in_folder_of(path, input)
-					 : folder.len && !strncmp(path, folder.at, folder.len);
-	}
-	return false;
-}
-
-/*
- * Among the merges of nodes, one that is not made of merges is a node's too. Paths say nothing of
- * it, since all nodes may use the same. Release 1.0 did not record what it was made of.
- */
-static bool is_a_nodes_merge(const struct pk_plan *plan, const struct stock *stock,
-			     const struct pk_source *old)
-{
-	return stock->merges && !old->merges_read.count &&
-	       (old->traces->fingerprint || stock->merges < 2 ||
-		old->trace_count < stock->traces) &&
-	       (is_in_input_folder(plan, old) || heads_a_pattern(plan, old->path));
 }
 
 /* Takes the traces that an input has too off the old merge's list. Returns how many remain. */
@@ -184,39 +137,56 @@ static size_t strike_out_inputs(struct stock *stock, struct pk_source *old)
 	for (size_t i = 0; i < old->trace_count; i++) {
 		struct pk_trace trace = old->traces[i];
 
-		if (take_one(&stock->fingerprints, key_of(&trace, true).text) ||
-		    (trace.is_cut && take_one(&stock->fingerprints, key_of(&trace, false).text))) {
-			take_one(&stock->paths, trace.path);
+		if (take_one(stock, &trace, true) ||
+		    (trace.is_cut && take_one(stock, &trace, false)))
 			continue;
-		}
 		old->traces[i] = old->traces[left];
 		old->traces[left++] = trace;
 	}
 	return left;
 }
 
-/* Returns a trace that only the old merge has, and that no new recording takes the place of. */
-static const struct pk_trace *find_last_copy(const struct pk_plan *plan, struct stock *stock,
-					     struct pk_source *old)
+/* One input will do, since the ranks of a job lie together. */
+static bool lies_among_inputs(const struct pk_plan *plan, const char *path)
 {
-	bool is_nodes = is_a_nodes_merge(plan, stock, old), has_merges = has_its_merges(old);
-	bool is_an_input = is_in_input_folder(plan, old);
-	size_t left = strike_out_inputs(stock, old);
-	bool is_new_job = left == old->trace_count &&
-			  (stock->traces >= left || count_of(&stock->paths, old->traces->path));
+	for (size_t i = 0; i < plan->source_count; i++) {
+		const struct pk_source *input = plan->sources[i].found;
+		struct pk_span folder = pk_folder_of(input->path);
 
-	/* Without ranks, another node may have recorded the very same. */
-	if (is_nodes && (left || old->traces->rank < 0))
-		return old->traces;
-	for (const struct pk_trace *trace = old->traces; trace < old->traces + left; trace++) {
-		bool is_recorded_again = count_of(&stock->paths, trace->path);
+		if (pk_is_candidate(plan, input))
+			return input->folder_len
+				       ? pk_lies_in_folder_of(path, input)
+				       : folder.len && !strncmp(path, folder.at, folder.len);
+	}
+	return false;
+}
 
-		if (has_merges ||
-		    (is_new_job && (is_recorded_again || is_of_earlier_job(plan, trace->path))))
-			continue;
-		if (is_recorded_again ? !take_one(&stock->paths, trace->path)
-				      : is_an_input || !is_still_there(trace->path, old))
-			return trace;
+/*
+ * Returns a file that the old merge was made of and that cannot be had again, unless the job has
+ * been recorded anew in its place. That may give new names, such as PyTorch's with a time.
+ */
+static const char *find_last_copy(const struct pk_plan *plan, struct stock *stock,
+				  struct pk_source *old)
+{
+	size_t left = strike_out_inputs(stock, old), merges = old->merges_read.count;
+	bool is_new_job =
+		left == old->trace_count && (stock->traces >= left || stock->has_first_path);
+	bool is_input = is_in_input_folder(plan, old);
+
+	/*
+	 * Among the merges of nodes, one that is not made of merges is a node's too. All nodes may
+	 * use the same paths, and without ranks they may even record the same.
+	 */
+	if (stock->merges && !merges && (is_input || heads_a_pattern(plan, old->path)))
+		return left || old->traces->rank < 0 ? old->traces->path : NULL;
+	for (size_t i = 0; left && i < (merges ? merges : left); i++) {
+		const char *path =
+			merges ? pk_names_get(&old->merges_read, i, NULL) : old->traces[i].path;
+		bool is_there = is_still_there(path, old);
+
+		if (lies_among_inputs(plan, path) ? !is_there && !is_new_job
+						  : !is_there || (is_input && !merges))
+			return path;
 	}
 	return NULL;
 }
@@ -233,27 +203,18 @@ static int refuse(const struct pk_plan *plan, const struct pk_source *old, const
 static int survey_leniently(const struct pk_env *env, struct pk_source *old, struct pk_error *err)
 {
 	struct pk_env lenient = *env;
-	int r;
 
 	lenient.opts = (struct pk_merge_opts){ .flags = PK_MERGE_SALVAGE | PK_MERGE_STRIP_METADATA,
 					       .import = env->opts.import,
 					       .user = env->opts.user,
 					       .threads = env->opts.threads };
 	lenient.hooks.warn = NULL;
-	pk_env_restart_progress(env, pk_store_size(&old->store));
-	r = pk_survey_source(&lenient, old, env->opts.threads, err);
-	if (r == 0 && old->content == PK_CONTENT_FOREIGN)
-		r = pk_convert(&lenient, old, err);
-	if (r == 0 && old->content == PK_CONTENT_UNKNOWN) {
-		pk_env_restart_progress(env, pk_store_size(&old->store));
-		r = pk_survey_source(&lenient, old, env->opts.threads, err);
-	}
-	return r;
+	return pk_survey_alone(&lenient, old, err);
 }
 
 static int check_merge(const struct pk_plan *plan, struct pk_source *old, struct pk_error *err)
 {
-	const struct pk_trace *last_copy = NULL;
+	const char *last_copy = NULL;
 	struct stock stock = { 0 };
 	int r = pk_keep_record_alone(plan->env, old, err);
 
@@ -261,14 +222,13 @@ static int check_merge(const struct pk_plan *plan, struct pk_source *old, struct
 		r = survey_leniently(plan->env, old, err);
 	if (r == 0 && !old->is_merge)
 		return refuse(plan, old, "a damaged merge", "", err);
-	if (r == 0 && take_stock(plan, &stock) < 0)
+	if (r == 0 && take_stock(plan, old, &stock) < 0)
 		r = pk_fail_nomem(err);
 	if (r == 0)
 		last_copy = find_last_copy(plan, &stock, old);
 	pk_tally_free(&stock.fingerprints);
-	pk_tally_free(&stock.paths);
-	return last_copy ? refuse(plan, old, "a merge that may have the last copy of ",
-				  last_copy->path, err)
+	return last_copy ? refuse(plan, old, "a merge that may have the last copy of ", last_copy,
+				  err)
 			 : r;
 }
 
