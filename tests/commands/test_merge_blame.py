@@ -332,6 +332,12 @@ class Recorded(BlameTest):
             self.assertAlmostEqual(gain / self.whole["mean_step_ns"], truth["share"],
                                    delta=truth["share"] / 10)
 
+    def test_the_gains_of_a_pipeline_leave_the_time_that_its_stages_compute(self):
+        for name in "pp_1f1b_healthy", "pp_1f1b_heavy":
+            self.summary(RECORDED / f"{name}.tar.gz")
+            gains = sum(found["gain_ns"] for found in self.whole["findings"])
+            self.assertGreater((self.whole["mean_step_ns"] - gains) / 1e6, 8 * 10)
+
     def test_real_jobs_get_the_fault_that_was_put_into_them(self):
         for name, truth in json.loads((RECORDED / "truths.json").read_text()).items():
             with self.subTest(name):

@@ -22,8 +22,8 @@ struct pk_blamed {
 	struct pk_straggler *stragglers; /* the costliest first */
 	size_t straggler_count;
 	/*
-	 * Of the mean step, what looks like a transfer on all ranks but has a finding already: the
-	 * wait for an absent rank, and the time in calls that do not match.
+	 * Of the mean step, what looks like a transfer on all ranks but is none: the wait for an
+	 * absent rank, the time in calls that do not match, and waits in a send that stays open.
 	 */
 	int64_t false_transfer_ns;
 };

@@ -8,6 +8,7 @@
 struct pk_blame {
 	struct pk_plan *plan;
 	struct pk_meeting *meetings;
+	int64_t *quickest;
 	struct blamed_job {
 		struct pk_graph graph;
 		struct pk_straggler *stragglers;
@@ -120,7 +121,9 @@ static int blame_job(struct pk_blame *blame, size_t number, struct loader *loade
 	struct pk_graph *graph = &blame->jobs[number].graph;
 	int r;
 
-	*graph = (struct pk_graph){ .job = job, .meetings = blame->meetings };
+	*graph = (struct pk_graph){ .job = job,
+				    .meetings = blame->meetings,
+				    .quickest = blame->quickest };
 	r = list_chains(graph, job, &job->jobs[number]) < 0 ? pk_fail_nomem(err)
 							    : load_chains(loader, graph, err);
 	if (r < 0)
@@ -143,7 +146,8 @@ int pk_blame_open(struct pk_plan *plan, struct pk_blame **out, struct pk_error *
 	blame->plan = plan;
 	blame->meetings = calloc(plan->job->call_count + 1, sizeof(*blame->meetings));
 	blame->jobs = calloc(plan->job->job_count + 1, sizeof(*blame->jobs));
-	if (!blame->meetings || !blame->jobs)
+	blame->quickest = calloc(plan->job->series.count + 1, sizeof(*blame->quickest));
+	if (!blame->meetings || !blame->jobs || !blame->quickest)
 		return pk_fail_nomem(err);
 	for (size_t i = 0; r == 0 && i < plan->job->job_count; i++)
 		r = blame_job(blame, i, &loader, err);
@@ -177,5 +181,6 @@ void pk_blame_free(struct pk_blame *blame)
 	}
 	free(blame->jobs);
 	free(blame->meetings);
+	free(blame->quickest);
 	free(blame);
 }

@@ -318,8 +318,7 @@ int pk_explain(struct pk_explainer *explainer, struct pk_blamed *out, struct pk_
 	r = out->stragglers && charger.delayed && charger.ranks && pk_weigh_the_rest(graph) == 0
 		    ? charge_all(&charger, err)
 		    : pk_fail_nomem(err);
-	out->false_transfer_ns =
-		(int64_t)((double)(graph->gains.absent + graph->gains.mismatch) / graph->steps);
+	out->false_transfer_ns = (int64_t)((double)pk_false_transfer(graph) / graph->steps);
 	free(charger.delayed);
 	free(charger.ranks);
 	if (r < 0)

@@ -95,6 +95,21 @@ static int64_t lost_to_peers(const struct pk_graph *graph, const struct pk_stret
 		       : 0;
 }
 
+/* A wait that lies within the shortest time of any member, as where a send stays open for long. */
+static int64_t lost_in_open_call(const struct pk_graph *graph, const struct pk_stretch *stretch)
+{
+	const struct pk_shared_call *call = &graph->job->calls[stretch->meeting];
+	int64_t time = PK_MIN(stretch->blocked, call->shortest);
+
+	return call->members > 1 ? PK_MAX(time - pk_transfer_time(graph, stretch->meeting), 0) : 0;
+}
+
+int64_t pk_false_transfer(const struct pk_graph *graph)
+{
+	return graph->gains.absent + graph->gains.mismatch +
+	       mean_loss(graph, lost_in_open_call, NULL);
+}
+
 static void weigh_mismatch(struct pk_graph *graph)
 {
 	int64_t gain = mean_loss(graph, lost_to_mismatch, NULL);

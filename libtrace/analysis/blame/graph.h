@@ -85,6 +85,7 @@ struct pk_gains {
 struct pk_graph {
 	const struct pk_job *job;
 	struct pk_meeting *meetings; /* lent; for each shared call of the job */
+	int64_t *quickest; /* lent; for each series of sends on a host, its shortest transfer */
 	struct pk_chain *ranks;
 	size_t rank_count;
 	struct pk_round *rounds; /* by rank, then by time */
@@ -171,5 +172,7 @@ int pk_replay(struct pk_graph *graph, enum pk_fix fix, int64_t *gain);
 /* gains.c: the first finds the stragglers, and the second what is left once those are fixed. */
 int pk_weigh_stragglers(struct pk_graph *graph);
 int pk_weigh_the_rest(struct pk_graph *graph);
+/* Of a mean rank's time in all, what looks like a transfer and is none. */
+int64_t pk_false_transfer(const struct pk_graph *graph);
 /* By how much the rank holds the job up in all; 0 if it is no straggler. */
 int64_t pk_caused_by(const struct pk_graph *graph, const struct pk_chain *rank);

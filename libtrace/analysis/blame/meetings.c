@@ -101,13 +101,39 @@ static bool must_end_together(const struct pk_shared_call *call)
 }
 
 /* Both ends of a send may stay in it for long: one before the transfer, and the other after it. */
-int64_t pk_transfer_time(const struct pk_graph *graph, uint32_t meeting)
+static int64_t time_together(const struct pk_graph *graph, uint32_t meeting)
 {
 	const struct pk_shared_call *call = &graph->job->calls[meeting];
 	int64_t together = graph->meetings[meeting].first_end - graph->meetings[meeting].last_start;
 
 	return must_end_together(call) || together < 0 ? call->shortest
 						       : PK_MIN(call->shortest, together);
+}
+
+/* On a host both may even be posted early and noticed late, so the quickest of the kind tells. */
+static bool stays_open(const struct pk_graph *graph, const struct pk_shared_call *call)
+{
+	return call->operation == PK_SEND && call->members > 1 &&
+	       pk_ends_loosely(pk_job_series(graph->job, call->series).library);
+}
+
+int64_t pk_transfer_time(const struct pk_graph *graph, uint32_t meeting)
+{
+	const struct pk_shared_call *call = &graph->job->calls[meeting];
+
+	return stays_open(graph, call) ? graph->quickest[call->series]
+				       : time_together(graph, meeting);
+}
+
+static void note_quickest(const struct pk_graph *graph, uint32_t meeting)
+{
+	const struct pk_shared_call *call = &graph->job->calls[meeting];
+	int64_t *quickest = &graph->quickest[call->series], time;
+
+	if (!stays_open(graph, call))
+		return;
+	time = PK_MAX(time_together(graph, meeting), 1);
+	*quickest = *quickest ? PK_MIN(*quickest, time) : time;
 }
 
 /*
@@ -220,6 +246,9 @@ int pk_join_chains(struct pk_graph *graph)
 		for (size_t k = 0; k + 1 < graph->rounds[i].count; k++)
 			tie(graph, &graph->rounds[i],
 			    &pk_stretches_of(graph, &graph->rounds[i])[k]);
+	for (size_t i = 0; i < graph->stretch_count; i++)
+		if (graph->stretches[i].meeting != PK_NO_MEETING)
+			note_quickest(graph, graph->stretches[i].meeting);
 	keep_peers(graph, values);
 	count_steps(graph);
 	measure_rounds(graph, values);
