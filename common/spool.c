@@ -12,6 +12,8 @@
 #include "common/io.h"
 
 #define SPILL_SIZE ((size_t)256 * 1024)
+/* Less room than this is not worth a write and a read of its own. */
+#define LEAST_REUSED 2048
 
 PK_SHARED void pk_spool_init(struct pk_spool *spool, uint64_t limit)
 {
@@ -23,6 +25,9 @@ PK_SHARED void pk_spool_close(struct pk_spool *spool)
 	if (spool->fd >= 0)
 		close(spool->fd);
 	spool->fd = -1;
+	free(spool->released);
+	spool->released = NULL;
+	spool->released_count = spool->released_capacity = 0;
 }
 
 PK_SHARED int pk_spool_past_limit(const struct pk_spool *spool, struct pk_error *err)
@@ -94,6 +99,15 @@ PK_SHARED int pk_spool_read(const struct pk_spool *spool, void *bytes, size_t le
 	return pk_spool_failed(err);
 }
 
+/* A disk's file system may first write the bytes out, which would cost more than it saves. */
+PK_SHARED void pk_spool_discard(const struct pk_spool *spool, size_t len, uint64_t offset)
+{
+	/* If this fails, they are freed with the spool. */
+	if (spool->is_in_memory)
+		(void)fallocate(spool->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+				(off_t)offset, (off_t)len);
+}
+
 PK_SHARED int pk_spool_extract(const struct pk_spool *spool, uint64_t offset, uint64_t size,
 			       struct pk_error *err)
 {
@@ -115,19 +129,42 @@ PK_SHARED int pk_spool_extract(const struct pk_spool *spool, uint64_t offset, ui
 	return fd;
 }
 
+/* Finds room for the extent's bytes, or for the first of them. */
+static int find_room(struct pk_spool *spool, struct pk_room *room, struct pk_error *err)
+{
+	struct pk_room *released;
+
+	if (!spool->released_count)
+		return reserve(spool, room->len, &room->offset, err);
+	released = &spool->released[spool->released_count - 1];
+	*room = (struct pk_room){ released->offset, PK_MIN(room->len, released->len) };
+	released->offset += room->len;
+	released->len -= room->len;
+	spool->released_count -= released->len < LEAST_REUSED;
+	return 0;
+}
+
 static int flush(struct pk_spooled *text, struct pk_spool *spool, struct pk_error *err)
 {
-	uint64_t offset;
-	int r;
-
-	if (text->tail.failed ||
-	    PK_GROW(text->pieces, text->piece_capacity, text->piece_count + 1) < 0)
+	if (text->tail.failed)
 		return pk_fail_nomem(err);
-	r = pk_spool_write(spool, text->tail.data, text->tail.len, &offset, err);
-	if (r < 0)
-		return r;
-	text->size += text->tail.len;
-	text->pieces[text->piece_count++] = (struct pk_piece){ offset, text->size };
+	for (size_t done = 0; done < text->tail.len;) {
+		struct pk_room room = { .len = text->tail.len - done };
+		int r;
+
+		if (PK_GROW(text->pieces, text->piece_capacity, text->piece_count + 1) < 0)
+			return pk_fail_nomem(err);
+		pthread_mutex_lock(&spool->lock);
+		r = find_room(spool, &room, err);
+		pthread_mutex_unlock(&spool->lock);
+		if (r < 0)
+			return r;
+		if (pk_pwrite_all(spool->fd, text->tail.data + done, room.len, room.offset) < 0)
+			return pk_spool_failed(err);
+		done += room.len;
+		text->size += room.len;
+		text->pieces[text->piece_count++] = (struct pk_piece){ room.offset, text->size };
+	}
 	text->tail.len = 0;
 	return 0;
 }
@@ -162,26 +199,21 @@ static size_t piece_holding(const struct pk_spooled *text, uint64_t offset)
 	return low;
 }
 
-struct extent {
-	uint64_t offset; /* in the spool */
-	size_t len;
-};
-
 /* Where the first of those bytes lie, up to the end of their piece. */
-static struct extent first_extent(const struct pk_spooled *text, size_t len, uint64_t offset)
+static struct pk_room first_extent(const struct pk_spooled *text, size_t len, uint64_t offset)
 {
 	size_t i = piece_holding(text, offset);
 	uint64_t start = i ? text->pieces[i - 1].end : 0;
 
-	return (struct extent){ text->pieces[i].offset + (offset - start),
-				PK_MIN(len, text->pieces[i].end - offset) };
+	return (struct pk_room){ text->pieces[i].offset + (offset - start),
+				 PK_MIN(len, text->pieces[i].end - offset) };
 }
 
 PK_SHARED int pk_spooled_read(const struct pk_spooled *text, const struct pk_spool *spool,
 			      void *bytes, size_t len, uint64_t offset, struct pk_error *err)
 {
 	for (size_t done = 0; done < len;) {
-		struct extent part = first_extent(text, len - done, offset + done);
+		struct pk_room part = first_extent(text, len - done, offset + done);
 		int r = pk_spool_read(spool, (char *)bytes + done, part.len, part.offset, err);
 
 		if (r < 0)
@@ -191,18 +223,21 @@ PK_SHARED int pk_spooled_read(const struct pk_spooled *text, const struct pk_spo
 	return 0;
 }
 
-/* A disk's file system may first write the bytes out, which would cost more than it saves. */
-PK_SHARED void pk_spooled_release(const struct pk_spooled *text, const struct pk_spool *spool,
-				  size_t len, uint64_t offset)
+/* Without the memory to note it, the room simply stays unused. */
+PK_SHARED void pk_spooled_release(const struct pk_spooled *text, struct pk_spool *spool,
+				  uint64_t len, uint64_t offset)
 {
-	for (size_t done = 0; spool->is_in_memory && done < len;) {
-		struct extent part = first_extent(text, len - done, offset + done);
+	pthread_mutex_lock(&spool->lock);
+	for (uint64_t done = 0; spool->fd >= 0 && done < len;) {
+		struct pk_room part =
+			first_extent(text, PK_MIN(len - done, SIZE_MAX), offset + done);
 
-		/* If this fails, they are freed with the spool. */
-		(void)fallocate(spool->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-				(off_t)part.offset, (off_t)part.len);
+		if (part.len >= LEAST_REUSED && PK_GROW(spool->released, spool->released_capacity,
+							spool->released_count + 1) == 0)
+			spool->released[spool->released_count++] = part;
 		done += part.len;
 	}
+	pthread_mutex_unlock(&spool->lock);
 }
 
 PK_SHARED int pk_spooled_append_to(const struct pk_spooled *text, const struct pk_spool *spool,

@@ -14,6 +14,7 @@ libtrace_a_SOURCES += \
 	libtrace/io/env.h \
 	libtrace/io/fingerprint.c libtrace/io/fingerprint.h \
 	libtrace/io/pipeline.c libtrace/io/pipeline.h \
+	libtrace/io/page_packing.c libtrace/io/page_packing.h \
 	libtrace/io/row_table.c libtrace/io/row_table.h \
 	libtrace/io/sink.c libtrace/io/sink.h \
 	libtrace/io/sort_items.c libtrace/io/sort_items.h \
@@ -240,6 +241,7 @@ tests_trace_test_trace_SOURCES = tests/trace/main.c tests/trace/suites.h \
 	tests/trace/test_pftrace.c \
 	tests/trace/test_pairing.c \
 	tests/trace/test_answers.c tests/trace/test_api.c tests/trace/test_decimal.c \
+	tests/trace/test_sorting.c \
 	tests/trace/test_merge.c tests/trace/test_scan.c \
 	tests/trace/test_shapes.c \
 	$(test_support_sources)

@@ -46,12 +46,12 @@ struct pk_sorter {
 	const struct pk_env *env;
 	size_t extra;		 /* bytes that follow each item, in a struct of the user's */
 	bool longest_first;	 /* a later end decides before mark does */
-	struct pk_records items; /* the run being gathered; later, room to read the runs into */
+	struct pk_records items; /* the run being gathered */
 	struct pk_records spare; /* room to sort it */
 	bool is_sorted;		 /* it is the only run, and stays in memory */
-	struct pk_sorted_run *runs;
+	struct pk_row_table *runs;
 	size_t run_count, run_capacity;
-	struct pk_sorted_run **heap; /* NULL until the first sweep */
+	size_t joined_count; /* the first runs, each of which was made of many */
 };
 
 static inline size_t pk_record_size(const struct pk_sorter *sorter)
@@ -64,6 +64,9 @@ typedef int (*pk_item_fn)(void *context, const struct pk_item *item, struct pk_e
 int pk_sorter_add(struct pk_sorter *sorter, const struct pk_item *item, struct pk_error *err);
 /* Visits every item in order. It may be called again, but nothing may be added after it. */
 int pk_sorter_sweep(struct pk_sorter *sorter, pk_item_fn visit, void *context,
+		    struct pk_error *err);
+/* The last sweep, which frees the sorter. Its room in the spool can be used again on the way. */
+int pk_sorter_drain(struct pk_sorter *sorter, pk_item_fn visit, void *context,
 		    struct pk_error *err);
 /* Leaves the sorter empty. */
 void pk_sorter_free(struct pk_sorter *sorter);

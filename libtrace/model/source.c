@@ -123,12 +123,12 @@ static void free_timeline(struct pk_source *source)
 	for (size_t i = 0; i < source->device_count; i++)
 		free(source->devices[i].name);
 	free(source->devices);
-	pk_spooled_free(&source->timeline.slices.bytes);
-	pk_spooled_free(&source->timeline.work.bytes);
-	pk_spooled_free(&source->timeline.flows.bytes);
-	pk_spooled_free(&source->timeline.async_spans.bytes);
-	pk_spooled_free(&source->timeline.details.bytes);
-	pk_spooled_free(&source->timeline.texts.bytes);
+	pk_row_table_free(&source->timeline.slices);
+	pk_row_table_free(&source->timeline.work);
+	pk_row_table_free(&source->timeline.flows);
+	pk_row_table_free(&source->timeline.async_spans);
+	pk_row_table_free(&source->timeline.details);
+	pk_row_table_free(&source->timeline.texts);
 	pk_calls_free(&source->calls);
 }
 

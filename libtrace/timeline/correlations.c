@@ -94,10 +94,9 @@ int pk_join_correlations(struct pk_builder *builder, struct pk_error *err)
 {
 	struct search search = { builder, .latest = calloc(builder->source->process_keys.count + 1,
 							   sizeof(*search.latest)) };
-	int r = search.latest ? pk_sorter_sweep(&builder->correlations, take_slice, &search, err)
+	int r = search.latest ? pk_sorter_drain(&builder->correlations, take_slice, &search, err)
 			      : pk_fail_nomem(err);
 
-	pk_sorter_free(&builder->correlations);
 	free(search.latest);
 	free(search.early.list);
 	return r;

@@ -212,13 +212,12 @@ static int take_end(void *context, const struct pk_item *item, struct pk_error *
 int pk_join_flows(struct pk_builder *builder, struct pk_error *err)
 {
 	struct chains chains = { .builder = builder };
-	int r = pk_sorter_sweep(&builder->flows, take_end, &chains, err);
+	int r = pk_sorter_drain(&builder->flows, take_end, &chains, err);
 
 	if (r == 0)
 		r = finish_id(&chains, err);
 	free(chains.list);
-	pk_sorter_free(&builder->flows);
 	return r < 0 ? r
-		     : pk_spooled_finish(&builder->source->timeline.flows.bytes,
-					 builder->env->spool, err);
+		     : pk_row_table_finish(&builder->source->timeline.flows, builder->env->spool,
+					   err);
 }

@@ -277,7 +277,7 @@ static int write_texts(struct gathering *all, struct pk_error *err)
 {
 	struct pk_timeline_tables *tables = &all->builder->source->timeline;
 	struct pk_spool *spool = all->builder->env->spool;
-	int r = pk_spooled_finish(&tables->details.bytes, spool, err);
+	int r = pk_row_table_finish(&tables->details, spool, err);
 
 	tables->texts.count = all->texts.count;
 	tables->texts.bytes.tail = all->texts.text;

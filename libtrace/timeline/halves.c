@@ -92,13 +92,12 @@ static int take_half(void *context, const struct pk_item *item, struct pk_error 
 int pk_pair_halves(struct pk_builder *builder, struct pk_error *err)
 {
 	struct pairing pairing = { .builder = builder };
-	int r = pk_sorter_sweep(&builder->halves, take_half, &pairing, err);
+	int r = pk_sorter_drain(&builder->halves, take_half, &pairing, err);
 
 	if (r == 0)
 		r = add_unfinished(&pairing, err);
 	free(pairing.open);
-	pk_sorter_free(&builder->halves);
 	return r < 0 ? r
-		     : pk_spooled_finish(&builder->source->timeline.async_spans.bytes,
-					 builder->env->spool, err);
+		     : pk_row_table_finish(&builder->source->timeline.async_spans,
+					   builder->env->spool, err);
 }

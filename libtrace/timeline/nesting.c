@@ -174,14 +174,13 @@ int pk_nest_slices(struct pk_builder *builder, struct pk_error *err)
 	struct nesting nesting = { builder,
 				   pk_matches_calls(builder->env) || pk_needs_names(builder->env),
 				   pk_finds_launches(builder->env), .track = UINT64_MAX };
-	int r = pk_sorter_sweep(&builder->tracks, take_entry, &nesting, err);
+	int r = pk_sorter_drain(&builder->tracks, take_entry, &nesting, err);
 
-	pk_sorter_free(&builder->tracks);
 	free(nesting.slices.list);
 	free(nesting.frames.list);
 	free(nesting.binder.open.list);
 	free(nesting.binder.waiting.list);
 	return r < 0 ? r
-		     : pk_spooled_finish(&builder->source->timeline.slices.bytes,
-					 builder->env->spool, err);
+		     : pk_row_table_finish(&builder->source->timeline.slices, builder->env->spool,
+					   err);
 }

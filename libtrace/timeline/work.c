@@ -192,9 +192,8 @@ static int list(struct listing *listing, struct pk_error *err)
 {
 	struct pk_builder *builder = listing->builder;
 	struct pk_source *source = builder->source;
-	int r = pk_sorter_sweep(&builder->launches, take_launch, listing, err);
+	int r = pk_sorter_drain(&builder->launches, take_launch, listing, err);
 
-	pk_sorter_free(&builder->launches);
 	if (r == 0)
 		r = list_until(listing, source->timeline.slices.count, err);
 	if (r == 0)
@@ -202,9 +201,8 @@ static int list(struct listing *listing, struct pk_error *err)
 	for (size_t i = 0; r == 0 && i < source->trace_count; i++)
 		r = order_spans(listing, i, err);
 	if (r == 0)
-		r = pk_sorter_sweep(&builder->work, write_work, listing, err);
-	return r < 0 ? r
-		     : pk_spooled_finish(&source->timeline.work.bytes, builder->env->spool, err);
+		r = pk_sorter_drain(&builder->work, write_work, listing, err);
+	return r < 0 ? r : pk_row_table_finish(&source->timeline.work, builder->env->spool, err);
 }
 
 int pk_list_work(struct pk_builder *builder, struct pk_error *err)

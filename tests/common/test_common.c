@@ -167,30 +167,31 @@ static void spool_in_turns(struct pk_spool *spool, struct pk_spooled texts[2], s
 	}
 }
 
-static void releasing_spooled_bytes_frees_their_memory_and_spares_all_others(void)
+static void released_room_is_used_again_and_all_other_bytes_are_spared(void)
 {
-	struct pk_spooled texts[2] = { 0 };
-	struct pk_buf first = { 0 }, second = { 0 };
-	struct stat before, after;
+	struct pk_spooled texts[3] = { 0 };
+	struct pk_buf read[3] = { 0 };
 	struct pk_spool spool;
+	uint64_t size;
 
-	setenv("TMPDIR", access("/dev/shm", W_OK) == 0 ? "/dev/shm" : ".", 1);
 	pk_spool_init(&spool, UINT64_MAX);
 	spool_in_turns(&spool, texts, 4);
-	unsetenv("TMPDIR");
-	REQUIRE(fstat(spool.fd, &before) == 0);
+	size = spool.size;
 	pk_spooled_release(&texts[0], &spool, 170000, 10001);
-	REQUIRE(fstat(spool.fd, &after) == 0);
-	CU_ASSERT_EQUAL(after.st_blocks < before.st_blocks, spool.is_in_memory);
-	REQUIRE(pk_spooled_append_to(&texts[0], &spool, &first, NULL) == 0);
-	REQUIRE(pk_spooled_append_to(&texts[1], &spool, &second, NULL) == 0);
-	CU_ASSERT_PTR_NULL(memchr(first.data, 0, 10001));
-	CU_ASSERT_PTR_NULL(memchr(first.data + 180001, 0, first.len - 180001));
-	CU_ASSERT_PTR_NULL(memchr(second.data, 0, second.len));
-	pk_buf_free(&first);
-	pk_buf_free(&second);
-	pk_spooled_free(&texts[0]);
-	pk_spooled_free(&texts[1]);
+	REQUIRE(pk_buf_reserve(&texts[2].tail, 170005));
+	memset(texts[2].tail.data, 0, texts[2].tail.len = 170005);
+	REQUIRE(pk_spooled_finish(&texts[2], &spool, NULL) == 0);
+	CU_ASSERT_EQUAL(spool.size, size + 5);
+	for (size_t i = 0; i < 3; i++)
+		REQUIRE(pk_spooled_append_to(&texts[i], &spool, &read[i], NULL) == 0);
+	CU_ASSERT_PTR_NULL(memchr(read[0].data, 0, 10001));
+	CU_ASSERT_PTR_NULL(memchr(read[0].data + 180001, 0, read[0].len - 180001));
+	CU_ASSERT_PTR_NULL(memchr(read[1].data, 0, read[1].len));
+	CU_ASSERT(!*read[2].data && !memcmp(read[2].data, read[2].data + 1, read[2].len - 1));
+	for (size_t i = 0; i < 3; i++) {
+		pk_buf_free(&read[i]);
+		pk_spooled_free(&texts[i]);
+	}
 	pk_spool_close(&spool);
 }
 
@@ -219,7 +220,7 @@ int main(void)
 		TEST(parallel_work_reports_its_first_failure),
 		TEST(the_tightest_cpu_quota_above_the_process_counts),
 		TEST(a_version_1_container_s_cpu_quota_is_found),
-		TEST(releasing_spooled_bytes_frees_their_memory_and_spares_all_others),
+		TEST(released_room_is_used_again_and_all_other_bytes_are_spared),
 		TEST(the_version_macros_name_the_release_that_is_built),
 		END_OF_TESTS,
 	};

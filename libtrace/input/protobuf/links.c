@@ -73,12 +73,10 @@ static int keep_end(void *context, const struct pk_item *item, struct pk_error *
 
 int pk_links_resolve(struct pk_links *links, struct pk_error *err)
 {
-	int r = pk_sorter_sweep(&links->links, follow, links, err);
+	int r = pk_sorter_drain(&links->links, follow, links, err);
 
-	pk_sorter_free(&links->links);
 	if (r == 0)
-		r = pk_sorter_sweep(&links->ends, keep_end, links, err);
-	pk_sorter_free(&links->ends);
+		r = pk_sorter_drain(&links->ends, keep_end, links, err);
 	return r < 0 ? r : pk_spooled_finish(&links->sorted_ends, links->emitter->env->spool, err);
 }
 

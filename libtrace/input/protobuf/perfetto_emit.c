@@ -175,7 +175,7 @@ int pk_pf_emit_events(struct pk_perfetto *pf, struct pk_error *err)
 	if (r == 0)
 		r = pk_links_resolve(&pf->links, err);
 	if (r == 0)
-		r = pk_sorter_sweep(&pf->events, emit_event, &sweep, err);
+		r = pk_sorter_drain(&pf->events, emit_event, &sweep, err);
 	pk_buf_free(&sweep.fields);
 	pk_buf_free(&sweep.category);
 	return r;

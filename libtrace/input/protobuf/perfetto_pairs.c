@@ -179,11 +179,10 @@ static int visit(void *context, const struct pk_item *edge, struct pk_error *err
 int pk_pf_pair(struct pk_perfetto *pf, struct pk_error *err)
 {
 	struct sweep sweep = { pf, .counter_lane = -1 };
-	int r = pk_sorter_sweep(&pf->edges, visit, &sweep, err);
+	int r = pk_sorter_drain(&pf->edges, visit, &sweep, err);
 
 	if (r == 0)
 		r = leave_track(&sweep, err);
-	pk_sorter_free(&pf->edges);
 	pk_buf_free(&sweep.open);
 	pk_buf_free(&sweep.waiting);
 	return r;
