@@ -60,7 +60,7 @@ struct pk_span pk_id_for_flow_id2(const struct pk_json_event *event, char room[P
 	return pk_span_of(room);
 }
 
-static bool is_plain(struct pk_span text, uint64_t *place)
+static inline bool is_plain(struct pk_span text, uint64_t *place)
 {
 	uint64_t word = pk_load_word(text.at);
 

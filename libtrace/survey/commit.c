@@ -76,17 +76,12 @@ static int spool_block(struct pk_survey *survey, struct pk_batch *batch, struct 
 }
 
 /* Our own readers leave no overlaps, and protobuf gets a timeline in any case. */
-static int note_ranges(struct pk_survey *survey, struct pk_batch *batch, const uint32_t *lanes,
-		       struct pk_error *err)
+static int note_ranges(struct pk_survey *survey, const struct pk_batch *batch, struct pk_error *err)
 {
-	int r;
-
 	if (!survey->env->output || pk_writes_protobuf(survey->env) || survey->source->format)
 		return 0;
-	r = pk_overlaps_add(&survey->ranges, PK_FLOW_STARTS, &batch->flow_starts, err);
-	for (size_t i = 0; r == 0 && i < batch->lane_keys.count; i++)
-		r = pk_overlaps_add(&survey->ranges, lanes[i], &batch->tallies[i].ranges, err);
-	return r;
+	return pk_overlaps_add(&survey->overlaps, survey->source, batch->marks, batch->sizes,
+			       batch->mark_count, &batch->flow_starts, err);
 }
 
 static int add_block(struct pk_survey *survey, struct pk_batch *batch, struct pk_error *err)
@@ -102,7 +97,7 @@ static int add_block(struct pk_survey *survey, struct pk_batch *batch, struct pk
 		r = collect_notable(survey, batch, err);
 	}
 	if (r == 0)
-		r = note_ranges(survey, batch, lanes, err);
+		r = note_ranges(survey, batch, err);
 	free(lanes);
 	return r < 0 ? r : spool_block(survey, batch, err);
 }

@@ -1,22 +1,67 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Each batch leaves its ranges in the spool as a few sorted runs, and only the runs' heads go
- * through the sorter. A sweep then merges the runs that share a stretch of time.
+ * The ranges go to the spool as sorted runs, a few for each track at a time, and only the runs'
+ * heads go through the sorter. A sweep then merges the runs that share a stretch of time.
  */
 #include "libtrace/survey/overlaps.h"
 
 #include <stdlib.h>
 
+#define FLOW_STARTS UINT32_MAX
+/* After this many events, the ranges that are held become runs. */
+#define MOST_HELD 16384
 /* How far back a range is moved to lengthen a run. */
 #define NEAR 48
 /* A shorter run is not worth a read of its own. */
 #define LEAST_RUN 16
+#define LONGEST_RUN 2048
 /* With more at one time, the sweep gives up and leaves the answer to the timeline. */
 #define MOST_OPEN_RUNS 256
+
+static inline int64_t end_of(struct pk_range range)
+{
+	return range.start + (range.size >> 1);
+}
 
 static inline bool precedes(struct pk_range a, struct pk_range b)
 {
 	return a.start < b.start || (a.start == b.start && a.size > b.size);
+}
+
+/* Some profilers write a slice when it ends, and so after all that lie inside it. */
+static bool seems_by_end(const struct pk_ranges *ranges)
+{
+	int balance = 0;
+
+	for (size_t i = 1; i < PK_MIN(ranges->count, 2 * NEAR); i++) {
+		struct pk_range last = ranges->list[i - 1], next = ranges->list[i];
+
+		balance += (next.start < last.start) - (end_of(next) < end_of(last));
+	}
+	return balance > 0;
+}
+
+/*
+ * Moves each range before those inside it. Going backwards, a range is open until one comes that
+ * precedes it, and its place is just after that one and the ranges that are still open.
+ */
+static int put_outer_first(struct pk_ranges *ranges)
+{
+	struct pk_range *list = ranges->list, *open = malloc(ranges->count * sizeof(*open));
+	size_t depth = 0;
+
+	if (!open)
+		return -ENOMEM;
+	for (size_t i = ranges->count; i--;) {
+		struct pk_range range = list[i];
+
+		for (; depth && precedes(range, open[depth - 1]); depth--)
+			list[i + depth] = open[depth - 1];
+		open[depth++] = range;
+	}
+	memcpy(list, open, depth * sizeof(*open));
+	free(open);
+	return 0;
 }
 
 /* Sorts as many ranges from list on as come cheaply, and returns their number. */
@@ -50,13 +95,16 @@ static int add_run(struct pk_sorter *runs, uint32_t track, const struct pk_range
 	return r < 0 ? r : pk_sorter_add(runs, &head, err);
 }
 
-int pk_overlaps_add(struct pk_sorter *runs, uint32_t track, struct pk_ranges *ranges,
+/* Leaves the list empty. */
+static int add_runs(struct pk_sorter *runs, uint32_t track, struct pk_ranges *ranges,
 		    struct pk_error *err)
 {
-	int r = 0;
+	int r = seems_by_end(ranges) && put_outer_first(ranges) < 0 ? pk_fail_nomem(err) : 0;
 
 	for (size_t done = 0, end; r == 0 && done < ranges->count; done = end) {
-		size_t count = make_run(ranges->list + done, ranges->count - done), step;
+		size_t count = make_run(ranges->list + done,
+					PK_MIN(ranges->count - done, LONGEST_RUN)),
+		       step;
 
 		/* Disorder gives short runs that all span the same time. */
 		end = done + count;
@@ -64,7 +112,53 @@ int pk_overlaps_add(struct pk_sorter *runs, uint32_t track, struct pk_ranges *ra
 		for (size_t at = done; r == 0 && at < end; at += step)
 			r = add_run(runs, track, ranges->list + at, step, err);
 	}
+	free(ranges->list);
+	*ranges = (struct pk_ranges){ 0 };
 	return r;
+}
+
+static int add_held(struct pk_overlap_search *search, struct pk_error *err)
+{
+	int r = 0;
+
+	search->runs.longest_first = true;
+	search->events_held = 0;
+	for (uint32_t i = 0; r == 0 && i < search->track_count; i++)
+		if (search->tracks[i].count)
+			r = add_runs(&search->runs, i, &search->tracks[i], err);
+	return r < 0 ? r : add_runs(&search->runs, FLOW_STARTS, &search->flow_starts, err);
+}
+
+int pk_overlaps_add(struct pk_overlap_search *search, const struct pk_source *source,
+		    const struct pk_mark *marks, const int64_t *sizes, size_t count,
+		    const struct pk_ranges *flow_starts, struct pk_error *err)
+{
+	struct pk_ranges *tracks;
+
+	if (PK_GROW(search->tracks, search->track_capacity, source->lane_keys.count) < 0)
+		return pk_fail_nomem(err);
+	tracks = search->tracks;
+	while (search->track_count < source->lane_keys.count)
+		tracks[search->track_count++] = (struct pk_ranges){ 0 };
+	for (size_t i = 0; i < count; i++)
+		if (sizes[i] != PK_NO_RANGE &&
+		    pk_ranges_add(&tracks[marks[i].lane],
+				  (struct pk_range){ marks[i].ts, sizes[i] }) < 0)
+			return pk_fail_nomem(err);
+	for (size_t i = 0; i < flow_starts->count; i++)
+		if (pk_ranges_add(&search->flow_starts, flow_starts->list[i]) < 0)
+			return pk_fail_nomem(err);
+	search->events_held += count;
+	return search->events_held < MOST_HELD ? 0 : add_held(search, err);
+}
+
+void pk_overlap_search_free(struct pk_overlap_search *search)
+{
+	for (size_t i = 0; i < search->track_count; i++)
+		free(search->tracks[i].list);
+	free(search->tracks);
+	free(search->flow_starts.list);
+	pk_sorter_free(&search->runs);
 }
 
 struct run {
@@ -96,7 +190,7 @@ static int take_ranges(struct sweep *sweep, struct run *run, struct pk_range bou
 	sweep->ends[0] = INT64_MAX;
 	top = sweep->ends + sweep->depth;
 	do {
-		int64_t end = range->start + (range->size >> 1);
+		int64_t end = end_of(*range);
 
 		/* A slice of no length fits anywhere, unless it is a kernel. */
 		if (range->size == 1)
@@ -156,7 +250,7 @@ static int leave_track(struct sweep *sweep)
 	int r = advance_to(sweep, (struct pk_range){ INT64_MAX, 0 });
 
 	sweep->source->is_tangled |= sweep->found;
-	if (sweep->found && sweep->track != PK_FLOW_STARTS)
+	if (sweep->found && sweep->track != FLOW_STARTS)
 		sweep->source->lanes[sweep->track].has_overlaps = true;
 	close_runs(sweep);
 	sweep->found = false;
@@ -196,11 +290,14 @@ static int take_head(void *context, const struct pk_item *head, struct pk_error 
 	return head->tag && !sweep->found ? open_run(sweep, head, err) : 0;
 }
 
-int pk_overlaps_find(struct pk_sorter *runs, struct pk_source *source, struct pk_error *err)
+int pk_overlaps_find(struct pk_overlap_search *search, struct pk_source *source,
+		     struct pk_error *err)
 {
-	struct sweep sweep = { runs->env, source, .leaf_end = INT64_MIN };
-	int r = pk_sorter_sweep(runs, take_head, &sweep, err);
+	struct sweep sweep = { search->runs.env, source, .leaf_end = INT64_MIN };
+	int r = add_held(search, err);
 
+	if (r == 0)
+		r = pk_sorter_sweep(&search->runs, take_head, &sweep, err);
 	if (r == 0 && leave_track(&sweep) < 0)
 		r = pk_fail_nomem(err);
 	close_runs(&sweep);

@@ -75,7 +75,7 @@ static int finish_trace(struct pk_survey *survey, struct pk_error *err)
 		pk_buf_puts(&source->frames.tail, "}");
 	r = pk_spooled_finish(&source->frames, spool, err);
 	if (r == 0)
-		r = pk_overlaps_find(&survey->ranges, source, err);
+		r = pk_overlaps_find(&survey->overlaps, source, err);
 	/* A converted source has its traces from the emitter. */
 	if (r == 0 && !source->fingerprint)
 		r = pk_stream_fingerprint(&survey->reader.stream, &source->fingerprint, err);
@@ -208,12 +208,9 @@ static int read_source(struct pk_survey *survey, struct pk_error *err)
 int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigned threads,
 		     struct pk_error *err)
 {
-	struct pk_survey survey = { env,
-				    source,
-				    threads,
-				    .batch.env = env,
-				    .trace.rank = -1,
-				    .ranges = PK_OVERLAP_SORTER(env) };
+	struct pk_survey survey = {
+		env, source, threads, .batch.env = env, .trace.rank = -1, .overlaps.runs.env = env
+	};
 	int r = pk_survey_open(&survey, err);
 
 	if (r == 0)
@@ -224,7 +221,7 @@ int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigne
 					     !survey.reader.stream.inflater->is_past_first_member;
 	pk_reader_close(&survey.reader);
 	pk_batch_free(&survey.batch);
-	pk_sorter_free(&survey.ranges);
+	pk_overlap_search_free(&survey.overlaps);
 	pk_spooled_free(&survey.metadata);
 	pk_buf_free(&survey.secret_keys);
 	return r;

@@ -37,8 +37,8 @@ struct pk_survey {
 	bool after_event, has_record;
 	size_t commas;
 	uint64_t zero_slices, zero_flow_ends;
-	struct pk_sorter ranges; /* see overlaps.h */
-	size_t id_pages;	 /* that the meter was told of */
+	struct pk_overlap_search overlaps;
+	size_t id_pages; /* that the meter was told of */
 
 	struct pk_spooled metadata;
 	struct pk_buf secret_keys; /* that were left out of it */

@@ -120,6 +120,11 @@ class Overlaps(TrackTest):
                 with self.subTest(order):
                     self.assert_nested(self.written(tangled))
 
+    def test_an_overlap_is_found_between_events_that_lie_far_apart_in_the_file(self):
+        events = [span("s", 10 * n, 4, tid=n % 3) for n in range(20000)]
+        merged = self.written([*events, span("late", 2, 4, tid=0)])
+        self.assertGreater(self.tids(merged)["late"], 2)
+
     def test_a_crowd_nests_whatever_the_number_of_threads(self):
         rng = random.Random(2)
         events = [span("s", rng.randrange(30000), rng.randrange(1, 60), tid=rng.randrange(3),

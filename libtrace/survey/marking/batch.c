@@ -30,9 +30,6 @@ int pk_batch_pack(struct pk_batch *batch)
 
 void pk_batch_reset(struct pk_batch *batch)
 {
-	for (size_t i = 0; i < batch->lane_keys.count; i++)
-		free(batch->tallies[i].ranges.list);
-	free(batch->flow_starts.list);
 	pk_names_free(&batch->lane_keys);
 	pk_describer_reset(&batch->describer);
 	pk_id_pages_free(&batch->ids);
@@ -40,6 +37,9 @@ void pk_batch_reset(struct pk_batch *batch)
 		.env = batch->env,
 		.marks = batch->marks,
 		.mark_capacity = batch->mark_capacity,
+		.sizes = batch->sizes,
+		.size_capacity = batch->size_capacity,
+		.flow_starts = { batch->flow_starts.list, 0, batch->flow_starts.capacity },
 		.describer = batch->describer,
 		.describes = batch->describes || pk_needs_event_info(batch->env),
 		.mended = batch->mended,
@@ -58,6 +58,8 @@ void pk_batch_free(struct pk_batch *batch)
 {
 	pk_batch_reset(batch);
 	free(batch->marks);
+	free(batch->sizes);
+	free(batch->flow_starts.list);
 	pk_describer_free(&batch->describer);
 	free(batch->tallies);
 	free(batch->cache);

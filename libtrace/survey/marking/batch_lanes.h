@@ -45,21 +45,32 @@ static inline const struct pk_cached_lane *pk_batch_lane(struct pk_batch *batch,
 	return pk_batch_add_lane(batch, pid, tid, cached) < 0 ? NULL : cached;
 }
 
-/* This and the next return 0 or -ENOMEM. The time is none if the event may prove to have none. */
-static inline int pk_tally_event(struct pk_batch *batch, const struct pk_mark *mark, char phase,
-				 struct pk_interval time, int64_t duration)
+/* The time is none if the event may prove to have none. */
+static inline void pk_tally_event(struct pk_batch *batch, const struct pk_mark *mark, char phase,
+				  struct pk_interval time, int64_t duration)
 {
 	struct pk_lane_tally *tally = &batch->tallies[mark->lane];
+	bool has_range = phase == 'X' && (mark->flags & PK_MARK_TIMED) && mark->ts != INT64_MAX;
 
 	tally->seen.events++;
 	tally->seen.time = pk_interval_hull(tally->seen.time, time);
-	if (phase != 'X' || !(mark->flags & PK_MARK_TIMED) || mark->ts == INT64_MAX) {
-		tally->slices += pk_phase_is(phase, PK_PHASE_SLICE | PK_PHASE_BEGIN);
+	tally->slices += has_range || pk_phase_is(phase, PK_PHASE_SLICE | PK_PHASE_BEGIN);
+	batch->sizes[batch->mark_count] =
+		has_range ? pk_range_size(pk_end_after(mark->ts, duration) - mark->ts,
+					  mark->flags & PK_MARK_KERNEL)
+			  : PK_NO_RANGE;
+}
+
+/* Makes room for that many more marks. This and the next return 0 or -ENOMEM. */
+static inline int pk_batch_reserve(struct pk_batch *batch, size_t more)
+{
+	size_t count = batch->mark_count + more;
+
+	if (count <= PK_MIN(batch->mark_capacity, batch->size_capacity))
 		return 0;
-	}
-	tally->slices++;
-	return pk_ranges_add(&tally->ranges, mark->ts, pk_end_after(mark->ts, duration) - mark->ts,
-			     mark->flags & PK_MARK_KERNEL);
+	return PK_GROW(batch->marks, batch->mark_capacity, count) < 0
+		       ? -ENOMEM
+		       : PK_GROW(batch->sizes, batch->size_capacity, count);
 }
 
 /*
@@ -71,5 +82,7 @@ static inline int pk_tally_flow_start(struct pk_batch *batch, struct pk_span id,
 {
 	uint64_t key = pk_id_key(id) + ((uint64_t)(category.len << 8 ^ name.len) << 32);
 
-	return pk_ranges_add(&batch->flow_starts, (int64_t)(key % (UINT64_C(1) << 62)), 1, true);
+	return pk_ranges_add(
+		&batch->flow_starts,
+		(struct pk_range){ (int64_t)(key % (UINT64_C(1) << 62)), pk_range_size(1, true) });
 }

@@ -171,9 +171,11 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 	if (!batch->has_kernel && pk_event_has(event, PK_CAT))
 		note_device_work(batch, event);
 	mark->flags |= pk_is_kineto_kernel(event) ? PK_MARK_KERNEL : 0;
-	if ((!(mark->flags & PK_MARK_METADATA) &&
-	     pk_tally_event(batch, mark, phase, time, duration) < 0) ||
-	    (phase == 's' && tally_flow_start(batch, event) < 0) ||
+	if (mark->flags & PK_MARK_METADATA)
+		batch->sizes[batch->mark_count] = PK_NO_RANGE;
+	else
+		pk_tally_event(batch, mark, phase, time, duration);
+	if ((phase == 's' && tally_flow_start(batch, event) < 0) ||
 	    (batch->describes && describe(batch, event, duration) < 0))
 		return -ENOMEM;
 	return event->present & (BIT(PK_ID) | RARE_IDS) ? mark_ids(batch, event, phase, mark) : 0;
@@ -208,8 +210,7 @@ static int add_mended(struct pk_batch *batch, struct pk_span text, bool is_sampl
 	int r;
 
 	pk_buf_add(&batch->mended, text.at, text.len);
-	if (pk_scan_pad(&batch->mended) < 0 ||
-	    PK_GROW(batch->marks, batch->mark_capacity, batch->mark_count + 1) < 0)
+	if (pk_scan_pad(&batch->mended) < 0 || pk_batch_reserve(batch, 1) < 0)
 		return -ENOMEM;
 	if (*text.at != '{' ||
 	    !batch->env->tuning.scanner->event(batch->mended.data + start, NULL, &event))
@@ -273,8 +274,7 @@ static inline int add_event(struct pk_batch *batch, struct pk_span gap, size_t c
 		return 0;
 	if (!read_duration(&event, &duration))
 		return add_mended(batch, (struct pk_span){ text, event.len }, false);
-	if (batch->mark_count == batch->mark_capacity &&
-	    PK_GROW(batch->marks, batch->mark_capacity, batch->mark_count + 1) < 0)
+	if (pk_batch_reserve(batch, 1) < 0)
 		return -ENOMEM;
 	mark = &batch->marks[batch->mark_count];
 	r = mark_event(batch, &event, pk_event_phase(&event), duration, mark);

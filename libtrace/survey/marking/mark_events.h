@@ -22,9 +22,8 @@ enum pk_batch_stop {
 struct pk_lane_tally {
 	struct pk_activity seen;
 	uint64_t slices;
-	struct pk_ranges ranges; /* of its complete events */
-	int64_t end_of_zeros;	 /* of the events at ts 0 that seen leaves out */
-	bool has_device_work;	 /* if it describes */
+	int64_t end_of_zeros; /* of the events at ts 0 that seen leaves out */
+	bool has_device_work; /* if it describes */
 };
 
 /* A zeroed batch with its env set is ready, and may be used again and again. */
@@ -33,7 +32,8 @@ struct pk_batch {
 	const char *text;
 
 	struct pk_mark *marks; /* their lanes are numbers in lane_keys, until the commit */
-	size_t mark_count, mark_capacity;
+	int64_t *sizes;	       /* for each mark; see overlaps.h */
+	size_t mark_count, mark_capacity, size_capacity;
 	struct pk_block block; /* what pk_batch_pack() has set of it */
 	struct pk_describer describer;
 	struct pk_event_form last_form;

@@ -123,9 +123,9 @@ static inline int mark_repeat(struct pk_batch *batch, const struct pk_shape *sha
 	mark->ts = ts;
 	mark->start = (uint32_t)(gap + shape->gap - batch->text);
 	mark->lane = (lane->lane_plus_one - 1) & 0xffffff;
-	if (pk_tally_event(batch, mark, model->phase,
-			   (struct pk_interval){ ts, pk_end_after(ts, duration) }, duration) < 0 ||
-	    (model->mark.field_len[PK_ID] && note_id(batch, shape, gap, model->phase) < 0) ||
+	pk_tally_event(batch, mark, model->phase,
+		       (struct pk_interval){ ts, pk_end_after(ts, duration) }, duration);
+	if ((model->mark.field_len[PK_ID] && note_id(batch, shape, gap, model->phase) < 0) ||
 	    (batch->describes && describe(batch, shape, gap, duration) < 0))
 		return -ENOMEM;
 	batch->launches += model->is_launch & !batch->has_kernel;
@@ -142,7 +142,7 @@ static int mark_run(struct pk_batch *batch, const char **text, const char *end)
 	size_t count =
 		pk_shapes_match(batch->repeats.shapes, pk_span_between(gap, end), found, RUN);
 	size_t done = 0;
-	int r = PK_GROW(batch->marks, batch->mark_capacity, batch->mark_count + RUN);
+	int r = pk_batch_reserve(batch, RUN);
 
 	while (r >= 0 && done < count && (r = mark_repeat(batch, found[done], gap)) > 0)
 		gap += found[done++]->len;
