@@ -155,7 +155,7 @@ TARGET static bool draw_pattern(struct pk_span text, char *pattern)
 			      (unsigned)PK_MIN(text.len - at, 32)))
 			return false;
 		_mm256_storeu_si256((__m256i *)(pattern + at),
-				    _mm256_blendv_epi8(bytes, least, digits(bytes)));
+				    (least & digits(bytes)) | (bytes & ~digits(bytes)));
 	}
 	return true;
 }
