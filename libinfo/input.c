@@ -24,11 +24,17 @@ void pk_info_input_init(struct pk_info_input *input, int fd, const char *name,
 	input->may_block = !regular && fd >= 0;
 }
 
-void pk_info_input_free(struct pk_info_input *input)
+static void close_archive(struct pk_info_input *input)
 {
 	if (input->archive)
 		pk_archive_close(input->archive);
 	free(input->archive);
+	input->archive = NULL;
+}
+
+void pk_info_input_free(struct pk_info_input *input)
+{
+	close_archive(input);
 	pk_gzip_free(input->gzip);
 	pk_buf_free(&input->head);
 }
@@ -128,18 +134,20 @@ static ssize_t read_only_member(struct pk_info_input *input, char *to, size_t le
 {
 	ssize_t n = tell_progress(input, err);
 
-	if (n == 0)
-		n = pk_archive_read(input->archive, to, len, err);
-	if (n != 0)
-		return n;
-	n = next_file(input, err);
-	if (n <= 0)
-		return n;
-	return pk_fail(err, -EILSEQ,
-		       "%s: it holds several files, such as %s; unpack it and name one",
-		       input->name, input->archive->member);
+	return n < 0 ? n : pk_archive_read(input->archive, to, len, err);
 }
 
+/* Starts over, at the archive's first file. Returns 0 if it has none. */
+static int find_first_file(struct pk_info_input *input, struct pk_error *err)
+{
+	int r;
+
+	close_archive(input);
+	r = pk_info_input_open_archive(input, err);
+	return r < 0 ? r : next_file(input, err);
+}
+
+/* Looks for a second file first, so that a caller can still read the archive as a folder. */
 static ssize_t start_archive(struct pk_info_input *input, char *to, size_t len,
 			     struct pk_error *err)
 {
@@ -148,9 +156,15 @@ static ssize_t start_archive(struct pk_info_input *input, char *to, size_t len,
 	if (input->may_block)
 		return pk_fail(err, -EILSEQ, "%s: an archive cannot come through a pipe; name it",
 			       input->name);
-	r = pk_info_input_open_archive(input, err);
-	if (r == 0)
+	r = find_first_file(input, err);
+	if (r > 0)
 		r = next_file(input, err);
+	if (r > 0)
+		return pk_fail(err, -EILSEQ,
+			       "%s: it holds several files, such as %s; unpack it and name one",
+			       input->name, input->archive->member);
+	if (r == 0)
+		r = find_first_file(input, err);
 	return r <= 0 ? r : read_only_member(input, to, len, err);
 }
 

@@ -30,7 +30,7 @@ static const char help[] =
 	"  -o, --output OUT         a .json, .json.gz or .pftrace file, or - for\n"
 	"                           standard output\n"
 	"      --format FORMAT      json or perfetto (protobuf), whatever OUT is called\n"
-	"      --force              replace OUT even if it is a trace\n"
+	"      --force              replace a file that cannot be made again\n"
 	"  -z, --gzip               compress, whatever OUT is called\n"
 	"      --level N            gzip level from 1 (default) to 9\n"
 	"      --label NAME         name an input; once for each, in order\n"

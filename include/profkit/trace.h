@@ -37,7 +37,7 @@ enum pk_merge_flag {
 	PK_MERGE_FROM = 1 << 4,		  /* from_ns is set */
 	PK_MERGE_TO = 1 << 5,		  /* to_ns is set */
 	PK_MERGE_ROCM_SCRIPT = 1 << 7,	  /* pids, names and times of ROCm's merge_jsons.py */
-	PK_MERGE_FORCE = 1 << 8,	  /* replace even a trace that is at the output's name */
+	PK_MERGE_FORCE = 1 << 8,	  /* replace even a file that cannot be made again */
 	PK_MERGE_SUM_UP = 1 << 9,	  /* say why the job is slow; see profkit/summary.h */
 	PK_MERGE_ALLOW_EMPTY = 1 << 10,	  /* finding no trace is no error; for each_kernel alone */
 	PK_MERGE_KEEP_METADATA = 1 << 11  /* keep its environments and command lines too */

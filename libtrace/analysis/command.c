@@ -16,16 +16,6 @@ static bool is_plain(char c)
 	return pk_is_letter(c) || pk_is_digit(c) || strchr("_-./,:=+@%", c);
 }
 
-/* The length of a character that a terminal and a page both show as it is, or 0. */
-static size_t shown_length(const char *text)
-{
-	unsigned char first = (unsigned char)*text;
-
-	if (first < ' ' || first == 0x7f || (first == 0xc2 && (unsigned char)text[1] < 0xa0))
-		return 0;
-	return pk_utf8_length(text, strnlen(text, 4));
-}
-
 static void add_quoted(struct pk_buf *text, const char *word)
 {
 	const char *p = word;
@@ -38,7 +28,7 @@ static void add_quoted(struct pk_buf *text, const char *word)
 	}
 	pk_buf_puts(text, "'");
 	for (size_t len; *word; word += PK_MAX(len, 1)) {
-		len = shown_length(word);
+		len = pk_printable_length(word);
 		if (*word == '\'')
 			pk_buf_puts(text, "'\\''");
 		else if (len)

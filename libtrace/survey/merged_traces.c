@@ -60,18 +60,23 @@ struct numbering {
 	size_t count, capacity, own_count, own_keys;
 };
 
-/* Two ranks may have had the same text, so the rank counts too. */
+/*
+ * Two ranks may have had the same text, so the rank counts too. But a merge may have learnt it from
+ * a file beside the trace, as Ascend's do.
+ */
 static int number_trace(struct numbering *all, struct pk_trace *trace)
 {
-	const uint64_t key[] = { trace->fingerprint,
-				 trace->fingerprint ? (uint64_t)trace->rank : all->count };
-	ssize_t number = pk_names_add(&all->keys, key, sizeof(key));
+	uint64_t key[] = { trace->fingerprint, trace->fingerprint ? UINT64_MAX : all->count };
+	ssize_t number = pk_names_find(&all->keys, key, sizeof(key));
+	bool needs_rank = trace->rank >= 0 && (number < 0 || (size_t)number >= all->own_keys);
 
+	key[1] = trace->fingerprint && needs_rank ? (uint64_t)trace->rank : key[1];
+	number = pk_names_add(&all->keys, key, sizeof(key));
 	if (number < 0 ||
 	    pk_grow(&all->traces, &all->capacity, all->count + 1, sizeof(struct pk_trace *)) < 0)
 		return -ENOMEM;
 	trace->recording = (size_t)number;
-	trace->is_distinctive = trace->rank >= 0 || pk_is_long(trace->seen, zero_of(trace));
+	trace->is_distinctive = needs_rank || pk_is_long(trace->seen, zero_of(trace));
 	if (trace->source->is_merge && trace->recording >= all->own_keys && trace->seen.events)
 		find_among(trace, all->traces, trace->fingerprint ? all->own_count : all->count);
 	all->traces[all->count++] = trace;

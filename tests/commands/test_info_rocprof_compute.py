@@ -1,5 +1,6 @@
 """prof-info kernels on the CSV files of rocprof-compute and of ROCm 7."""
 import json
+import shutil
 from pathlib import Path
 
 from commands import CommandTest
@@ -94,6 +95,12 @@ class Folders(CommandTest):
         self.log("r/1_counter_collection.csv", [2, 3], "A")
         self.assertEqual(len(self.kernels("r")), 4)
         self.assert_merges("r", 4)
+
+    def test_an_archive_of_a_folder_gives_each_dispatch_once(self):
+        self.log("r/1_kernel_trace.csv", range(3))
+        self.log("r/1_counter_collection.csv", [1], "A")
+        for form in "gztar", "zip":
+            self.assertEqual(len(self.kernels(shutil.make_archive("all", form, "r"))), 3)
 
     def test_ranks_with_the_same_dispatches_all_count(self):
         for rank in range(2):

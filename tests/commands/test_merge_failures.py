@@ -14,12 +14,14 @@ from traces import MergeTest, span
 class Failures(MergeTest):
     def setUp(self):
         super().setUp()
+        self.trace("in.json", [span("earlier", 1, 1)])
+        self.merge("in.json")
+        self.earlier = Path("out.json").read_text()
         self.trace("in.json", [span("x" * 200, n, 1) for n in range(2000)])
-        self.write("out.json", "earlier")
 
     def assert_nothing_changed(self):
         self.assertEqual(self.files(), ["in.json", "out.json"])
-        self.assertEqual(Path("out.json").read_text(), "earlier")
+        self.assertEqual(Path("out.json").read_text(), self.earlier)
 
     def test_a_full_disk_leaves_the_earlier_output(self):
         for size, place in ((200000, "cannot write out.json"), (1000, "temporary file")):
@@ -50,7 +52,7 @@ class Failures(MergeTest):
         for number in (signal.SIGINT, signal.SIGTERM):
             # The merge cannot finish before its output is read.
             with subprocess.Popen(
-                    command_line("prof-merge", "-j1", "in.json", "-o", "-", "--report", "out.json"),
+                    command_line("prof-merge", "-j1", "in.json", "-o", "-", "--report", "r.json"),
                     env=self.env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
                     preexec_fn=heed_signals) as merge:
                 merge.stdout.read(1)

@@ -194,6 +194,13 @@ class EarlierMerges(IdentityTest):
         self.as_first_release("d/cut.json")
         self.assertEqual(len(self.merge("d").names), 100)
 
+    def test_a_merge_is_known_though_it_took_its_ranks_from_other_files(self):
+        for rank, name in enumerate("ab"):
+            self.one(f"d/{name}_ascend_pt/ASCEND_PROFILER_OUTPUT/trace_view.json", name)
+            self.write(f"d/{name}_ascend_pt/profiler_info_{rank}.json", f'{{"rank_id": {rank}}}')
+        self.assertEqual(self.merge("d", to="d/all.json").labels, ["rank 0", "rank 1"])
+        self.assertEqual(self.merge("d").names, ["a", "b"])
+
     def test_two_ranks_with_one_text_both_count(self):
         for rank in range(2):
             self.merge(self.one("t.json", "a", rank=0))
@@ -256,7 +263,8 @@ class Replacing(IdentityTest):
         self.one("d/a.json", "a")
         files = (self.write("r.nsys-rep", "NVIDIA Tegra Profiler Report"),
                  self.write("log.json", "Kernel_Name,GPU_ID\nk,0\n"),
-                 self.write("notes.txt", "mine\n"))
+                 self.write("notes.txt", "mine\n"), self.write("config.json", '{"lr": 1}'),
+                 self.write("index.html", "<p>mine"))
         for option in ("-o", "--html", "--report"):
             for path in files:
                 self.assert_refused(path, "d", "--summary", option, path)

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "common/dir.h"
 #include "common/io.h"
 #include "common/text.h"
 #include "libtrace/input/sniff.h"
@@ -13,10 +12,11 @@
 #include "libtrace/plan/admit/admit.h"
 #include "libtrace/survey/survey.h"
 
+#define FOREIGN "a file that is no earlier result of this kind"
+
 struct output {
 	const char *path;
 	const char *own_head; /* how each that profkit wrote begins; NULL for the merged trace */
-	const char *ending;
 };
 
 static bool exists(const char *path, size_t len, struct stat *st)
@@ -232,26 +232,17 @@ static int check_merge(const struct pk_plan *plan, struct pk_source *old, struct
 			 : r;
 }
 
-/* Text that is no recording is replaced if its name says that it is meant as such an output. */
-static int check_text(const struct pk_plan *plan, const struct output *output,
-		      struct pk_source *old, struct pk_error *err)
+/* What ROCm's script wrote has no record, and its users replace that. */
+static int check_script_result(const struct pk_plan *plan, struct pk_source *old,
+			       struct pk_error *err)
 {
-	bool may_be_slip = plan->source_count > 1 && heads_a_pattern(plan, old->path);
 	int r = survey_leniently(plan->env, old, err);
 
-	if (r < 0)
-		return r;
-	/* What ROCm's script wrote has no record, and its users replace that. */
-	if (pk_env_has(plan->env, PK_MERGE_ROCM_SCRIPT) && !output->own_head &&
-	    old->content == PK_CONTENT_TRACE && old->traces->rank < 0 &&
-	    !is_in_input_folder(plan, old) &&
-	    !pk_paths_are_alike(old->path, plan->sources->found->path))
-		return 0;
-	if (old->content != PK_CONTENT_OTHER || old->log.is_log)
-		return refuse(plan, old, "a recording", "", err);
-	if (may_be_slip || !strcasestr(pk_path_base(old->path), output->ending))
-		return refuse(plan, old, "a file that looks like ", old->looks_like, err);
-	return 0;
+	if (r == 0 && (old->content != PK_CONTENT_TRACE || old->traces->rank >= 0 ||
+		       is_in_input_folder(plan, old) ||
+		       pk_paths_are_alike(old->path, plan->sources->found->path)))
+		return refuse(plan, old, FOREIGN, "", err);
+	return r;
 }
 
 static int check_file(const struct pk_plan *plan, const struct output *output,
@@ -260,18 +251,16 @@ static int check_file(const struct pk_plan *plan, const struct output *output,
 	struct pk_buf buf = { 0 };
 	int r = pk_read_head(plan->env, &old->store, &buf, err);
 	struct pk_span head = { buf.data, buf.len };
-	enum pk_look look = pk_sniff(head, &old->looks_like);
 
 	if (r < 0 || (output->own_head && pk_span_has_prefix(head, output->own_head)))
 		r = PK_MIN(r, 0);
 	else if (pk_starts_like_merge(head))
 		r = output->own_head ? refuse(plan, old, "a merged trace", "", err)
 				     : check_merge(plan, old, err);
-	else if (look == PK_LOOKS_TEXT || look == PK_LOOKS_JSON || look == PK_LOOKS_EMPTY)
-		r = check_text(plan, output, old, err);
+	else if (!output->own_head && pk_env_has(plan->env, PK_MERGE_ROCM_SCRIPT))
+		r = check_script_result(plan, old, err);
 	else
-		r = refuse(plan, old, look == PK_LOOKS_ARCHIVE ? "an archive" : "a binary file",
-			   ", which may be a recording", err);
+		r = refuse(plan, old, FOREIGN, "", err);
 	pk_buf_free(&buf);
 	return r;
 }
@@ -280,10 +269,9 @@ int pk_check_outputs(struct pk_plan *plan, struct pk_error *err)
 {
 	const struct pk_env *env = plan->env;
 	const struct output outputs[] = {
-		{ env->output, NULL, pk_writes_protobuf(env) ? "trace" : ".json" },
-		{ env->opts.report, "{\n  \"version\": 1,\n  \"output\": ", ".json" },
-		{ env->opts.page, "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n",
-		  ".htm" },
+		{ env->output, NULL },
+		{ env->opts.report, "{\n  \"version\": 1,\n  \"output\": " },
+		{ env->opts.page, "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n" },
 	};
 	struct pk_sources files = { 0 };
 	int r = 0;
