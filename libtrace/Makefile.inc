@@ -58,7 +58,6 @@ libtrace_a_SOURCES += \
 	libtrace/input/emit.c libtrace/input/emit.h \
 	libtrace/input/emit_args.c \
 	libtrace/input/emit_lanes.c libtrace/input/emit_lanes.h \
-	libtrace/input/emit_nesting.c libtrace/input/rows.c libtrace/input/rows.h \
 	libtrace/input/id_map.c libtrace/input/id_map.h \
 	libtrace/input/id_set.c libtrace/input/id_set.h \
 	libtrace/input/formats.c \
@@ -92,7 +91,7 @@ libtrace_a_SOURCES += \
 	libtrace/survey/categories.c libtrace/survey/categories.h \
 	libtrace/survey/chunks.c \
 	libtrace/survey/collect.c libtrace/survey/collect.h \
-	libtrace/survey/commit.c \
+	libtrace/survey/convert.c libtrace/survey/commit.c \
 	libtrace/survey/describe_late.c \
 	libtrace/survey/document.c \
 	libtrace/survey/marking/batch.c \
@@ -190,6 +189,7 @@ libtrace_a_SOURCES += \
 	libtrace/output/json_file.c \
 	libtrace/output/layout/json_layout.c libtrace/output/layout/json_layout.h \
 	libtrace/output/layout/notes.c libtrace/output/layout/notes.h \
+	libtrace/output/layout/rows.c libtrace/output/layout/rows.h \
 	libtrace/output/layout/pftrace_layout.c libtrace/output/layout/pftrace_layout.h \
 	libtrace/output/layout/stacking.c libtrace/output/layout/stacking.h \
 	libtrace/output/pftrace/pftrace_args.c \

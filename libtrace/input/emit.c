@@ -1,18 +1,21 @@
 /* SPDX-License-Identifier: MIT */
-/* Writes events as Chrome's JSON, one to a line. */
+/* Hands each event to the sink, with as much of its JSON as is needed and the places of its fields.
+ */
 #include "libtrace/input/emit.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "libtrace/json/number.h"
+#include "libtrace/model/event_info.h"
 #include "libtrace/model/losses.h"
 
-#define HEAD "{\"traceEvents\":["
 #define ADD_LITERAL(buf, text) pk_buf_add(buf, text, sizeof(text) - 1)
 #define PUT_LITERAL(to, text) ((char *)mempcpy(to, text, sizeof(text) - 1))
 /* More than the punctuation, keys and numbers of any event. */
-#define FIXED_ROOM (64 + 3 * PK_DECIMAL_ROOM)
+#define FIXED_ROOM (96 + 3 * PK_DECIMAL_ROOM)
+/* What the times add to an event's size. */
+#define USUAL_TIMES sizeof(",\"ts\":12345678.901,\"dur\":2.345")
 
 const char *pk_slice_defect(const struct pk_new_event *slice)
 {
@@ -36,100 +39,143 @@ const char *pk_slice_set_times(struct pk_new_event *slice, uint64_t start_ns, ui
 	return NULL;
 }
 
-static bool has_events(const struct pk_emitter *emitter)
+/* An event's text while it is written. All the room that it needs is reserved. */
+struct writing {
+	struct pk_emitted event;
+	char *to;
+};
+
+static inline void end_field(struct writing *w, enum pk_field field, const char *start, char *end)
 {
-	return emitter->trace.size || emitter->trace.tail.len;
+	w->event.json.present |= 1U << field;
+	w->event.json.fields[field] = pk_span_between(start, end);
+	w->to = end;
 }
 
-struct pk_buf *pk_emit_next(struct pk_emitter *emitter)
+static void put_place_and_times(struct writing *w, const struct pk_new_lane *lane, char phase)
 {
-	if (has_events(emitter))
-		ADD_LITERAL(&emitter->trace.tail, ",\n");
-	else
-		ADD_LITERAL(&emitter->trace.tail, HEAD "\n");
-	return &emitter->trace.tail;
-}
+	char *at = PUT_LITERAL(w->to, ",");
 
-/* Writes an event up to its category. number is the duration of an X, or else an id. */
-static void open_event(struct pk_emitter *emitter, char phase, int lane_number, int64_t ns,
-		       uint64_t number)
-{
-	struct pk_new_lane *lane = &emitter->lanes.list[lane_number];
-	struct pk_buf *text = pk_emit_next(emitter);
-	char *to = pk_buf_reserve(text, lane->place_len + FIXED_ROOM);
-
-	if (!to)
+	memcpy(at, lane->place, lane->place_len);
+	end_field(w, PK_PID, at + (lane->pid.at - lane->place),
+		  at + (pk_span_end(lane->pid) - lane->place));
+	if (lane->tid.len)
+		end_field(w, PK_TID, at + (lane->tid.at - lane->place), at + lane->place_len);
+	at = PUT_LITERAL(w->to, ",\"ts\":");
+	end_field(w, PK_TS, at, pk_put_microseconds(at, w->event.ts));
+	if (phase != 'X')
 		return;
-	lane->is_used = true;
-	emitter->last_offset = emitter->trace.size + text->len;
-	to = PUT_LITERAL(to, "{\"ph\":\"");
-	*to++ = phase;
-	to = mempcpy(PUT_LITERAL(to, "\","), lane->place, lane->place_len);
-	to = pk_put_microseconds(PUT_LITERAL(to, "\",\"ts\":"), ns);
-	if (phase == 'X')
-		to = pk_put_microseconds(PUT_LITERAL(to, ",\"dur\":"), (int64_t)number);
-	else if (pk_phase_is(phase, PK_PHASE_GLOBAL_ID))
-		to = pk_put_u64(PUT_LITERAL(to, ",\"id\":"), number);
-	else if (phase == 'i')
-		to = PUT_LITERAL(to, ",\"s\":\"t\"");
-	text->len = PUT_LITERAL(to, ",\"cat\":\"") - text->data;
+	at = PUT_LITERAL(w->to, ",\"dur\":");
+	end_field(w, PK_DUR, at, pk_put_microseconds(at, w->event.duration));
 }
 
-static void add_names(struct pk_buf *text, struct pk_span category, struct pk_span name)
+static inline void put_string(struct writing *w, enum pk_field field, char *at,
+			      struct pk_span escaped)
 {
-	pk_buf_add_escaped_bytes(text, category.at, category.len);
-	ADD_LITERAL(text, "\",\"name\":\"");
-	pk_buf_add_escaped_bytes(text, name.at, name.len);
+	char *end = PUT_LITERAL(at, "\"");
+
+	if (escaped.len)
+		end = mempcpy(end, escaped.at, escaped.len);
+	end_field(w, field, at, PUT_LITERAL(end, "\""));
 }
 
-static void close_event(struct pk_buf *text, struct pk_buf *args, bool even_without_args)
+struct parts {
+	char phase;
+	int lane;
+	int64_t ts;
+	uint64_t number;		     /* the duration of an X, or else an id */
+	struct pk_span category, name, args; /* as JSON has them, but for quotes and braces */
+};
+
+static void put_rest(struct writing *w, const struct parts *parts)
 {
-	text->failed |= args->failed;
-	if (!args->len && !even_without_args) {
-		ADD_LITERAL(text, "\"}");
-		return;
+	char *at;
+
+	if (pk_phase_is(parts->phase, PK_PHASE_GLOBAL_ID)) {
+		at = PUT_LITERAL(w->to, ",\"id\":");
+		end_field(w, PK_ID, at, pk_put_u64(at, parts->number));
+	} else if (parts->phase == 'i') {
+		w->to = PUT_LITERAL(w->to, ",\"s\":\"t\"");
 	}
-	ADD_LITERAL(text, "\",\"args\":{");
-	if (args->len)
-		pk_buf_add(text, args->data + 1, args->len - 1);
-	ADD_LITERAL(text, "}}");
-	args->len = 0;
+	put_string(w, PK_CAT, PUT_LITERAL(w->to, ",\"cat\":"), parts->category);
+	put_string(w, PK_NAME, PUT_LITERAL(w->to, ",\"name\":"), parts->name);
+	if (parts->phase == 'f')
+		put_string(w, PK_BP, PUT_LITERAL(w->to, ",\"bp\":"), pk_span_of("e"));
+	if (parts->args.len || parts->phase == 'X') {
+		at = PUT_LITERAL(w->to, ",\"args\":{");
+		w->to = parts->args.len ? mempcpy(at, parts->args.at, parts->args.len) : at;
+		end_field(w, PK_ARGS, at - 1, PUT_LITERAL(w->to, "}"));
+	}
+	w->to = PUT_LITERAL(w->to, "}");
 }
 
-/* Called before an event and not after it, so that its arrows stay in its piece of the spool. */
-static int spill(struct pk_emitter *emitter, struct pk_error *err)
+/* Returns 0 or -ENOMEM. */
+static int hand_over(struct pk_emitter *emitter, const struct parts *parts)
 {
-	int r = emitter->failed ? pk_fail_nomem(err)
-				: pk_spooled_spill(&emitter->trace, emitter->env->spool, err);
+	struct pk_new_lane *lane = &emitter->lanes.list[parts->lane];
+	struct pk_buf *text = emitter->sink->text;
+	size_t room = lane->place_len + parts->category.len + parts->name.len + parts->args.len;
+	char *start = pk_buf_reserve(text, room + FIXED_ROOM + PK_SCAN_PADDING);
+	bool is_whole = pk_keeps_converted_text(emitter->env);
+	struct writing w;
 
-	if (r < 0 || emitter->trace.tail.len)
-		return r;
-	return pk_progress(&emitter->env->hooks, "converting", 0, 0, err);
+	if (!start)
+		return -ENOMEM;
+	lane->is_used = true;
+	w.event.ts = parts->ts;
+	w.event.duration = parts->phase == 'X' ? (int64_t)parts->number : 0;
+	w.event.track = (uint32_t)parts->lane;
+	w.event.pid = lane->pid;
+	w.event.tid = lane->tid;
+	w.event.is_leaf = lane->is_flat;
+	w.event.json.text = start;
+	w.event.json.present = 0;
+	put_string(&w, PK_PH, PUT_LITERAL(start, "{\"ph\":"), (struct pk_span){ &parts->phase, 1 });
+	if (is_whole)
+		put_place_and_times(&w, lane, parts->phase);
+	else if (parts->phase == 'X')
+		end_field(&w, PK_DUR, w.to, w.to);
+	put_rest(&w, parts);
+	memset(w.to, 0, PK_SCAN_PADDING);
+	text->len += w.event.json.len = (size_t)(w.to - start);
+	w.event.size = w.event.json.len + (is_whole ? 0 : lane->place_len + USUAL_TIMES);
+	return emitter->sink->take(emitter->sink->context, &w.event);
 }
 
+/* Spills before an event and not after it, so that its flows stay in its block. */
 static int add_event(struct pk_emitter *emitter, char phase, const struct pk_new_event *event,
 		     uint64_t number, struct pk_error *err)
 {
-	int r = spill(emitter, err);
+	struct parts parts = { phase, event->lane, phase == 'e' ? event->end_ns : event->start_ns,
+			       .number = number };
+	struct pk_buf *names = &emitter->names, *args = &emitter->args;
+	int r;
 
-	if (r < 0)
-		return r;
-	open_event(emitter, phase, event->lane, phase == 'e' ? event->end_ns : event->start_ns,
-		   number);
-	add_names(&emitter->trace.tail, event->category, event->name);
-	close_event(&emitter->trace.tail, &emitter->args, phase == 'X');
+	names->len = 0;
+	pk_buf_add_escaped_bytes(names, event->category.at, event->category.len);
+	parts.category.len = names->len;
+	pk_buf_add_escaped_bytes(names, event->name.at, event->name.len);
+	if (emitter->failed || names->failed || args->failed)
+		return pk_fail_nomem(err);
+	parts.category.at = names->len ? names->data : "";
+	parts.name =
+		(struct pk_span){ pk_span_end(parts.category), names->len - parts.category.len };
+	if (args->len)
+		parts.args = (struct pk_span){ args->data + 1, args->len - 1 };
+	args->len = 0;
 	emitter->last_lane = (uint32_t)event->lane;
 	emitter->last_start_ns = event->start_ns;
-	return 0;
+	r = pk_emit_check_size(emitter, names->len + parts.args.len, err);
+	if (r == 0)
+		r = emitter->sink->spill(emitter->sink->context, err);
+	return r == 0 && hand_over(emitter, &parts) < 0 ? pk_fail_nomem(err) : r;
 }
 
 int pk_emit_slice(struct pk_emitter *emitter, const struct pk_new_event *slice,
 		  struct pk_error *err)
 {
-	uint64_t duration = (uint64_t)slice->end_ns - (uint64_t)slice->start_ns;
-	int r = add_event(emitter, 'X', slice, duration, err);
-
-	return r < 0 ? r : pk_emit_log_slice(emitter, slice, err);
+	return add_event(emitter, 'X', slice, (uint64_t)slice->end_ns - (uint64_t)slice->start_ns,
+			 err);
 }
 
 int pk_emit_instant(struct pk_emitter *emitter, const struct pk_new_event *instant,
@@ -154,13 +200,12 @@ int pk_emit_async(struct pk_emitter *emitter, const struct pk_new_event *span, u
 
 void pk_emit_flow(struct pk_emitter *emitter, char phase, const char *name, uint64_t id)
 {
-	struct pk_buf *text = &emitter->trace.tail;
+	const struct parts parts = {
+		phase, (int)emitter->last_lane,	     emitter->last_start_ns,
+		id,    .category = pk_span_of(name), .name = pk_span_of(name)
+	};
 
-	open_event(emitter, phase, (int)emitter->last_lane, emitter->last_start_ns, id);
-	add_names(text, pk_span_of(name), pk_span_of(name));
-	if (phase == 'f')
-		ADD_LITERAL(text, "\",\"bp\":\"e");
-	ADD_LITERAL(text, "\"}");
+	emitter->failed |= hand_over(emitter, &parts) < 0;
 }
 
 void pk_emit_launch(struct pk_emitter *emitter, char phase, uint64_t id)
@@ -207,13 +252,11 @@ int pk_emit_finish(struct pk_emitter *emitter, struct pk_error *err)
 {
 	struct pk_source *source = emitter->source;
 	struct pk_buf *text = &emitter->trace.tail;
-	int r = pk_emit_nest(emitter, err);
+	int r = pk_emit_declare_lanes(emitter, err);
 
-	if (r == 0)
-		r = pk_emit_declare_lanes(emitter, err);
 	if (r < 0)
 		return r;
-	pk_buf_puts(text, has_events(emitter) ? "]" : HEAD "]");
+	ADD_LITERAL(text, "]");
 	pk_buf_add(text, emitter->members.data, emitter->members.len);
 	if (emitter->devices.len)
 		pk_buf_printf(text, ",\"deviceProperties\":[%s]", emitter->devices.data);
@@ -233,7 +276,7 @@ int pk_emit_finish(struct pk_emitter *emitter, struct pk_error *err)
 void pk_emitter_free(struct pk_emitter *emitter)
 {
 	pk_spooled_free(&emitter->trace);
-	pk_spooled_free(&emitter->slices);
+	pk_buf_free(&emitter->names);
 	pk_buf_free(&emitter->args);
 	pk_buf_free(&emitter->members);
 	pk_buf_free(&emitter->devices);

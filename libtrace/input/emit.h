@@ -8,16 +8,16 @@
 #include "libtrace/input/emit_lanes.h"
 #include "libtrace/input/input.h"
 
-/* A zeroed emitter with the first two fields set is ready. The others are its own. */
+/* A zeroed emitter with the first three fields set is ready. The others are its own. */
 struct pk_emitter {
 	const struct pk_env *env;
 	struct pk_source *source;
-	struct pk_spooled trace, slices;
-	struct pk_buf args, members, devices;
+	const struct pk_event_sink *sink;
+	struct pk_spooled trace; /* all but its events */
+	struct pk_buf names, args, members, devices;
 	struct pk_new_lanes lanes;
 	uint32_t last_lane;
 	int64_t last_start_ns;
-	uint64_t last_offset;
 	bool failed; /* for lack of memory */
 };
 
@@ -41,7 +41,7 @@ void pk_emit_process_name(struct pk_emitter *emitter, int lane, struct pk_span n
 /* Lower comes first, and equals stay as they were added. The default is 0. */
 void pk_emit_lane_order(struct pk_emitter *emitter, int lane, int64_t order);
 void pk_emit_process_order(struct pk_emitter *emitter, int lane, int64_t order);
-/* None of the lane's slices is part of another, so none is drawn inside another. */
+/* None of the lane's slices is drawn inside another. Say so before its first. */
 void pk_emit_lane_is_flat(struct pk_emitter *emitter, int lane);
 /*
  * Each rank of a file becomes a trace of its own, so two ranks' "GPU 0" need two keys. Where there
@@ -98,10 +98,7 @@ void pk_buf_add_double(struct pk_buf *json, double number);
 const char *pk_slice_defect(const struct pk_new_event *slice);
 const char *pk_slice_set_times(struct pk_new_event *slice, uint64_t start_ns, uint64_t end_ns);
 
-/*
- * A slice that would partly overlap another of its lane, or lie inside a kernel, is moved to a
- * further lane beside it, with its arrows. Its lane must have a thread.
- */
+/* Its lane must have a thread. Slices may overlap: the writers give those further tracks. */
 int pk_emit_slice(struct pk_emitter *emitter, const struct pk_new_event *slice,
 		  struct pk_error *err);
 int pk_emit_instant(struct pk_emitter *emitter, const struct pk_new_event *instant,
@@ -115,8 +112,8 @@ int pk_emit_async(struct pk_emitter *emitter, const struct pk_new_event *span, u
 
 /*
  * Ties an arrow to the slice or instant that was emitted last; it may have several. The phase is
- * 's' at the start, 't' on the way and 'f' at an end. The parts of one arrow share the name and the
- * id, which is unique in the file. Ids that count upwards cost least.
+ * 's' at the start, 't' on the way and 'f' at an end. The parts of one arrow share the name, a
+ * plain word, and the id, which is unique in the file. Ids that count upwards cost least.
  */
 void pk_emit_flow(struct pk_emitter *emitter, char phase, const char *name, uint64_t id);
 /* The arrow from a call, 's', to its work on a device, 'f'. */

@@ -95,7 +95,7 @@ void pk_emit_arg_bool(struct pk_emitter *emitter, const char *key, bool value)
 	pk_buf_puts(&emitter->args, value ? "true" : "false");
 }
 
-/* An event is one line, so that it can be found again. Valid JSON has line ends only as spaces. */
+/* An event is one line of the output. Valid JSON has line ends only as spaces. */
 void pk_emit_arg_json(struct pk_emitter *emitter, const char *key, struct pk_span value)
 {
 	if (value.len)

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* The processes and lanes that a reader names, and how they become the source's. */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "libtrace/input/emit.h"
@@ -16,11 +15,24 @@ static ssize_t find_process(struct pk_new_lanes *lanes, const char *key)
 	return pk_names_add(&lanes->process_keys, key, strlen(key));
 }
 
+#define PID_KEY "\"pid\":"
+#define TID_KEY ",\"tid\":"
+
+static struct pk_new_lane lane_at(char *place, size_t pid_len, uint32_t process)
+{
+	struct pk_new_lane lane = { place, strlen(place), .process = process };
+
+	lane.pid = (struct pk_span){ place + strlen(PID_KEY), pid_len + strlen("\"\"") };
+	if (*pk_span_end(lane.pid))
+		lane.tid = pk_span_of(pk_span_end(lane.pid) + strlen(TID_KEY));
+	return lane;
+}
+
 static int add_lane(struct pk_new_lanes *lanes, bool has_thread)
 {
 	const char *pid = lanes->key.data, *tid = pid + strlen(pid) + 1;
-	char *place = has_thread ? pk_format("\"pid\":\"%s\",\"tid\":\"%s", pid, tid)
-				 : pk_format("\"pid\":\"%s", pid);
+	char *place = has_thread ? pk_format(PID_KEY "\"%s\"" TID_KEY "\"%s\"", pid, tid)
+				 : pk_format(PID_KEY "\"%s\"", pid);
 	ssize_t process = find_process(lanes, pid), number = -ENOMEM;
 
 	if (place && process >= 0 &&
@@ -29,9 +41,7 @@ static int add_lane(struct pk_new_lanes *lanes, bool has_thread)
 	if (number < 0)
 		free(place);
 	else
-		lanes->list[number] =
-			(struct pk_new_lane){ place, strlen(place), .process = (uint32_t)process,
-					      .last = { INT64_MIN, INT64_MAX } };
+		lanes->list[number] = lane_at(place, strlen(pid), (uint32_t)process);
 	return (int)number;
 }
 
@@ -157,19 +167,11 @@ void pk_emit_rank(struct pk_emitter *emitter, int64_t rank)
 	emitter->lanes.has_rank = rank >= 0;
 }
 
-/* The emitter writes a slash as it is, so no reader's key has this escape. */
-void pk_add_row_suffix(struct pk_buf *text, uint32_t row)
-{
-	if (row)
-		pk_buf_printf(text, "\\/%" PRIu32, row);
-}
-
 struct declaration {
 	struct pk_emitter *emitter;
 	struct pk_names owners; /* numbered as the source's traces are */
 	int64_t default_rank;
-	size_t rows;
-	uint32_t first_track; /* of the lane whose rows are being declared */
+	size_t sorted_count, event_count;
 };
 
 /* Where only one rank is known, the file's other processes are that rank's. */
@@ -223,57 +225,35 @@ static int declare_process(struct declaration *d, uint32_t number)
 	return 0;
 }
 
-static struct pk_buf *open_metadata(struct pk_emitter *emitter, const struct pk_new_lane *lane,
-				    uint32_t row, const char *name)
+static struct pk_buf *open_metadata(struct declaration *d, const struct pk_new_lane *lane,
+				    const char *name)
 {
-	struct pk_buf *text = pk_emit_next(emitter);
+	struct pk_buf *text = &d->emitter->trace.tail;
 
-	pk_buf_printf(text, "{\"ph\":\"M\",%s", lane->place);
-	pk_add_row_suffix(text, row);
-	pk_buf_printf(text, "\",\"name\":\"%s\",\"args\":", name);
+	pk_buf_printf(text,
+		      "%s{\"ph\":\"M\",%s,\"name\":\"%s\",\"args\":", d->event_count++ ? ",\n" : "",
+		      lane->place, name);
 	return text;
 }
 
-static void write_name(struct pk_emitter *emitter, const struct pk_new_lane *lane, uint32_t row,
-		       const char *tid)
-{
-	struct pk_buf *text = open_metadata(emitter, lane, row, "thread_name");
-	bool is_number = !lane->name && !tid[strspn(tid, "-0123456789")];
-
-	pk_buf_printf(text, "{\"name\":\"%s%s", is_number ? "tid " : "",
-		      lane->name ? lane->name : tid);
-	if (row)
-		pk_buf_printf(text, " (%" PRIu32 ")", row + 1);
-	pk_buf_puts(text, "\"}}");
-}
-
 /* The plan numbers lanes in the order in which the source learns of them. */
-static int declare_row(struct declaration *d, uint32_t number, uint32_t row)
+static int declare_track(struct declaration *d, uint32_t number)
 {
 	struct pk_new_lanes *lanes = &d->emitter->lanes;
 	const struct pk_new_lane *lane = &lanes->list[number];
 	size_t len;
-	const char *key = pk_names_get(&lanes->keys, number, &len), *tid = key + strlen(key) + 1;
-	ssize_t track;
+	const char *key = pk_names_get(&lanes->keys, number, &len);
+	ssize_t track = pk_source_lane(d->emitter->source, key, len);
 
-	lanes->key.len = 0;
-	pk_buf_add(&lanes->key, key, len);
-	pk_add_row_suffix(&lanes->key, row);
-	track = lanes->key.failed
-			? -ENOMEM
-			: pk_source_lane(d->emitter->source, lanes->key.data, lanes->key.len);
 	if (track < 0)
 		return -ENOMEM;
-	d->first_track = row ? d->first_track : (uint32_t)track;
-	d->emitter->source->lanes[track].first_track = d->first_track;
 	d->emitter->source->lanes[track].is_flat = lane->is_flat;
-	if (strcmp(tid, PK_ABSENT_KEY) == 0)
-		return 0;
-	if (lane->name || row)
-		write_name(d->emitter, lane, row, tid);
-	if (lanes->processes[lane->process].has_ordered_lanes)
-		pk_buf_printf(open_metadata(d->emitter, lane, row, "thread_sort_index"),
-			      "{\"sort_index\":%zu}}", d->rows++);
+	if (lane->tid.len && lane->name)
+		pk_buf_printf(open_metadata(d, lane, "thread_name"), "{\"name\":\"%s\"}}",
+			      lane->name);
+	if (lane->tid.len && lanes->processes[lane->process].has_ordered_lanes)
+		pk_buf_printf(open_metadata(d, lane, "thread_sort_index"), "{\"sort_index\":%zu}}",
+			      d->sorted_count++);
 	return 0;
 }
 
@@ -313,8 +293,8 @@ static int declare_lane(struct declaration *d, const struct placed_lane *lane, b
 	struct pk_emitter *emitter = d->emitter;
 	int r = opens_process ? declare_process(d, lane->process) : 0;
 
-	for (uint32_t row = 0; r == 0 && row <= emitter->lanes.list[lane->number].extra_rows; row++)
-		r = declare_row(d, lane->number, row);
+	if (r == 0)
+		r = declare_track(d, lane->number);
 	return r < 0 ? pk_fail_nomem(err)
 		     : pk_spooled_spill(&emitter->trace, emitter->env->spool, err);
 }
@@ -328,6 +308,7 @@ int pk_emit_declare_lanes(struct pk_emitter *emitter, struct pk_error *err)
 
 	if (!used)
 		return pk_fail_nomem(err);
+	pk_buf_puts(&emitter->trace.tail, "{\"traceEvents\":[");
 	count = list_used(&emitter->lanes, used);
 	if (!count && trace_of(&d, &(struct pk_new_process){ 0 }) < 0)
 		r = pk_fail_nomem(err);

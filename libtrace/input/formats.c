@@ -40,9 +40,10 @@ const struct pk_input_format *pk_format_of_head(const struct pk_env *env, struct
 	return NULL;
 }
 
-int pk_convert(const struct pk_env *env, struct pk_source *source, struct pk_error *err)
+int pk_convert(const struct pk_env *env, struct pk_source *source, const struct pk_event_sink *sink,
+	       struct pk_error *err)
 {
-	struct pk_emitter emitter = { .env = env, .source = source };
+	struct pk_emitter emitter = { .env = env, .source = source, .sink = sink };
 	int r = source->format->convert(&emitter, err);
 
 	source->content = r > 0 ? PK_CONTENT_UNKNOWN : PK_CONTENT_OTHER;

@@ -83,6 +83,12 @@ static inline bool pk_needs_names(const struct pk_env *env)
 	return pk_sums_up(env) || env->opts.each_kernel;
 }
 
+/* Whether a converted event's JSON is kept. Otherwise its mark and record must tell all. */
+static inline bool pk_keeps_converted_text(const struct pk_env *env)
+{
+	return env->output || !pk_needs_names(env);
+}
+
 static inline bool pk_needs_timeline(const struct pk_env *env)
 {
 	return env->opts.align >= PK_MERGE_ALIGN_COLLECTIVES || pk_cuts_steps(env) ||

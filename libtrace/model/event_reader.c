@@ -33,7 +33,10 @@ int pk_event_reader_load(struct pk_event_reader *reader, const struct pk_env *en
 	reader->details = (const void *)(reader->records + count);
 	r = pk_load_marks(env, source, found, reader->marks, 0, err);
 	if (r == 0)
-		r = pk_spool_read(env->spool, reader->records, len, found->records_offset, err);
+		r = pk_load_block_part(
+			env,
+			(struct pk_block_part){ reader->records, count, size, len - count * size },
+			found->records_offset, err);
 	return r == 0 && list_texts(reader) < 0 ? pk_fail_nomem(err) : r;
 }
 

@@ -158,6 +158,7 @@ void pk_source_free(struct pk_source *source)
 	free(source->lanes);
 	free(source->checkpoints.list);
 	free(source->blocks);
+	free(source->emitted_lanes);
 	free(source->hidden);
 	free(source->losses);
 	free(source->path);

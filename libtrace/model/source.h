@@ -121,6 +121,7 @@ struct pk_block {
 	uint64_t first_mark;	 /* the number of marks in the source's earlier blocks */
 	uint32_t text_len, mark_count, mended_len, detail_count, texts_len;
 	bool holds_samples;
+	bool is_emitted; /* by a format's reader, so the text that it has is all mended text */
 };
 
 struct pk_loss {
@@ -201,6 +202,7 @@ struct pk_source {
 	struct pk_block *blocks;
 	size_t block_count, block_capacity;
 	uint64_t mark_count;
+	uint32_t *emitted_lanes;  /* the lane for each number that the marks of such blocks have */
 	uint64_t categories_met;  /* see survey/categories.h */
 	struct pk_spooled frames; /* the members of stackFrames, in braces */
 	struct pk_timeline_tables timeline;
@@ -208,8 +210,8 @@ struct pk_source {
 	size_t device_count;
 	struct pk_calls calls; /* if pk_matches_calls() */
 
-	uint64_t timeless_count; /* see survey/timeless.c */
-	uint64_t launches;	 /* of kernels; counted only while there is no kernel */
+	uint64_t zero_slices, zero_flow_ends, timeless_count; /* see survey/timeless.c */
+	uint64_t launches; /* of kernels; counted only while there is no kernel */
 	bool has_kernel;
 
 	struct pk_repair_counts repairs;

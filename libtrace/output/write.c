@@ -33,9 +33,11 @@ static void release_converted(const struct pk_env *env, const struct pk_chunk *c
 {
 	for (const struct pk_loaded_block *loaded = chunk->blocks;
 	     loaded < chunk->blocks + chunk->count; loaded++)
-		if (loaded->source->format)
-			pk_spooled_release(&loaded->source->store.copy, env->spool,
-					   loaded->block->text_len, loaded->block->text_offset);
+		if (loaded->block->is_emitted)
+			pk_spool_discard(env->spool, loaded->block->mended_len,
+					 loaded->block->index_offset +
+						 loaded->block->mark_count *
+							 sizeof(struct pk_mark));
 }
 
 static int process(void *context, size_t slot, unsigned worker, struct pk_error *err)

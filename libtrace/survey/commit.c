@@ -65,9 +65,11 @@ static int spool_block(struct pk_survey *survey, struct pk_batch *batch, struct 
 	if (r == 0 && batch->describes)
 		r = pk_commit_records(survey->env, source, &batch->describer, block, err);
 	if (r == 0)
-		r = pk_spool_write(survey->env->spool, batch->marks,
-				   batch->mark_count * sizeof(*batch->marks) + block->mended_len,
-				   &block->index_offset, err);
+		r = pk_store_block_part(survey->env,
+					(struct pk_block_part){ batch->marks, batch->mark_count,
+								sizeof(*batch->marks),
+								block->mended_len },
+					&block->index_offset, err);
 	if (r < 0)
 		return r;
 	source->blocks[source->block_count++] = *block;
@@ -75,10 +77,10 @@ static int spool_block(struct pk_survey *survey, struct pk_batch *batch, struct 
 	return 0;
 }
 
-/* Our own readers leave no overlaps, and protobuf gets a timeline in any case. */
+/* Protobuf gets a timeline in any case. */
 static int note_ranges(struct pk_survey *survey, const struct pk_batch *batch, struct pk_error *err)
 {
-	if (!survey->env->output || pk_writes_protobuf(survey->env) || survey->source->format)
+	if (!survey->env->output || pk_writes_protobuf(survey->env))
 		return 0;
 	return pk_overlaps_add(&survey->overlaps, survey->source, batch->marks, batch->sizes,
 			       batch->mark_count, &batch->flow_starts, err);

@@ -208,9 +208,13 @@ static int read_source(struct pk_survey *survey, struct pk_error *err)
 int pk_survey_source(const struct pk_env *env, struct pk_source *source, unsigned threads,
 		     struct pk_error *err)
 {
-	struct pk_survey survey = {
-		env, source, threads, .batch.env = env, .trace.rank = -1, .overlaps.runs.env = env
-	};
+	struct pk_survey survey = { env,
+				    source,
+				    threads,
+				    .batch.env = env,
+				    .trace.rank = -1,
+				    .id_pages = source->ids.others.count,
+				    .overlaps.runs.env = env };
 	int r = pk_survey_open(&survey, err);
 
 	if (r == 0)

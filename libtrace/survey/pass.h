@@ -36,7 +36,6 @@ struct pk_survey {
 	size_t doubts;
 	bool after_event, has_record;
 	size_t commas;
-	uint64_t zero_slices, zero_flow_ends;
 	struct pk_overlap_search overlaps;
 	size_t id_pages; /* that the meter was told of */
 
@@ -61,6 +60,10 @@ int pk_survey_progress(struct pk_survey *survey, struct pk_error *err);
 int pk_survey_confirm(struct pk_survey *survey, struct pk_error *err);
 /* Turns the reader's fault into a loss, and fails if that is the end of the merge. */
 int pk_survey_lose(struct pk_survey *survey, uint64_t events, struct pk_error *err);
+
+/* convert.c: marks the events of a foreign source, and leaves its content unknown if it is a trace.
+ */
+int pk_survey_foreign(const struct pk_env *env, struct pk_source *source, struct pk_error *err);
 
 /* document.c: reads the JSON, from its first byte. */
 int pk_survey_document(struct pk_survey *survey, struct pk_error *err);

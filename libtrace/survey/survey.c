@@ -25,7 +25,7 @@ static int survey_one(void *context, size_t item, unsigned worker, struct pk_err
 
 	(void)worker;
 	if (r == 0 && source->content == PK_CONTENT_FOREIGN && !source->format->one_at_a_time)
-		r = pk_convert(round->env, source, err);
+		r = pk_survey_foreign(round->env, source, err);
 	return r;
 }
 
@@ -101,7 +101,7 @@ int pk_survey_alone(const struct pk_env *env, struct pk_source *source, struct p
 		pk_env_restart_progress(env, pk_store_size(&source->store));
 		r = pk_survey_source(env, source, env->opts.threads, err);
 		if (r == 0 && source->content == PK_CONTENT_FOREIGN)
-			r = pk_convert(env, source, err);
+			r = pk_survey_foreign(env, source, err);
 	}
 	return r;
 }
@@ -147,7 +147,7 @@ int pk_survey(const struct pk_env *env, struct pk_sources *sources, struct pk_er
 	r = survey_unknown(env, sources, err);
 	for (size_t i = 0; r == 0 && i < sources->count; i++)
 		if (sources->list[i]->content == PK_CONTENT_FOREIGN)
-			r = pk_convert(env, sources->list[i], err);
+			r = pk_survey_foreign(env, sources->list[i], err);
 	/* What was converted is unknown again. */
 	if (r == 0)
 		r = survey_unknown(env, sources, err);

@@ -12,8 +12,8 @@ void pk_survey_count_zeros(struct pk_survey *survey, const struct pk_batch *batc
 {
 	if (!batch->zero_slices && !batch->zero_flow_ends)
 		return;
-	survey->zero_slices += batch->zero_slices;
-	survey->zero_flow_ends += batch->zero_flow_ends;
+	survey->source->zero_slices += batch->zero_slices;
+	survey->source->zero_flow_ends += batch->zero_flow_ends;
 	for (const struct pk_mark *mark = batch->marks; mark < batch->marks + batch->mark_count;
 	     mark++)
 		survey->source->lanes[mark->lane].events_at_zero += pk_mark_is_at_zero(mark);
@@ -93,13 +93,13 @@ int pk_survey_settle_zeros(struct pk_survey *survey, struct pk_error *err)
 	struct pk_source *source = survey->source;
 	struct pk_activity rest = PK_NO_ACTIVITY;
 
-	if (!survey->zero_slices && !survey->zero_flow_ends)
+	if (!source->zero_slices && !source->zero_flow_ends)
 		return 0;
 	for (size_t i = 0; i < source->lane_keys.count; i++)
 		pk_activity_add(&rest, source->lanes[i].seen);
 	if (!pk_interval_exists(rest.time) || rest.time.start <= PK_TIMELESS_GAP_NS)
 		return keep_at_zero(source);
 	/* An arrow's end belongs to its slice. */
-	source->timeless_count = survey->zero_slices ? survey->zero_slices : survey->zero_flow_ends;
+	source->timeless_count = source->zero_slices ? source->zero_slices : source->zero_flow_ends;
 	return move_to_starts(source, rest.time.start, err);
 }

@@ -1,8 +1,11 @@
 """One question has one answer, whichever options and formats it comes through."""
 import json
+import os
 import random
+import unittest
 from collections import Counter
 
+from databases import HAS_SQLITE, gpu_row, kernel, nsys, thread
 from jobs import ALL_REDUCE, Job
 from pftrace import Timeline
 from traces import MergeTest, event, metadata, span
@@ -65,6 +68,33 @@ class Rank:
                         event("i", start + 50, name="[memory]", cat="cpu_instant_event", s="t",
                               args={"Total Allocated": 1000 * step, "Total Reserved": 9000,
                                     "Device Type": 1, "Device Id": 0})]
+
+
+def export(path, rank, launches, first=0):
+    """The same kind of loop, as Nsight Systems records it. Some kernels overlap."""
+    rng = random.Random(rank)
+    host = {"globalTid": thread(100, 100)}
+    ranges, calls, kernels, copies = [], [], [], []
+    for n in range(launches):
+        start = 10**5 * n + 700 * rank + rng.randrange(500)
+        work = (start + 9000, start + rng.randrange(20000, 130000), 100, n + 1)
+        if n < first:
+            continue
+        if n % 50 == 0:
+            ranges.append({"start": start - 9, "end": start + 499 * 10**4, "eventType": 59,
+                           "text": f"ProfilerStep#{n // 50}", **host})
+        ranges.append({"start": start, "end": start + 8000, "eventType": 59,
+                       "text": f"aten::op{n % 3}, op_id = {n}", **host})
+        calls.append({"start": start + 10, "end": start + 4000, "nameId": 1, "eventClass": 0,
+                      "correlationId": n + 1, **host})
+        if n % 10:
+            kernels.append(kernel(*work, demangledName=2 if n % 25 == 24 else 0, gridX=n, gridY=1,
+                                  gridZ=1))
+        else:
+            copies.append(gpu_row(*work, bytes=4096 + n, copyKind=1, srcKind=0, dstKind=2))
+    return nsys(path, names=('ge"mm', "cudaLaunchKernel_v7000", ALL_REDUCE), kernels=kernels,
+                NVTX_EVENTS=ranges, CUPTI_ACTIVITY_KIND_RUNTIME=calls,
+                CUPTI_ACTIVITY_KIND_MEMCPY=copies)
 
 
 class Agreement(MergeTest):
@@ -131,6 +161,24 @@ class Agreement(MergeTest):
                     with self.subTest(seed=seed, options=options, merge=merge):
                         self.run_command("prof-merge", "run", "-o", merge)
                         self.assertEqual(self.summary(merge, *options), expected)
+
+    @unittest.skipUnless(HAS_SQLITE, "configured without SQLite")
+    def test_a_summary_of_databases_is_that_of_their_merge_and_spools_no_json(self):
+        paths = [export(f"rank{rank}.sqlite", rank, 3000) for rank in (0, 1)]
+        self.run_command("prof-merge", *paths, "-o", "all.json")
+        for options in ([], ["--step-name", "aten::op1*op_id = 1?"], ["--drop-cat", "gpu_memcpy"]):
+            with self.subTest(options):
+                found = self.summary(*paths, *options)
+                self.assertTrue(found["kernels"])
+                self.assertEqual(found, self.summary("all.json", *options))
+        self.summary(*paths, "--max-temp", os.path.getsize("all.json") // 2)
+
+    @unittest.skipUnless(HAS_SQLITE, "configured without SQLite")
+    def test_a_summary_knows_a_database_that_repeats_part_of_another(self):
+        os.mkdir("run")
+        expected = self.summary(export("run/whole.sqlite", 0, 300))["kernels"]
+        export("run/part.sqlite", 0, 300, first=100)
+        self.assertEqual(self.summary("run")["kernels"], expected)
 
     def test_a_drift_moves_both_ends_of_a_slice_alike_in_both_formats(self):
         folder = Job(5, drift=True).write()

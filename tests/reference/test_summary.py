@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 from commands import BUILD, REFERENCE, CommandTest
 
@@ -31,6 +32,24 @@ class Summary(CommandTest):
             self.assertEqual([sum(device[f"{key}_ns"] for device in devices)
                               for key in head.split("\t")[1:]],
                              list(map(int, line.split("\t")[1:])), path)
+
+    def test_each_native_file_has_the_summary_of_its_merge(self):
+        def essence(value):
+            if isinstance(value, list):
+                return list(map(essence, value))
+            if not isinstance(value, dict):
+                return value
+            return {key: {each["name"]: each["events"] for each in item} if key == "categories"
+                    else essence(item)
+                    for key, item in value.items() if key not in ("path", "command")}
+
+        paths = [path for path in DATA.glob("native/*/*") if path.suffix != ".md"]
+        self.assertGreater(len(paths), 20)
+        for path in paths:
+            with self.subTest(path.name):
+                Path("all.json").unlink(missing_ok=True)
+                self.run_command("prof-merge", path, "-o", "all.json")
+                self.assertEqual(essence(self.summary(path)), essence(self.summary("all.json")))
 
     def test_ascend_s_kernels_add_up_to_the_vendor_s_totals_by_type(self):
         folders = sorted(DATA.glob("jobs/torch-npu-ranks/*/ASCEND_PROFILER_OUTPUT"))

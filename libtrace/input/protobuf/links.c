@@ -124,6 +124,8 @@ void pk_links_free(struct pk_links *links)
 {
 	pk_sorter_free(&links->links);
 	pk_sorter_free(&links->ends);
+	pk_spooled_release(&links->sorted_ends, links->emitter->env->spool, links->sorted_ends.size,
+			   0);
 	pk_spooled_free(&links->sorted_ends);
 	pk_buf_free(&links->fetched);
 }

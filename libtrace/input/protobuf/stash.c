@@ -1,63 +1,118 @@
 /* SPDX-License-Identifier: MIT */
 #include "libtrace/input/protobuf/stash.h"
 
-#define CHUNKS_IN_MEMORY 32
-#define LEAST_READ ((size_t)4096)
+#include <stdlib.h>
 
-/* A record's place is that of its bytes, which follow their length. */
+#include "common/inflate.h"
+#include "libtrace/io/deflate.h"
+
+#define PIECES_PER_CHUNK 8
+#define QUICKEST_LEVEL 1
+
+static size_t piece_size(const struct pk_stash *stash)
+{
+	return stash->env->tuning.chunk_size / PIECES_PER_CHUNK;
+}
+
+static int end_piece(struct pk_stash *stash, struct pk_error *err)
+{
+	const struct pk_span piece = { stash->newest.data, stash->newest.len };
+	struct pk_spooled *packed = &stash->packed;
+
+	if (!stash->deflater)
+		stash->deflater = pk_deflater_new(QUICKEST_LEVEL);
+	if (!stash->deflater ||
+	    PK_GROW(stash->pieces, stash->piece_capacity, stash->piece_count + 1) < 0 ||
+	    pk_deflate_member(stash->deflater, piece, &packed->tail) < 0)
+		return pk_fail_nomem(err);
+	stash->pieces[stash->piece_count++] =
+		(struct pk_stash_piece){ packed->size + packed->tail.len, piece.len };
+	stash->newest.len = 0;
+	return pk_spooled_spill(packed, stash->env->spool, err);
+}
+
+/* A place is a piece's number and an offset in it: that of the bytes, which follow their length. */
 int pk_stash_put(struct pk_stash *stash, struct pk_span record, uint64_t *place,
 		 struct pk_error *err)
 {
-	struct pk_buf *tail = &stash->records.tail;
-
-	pk_buf_add(tail, &record.len, sizeof(record.len));
-	*place = stash->records.size + tail->len;
-	pk_buf_add(tail, record.at, record.len);
-	if (tail->len < CHUNKS_IN_MEMORY * stash->env->tuning.chunk_size && !tail->failed)
-		return 0;
-	return pk_spooled_finish(&stash->records, stash->env->spool, err);
+	pk_buf_add(&stash->newest, &record.len, sizeof(record.len));
+	*place = (uint64_t)stash->piece_count << 32 | stash->newest.len;
+	pk_buf_add(&stash->newest, record.at, record.len);
+	if (stash->newest.failed)
+		return pk_fail_nomem(err);
+	return stash->newest.len < piece_size(stash) ? 0 : end_piece(stash, err);
 }
 
-static int view(struct pk_stash *stash, uint64_t place, size_t len, const char **bytes,
-		struct pk_error *err)
+static int inflate_piece(struct pk_stash *stash, struct pk_inflate_io io, struct pk_error *err)
 {
-	const struct pk_spooled *records = &stash->records;
-	struct pk_buf *window = &stash->window;
-	int r = 0;
+	enum pk_inflate_result result = PK_INFLATE_NO_MEMORY;
 
-	if (place >= records->size && records->tail.len) {
-		*bytes = records->tail.data + (place - records->size);
-		return 0;
-	}
-	if (place < stash->window_place || place + len > stash->window_place + window->len) {
-		size_t size = PK_MIN(PK_MAX(len, LEAST_READ), records->size - place);
+	if (!stash->inflater)
+		stash->inflater = pk_inflater_new();
+	if (stash->inflater)
+		result = pk_inflate_step(stash->inflater, &io);
+	if (result == PK_INFLATE_NO_MEMORY)
+		return pk_fail_nomem(err);
+	errno = EIO;
+	return result == PK_INFLATE_MEMBER_END ? 0 : pk_spool_failed(err);
+}
 
-		window->len = 0;
-		if (!pk_buf_reserve(window, size))
-			return pk_fail_nomem(err);
-		window->len = size;
-		stash->window_place = place;
-		r = pk_spooled_read(records, stash->env->spool, window->data, size, place, err);
-	}
-	*bytes = window->data + (place - stash->window_place);
+static int load_piece(struct pk_stash *stash, size_t number, struct pk_stash_slot *slot,
+		      struct pk_error *err)
+{
+	const struct pk_stash_piece *piece = &stash->pieces[number];
+	uint64_t start = number ? piece[-1].end : 0;
+	const struct pk_inflate_io io = {
+		(unsigned char *)pk_buf_reserve(&stash->scratch, piece->end - start),
+		piece->end - start,
+		(unsigned char *)pk_buf_reserve(&slot->bytes, piece->len),
+		piece->len + 1,
+	};
+	int r = io.in && io.out ? pk_spooled_finish(&stash->packed, stash->env->spool, err)
+				: pk_fail_nomem(err);
+
+	if (r == 0)
+		r = pk_spooled_read(&stash->packed, stash->env->spool, io.in, io.in_len, start,
+				    err);
+	if (r == 0)
+		r = inflate_piece(stash, io, err);
+	slot->piece_plus_one = r == 0 ? number + 1 : 0;
 	return r;
 }
 
 int pk_stash_get(struct pk_stash *stash, uint64_t place, struct pk_span *record,
 		 struct pk_error *err)
 {
-	const char *length;
-	int r = view(stash, place - sizeof(record->len), sizeof(record->len), &length, err);
+	size_t number = place >> 32;
+	const char *bytes = stash->newest.data;
 
-	if (r < 0)
-		return r;
-	memcpy(&record->len, length, sizeof(record->len));
-	return view(stash, place, record->len, &record->at, err);
+	if (number < stash->piece_count) {
+		struct pk_stash_slot *slot = stash->pieces[number].len > 2 * piece_size(stash)
+						     ? &stash->long_slot
+						     : &stash->slots[number % PK_STASH_SLOTS];
+		int r = slot->piece_plus_one == number + 1 ? 0
+							   : load_piece(stash, number, slot, err);
+
+		if (r < 0)
+			return r;
+		bytes = slot->bytes.data;
+	}
+	record->at = bytes + (uint32_t)place;
+	memcpy(&record->len, record->at - sizeof(record->len), sizeof(record->len));
+	return 0;
 }
 
 void pk_stash_free(struct pk_stash *stash)
 {
-	pk_spooled_free(&stash->records);
-	pk_buf_free(&stash->window);
+	pk_spooled_release(&stash->packed, stash->env->spool, stash->packed.size, 0);
+	pk_spooled_free(&stash->packed);
+	pk_buf_free(&stash->newest);
+	pk_buf_free(&stash->scratch);
+	pk_buf_free(&stash->long_slot.bytes);
+	for (size_t i = 0; i < PK_STASH_SLOTS; i++)
+		pk_buf_free(&stash->slots[i].bytes);
+	pk_deflater_free(stash->deflater);
+	pk_inflater_free(stash->inflater);
+	free(stash->pieces);
 	*stash = (struct pk_stash){ .env = stash->env };
 }

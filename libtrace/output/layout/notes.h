@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "libtrace/input/rows.h"
 #include "libtrace/io/sorter.h"
+#include "libtrace/output/layout/rows.h"
 #include "libtrace/plan/kept.h"
 
 enum pk_note_kind {

@@ -240,6 +240,8 @@ int pk_commit_records(const struct pk_env *env, struct pk_source *source,
 	block->detail_count = (uint32_t)(details->len / sizeof(struct pk_detail));
 	block->texts_len = (uint32_t)texts->len;
 	source->categories_met |= describer->categories_met;
-	return pk_spool_write(env->spool, bytes, len + details->len + texts->len,
-			      &block->records_offset, err);
+	return pk_store_block_part(
+		env,
+		(struct pk_block_part){ bytes, block->mark_count, size, details->len + texts->len },
+		&block->records_offset, err);
 }

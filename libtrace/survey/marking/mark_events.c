@@ -142,26 +142,14 @@ static int tally_flow_start(struct pk_batch *batch, const struct pk_json_event *
 		     : 0;
 }
 
-/* The caller says where the event is and then counts the mark. */
-static inline int mark_event(struct pk_batch *batch, const struct pk_json_event *event, char phase,
-			     int64_t duration, struct pk_mark *mark)
+/* Takes a mark that has its time and its lane. */
+static inline void count_event(struct pk_batch *batch, const struct pk_json_event *event,
+			       char phase, int64_t duration, struct pk_mark *mark)
 {
 	struct pk_interval time = PK_NO_INTERVAL;
-	int r;
 
-	*mark = (struct pk_mark){ .len = (uint32_t)event->len,
-				  .flags = flags_for(event, phase) & 0xff };
-	if (pk_event_has(event, PK_TS) && pk_parse_microseconds(event->fields[PK_TS], &mark->ts)) {
-		mark->flags |= PK_MARK_TIMED;
-		mark_field(mark, event, PK_TS);
+	if (mark->flags & PK_MARK_TIMED)
 		time = (struct pk_interval){ mark->ts, pk_end_after(mark->ts, duration) };
-	} else if (pk_event_has(event, PK_TS) && !(mark->flags & PK_MARK_METADATA)) {
-		return unusable(batch, "ts is not a number of microseconds within 292 years");
-	}
-	batch->has_notable |= (mark->flags & PK_MARK_NOTABLE) != 0;
-	r = mark_lane(batch, event, mark);
-	if (r != 0)
-		return r;
 	if (pk_mark_is_at_zero(mark) && may_be_timeless(event, phase, duration)) {
 		batch->tallies[mark->lane].end_of_zeros =
 			PK_MAX(batch->tallies[mark->lane].end_of_zeros, time.end);
@@ -175,10 +163,55 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 		batch->sizes[batch->mark_count] = PK_NO_RANGE;
 	else
 		pk_tally_event(batch, mark, phase, time, duration);
+}
+
+/* The caller says where the event is and then counts the mark. */
+static inline int mark_event(struct pk_batch *batch, const struct pk_json_event *event, char phase,
+			     int64_t duration, struct pk_mark *mark)
+{
+	int r;
+
+	*mark = (struct pk_mark){ .len = (uint32_t)event->len,
+				  .flags = flags_for(event, phase) & 0xff };
+	if (pk_event_has(event, PK_TS) && pk_parse_microseconds(event->fields[PK_TS], &mark->ts)) {
+		mark->flags |= PK_MARK_TIMED;
+		mark_field(mark, event, PK_TS);
+	} else if (pk_event_has(event, PK_TS) && !(mark->flags & PK_MARK_METADATA)) {
+		return unusable(batch, "ts is not a number of microseconds within 292 years");
+	}
+	batch->has_notable |= (mark->flags & PK_MARK_NOTABLE) != 0;
+	r = mark_lane(batch, event, mark);
+	if (r != 0)
+		return r;
+	count_event(batch, event, phase, duration, mark);
 	if ((phase == 's' && tally_flow_start(batch, event) < 0) ||
 	    (batch->describes && describe(batch, event, duration) < 0))
 		return -ENOMEM;
 	return event->present & (BIT(PK_ID) | RARE_IDS) ? mark_ids(batch, event, phase, mark) : 0;
+}
+
+int pk_batch_add_emitted(struct pk_batch *batch, const struct pk_emitted *emitted, uint32_t lane)
+{
+	const struct pk_json_event *event = &emitted->json;
+	char phase = pk_event_phase(event);
+	struct pk_mark *mark;
+
+	if (pk_batch_reserve(batch, 1) < 0)
+		return -ENOMEM;
+	mark = &batch->marks[batch->mark_count];
+	*mark = (struct pk_mark){ emitted->ts, .len = (uint32_t)emitted->size,
+				  .lane = lane & 0xffffff,
+				  .flags =
+					  PK_MARK_TIMED | (emitted->is_leaf ? PK_MARK_KERNEL : 0) };
+	count_event(batch, event, phase, emitted->duration, mark);
+	if (!pk_keeps_converted_text(batch->env))
+		return 0;
+	mark->start = (uint32_t)(event->text - batch->mended.data);
+	mark->flags |= (PK_MARK_MENDED | flags_for(event, phase)) & 0xff;
+	for (enum pk_field field = PK_PID; field <= PK_TS; field++)
+		if (pk_event_has(event, field))
+			mark_field(mark, event, field);
+	return pk_event_has(event, PK_ID) ? mark_ids(batch, event, phase, mark) : 0;
 }
 
 static inline bool read_duration(const struct pk_json_event *event, int64_t *duration)

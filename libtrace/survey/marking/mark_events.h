@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "libtrace/input/input.h"
 #include "libtrace/survey/marking/describe.h"
 #include "libtrace/survey/marking/mark_repeats.h"
 #include "libtrace/survey/overlaps.h"
@@ -73,6 +74,8 @@ struct pk_batch {
 int pk_batch_scan(struct pk_batch *batch, struct pk_span text);
 /* Adds one element of "samples", as mended text, unless it sets stop. */
 int pk_batch_add_sample(struct pk_batch *batch, struct pk_span sample);
+/* Marks an event at the end of the mended text. The caller describes it, and counts the mark. */
+int pk_batch_add_emitted(struct pk_batch *batch, const struct pk_emitted *emitted, uint32_t lane);
 /* batch.c: readies the marks for the spool, unless that is done. */
 int pk_batch_pack(struct pk_batch *batch);
 void pk_batch_reset(struct pk_batch *batch);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "libtrace/input/rows.h"
+#include "libtrace/output/layout/rows.h"
 
 #include <errno.h>
 #include <stdlib.h>
