@@ -112,7 +112,8 @@ TARGET static inline bool fits(const char *text, const char *pattern, size_t len
 			misfit(text + at, pattern + at) | misfit(text + at + 32, pattern + at + 32);
 	right = bits(equal(misfit(text + at, pattern + at), 0),
 		     equal(misfit(text + at + 32, pattern + at + 32), 0));
-	return _mm256_testz_si256(wrong, wrong) && _tzcnt_u64(~right) >= len - at;
+	/* What follows the pattern was never written, so its bits are masked off. */
+	return _mm256_testz_si256(wrong, wrong) && !_bzhi_u64(~right, (unsigned)(len - at));
 }
 
 TARGET size_t pk_shapes_match(const struct pk_shapes *shapes, struct pk_span text,
