@@ -10,6 +10,8 @@
 #include "libtrace/survey/same_events.h"
 
 #define SAMPLES 32
+/* It bounds the work among many ranks that run in step, or are so dense that they seem to. */
+#define MOST_PEERS 8
 
 struct sample {
 	int64_t time;
@@ -24,7 +26,10 @@ struct probe {
 	bool has_own_clocks; /* some are not on Unix time, so the others are tried both ways */
 	struct sample *samples;
 	size_t count;
-	uint32_t *found; /* for each candidate, the bits of its samples that the one at hand has */
+	struct tally {
+		uint32_t found;		   /* the bits of its samples that the one at hand has */
+		unsigned peers, strongest; /* of its clues to those of its own standing */
+	} * tallies;			   /* one for each candidate */
 	size_t at_hand;
 	uint64_t seen; /* of its events */
 };
@@ -52,7 +57,7 @@ static void find_samples(struct probe *probe, int64_t time, uint64_t slack)
 		at += pk_end_after(at[len / 2].time, PK_COARSEST_NS) < time ? len / 2 : 0;
 	for (; at < end && at->time < pk_end_after(time, PK_COARSEST_NS); at++)
 		if (pk_distance(at->time, time) <= PK_MAX(at->slack, slack))
-			probe->found[at->owner] |= at->bit;
+			probe->tallies[at->owner].found |= at->bit;
 }
 
 static int visit_starts(struct probe *probe,
@@ -93,13 +98,19 @@ static int add_clue(const struct probe *probe, size_t owner, struct pk_clues *cl
 {
 	const struct pk_candidate *all = probe->candidates;
 	uint64_t events = all[owner].seen.events, more = all[probe->at_hand].seen.events;
-	struct pk_clue clue = { PK_MAX(owner, probe->at_hand), PK_MIN(owner, probe->at_hand),
-				(unsigned)__builtin_popcount(probe->found[owner]) };
+	struct pk_clue clue = { PK_MAX(owner, probe->at_hand), PK_MIN(owner, probe->at_hand) };
+	unsigned strength = (unsigned)__builtin_popcount(probe->tallies[owner].found);
+	struct tally *later = &probe->tallies[clue.later];
+	bool is_peer = all[owner].standing == all[probe->at_hand].standing;
 
+	probe->tallies[owner].found = 0;
 	if (events > more || (events == more && owner <= probe->at_hand) ||
-	    4 * stride_of(&all[owner]) * clue.strength <= events ||
+	    4 * stride_of(&all[owner]) * strength <= events ||
+	    (is_peer && later->peers >= MOST_PEERS && strength <= later->strongest) ||
 	    !clues->is_plausible(&all[clue.later], &all[clue.earlier]))
 		return 0;
+	later->peers += is_peer;
+	later->strongest = PK_MAX(later->strongest, is_peer ? strength : 0);
 	if (PK_GROW(clues->list, clues->capacity, clues->count + 1) < 0)
 		return -ENOMEM;
 	clues->list[clues->count++] = clue;
@@ -115,10 +126,8 @@ static int by_turn(const void *a, const void *b)
 {
 	const struct pk_clue *left = a, *right = b;
 
-	if (left->later != right->later)
-		return PK_COMPARE(left->later, right->later);
-	return left->strength != right->strength ? PK_COMPARE(right->strength, left->strength)
-						 : PK_COMPARE(left->earlier, right->earlier);
+	return left->later != right->later ? PK_COMPARE(left->later, right->later)
+					   : PK_COMPARE(left->earlier, right->earlier);
 }
 
 int pk_clues_gather(const struct pk_env *env, const struct pk_candidate *candidates, size_t count,
@@ -126,8 +135,8 @@ int pk_clues_gather(const struct pk_env *env, const struct pk_candidate *candida
 {
 	struct probe probe = { env, candidates,
 			       .samples = calloc(count, sizeof(struct sample[2 * SAMPLES])),
-			       .found = calloc(count, sizeof(*probe.found)) };
-	int r = probe.samples && probe.found ? 0 : pk_fail_nomem(err);
+			       .tallies = calloc(count, sizeof(struct tally)) };
+	int r = probe.samples && probe.tallies ? 0 : pk_fail_nomem(err);
 
 	for (size_t i = 0; i < count; i++)
 		probe.has_own_clocks |= !pk_is_on_unix_time(candidates[i].source);
@@ -136,15 +145,14 @@ int pk_clues_gather(const struct pk_env *env, const struct pk_candidate *candida
 	if (r == 0)
 		qsort(probe.samples, probe.count, sizeof(*probe.samples), by_time);
 	for (probe.at_hand = 0; r == 0 && probe.at_hand < count; probe.at_hand++) {
-		memset(probe.found, 0, count * sizeof(*probe.found));
 		r = visit_starts(&probe, find_samples, err);
 		for (size_t owner = 0; r == 0 && owner < count; owner++)
-			if (probe.found[owner] && add_clue(&probe, owner, clues) < 0)
+			if (probe.tallies[owner].found && add_clue(&probe, owner, clues) < 0)
 				r = pk_fail_nomem(err);
 	}
 	if (clues->count)
 		qsort(clues->list, clues->count, sizeof(*clues->list), by_turn);
 	free(probe.samples);
-	free(probe.found);
+	free(probe.tallies);
 	return r;
 }

@@ -13,7 +13,6 @@ struct pk_candidate {
 
 struct pk_clue {
 	size_t later, earlier; /* among the candidates */
-	unsigned strength;
 };
 
 /* A zeroed one is empty. Free list when done. */
@@ -23,10 +22,7 @@ struct pk_clues {
 	bool (*is_plausible)(const struct pk_candidate *later, const struct pk_candidate *earlier);
 };
 
-/*
- * Lists the plausible pairs in which many events start together, by their later candidate and then
- * from the strongest. Merges take no part.
- */
+/* Lists, in order, the plausible pairs in which many events start together. Merges take no part. */
 int pk_clues_gather(const struct pk_env *env, const struct pk_candidate *candidates, size_t count,
 		    struct pk_clues *clues, struct pk_error *err);
 

@@ -12,9 +12,6 @@
 #include "libtrace/survey/neighbours.h"
 #include "libtrace/survey/same_events.h"
 
-/* It bounds the work among many ranks that run in step, or are so dense that they seem to. */
-#define MOST_FALSE_CLUES 16
-
 /* A source may draw on many of a lower standing, so it is compared with them all at once. */
 enum standing {
 	READ_BY_CALLER,
@@ -149,7 +146,7 @@ static int settle(struct pk_comparison *comparison, const struct pk_candidate *o
 	return 0;
 }
 
-/* Compares own with the rivals, and drops those. Returns 1 if it is one recording with them. */
+/* Compares own with the rivals, and then forgets those. */
 static int compare(struct search *search, const struct pk_candidate *own, struct pk_error *err)
 {
 	const struct pk_candidate *first = search->rival_count ? search->rivals[0] : NULL;
@@ -172,7 +169,7 @@ static int compare(struct search *search, const struct pk_candidate *own, struct
 	/* A listing may be all that is left of most ranks. */
 	enough = own->standing == LISTING ? 0 : PK_MIN(comparison.events[0], comparison.events[1]);
 	if (r == 0 && comparison.shared && 2 * comparison.shared >= enough)
-		r = settle(&comparison, own, first, err) < 0 ? err->code : 1;
+		r = settle(&comparison, own, first, err);
 	pk_sorter_free(&comparison.sorter);
 	search->rival_count = 0;
 	return r;
@@ -189,7 +186,6 @@ static int judge(struct search *search, const struct pk_candidate *own, const st
 		 size_t count, struct pk_error *err)
 {
 	const struct pk_candidate *all = search->candidates;
-	size_t false_clues = 0;
 	int r;
 
 	for (const struct pk_candidate *of = all; own->standing == LISTING && of < own; of++)
@@ -199,14 +195,12 @@ static int judge(struct search *search, const struct pk_candidate *own, const st
 		if (all[clues[i].earlier].standing < own->standing)
 			add_rival(search, &all[clues[i].earlier]);
 	r = compare(search, own, err);
-	for (size_t i = 0; r >= 0 && i < count && false_clues < MOST_FALSE_CLUES; i++) {
-		if (own->source->repeats || all[clues[i].earlier].standing < own->standing)
-			continue;
-		add_rival(search, &all[clues[i].earlier]);
-		r = search->rival_count ? compare(search, own, err) : 1;
-		false_clues += r == 0;
+	for (size_t i = 0; r == 0 && i < count && !own->source->repeats; i++) {
+		if (all[clues[i].earlier].standing == own->standing)
+			add_rival(search, &all[clues[i].earlier]);
+		r = compare(search, own, err);
 	}
-	return PK_MIN(r, 0);
+	return r;
 }
 
 static int judge_all(struct search *search, struct pk_error *err)

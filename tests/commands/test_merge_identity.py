@@ -85,6 +85,15 @@ class Copies(IdentityTest):
         self.trace("d/a/part.json", events[30:60])
         self.assertEqual(len(self.merge("d").names), 4000)
 
+    def test_a_copy_is_found_among_many_files_so_dense_that_half_their_starts_agree(self):
+        chance = random.Random(1)
+        for name in "abcdefghijklmnopqrst":
+            self.trace(f"d/{name}.json", [span(name, 10**15 + 2 * n + chance.randrange(2), 1)
+                                          for n in range(100)])
+        for copy in "ABCDEFGHIJ":
+            shutil.copy("d/t.json", f"d/z{copy}.json")
+        self.assertEqual(len(self.merge("d").names), 2000)
+
     def test_a_fingerprint_never_changes(self):
         self.write("a.json", '[{"ph":"i","ts":1,"name":"' + "abc" * 30000 + '"}]')
         self.assertEqual(self.merge("a.json").inputs[0]["fingerprint"], "dccc23b3a4247205")

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The parts of the decision which sources are inputs, in the order in which admit.c takes them. */
+/* The parts of the decision which sources are inputs. */
 #pragma once
 
 #include "libtrace/plan/plan.h"
