@@ -173,6 +173,11 @@ class Budget(BudgetTest):
         self.assertEqual([(row["name"], row["total_ns"]) for row in self.table("operators")],
                          [("aten::mm", 2000000), ("aten::linear", 1000000)])
 
+    def test_a_rank_without_a_device_computes_while_a_send_is_open(self):
+        cpu = Gpu().step(1, 100, 900).host("gloo:send", 100, 900)
+        cpu.host("aten::mm", 200, 700, "cpu_op")
+        self.assertEqual(micros(self.summary(cpu)["budget"]), [700, 200, 0, 0, 0])
+
 
 class Findings(BudgetTest):
     def stalled(self, *slices, after=5000):

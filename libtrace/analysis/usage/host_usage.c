@@ -130,7 +130,8 @@ static int take_slice(struct measuring *host, const struct pk_slice *slice, pk_s
 				  &(struct pk_item){ 0, slice->time.start, id, slice->time.end,
 						     slice->name, .kind = PK_BUSY_COMMUNICATES },
 				  err);
-	if (pk_has_kind(aside, slice->is.kind))
+	/* A send or receive stays open while its thread goes on. */
+	if (pk_has_kind(aside, slice->is.kind) && !pk_is_send_or_receive(slice->is.operation))
 		host->aside_until = PK_MAX(host->aside_until, slice->time.end);
 	if (r < 0 || slice->time.start == slice->time.end ||
 	    (host->has_operators && (slice->is.traits & PK_IS_FRAME)))
