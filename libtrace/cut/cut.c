@@ -159,7 +159,7 @@ static int cut_source(void *context, size_t item, unsigned worker, struct pk_err
 		.env = env,
 		.source = pk_plan_of(cuts->plan, source),
 		.by_step = pk_cuts_steps(env),
-		.filter = pk_cuts_by_intent(env) ? &cuts->filter : NULL,
+		.filter = pk_filters_slices(env) ? &cuts->filter : NULL,
 		.weights = cuts->weights ? &cuts->weights[item] : NULL,
 	};
 	int r = prepare(cuts, &cut) < 0 ? pk_fail_nomem(err)

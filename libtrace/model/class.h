@@ -75,12 +75,11 @@ enum pk_trait {
 	PK_ON_DEVICE = 1,
 	PK_IS_FRAME =
 		2, /* a Python function's, whatever its kind; these may not nest with others */
-	PK_IS_FRAMEWORK =
-		4,	   /* of PyTorch, Python or the C library, which says little to a user */
-	PK_ENQUEUES = 8,   /* a host's slice that starts a collective, and does not last as long */
-	PK_PAGEABLE = 16,  /* a copy from or to memory that is not pinned */
-	PK_IS_ANCHOR = 32, /* has the name that --align event= gave */
-	PK_WRAPS = 64,	   /* an operator that only wraps another, as autograd's do */
+	PK_IS_FRAMEWORK = 4, /* of PyTorch, Python or the C library, which says little to a user */
+	PK_ENQUEUES = 8,    /* a host's slice that starts a collective, and does not last as long */
+	PK_PAGEABLE = 16,   /* a copy from or to memory that is not pinned */
+	PK_IS_ANCHOR = 32,  /* has the name that --align event= gave */
+	PK_WRAPS = 64,	    /* an operator that only wraps another, as autograd's do */
 	PK_IS_KERNEL = 128, /* whether it computes or communicates */
 };
 
@@ -107,6 +106,12 @@ struct pk_class {
 static inline bool pk_is_work(struct pk_class is)
 {
 	return is.kind >= PK_COLLECTIVE && is.kind <= PK_FILL && (is.traits & PK_ON_DEVICE);
+}
+
+/* What only happens to run during a kernel, a copy or a fill is no part of it. */
+static inline bool pk_holds_nothing(struct pk_class is)
+{
+	return (is.traits & PK_IS_KERNEL) || is.kind == PK_COPY || is.kind == PK_FILL;
 }
 
 static inline bool pk_computes(struct pk_class is)

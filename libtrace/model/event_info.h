@@ -52,14 +52,9 @@ static inline bool pk_spares_landmarks(const struct pk_env *env)
 	return env->opts.only || env->opts.min_duration_ns || env->opts.max_slices;
 }
 
-static inline bool pk_cuts_by_intent(const struct pk_env *env)
+static inline bool pk_filters_slices(const struct pk_env *env)
 {
 	return pk_spares_landmarks(env) || env->opts.drop_process_count;
-}
-
-static inline bool pk_cuts_by_kind(const struct pk_env *env)
-{
-	return pk_cuts_by_intent(env) || env->opts.drop_categories;
 }
 
 static inline bool pk_cuts_time(const struct pk_env *env)
@@ -75,7 +70,7 @@ static inline bool pk_cuts_time_or_category(const struct pk_env *env)
 
 static inline bool pk_cuts(const struct pk_env *env)
 {
-	return pk_cuts_time_or_category(env) || pk_cuts_by_intent(env);
+	return pk_cuts_time_or_category(env) || pk_filters_slices(env);
 }
 
 static inline bool pk_needs_names(const struct pk_env *env)

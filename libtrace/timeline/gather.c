@@ -91,7 +91,7 @@ static inline void prepare_slice(const struct pk_builder *builder, struct pk_ent
 	    (!(item->flags & PK_ENTRY_PAIRED) || slice->end_mark != PK_NO_MARK))
 		note_anchor(builder, item);
 	item->precedence = AS_SLICES;
-	if ((slice->is.traits & PK_IS_KERNEL) || pk_is_runtime_call(slice->is))
+	if (pk_holds_nothing(slice->is) || pk_is_runtime_call(slice->is))
 		item->mark |= PK_INNERMOST;
 }
 

@@ -42,6 +42,12 @@ class Tracks(ProtobufTest):
                           "inside": (10000, 15000, None), "late": (40000, 60000, None)})
         self.assertEqual({drawn.drawn_as(name) for name in drawn.named}, {(3, "stream 7")})
 
+    def test_a_copy_holds_no_kernel_but_may_lie_in_a_range_of_its_own_times(self):
+        drawn = self.drawn(span("copy", 0, 50, cat="gpu_memcpy", pid=0, tid=7),
+                           span("range", 0, 50, pid=0, tid=7), kernel("during", 10, 5))
+        self.assertEqual({s.name: s.parent for s in drawn.slices},
+                         {"range": None, "copy": "range", "during": None})
+
     def test_the_rows_of_a_converted_input_are_one_track_again(self):
         self.drawn(kernel("a", 0, 50), kernel("b", 40, 20))
         drawn = self.write_protobuf("out.pftrace", to="again.pftrace")

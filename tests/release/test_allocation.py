@@ -1,4 +1,5 @@
 """Each command when one of its allocations fails, those inside json-c's parser aside."""
+import json
 import os
 import random
 import re
@@ -9,6 +10,7 @@ from commands import SOURCE, CommandTest
 from databases import HAS_SQLITE, kernel, nsys
 from jobs import MS, Job
 from samples import CC, IS_STATIC, JOBS, SAMPLES, output_of
+from traces import event, span
 from training import record
 
 # Raise it to fail every allocation in turn.
@@ -75,7 +77,13 @@ class Allocation(CommandTest):
     def test_printing_a_table(self):
         self.check("prof-merge", record("../job", steps=2), "-j1", "--table", "work")
 
-    def test_cutting_by_intent(self):
+    def test_moving_overlaps_and_splitting_flows(self):
+        events = [e for ts in (0, 5, 7) for e in (span("a", ts, 10), event("s", ts, id=1),
+                                                  event("f", ts + 1, id=1, bp="e"))]
+        self.check("prof-merge", self.write("../tangled.json", json.dumps(events)), "-j1", "-o",
+                   "out/all.json")
+
+    def test_cutting_by_side_process_and_size(self):
         self.check("prof-merge", *JOBS["prof-merge"], "-j1", "--only", "device", "--max-slices",
                    "3", "--drop-process", "rank 1: *")
 
