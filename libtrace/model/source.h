@@ -169,6 +169,7 @@ struct pk_source {
 	bool is_linked;	   /* found through a symbolic link in a folder */
 	size_t folder_len; /* of the start of path that the user named, if that is a folder */
 	enum pk_content content;
+	enum pk_repetition repeats;	      /* its original, below */
 	const struct pk_input_format *format; /* NULL for Chrome's JSON */
 	const char *looks_like;		      /* if it is no trace */
 	bool is_other_json;		      /* and no damaged one either */
@@ -178,7 +179,6 @@ struct pk_source {
 
 	/* See survey/recordings.c. */
 	const struct pk_source *original; /* another that has all of its events, or some */
-	enum pk_repetition repeats;
 	uint8_t *hidden; /* NULL, or a bit for each mark: set if another source has the event */
 
 	int64_t base_ns;

@@ -165,11 +165,13 @@ class Columns(RunTest):
             name = shutil.make_archive("a", kind, base_dir="csv")
             self.assertEqual(self.convert("start", "stop", file=name).out, CONVERTED)
 
-    def test_an_archive_of_several_files_is_refused(self):
+    def test_an_archive_of_several_files_is_read_as_a_folder_but_is_no_golden_log(self):
         with zipfile.ZipFile("a.zip", "w") as archive:
             for name in "a.csv", "b.csv":
                 archive.write(SAMPLES / "info/results.csv", name)
-        result = self.info("kernels", "a.zip", status=1)
+        one = json.loads(self.info("kernels", SAMPLES / "info/results.csv", "--json").out)
+        self.assertEqual(len(json.loads(self.info("kernels", "a.zip", "--json").out)), 2 * len(one))
+        result = self.info("kernels", SAMPLES / "info/results.csv", "--expect", "a.zip", status=1)
         self.assertEqual((result.out, "several files" in result.err), ("", True))
 
     def test_a_gzipped_log_reads_alike_and_a_cut_one_yields_only_whole_records(self):

@@ -91,7 +91,7 @@ class Terminal(MergeTest):
         self.assertTrue(Path(command.split()[-1]).exists())
 
     def test_the_command_cuts_the_worst_step_out_whatever_the_inputs_are_called(self):
-        folder = Job(6, stalls={(2, 5): 200 * MS}).write("-it's $(a) \x1b run")
+        folder = Job(6, stalls={(2, 5): 200 * MS}).write("-it's $(a) \x1b \u202e run")
         text = self.text("--step-name", "Profiler*", "./" + folder)
         self.assertNotIn("\x1b", text)
         command = command_in(text)

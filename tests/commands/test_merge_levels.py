@@ -15,9 +15,8 @@ class Levels(MergeTest):
 
     def findings(self, folder):
         """The summary and the alignment, without what names the inputs."""
-        summary = json.loads(self.run_command("prof-merge", folder, "--summary", "--json").out)
-        for straggler in summary["stragglers"]:
-            straggler["command"] = straggler["command"].replace(folder, "INPUT")
+        text = self.run_command("prof-merge", folder, "--summary", "--json").out
+        summary = json.loads(text.replace(f"prof-merge {folder} ", "prof-merge INPUT "))
         # A merge changes the digits of pids and times, and a .pftrace gains launch arrows.
         summary["categories"] = {row["name"]: row["events"] for row in summary["categories"]
                                  if row["name"] != "launch"}
