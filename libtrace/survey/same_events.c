@@ -13,7 +13,7 @@
 /* Writers differ in what they escape. */
 static uint64_t hash_name(uint64_t seed, struct pk_span name, struct pk_buf *scratch)
 {
-	if (name.len && memchr(name.at, '\\', name.len) && pk_buf_reserve(scratch, name.len))
+	if (name.at && memchr(name.at, '\\', name.len) && pk_buf_reserve(scratch, name.len))
 		name = pk_span_between(scratch->data, pk_put_unescaped(scratch->data, name));
 	return pk_hash_bytes(seed, name);
 }
