@@ -186,6 +186,7 @@ struct pk_source {
 			  */
 	unsigned base_priority; /* 0 if the source has no time base */
 	bool is_merge, is_truncated, has_system_events;
+	bool is_tangled; /* it has overlaps or reuses a flow's id; known as has_overlaps is */
 
 	struct pk_names merges_read; /* the paths of the merges that an earlier merge was made of */
 	struct pk_trace *traces;
@@ -196,7 +197,6 @@ struct pk_source {
 	struct pk_lane *lanes;
 	size_t lane_capacity;
 	struct pk_id_pages ids;
-	bool is_tangled; /* it has overlaps or reuses a flow's id; known as has_overlaps is */
 
 	struct pk_checkpoints checkpoints;
 	struct pk_block *blocks;

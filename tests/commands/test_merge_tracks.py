@@ -77,7 +77,8 @@ class Overlaps(TrackTest):
     def test_flow_events_move_with_their_slice(self):
         events = []
         for n in range(3):
-            events += [span(f"launch {n}", n, 1, tid=1, args={"correlation": n}), flow("s", n, n, tid=1),
+            events += [span(f"launch {n}", n, 1, tid=1, args={"correlation": n}),
+                       flow("s", n, n, tid=1),
                        kernel(f"k{n}", 100 + 40 * n, 50, args={"correlation": n}),
                        flow("f", 100 + 40 * n, n)]
         merged = self.written(events)
