@@ -6,6 +6,7 @@ import shutil
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from large_job import ShapedJob
 from scripted_job import KERNELS, ScriptedJob
 from traces import MergeTest, load
 
@@ -184,6 +185,27 @@ class SomeRanks(BlameTest):
         found, = self.summary(job)
         self.assert_finding(found, "host", "some", [1], 10, "prepare")
         self.assertAlmostEqual(self.whole["stragglers"][0]["caused_ns"] / 1e6, 60, delta=3)
+
+    def test_a_rank_whose_threads_compute_in_turns_during_a_call_is_not_blocked(self):
+        for threads, stragglers in ((), [1]), ((5, 2, 7, 3, 6, 4, 1) * 3, []):
+            job = ScriptedJob(4, jitter=0)
+            for _ in job.steps(6):
+                for rank in job.ranks:
+                    job.run(rank, "aten::mm", 50 + 42 * (rank == 1), "cpu_op")
+                end = max(job.now) + 1
+                for rank in job.ranks:
+                    job.add(rank, "user_annotation", "gloo:all_reduce", job.now[rank], end)
+                    for thread in threads if rank != 1 else ():
+                        job.run(rank, "aten::mm", 2, "cpu_op")
+                        job.events[rank][-1]["tid"] = 10 + thread
+                    job.now[rank] = end
+            self.summary(job)
+            self.assertEqual(self.stragglers, stragglers)
+
+    def test_all_devices_of_a_slow_process_have_a_cause_however_many_they_are(self):
+        found, = (finding for finding in self.summary(ShapedJob(devices=20).write("job"))
+                  if finding["who"] == "some")
+        self.assertEqual((found["kind"], found["ranks"], len(found["labels"])), ("host", [1], 20))
 
     def test_a_late_root_of_a_broadcast_is_named(self):
         job = ScriptedJob(4)

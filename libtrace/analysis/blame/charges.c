@@ -5,6 +5,9 @@
 
 #include "libtrace/analysis/blame/explain.h"
 
+/* Of one member. For each, all of its threads are read again. */
+#define MOST_EXAMINED_DEVICES 16
+
 struct delayed {
 	struct pk_chain *rank;
 	struct pk_reasons reasons;
@@ -72,17 +75,43 @@ static int by_delay(const void *a, const void *b)
 	return order ? order : PK_COMPARE(left, right);
 }
 
+/* So many devices of one process hardly have a fault each. The nearest in delay stands in. */
+static void borrow_reasons(struct delayed *delayed, const struct delayed *examined)
+{
+	struct pk_cost delay = delayed->rank->delay;
+	const struct delayed *nearest = examined;
+
+	for (size_t i = 1; i < MOST_EXAMINED_DEVICES; i++)
+		if (llabs(examined[i].rank->delay.total - delay.total) <
+		    llabs(nearest->rank->delay.total - delay.total))
+			nearest = &examined[i];
+	delayed->reasons = nearest->reasons;
+	for (size_t i = 0; i < delayed->reasons.count; i++) {
+		struct pk_reason *reason = &delayed->reasons.list[i];
+
+		reason->cost = delay;
+		reason->cost.total = (int64_t)((double)delay.total * reason->share);
+	}
+}
+
 static int examine_delays(struct charger *charger, struct pk_error *err)
 {
+	const struct delayed *members_first = charger->delayed;
+
 	for (size_t i = 0; i < charger->graph->rank_count; i++) {
 		struct pk_chain *rank = &charger->graph->ranks[i];
 		struct delayed *delayed = &charger->delayed[charger->delayed_count];
-		int r;
+		int r = 0;
 
 		if (!rank->delay.total)
 			continue;
 		delayed->rank = rank;
-		r = pk_reasons_for_delay(charger->explainer, rank, &delayed->reasons, err);
+		if (members_first->rank->member != rank->member)
+			members_first = delayed;
+		if (delayed - members_first < MOST_EXAMINED_DEVICES)
+			r = pk_reasons_for_delay(charger->explainer, rank, &delayed->reasons, err);
+		else
+			borrow_reasons(delayed, members_first);
 		if (r < 0)
 			return r;
 		charger->delayed_count++;

@@ -19,7 +19,9 @@ struct work {
 
 	int32_t device;
 	uint64_t place;
-	struct pk_track_walk *threads; /* without a device; each is at its next piece of work */
+	/* Without a device. Each is at its next piece of work, in a heap with the earliest on top.
+	 */
+	struct pk_track_walk *threads;
 	size_t thread_count;
 };
 
@@ -91,17 +93,33 @@ static int advance_thread(struct work *work, struct pk_track_walk *thread, struc
 	return r;
 }
 
+static void sift_down(struct work *work, size_t at)
+{
+	struct pk_track_walk *heap = work->threads;
+
+	for (size_t child; (child = 2 * at + 1) < work->thread_count; at = child) {
+		struct pk_track_walk later;
+
+		child += child + 1 < work->thread_count &&
+			 heap[child + 1].piece.start < heap[child].piece.start;
+		if (heap[at].piece.start <= heap[child].piece.start)
+			break;
+		later = heap[at];
+		heap[at] = heap[child];
+		heap[child] = later;
+	}
+}
+
 static int next_on_host(struct work *work, struct pk_error *err)
 {
-	struct pk_track_walk *first = work->threads;
+	int r;
 
 	if (!work->thread_count)
 		return 0;
-	for (size_t i = 1; i < work->thread_count; i++)
-		if (work->threads[i].piece.start < first->piece.start)
-			first = &work->threads[i];
-	work->next = first->piece;
-	return advance_thread(work, first, err);
+	work->next = work->threads->piece;
+	r = advance_thread(work, work->threads, err);
+	sift_down(work, 0);
+	return r;
 }
 
 static int advance(struct work *work, struct pk_error *err)
@@ -127,6 +145,8 @@ static int start_threads(struct work *work, struct pk_interval time, struct pk_e
 		if (r == 0)
 			r = advance_thread(work, thread, err);
 	}
+	for (size_t i = work->thread_count / 2; i--;)
+		sift_down(work, i);
 	return r;
 }
 
