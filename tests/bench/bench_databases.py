@@ -8,7 +8,7 @@ import sys
 
 from commands import BUILD
 from databases import nsys, thread
-from measure import ROUNDS, Targets, compare, scratch
+from measure import ROUNDS, Targets, compare, scratch, temporary_bytes
 
 ROWS = int(os.environ.get("ROWS", "5000000"))
 KERNEL_NAMES, CALL_NAMES = 30, 10
@@ -54,14 +54,19 @@ def main():
     targets = Targets()
     with scratch():
         generate("in.sqlite")
-        stepping, merge = compare({
+        summing_up = [str(BUILD / "prof-merge"), "-q", "-j2", "in.sqlite", "--summary"]
+        stepping, merge, summary = compare({
             "SQLite, stepping only": shlex.join(
                 [str(BUILD / "tests/bench/step-rows"), "in.sqlite", *QUERIES]),
             "prof-merge": shlex.join(
                 [str(BUILD / "prof-merge"), "-q", "-j2", "in.sqlite", "-o", "out.json"]),
+            "prof-merge --summary": shlex.join(summing_up) + " >/dev/null",
         }, "rm -f out.json", min(ROUNDS, 3)).values()
-        targets.at_most("time over SQLite's", merge.over(stepping), 2)
-        targets.at_most("peak MiB", merge.peak_mib, 64)
+        targets.at_most("the merge's time over SQLite's", merge.over(stepping), 2)
+        targets.at_most("the summary's time over SQLite's", summary.over(stepping), 1.5)
+        targets.at_most("the summary's temporary space over the database's size",
+                        temporary_bytes(*summing_up) / os.path.getsize("in.sqlite"), 1)
+        targets.at_most("peak MiB", max(merge.peak_mib, summary.peak_mib), 64)
     return targets.status
 
 

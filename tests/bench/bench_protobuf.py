@@ -1,9 +1,11 @@
-"""The memory that large XSpace and Perfetto files need. MEGABYTES sets their size."""
+"""The memory and temporary space that XSpace and Perfetto files need. MEGABYTES sets their size."""
 import os
+import subprocess
 import sys
 
+import sets
 from commands import BUILD
-from measure import Targets, compare, scratch
+from measure import Targets, compare, scratch, temporary_bytes
 from protobuf import field, thread_track, track_slice, varint, xevent, xplane
 
 SIZE = int(os.environ.get("MEGABYTES", "1000")) * 10**6
@@ -38,6 +40,11 @@ def perfetto_batch():
 
 targets = Targets()
 with scratch():
+    sets.put_real()
+    subprocess.run(f"{sets.MERGE} in -o job.pftrace && rm -r in", shell=True, check=True)
+    needed = temporary_bytes(BUILD / "prof-merge", "-q", "job.pftrace", "--summary")
+    targets.at_most("temporary space for the summary of their .pftrace, over its size",
+                    needed / os.path.getsize("job.pftrace"), 8)
     for kind, batch in ("XSpace", xspace_batch), ("Perfetto", perfetto_batch):
         with open("input", "wb") as file:
             for copy in copies(batch()):

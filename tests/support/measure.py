@@ -64,6 +64,25 @@ def run_once(command, cost):
         cost.peak_mib = max(cost.peak_mib, int(peak.read()) / 1024)
 
 
+def temporary_bytes(*command):
+    """The final sizes of the command's nameless files, which only grow."""
+    held = {}
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with contextlib.suppress(OSError):
+                for link in Path(f"/proc/{process.pid}/fd").iterdir():
+                    target = os.readlink(link)
+                    if target.endswith(" (deleted)") and target not in held:
+                        held[target] = os.open(link, os.O_RDONLY)
+            time.sleep(0.002)
+    size = sum(os.fstat(fd).st_size for fd in held.values())
+    for fd in held.values():
+        os.close(fd)
+    if process.returncode or not size:
+        raise RuntimeError(f"{command} failed, or no temporary file of it was seen")
+    return size
+
+
 def compare(commands, before=":", rounds=ROUNDS):
     """Runs each named shell command once a round, after `before`, in a new order each time."""
     costs = {name: Cost([], [], 0) for name in commands}

@@ -58,5 +58,9 @@ int pk_db_lose(struct pk_db *db, char *message, uint64_t events, struct pk_error
 /* The same for SQLite's failure to read what, if the input is to blame. Otherwise it fails. */
 int pk_db_fail(struct pk_db *db, int code, const char *what, struct pk_error *err);
 
+/* fetch.c: pk_db_each(), with a bit for each column that is known to be NULL. */
+int pk_db_fetch(struct pk_db *db, const char *table, const char *sql, uint64_t null_columns,
+		pk_db_row_fn visit, void *context, struct pk_error *err);
+
 /* string_table.c */
 void pk_db_strings_free(struct pk_db_strings *strings);

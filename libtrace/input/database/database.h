@@ -42,7 +42,8 @@ int pk_db_each(struct pk_db *db, const char *table, const char *sql, pk_db_row_f
 	       void *context, struct pk_error *err);
 /*
  * The same without SQL of the reader's own. Spaces part the columns' names, and one that starts
- * with "?" reads as NULL if the table lacks it. "a|b" is the first of those that is not NULL.
+ * with "?" reads as NULL if the table lacks it. So does one with "~", and also if no trace is
+ * written: it gives an arg that no analysis reads. "a|b" is the first of those that is not NULL.
  * condition is SQL, or NULL.
  */
 int pk_db_scan(struct pk_db *db, const char *table, const char *columns, const char *condition,

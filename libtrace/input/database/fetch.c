@@ -21,6 +21,7 @@ struct fetch {
 	struct pk_db *db;
 	pk_db_row_fn visit;
 	void *context;
+	uint64_t null_columns;
 	sqlite3_stmt *query;
 	int columns, code;
 	struct batch batches[SLOTS_OF_TWO_THREADS];
@@ -65,7 +66,10 @@ static int fetch_row(struct fetch *fetch, struct batch *batch)
 	if (code != SQLITE_ROW)
 		return code;
 	for (int i = 0; i < fetch->columns; i++)
-		if (!copy_value(sqlite3_column_value(fetch->query, i), &cells[i], &batch->text))
+		if (i < PK_DB_MAX_COLUMNS && fetch->null_columns >> i & 1)
+			cells[i].type = SQLITE_NULL;
+		else if (!copy_value(sqlite3_column_value(fetch->query, i), &cells[i],
+				     &batch->text))
 			return SQLITE_NOMEM;
 	batch->cells.len += size;
 	return code;
@@ -158,10 +162,10 @@ static int run(struct fetch *fetch, const char *table, struct pk_error *err)
 	return r == 0 && fetch->spoilt ? lose_spoilt_rows(fetch, table, err) : r;
 }
 
-int pk_db_each(struct pk_db *db, const char *table, const char *sql, pk_db_row_fn visit,
-	       void *context, struct pk_error *err)
+int pk_db_fetch(struct pk_db *db, const char *table, const char *sql, uint64_t null_columns,
+		pk_db_row_fn visit, void *context, struct pk_error *err)
 {
-	struct fetch fetch = { db, visit, context, .code = SQLITE_ROW };
+	struct fetch fetch = { db, visit, context, null_columns, .code = SQLITE_ROW };
 	int r, code;
 
 	if (!pk_db_has(db, table))

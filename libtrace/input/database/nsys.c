@@ -128,8 +128,8 @@ static void copy_extent(struct pk_emitter *emitter, const char *key, struct pk_d
 }
 
 #define KERNEL_COLUMNS                                                    \
-	GPU "demangledName ?gridX ?gridY ?gridZ ?blockX ?blockY ?blockZ " \
-	    "?registersPerThread ?staticSharedMemory ?dynamicSharedMemory"
+	GPU "demangledName ~gridX ~gridY ~gridZ ~blockX ~blockY ~blockZ " \
+	    "~registersPerThread ~staticSharedMemory ~dynamicSharedMemory"
 
 static int convert_kernel(void *context, struct pk_db *db, struct pk_error *err)
 {
@@ -309,7 +309,7 @@ static int convert_call(void *context, struct pk_db *db, struct pk_error *err)
 }
 
 #define NVTX_COLUMNS                                                                                \
-	HOST "eventType ?text ?textId ?domainId ?int64Value|?uint64Value|?int32Value|?uint32Value " \
+	HOST "eventType ?text ?textId ?domainId ~int64Value|~uint64Value|~int32Value|~uint32Value " \
 	     "?binaryData ?jsonText"
 enum {
 	NVTX_TYPE = HOST_DETAILS,

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "libtrace/input/database/connection.h"
+#include "libtrace/model/event_info.h"
 
 bool pk_db_has(const struct pk_db *db, const char *table)
 {
@@ -27,58 +28,76 @@ bool pk_db_has_column(struct pk_db *db, const char *table, const char *column)
 	return code == SQLITE_OK;
 }
 
-static void add_column(struct pk_db *db, const char *table, struct pk_span column,
+int pk_db_each(struct pk_db *db, const char *table, const char *sql, pk_db_row_fn visit,
+	       void *context, struct pk_error *err)
+{
+	return pk_db_fetch(db, table, sql, 0, visit, context, err);
+}
+
+/* Adds a comma and the column, unless it reads as NULL. Returns whether it did. */
+static bool add_column(struct pk_db *db, const char *table, struct pk_span column,
 		       struct pk_buf *sql)
 {
-	bool is_optional = pk_span_opens_with(column, '?');
+	bool is_only_shown = pk_span_opens_with(column, '~');
+	bool is_optional = is_only_shown || pk_span_opens_with(column, '?');
 	char name[64];
 
 	column = pk_span_from(column, is_optional);
 	(void)snprintf(name, sizeof(name), "%.*s", (int)column.len, column.at);
-	if (is_optional && !pk_db_has_column(db, table, name))
-		pk_buf_puts(sql, "NULL");
-	else
-		pk_buf_printf(sql, "[%s]", name);
+	if ((is_only_shown && !pk_keeps_converted_text(db->env)) ||
+	    (is_optional && !pk_db_has_column(db, table, name)))
+		return false;
+	pk_buf_printf(sql, ", [%s]", name);
+	return true;
 }
 
-static void add_choice(struct pk_db *db, const char *table, struct pk_span choice,
+/* Returns false if it is NULL. */
+static bool add_choice(struct pk_db *db, const char *table, struct pk_span choice,
 		       struct pk_buf *sql)
 {
-	const char *bar = memchr(choice.at, '|', choice.len);
+	struct pk_buf columns = { 0 };
+	size_t count = 0;
 
-	if (!bar) {
-		add_column(db, table, choice, sql);
-		return;
+	while (choice.len) {
+		const char *bar = memchr(choice.at, '|', choice.len);
+		size_t len = bar ? (size_t)(bar - choice.at) : choice.len;
+
+		count += add_column(db, table, (struct pk_span){ choice.at, len }, &columns);
+		choice = pk_span_from(choice, len + (bar != NULL));
 	}
-	pk_buf_puts(sql, "coalesce(");
-	for (; bar; bar = memchr(choice.at, '|', choice.len)) {
-		add_column(db, table, pk_span_between(choice.at, bar), sql);
-		pk_buf_puts(sql, ", ");
-		choice = pk_span_between(bar + 1, pk_span_end(choice));
-	}
-	add_column(db, table, choice, sql);
-	pk_buf_puts(sql, ")");
+	sql->failed |= columns.failed;
+	if (!count || columns.failed)
+		pk_buf_puts(sql, "NULL");
+	else if (count == 1)
+		pk_buf_puts(sql, columns.data + strlen(", "));
+	else
+		pk_buf_printf(sql, "coalesce(%s)", columns.data + strlen(", "));
+	pk_buf_free(&columns);
+	return count;
 }
 
 int pk_db_scan(struct pk_db *db, const char *table, const char *columns, const char *condition,
 	       pk_db_row_fn visit, void *context, struct pk_error *err)
 {
 	struct pk_buf sql = { 0 };
+	uint64_t null_columns = 0;
 	int r;
 
 	if (!pk_db_has(db, table))
 		return 0;
-	while (*columns) {
+	for (uint64_t bit = 1; *columns; bit <<= 1) {
 		size_t len = strcspn(columns, " ");
 
 		pk_buf_puts(&sql, sql.len ? ", " : "SELECT ");
-		add_choice(db, table, (struct pk_span){ columns, len }, &sql);
+		if (!add_choice(db, table, (struct pk_span){ columns, len }, &sql))
+			null_columns |= bit;
 		columns += len + strspn(columns + len, " ");
 	}
 	pk_buf_printf(&sql, " FROM [%s]", table);
 	if (condition)
 		pk_buf_printf(&sql, " WHERE %s", condition);
-	r = sql.failed ? pk_fail_nomem(err) : pk_db_each(db, table, sql.data, visit, context, err);
+	r = sql.failed ? pk_fail_nomem(err)
+		       : pk_db_fetch(db, table, sql.data, null_columns, visit, context, err);
 	pk_buf_free(&sql);
 	return r;
 }
