@@ -213,7 +213,7 @@ struct pk_summary_kernel {
 struct pk_summary_category {
 	const char *name; /* empty for the events that have none */
 	uint64_t events;
-	uint64_t bytes; /* of their JSON in the inputs, after any conversion */
+	uint64_t bytes; /* of their JSON; for other formats an estimate, unless it is written */
 };
 
 /* A run of ranks that the job has, and no input has. */

@@ -105,6 +105,7 @@ static int load_index(const struct pk_env *env, struct pk_chunk *chunk,
 
 	if (!pk_buf_reserve(&chunk->index, gap + len))
 		return pk_fail_nomem(err);
+	memset(chunk->index.data + chunk->index.len, 0, gap);
 	loaded->index_at = chunk->index.len + gap;
 	chunk->index.len += gap + len;
 	return pk_load_marks(env, loaded->source, block,
