@@ -39,6 +39,7 @@ libtrace_a_SOURCES += \
 libtrace_a_SOURCES += \
 	libtrace/model/digests.c libtrace/model/digests.h \
 	libtrace/model/file_names.c libtrace/model/file_names.h \
+	libtrace/model/block_parts.c libtrace/model/block_parts.h \
 	libtrace/model/calls.c libtrace/model/calls.h \
 	libtrace/model/class.h \
 	libtrace/model/event_info.h \

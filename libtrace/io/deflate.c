@@ -12,6 +12,9 @@
 #include <isa-l/igzip_lib.h>
 #endif
 
+#include "common/inflate.h"
+#include "common/spool.h"
+
 #define ZLIB_MEMORY_LEVEL 8
 
 struct pk_deflater {
@@ -124,6 +127,21 @@ int pk_deflate_member(struct pk_deflater *deflater, struct pk_span text, struct 
 	pk_gzip_trailer(trailer, crc, text.len);
 	pk_buf_add(out, trailer, sizeof(trailer));
 	return out->failed ? -ENOMEM : 0;
+}
+
+int pk_inflate_spooled(struct pk_span member, char *text, size_t len, struct pk_error *err)
+{
+	struct pk_inflate_io io = { (unsigned char *)member.at, member.len, (unsigned char *)text,
+				    len };
+	struct pk_inflater *inflater = pk_inflater_new();
+	enum pk_inflate_result result =
+		inflater ? pk_inflate_step(inflater, &io) : PK_INFLATE_NO_MEMORY;
+
+	pk_inflater_free(inflater);
+	if (result == PK_INFLATE_NO_MEMORY)
+		return pk_fail_nomem(err);
+	errno = EIO;
+	return result == PK_INFLATE_MEMBER_END ? 0 : pk_spool_failed(err);
 }
 
 void pk_deflater_free(struct pk_deflater *deflater)

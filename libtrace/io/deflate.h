@@ -8,11 +8,14 @@
 #include <stdint.h>
 
 #include "common/buf.h"
+#include "common/error.h"
 #include "common/span.h"
 
 /* Deflate, no name and no time, so that equal merges are equal files; made on Unix. */
 #define PK_GZIP_HEADER "\x1f\x8b\x08\0\0\0\0\0\0\x03"
 #define PK_GZIP_TRAILER_SIZE 10
+
+#define PK_QUICKEST_LEVEL 1
 
 struct pk_deflater;
 
@@ -26,4 +29,6 @@ int pk_deflate_piece(struct pk_deflater *deflater, struct pk_span text, struct p
 void pk_gzip_trailer(char trailer[PK_GZIP_TRAILER_SIZE], uint32_t crc, uint64_t text_len);
 /* Appends a whole member. Returns 0 or -ENOMEM. */
 int pk_deflate_member(struct pk_deflater *deflater, struct pk_span text, struct pk_buf *out);
+/* Undoes that, for a member from the spool whose text has that length. */
+int pk_inflate_spooled(struct pk_span member, char *text, size_t len, struct pk_error *err);
 void pk_deflater_free(struct pk_deflater *deflater);

@@ -35,7 +35,7 @@ int pk_event_reader_load(struct pk_event_reader *reader, const struct pk_env *en
 	if (r == 0)
 		r = pk_load_block_part(
 			env,
-			(struct pk_block_part){ reader->records, count, size, len - count * size },
+			(struct pk_block_part){ found, reader->records, size, len - count * size },
 			found->records_offset, err);
 	return r == 0 && list_texts(reader) < 0 ? pk_fail_nomem(err) : r;
 }

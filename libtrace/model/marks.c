@@ -6,57 +6,6 @@
 
 #include "libtrace/json/number.h"
 
-/* Rows are packed, after their packed length, unless a writer has to read them at full speed. */
-int pk_store_block_part(const struct pk_env *env, struct pk_block_part part, uint64_t *offset,
-			struct pk_error *err)
-{
-	size_t pages = part.count / PK_ROWS_PER_PAGE + 1, len = sizeof(len);
-	const char *rows = part.rows;
-	char *bytes;
-	int r;
-
-	if (env->output)
-		return pk_spool_write(env->spool, rows, part.count * part.row_size + part.extra,
-				      offset, err);
-	bytes = malloc(len + pages * PK_PACKED_ROOM(part.row_size) + part.extra);
-	if (!bytes)
-		return pk_fail_nomem(err);
-	for (size_t i = 0; i < part.count; i += PK_ROWS_PER_PAGE)
-		len += pk_pack_page(rows + i * part.row_size,
-				    PK_MIN(part.count - i, PK_ROWS_PER_PAGE), part.row_size,
-				    bytes + len);
-	memcpy(bytes, &len, sizeof(len));
-	memcpy(bytes + len, rows + part.count * part.row_size, part.extra);
-	r = pk_spool_write(env->spool, bytes, len + part.extra, offset, err);
-	free(bytes);
-	return r;
-}
-
-int pk_load_block_part(const struct pk_env *env, struct pk_block_part part, uint64_t offset,
-		       struct pk_error *err)
-{
-	char *rows = part.rows, *bytes;
-	size_t len;
-	int r;
-
-	if (env->output)
-		return pk_spool_read(env->spool, rows, part.count * part.row_size + part.extra,
-				     offset, err);
-	r = pk_spool_read(env->spool, &len, sizeof(len), offset, err);
-	if (r < 0)
-		return r;
-	bytes = malloc(len + part.extra);
-	r = bytes ? pk_spool_read(env->spool, bytes, len + part.extra, offset, err)
-		  : pk_fail_nomem(err);
-	for (size_t i = 0, at = sizeof(len); r == 0 && i < part.count; i += PK_ROWS_PER_PAGE)
-		at += pk_unpack_page(bytes + at, PK_MIN(part.count - i, PK_ROWS_PER_PAGE),
-				     part.row_size, rows + i * part.row_size);
-	if (r == 0 && bytes)
-		memcpy(rows + part.count * part.row_size, bytes + len, part.extra);
-	free(bytes);
-	return r;
-}
-
 /* These were spooled before the survey could know that they have no time. */
 static void move_timeless(const struct pk_source *source, struct pk_mark *marks, size_t count)
 {
@@ -83,9 +32,9 @@ int pk_load_marks(const struct pk_env *env, const struct pk_source *source,
 		  const struct pk_block *block, struct pk_mark *marks, size_t extra,
 		  struct pk_error *err)
 {
-	int r = pk_load_block_part(
-		env, (struct pk_block_part){ marks, block->mark_count, sizeof(*marks), extra },
-		block->index_offset, err);
+	int r = pk_load_block_part(env,
+				   (struct pk_block_part){ block, marks, sizeof(*marks), extra },
+				   block->index_offset, err);
 
 	for (size_t i = 0; r == 0 && block->is_emitted && i < block->mark_count; i++)
 		marks[i].lane = source->emitted_lanes[marks[i].lane] & 0xffffff;

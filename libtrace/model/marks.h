@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "libtrace/model/source.h"
+#include "libtrace/model/block_parts.h"
 
 /* Where one event is and what a merge changes in it, so that it need not be scanned twice. */
 #define PK_MARKED_FIELDS (PK_ID + 1)
@@ -30,17 +30,6 @@ static inline bool pk_mark_is_at_zero(const struct pk_mark *mark)
 {
 	return !mark->ts && (mark->flags & (PK_MARK_TIMED | PK_MARK_METADATA)) == PK_MARK_TIMED;
 }
-
-/* A block's marks, or its records, with the bytes that follow them in memory and in the spool. */
-struct pk_block_part {
-	void *rows;
-	size_t count, row_size, extra;
-};
-
-int pk_store_block_part(const struct pk_env *env, struct pk_block_part part, uint64_t *offset,
-			struct pk_error *err);
-int pk_load_block_part(const struct pk_env *env, struct pk_block_part part, uint64_t offset,
-		       struct pk_error *err);
 
 /* Reads a block's marks, and extra bytes of the mended text that follows them. */
 int pk_load_marks(const struct pk_env *env, const struct pk_source *source,

@@ -28,18 +28,6 @@ static int take(void *context, size_t slot, struct pk_error *err)
 	return pk_blocks_take(&run->cursor, &run->slots[slot].chunk, "writing", err);
 }
 
-/* This is the last reading of converted events, so the output can grow into their memory. */
-static void release_converted(const struct pk_env *env, const struct pk_chunk *chunk)
-{
-	for (const struct pk_loaded_block *loaded = chunk->blocks;
-	     loaded < chunk->blocks + chunk->count; loaded++)
-		if (loaded->block->is_emitted)
-			pk_spool_discard(env->spool, loaded->block->mended_len,
-					 loaded->block->index_offset +
-						 loaded->block->mark_count *
-							 sizeof(struct pk_mark));
-}
-
 static int process(void *context, size_t slot, unsigned worker, struct pk_error *err)
 {
 	struct run *run = context;
@@ -49,7 +37,8 @@ static int process(void *context, size_t slot, unsigned worker, struct pk_error 
 
 	if (r < 0)
 		return r;
-	release_converted(run->cursor.env, chunk);
+	for (size_t i = 0; i < chunk->count; i++)
+		pk_discard_block_text(run->cursor.env, chunk->blocks[i].block);
 	r = run->format->encode(run->writer, slot, chunk, &piece->text, err);
 	return r < 0 ? r : pk_sink_pack(&run->writer->sink, piece, worker, err);
 }

@@ -66,7 +66,7 @@ static int spool_block(struct pk_survey *survey, struct pk_batch *batch, struct 
 		r = pk_commit_records(survey->env, source, &batch->describer, block, err);
 	if (r == 0)
 		r = pk_store_block_part(survey->env,
-					(struct pk_block_part){ batch->marks, batch->mark_count,
+					(struct pk_block_part){ block, batch->marks,
 								sizeof(*batch->marks),
 								block->mended_len },
 					&block->index_offset, err);

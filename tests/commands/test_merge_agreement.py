@@ -174,6 +174,14 @@ class Agreement(MergeTest):
         self.summary(*paths, "--max-temp", os.path.getsize("all.json") // 2)
 
     @unittest.skipUnless(HAS_SQLITE, "configured without SQLite")
+    def test_a_cut_of_a_database_is_that_of_its_merge(self):
+        self.run_command("prof-merge", export("rank0.sqlite", 0, 1000), "-o", "all.json")
+        for cut in (["--step", "2,15"], ["--only", "device"]):
+            expected = self.content("all.json", *cut)
+            self.assertTrue(expected[0])
+            self.assertEqual(self.content("rank0.sqlite", *cut), expected)
+
+    @unittest.skipUnless(HAS_SQLITE, "configured without SQLite")
     def test_a_summary_knows_a_database_that_repeats_part_of_another(self):
         os.mkdir("run")
         expected = self.summary(export("run/whole.sqlite", 0, 300))["kernels"]

@@ -3,11 +3,9 @@
 
 #include <stdlib.h>
 
-#include "common/inflate.h"
 #include "libtrace/io/deflate.h"
 
 #define PIECES_PER_CHUNK 8
-#define QUICKEST_LEVEL 1
 
 static size_t piece_size(const struct pk_stash *stash)
 {
@@ -20,7 +18,7 @@ static int end_piece(struct pk_stash *stash, struct pk_error *err)
 	struct pk_spooled *packed = &stash->packed;
 
 	if (!stash->deflater)
-		stash->deflater = pk_deflater_new(QUICKEST_LEVEL);
+		stash->deflater = pk_deflater_new(PK_QUICKEST_LEVEL);
 	if (!stash->deflater ||
 	    PK_GROW(stash->pieces, stash->piece_capacity, stash->piece_count + 1) < 0 ||
 	    pk_deflate_member(stash->deflater, piece, &packed->tail) < 0)
@@ -43,39 +41,21 @@ int pk_stash_put(struct pk_stash *stash, struct pk_span record, uint64_t *place,
 	return stash->newest.len < piece_size(stash) ? 0 : end_piece(stash, err);
 }
 
-static int inflate_piece(struct pk_stash *stash, struct pk_inflate_io io, struct pk_error *err)
-{
-	enum pk_inflate_result result = PK_INFLATE_NO_MEMORY;
-
-	if (!stash->inflater)
-		stash->inflater = pk_inflater_new();
-	if (stash->inflater)
-		result = pk_inflate_step(stash->inflater, &io);
-	if (result == PK_INFLATE_NO_MEMORY)
-		return pk_fail_nomem(err);
-	errno = EIO;
-	return result == PK_INFLATE_MEMBER_END ? 0 : pk_spool_failed(err);
-}
-
 static int load_piece(struct pk_stash *stash, size_t number, struct pk_stash_slot *slot,
 		      struct pk_error *err)
 {
 	const struct pk_stash_piece *piece = &stash->pieces[number];
 	uint64_t start = number ? piece[-1].end : 0;
-	const struct pk_inflate_io io = {
-		(unsigned char *)pk_buf_reserve(&stash->scratch, piece->end - start),
-		piece->end - start,
-		(unsigned char *)pk_buf_reserve(&slot->bytes, piece->len),
-		piece->len + 1,
-	};
-	int r = io.in && io.out ? pk_spooled_finish(&stash->packed, stash->env->spool, err)
-				: pk_fail_nomem(err);
+	size_t len = piece->end - start;
+	char *member = pk_buf_reserve(&stash->scratch, len);
+	char *text = pk_buf_reserve(&slot->bytes, piece->len);
+	int r = member && text ? pk_spooled_finish(&stash->packed, stash->env->spool, err)
+			       : pk_fail_nomem(err);
 
 	if (r == 0)
-		r = pk_spooled_read(&stash->packed, stash->env->spool, io.in, io.in_len, start,
-				    err);
+		r = pk_spooled_read(&stash->packed, stash->env->spool, member, len, start, err);
 	if (r == 0)
-		r = inflate_piece(stash, io, err);
+		r = pk_inflate_spooled((struct pk_span){ member, len }, text, piece->len, err);
 	slot->piece_plus_one = r == 0 ? number + 1 : 0;
 	return r;
 }
@@ -112,7 +92,6 @@ void pk_stash_free(struct pk_stash *stash)
 	for (size_t i = 0; i < PK_STASH_SLOTS; i++)
 		pk_buf_free(&stash->slots[i].bytes);
 	pk_deflater_free(stash->deflater);
-	pk_inflater_free(stash->inflater);
 	free(stash->pieces);
 	*stash = (struct pk_stash){ .env = stash->env };
 }

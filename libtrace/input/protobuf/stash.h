@@ -21,7 +21,6 @@ struct pk_stash {
 	} * pieces;
 	size_t piece_count, piece_capacity;
 	struct pk_deflater *deflater;
-	struct pk_inflater *inflater;
 	struct pk_buf scratch;
 	struct pk_stash_slot {
 		size_t piece_plus_one;

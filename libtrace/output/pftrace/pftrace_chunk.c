@@ -201,7 +201,10 @@ static int load_records(const struct job *job, const struct pk_block *block, str
 	size_t size = block->mark_count * sizeof(struct pk_event_info);
 	char *to = pk_buf_reserve(&job->encoder->records, size);
 
-	return to ? pk_spool_read(job->env->spool, to, size, block->records_offset, err)
+	return to ? pk_load_block_part(
+			    job->env,
+			    (struct pk_block_part){ block, to, sizeof(struct pk_event_info), 0 },
+			    block->records_offset, err)
 		  : pk_fail_nomem(err);
 }
 

@@ -241,7 +241,6 @@ int pk_commit_records(const struct pk_env *env, struct pk_source *source,
 	block->texts_len = (uint32_t)texts->len;
 	source->categories_met |= describer->categories_met;
 	return pk_store_block_part(
-		env,
-		(struct pk_block_part){ bytes, block->mark_count, size, details->len + texts->len },
+		env, (struct pk_block_part){ block, bytes, size, details->len + texts->len },
 		&block->records_offset, err);
 }
