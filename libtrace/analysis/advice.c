@@ -11,15 +11,16 @@
 struct advising {
 	const struct pk_usage *usage;
 	const char *device;
-	int64_t device_steps;
+	int64_t device_steps, gain_ns;
 	const char *names[PK_MOST_SLICES]; /* of the slices that show it; the first may be NULL */
 	int64_t times[PK_MOST_SLICES];
 	struct pk_buf heading, evidence, advice;
 };
 
+/* The mean holds a straggler's excess too, which is no part of what all ranks share. */
 static struct pk_phrase say_each_step(const struct advising *a, int64_t total_ns)
 {
-	return pk_say_time(total_ns / a->device_steps);
+	return pk_say_time(PK_MIN(total_ns / a->device_steps, a->gain_ns));
 }
 
 static struct pk_phrase count_each_step(const struct advising *a, int64_t total)
@@ -217,7 +218,8 @@ static void advise_on_transfers(struct advising *a)
 
 	pk_buf_puts(&a->heading, "Collectives run while nothing computes");
 	if (summary->collective_count) {
-		pk_buf_printf(&a->evidence, " The costliest is %s: %s %s", row->kind,
+		pk_buf_printf(&a->evidence, " The costliest is %s: %s %s",
+			      strcmp(row->kind, "other") == 0 ? "of no known kind" : row->kind,
 			      pk_say_count(row->step_calls).text, per_step(a));
 		if (size >= 0)
 			pk_buf_printf(&a->evidence, " of %s each", pk_say_bytes(size).text);
@@ -256,7 +258,7 @@ void pk_advise(const struct pk_usage *usage, enum pk_finding_kind kind, int64_t 
 	};
 	struct pk_findings *findings = &usage->summary->findings;
 	struct advising a = { usage, pk_device_word(usage),
-			      .device_steps = PK_MAX(usage->devices.ns, 1) };
+			      .device_steps = PK_MAX(usage->devices.ns, 1), gain_ns };
 	size_t count =
 		pk_largest_sums(&usage->sums, PK_SUM_LOSS + kind, a.names, a.times, PK_MOST_SLICES);
 
@@ -280,11 +282,21 @@ void pk_give_hints(const struct pk_usage *usage)
 		pk_findings_hint(
 			findings,
 			"No steps are marked, so the whole recording counts as one. Call prof.step() in PyTorch, or name a range of your own with --step-name.");
+	if (usage->clues.has_fragments)
+		pk_findings_hint(
+			findings,
+			"The recording ends with a marker whose work it does not hold. That does not count as a step.");
+	if (usage->clues.lacks_totals && pk_has_kind(usage->clues.kinds, PK_OPERATOR) &&
+	    !usage->summary->memory_count)
+		pk_findings_hint(
+			findings,
+			"The memory events have no totals, so no peak is known. A newer PyTorch records them.");
 	if (usage->has_devices && !usage->clues.has_launches)
 		pk_findings_hint(
 			findings,
 			"No launches were recorded, so idle time has no reasons. Record the host's runtime calls too: PyTorch's CPU activity, or rocprofv3 --hip-runtime-trace.");
-	else if (usage->has_devices && !pk_has_kind(usage->clues.kinds, PK_OPERATOR))
+	else if (usage->has_devices && !pk_has_kind(usage->clues.kinds, PK_OPERATOR) &&
+		 !pk_has_operators(usage->summary))
 		pk_findings_hint(
 			findings,
 			"No operators were recorded, so work is listed by its launch call. For PyTorch, record the CPU activity too, or use nsys --pytorch=autograd-nvtx.");

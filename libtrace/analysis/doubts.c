@@ -5,9 +5,7 @@
 #include "common/text.h"
 #include "libtrace/analysis/making.h"
 
-/* So many of the launches are more than the ragged ends of a recording. */
-#define TELLING_PART 10
-/* And this part of a step is more than a runtime's own queue holds work back. */
+/* This part of a step is more than a runtime's own queue holds work back. */
 #define STALLED_PART 4
 
 /* The trace that shows a sign best, and how many show it. */
@@ -20,7 +18,7 @@ struct sign {
 static void note_sign(struct sign *sign, const struct pk_trace_plan *trace, uint64_t amount,
 		      uint64_t whole)
 {
-	if (!amount || amount * TELLING_PART < whole)
+	if (!pk_is_telling_part(amount, whole))
 		return;
 	sign->traces++;
 	if (amount > sign->amount)
@@ -115,6 +113,12 @@ bool pk_state_doubts(const struct pk_usage *usage)
 			signs.thinned.worst ? "cut" : "may have cut", say_where(cut).text,
 			say_others(cut));
 	doubt_work(findings, &signs);
+	if (pk_is_telling_part((uint64_t)usage->clues.unfinished,
+			       (uint64_t)(usage->clues.kernels + usage->clues.copies)))
+		pk_findings_doubt(findings, PK_DOUBT_WORK_MISSING,
+				  "The profiler lost the end of %" PRId64
+				  " of the kernels and copies. Record again.",
+				  usage->clues.unfinished);
 	if (!pk_findings_have_doubt(findings, PK_DOUBT_WORK_MISSING))
 		doubt_stalls(usage);
 	return cut->worst || pk_findings_have_doubt(findings, PK_DOUBT_WORK_MISSING);

@@ -16,8 +16,7 @@ struct listing {
 
 static bool has_time(const struct pk_source *source, const struct pk_slice *slice)
 {
-	return !source->lanes[slice->track].is_timeless &&
-	       !((slice->flags & PK_SLICE_PAIRED) && slice->end_mark == PK_NO_MARK);
+	return !source->lanes[slice->track].is_timeless && !pk_never_ends(slice);
 }
 
 static int gather(struct listing *listing, const struct pk_slice *slice, struct pk_error *err)

@@ -110,22 +110,16 @@ void pk_finding_say(struct pk_findings *findings, struct pk_buf *text, struct pk
 	}
 }
 
-__attribute__((format(printf, 2, 0))) static const char *
-keep_formatted(struct pk_findings *findings, const char *format, va_list args)
-{
-	char *text;
-
-	return pk_texts_adopt(&findings->texts, vasprintf(&text, format, args) < 0 ? NULL : text);
-}
-
 void pk_findings_doubt(struct pk_findings *findings, enum pk_doubt_kind kind, const char *format,
 		       ...)
 {
 	const char *text;
+	char *formatted;
 	va_list args;
 
 	va_start(args, format);
-	text = keep_formatted(findings, format, args);
+	text = pk_texts_adopt(&findings->texts,
+			      vasprintf(&formatted, format, args) < 0 ? NULL : formatted);
 	va_end(args);
 	for (size_t i = 0; text && i < findings->doubt_count; i++)
 		if (strcmp(findings->doubts[i].text, text) == 0)
@@ -134,17 +128,8 @@ void pk_findings_doubt(struct pk_findings *findings, enum pk_doubt_kind kind, co
 		findings->doubts[findings->doubt_count++] = (struct pk_summary_doubt){ kind, text };
 }
 
-void pk_findings_hint(struct pk_findings *findings, const char *format, ...)
+void pk_findings_hint(struct pk_findings *findings, const char *text)
 {
-	const char *text;
-	va_list args;
-
-	va_start(args, format);
-	text = keep_formatted(findings, format, args);
-	va_end(args);
-	for (size_t i = 0; text && i < findings->hint_count; i++)
-		if (strcmp(findings->hints[i], text) == 0)
-			return;
 	if (MAKE_ROOM(findings, findings->hints, findings->hint_capacity, findings->hint_count))
 		findings->hints[findings->hint_count++] = text;
 }

@@ -47,11 +47,12 @@ void pk_finding_add_slice(struct pk_findings *findings, const char *name);
 /* Takes what both buffers hold, as whole sentences, and empties them. */
 void pk_finding_say(struct pk_findings *findings, struct pk_buf *text, struct pk_buf *advice);
 
-/* Both ignore a text that they have already. */
+/* Ignores a text that it has already. */
 PK_PRINTF(3)
 void pk_findings_doubt(struct pk_findings *findings, enum pk_doubt_kind kind, const char *format,
 		       ...);
-PK_PRINTF(2) void pk_findings_hint(struct pk_findings *findings, const char *format, ...);
+/* The text must be a literal. */
+void pk_findings_hint(struct pk_findings *findings, const char *text);
 bool pk_findings_have_doubt(const struct pk_findings *findings, enum pk_doubt_kind kind);
 
 /*

@@ -167,6 +167,24 @@ const char *pk_comparison_verdict_name(enum pk_comparison_verdict verdict)
 	return (size_t)verdict < PK_COUNT(names) ? names[verdict] : NULL;
 }
 
+enum pk_finding_kind pk_finding_of_idle(enum pk_idle_reason reason)
+{
+	static const enum pk_finding_kind kinds[PK_IDLE_REASONS] = {
+		[PK_IDLE_GC] = PK_FINDING_GC,
+		[PK_IDLE_DATA_LOADER] = PK_FINDING_DATA_LOADER,
+		[PK_IDLE_COMPILE] = PK_FINDING_COMPILE,
+		[PK_IDLE_SYNC] = PK_FINDING_SYNC,
+		[PK_IDLE_ALLOCATOR] = PK_FINDING_ALLOCATOR,
+		[PK_IDLE_OPERATORS] = PK_FINDING_LAUNCH,
+		[PK_IDLE_PYTHON] = PK_FINDING_HOST,
+		[PK_IDLE_IN_LAUNCH] = PK_FINDING_LAUNCH,
+		[PK_IDLE_QUEUED] = PK_FINDING_LAUNCH,
+		[PK_IDLE_NO_LAUNCH] = PK_FINDING_HOST,
+	};
+
+	return kinds[reason];
+}
+
 bool pk_has_operators(const struct pk_summary *summary)
 {
 	pk_wide surplus = 0;

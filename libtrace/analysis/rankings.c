@@ -39,16 +39,6 @@ static struct pk_summary_operator operator_of(const struct pk_usage *usage, cons
 	};
 }
 
-static struct pk_summary_kernel kernel_of(const struct pk_usage *usage, const char *name,
-					  const struct pk_named_sum *sum)
-{
-	struct pk_summary_operator figures = operator_of(usage, name, sum);
-
-	return (struct pk_summary_kernel){ figures.name,    figures.calls,    figures.total_ns,
-					   figures.step_ns, figures.noise_ns, figures.step_calls,
-					   figures.kind };
-}
-
 static int list_names(const struct pk_usage *usage)
 {
 	struct pk_summary *summary = usage->summary;
@@ -67,7 +57,8 @@ static int list_names(const struct pk_usage *usage)
 			summary->operators[overview->operator_count++] =
 				operator_of(usage, name, sum);
 		else if ((name = pk_sum_name(&usage->sums, i, PK_SUM_KERNEL)))
-			summary->kernels[overview->kernel_count++] = kernel_of(usage, name, sum);
+			summary->kernels[overview->kernel_count++] =
+				pk_as_kernel(operator_of(usage, name, sum));
 	}
 	if (summary->texts.failed)
 		return -ENOMEM;
@@ -79,23 +70,15 @@ static int list_names(const struct pk_usage *usage)
 
 static void set_idle_times(const struct pk_usage *usage)
 {
-	static const enum pk_finding_kind shown_by[] = {
-		[PK_IDLE_GC] = PK_FINDING_GC,
-		[PK_IDLE_DATA_LOADER] = PK_FINDING_DATA_LOADER,
-		[PK_IDLE_COMPILE] = PK_FINDING_COMPILE,
-		[PK_IDLE_SYNC] = PK_FINDING_SYNC,
-		[PK_IDLE_ALLOCATOR] = PK_FINDING_ALLOCATOR,
-		[PK_IDLE_OPERATORS] = PK_FINDING_LAUNCH,
-		[PK_IDLE_PYTHON] = PK_FINDING_HOST,
-	};
 	struct pk_summary *summary = usage->summary;
 
 	for (size_t i = 0; i < PK_IDLE_REASONS; i++) {
 		const char *name = NULL;
 		int64_t time;
 
-		if (i < PK_COUNT(shown_by))
-			pk_largest_sums(&usage->sums, PK_SUM_LOSS + shown_by[i], &name, &time, 1);
+		if (i <= PK_IDLE_PYTHON)
+			pk_largest_sums(&usage->sums, PK_SUM_LOSS + pk_finding_of_idle(i), &name,
+					&time, 1);
 		summary->idle[i] =
 			(struct pk_idle_time){ usage->idle[i].ns / PK_MAX(usage->devices.ns, 1),
 					       pk_step_noise(&usage->idle[i], &usage->devices),

@@ -17,8 +17,8 @@ static struct loss loss_of(const struct pk_usage *usage, enum pk_finding_kind ki
 	const struct pk_job_step *worst = usage->steps;
 	pk_wide sum = 0, count = 0;
 
-	for (const struct pk_job_step *step = usage->steps;
-	     step < usage->steps + usage->step_numbers.count; step++) {
+	for (size_t i = 0; i < usage->step_numbers.count; i++) {
+		const struct pk_job_step *step = &usage->steps[i];
 		int order = PK_COMPARE(step->least_losses[kind], worst->least_losses[kind]);
 
 		sum += (pk_wide)step->least_losses[kind] * step->ranks;

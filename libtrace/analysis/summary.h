@@ -100,11 +100,19 @@ struct pk_summary {
 
 /* getters.c: accepts NULL, and a summary that is partly filled in. */
 void pk_summary_free(struct pk_summary *summary);
+/* The kind of finding that a reason's idle time mostly goes to. */
+enum pk_finding_kind pk_finding_of_idle(enum pk_idle_reason reason);
 /* False if a quarter of the compute time or more was launched outside any operator. */
 bool pk_has_operators(const struct pk_summary *summary);
 /* Sets row to an operator, or to a kernel as if it were one. Returns false past the last. */
 bool pk_get_work(const struct pk_summary *summary, bool by_kernel, size_t index,
 		 struct pk_summary_operator *row);
+
+static inline struct pk_summary_kernel pk_as_kernel(struct pk_summary_operator row)
+{
+	return (struct pk_summary_kernel){ row.name,	 row.calls,	 row.total_ns, row.step_ns,
+					   row.noise_ns, row.step_calls, row.kind };
+}
 
 static inline int64_t pk_budget_total(const struct pk_summary_budget *budget)
 {

@@ -10,25 +10,6 @@ static const struct pk_column step_columns[] = {
 	{ "label", PK_COLUMN_TEXT },
 };
 
-static int emit_step(const struct pk_summary_rank *rank, int64_t step,
-		     const struct pk_summary_budget *budget, struct pk_row_sink *sink,
-		     struct pk_error *err)
-{
-	const struct pk_cell cells[PK_COUNT(step_columns)] = {
-		pk_known_cell(rank->rank),
-		pk_known_cell(step),
-		pk_integer_cell(pk_budget_total(budget)),
-		pk_integer_cell(budget->compute_ns),
-		pk_integer_cell(budget->transfer_ns),
-		pk_integer_cell(budget->wait_ns),
-		pk_integer_cell(budget->copy_ns),
-		pk_integer_cell(budget->idle_ns),
-		pk_text_cell(rank->label),
-	};
-
-	return pk_emit_row(sink, cells, err);
-}
-
 /* A recording without steps is one step, which has no number. */
 static int step_rows(const struct pk_plan *plan, const struct pk_summary *summary,
 		     struct pk_row_sink *sink, struct pk_error *err)
@@ -39,12 +20,23 @@ static int step_rows(const struct pk_plan *plan, const struct pk_summary *summar
 	for (size_t i = 0; r == 0 && i < summary->part_count; i++) {
 		const struct pk_listed_part *part = &summary->parts[i];
 
-		r = emit_step(&summary->ranks[part->told.rank_index].told, part->step,
-			      &part->told.budget, sink, err);
+		const struct pk_summary_rank *rank = &summary->ranks[part->told.rank_index].told;
+		const struct pk_summary_budget *budget = &part->told.budget;
+		const struct pk_cell cells[PK_COUNT(step_columns)] = {
+			pk_known_cell(rank->rank),
+			pk_known_cell(part->step),
+			pk_integer_cell(part->told.duration_ns),
+			pk_integer_cell(budget->compute_ns),
+			pk_integer_cell(budget->transfer_ns),
+			pk_integer_cell(budget->wait_ns),
+			pk_integer_cell(budget->copy_ns),
+			pk_integer_cell(budget->idle_ns),
+			pk_text_cell(rank->label),
+		};
+
+		r = pk_emit_row(sink, cells, err);
 	}
-	for (size_t i = 0; r == 0 && !summary->part_count && i < summary->overview.rank_count; i++)
-		r = emit_step(&summary->ranks[i].told, -1, &summary->ranks[i].told.budget, sink,
-			      err);
+
 	return r;
 }
 

@@ -11,6 +11,8 @@
 #define SLOW_PART 10
 /* And it is not healthy if, besides those, it does not compute for this part. */
 #define UNCLAIMED_PART 4
+/* Clocks that differ by this part of a step can move a finding. */
+#define TELLING_LAG 50
 
 static int add_fact(void *context, const char *what, struct pk_span escaped)
 {
@@ -85,8 +87,10 @@ static void add_size(struct pk_buf *text, const struct pk_usage *usage)
 		pk_buf_printf(text, " (%s)", pk_say_name(overview->device_model).text);
 }
 
-static void add_steps(struct pk_buf *text, const struct pk_summary *summary)
+static void add_steps(struct pk_buf *text, const struct pk_usage *usage)
 {
+	const struct pk_summary *summary = usage->summary;
+	const char *lead = usage->clues.has_cut_steps ? ", a part of " : ", ";
 	size_t count = summary->overview.step_count;
 	struct pk_phrase mean = pk_say_time(summary->overview.mean_step_ns);
 	int64_t first = summary->steps->told.step,
@@ -95,12 +99,12 @@ static void add_steps(struct pk_buf *text, const struct pk_summary *summary)
 	if (!count)
 		pk_buf_printf(text, ", no steps, %s in all.", mean.text);
 	else if (count == 1)
-		pk_buf_printf(text, ", step %" PRId64 ", %s.", first, mean.text);
+		pk_buf_printf(text, "%sstep %" PRId64 ", %s.", lead, first, mean.text);
 	else if ((uint64_t)(last - first) == count - 1)
-		pk_buf_printf(text, ", steps %" PRId64 " to %" PRId64 ", %s a step.", first, last,
-			      mean.text);
+		pk_buf_printf(text, "%ssteps %" PRId64 " to %" PRId64 ", %s a step.", lead, first,
+			      last, mean.text);
 	else
-		pk_buf_printf(text, ", %zu steps from %" PRId64 " to %" PRId64 ", %s a step.",
+		pk_buf_printf(text, "%s%zu steps from %" PRId64 " to %" PRId64 ", %s a step.", lead,
 			      count, first, last, mean.text);
 }
 
@@ -122,7 +126,7 @@ static const char *make_headline(const struct pk_usage *usage, bool lacks_work)
 	if (overview->job_count)
 		pk_buf_puts(&text, ".");
 	else
-		add_steps(&text, summary);
+		add_steps(&text, usage);
 	if (overview->budget.compute_ns && shows_compute(usage) && !lacks_work &&
 	    !overview->job_count)
 		pk_buf_printf(
@@ -201,6 +205,11 @@ static bool tell_of_unexplained(struct pk_buf *text, const struct pk_usage *usag
 	else if (unclaimed && unclaimed >= mean / UNCLAIMED_PART)
 		pk_buf_printf(text, " Nothing computes for %s of a step, for no one cause.",
 			      pk_say_share(unclaimed, mean).text);
+	else if (usage->clues.outside_ns > mean / UNCLAIMED_PART)
+		pk_buf_printf(
+			text,
+			" Another %s pass before the %s's first work and after its last, and no figure counts them.",
+			pk_say_time(usage->clues.outside_ns).text, pk_device_word(usage));
 	else
 		return !mean;
 	return true;
@@ -215,6 +224,21 @@ static bool tell_of_pauses(struct pk_buf *text, const struct pk_usage *usage)
 		return false;
 	pk_buf_printf(text, " Another %s pass between two steps, and no figure counts them.",
 		      pk_say_time(pause).text);
+	return true;
+}
+
+/* Returns whether the host's slices may have been held against the wrong gaps. */
+static bool tell_of_clocks(struct pk_buf *text, const struct pk_usage *usage)
+{
+	const struct pk_summary_overview *overview = &usage->summary->overview;
+	int64_t lag = usage->clues.clock_lag_ns;
+
+	if (PK_MIN(lag, overview->budget.idle_ns) <= overview->mean_step_ns / TELLING_LAG)
+		return false;
+	pk_buf_printf(
+		text,
+		" The %s's clock is %s or more behind the host's, so idle time may have the wrong reasons.",
+		pk_device_word(usage), pk_say_time(lag).text);
 	return true;
 }
 
@@ -240,6 +264,7 @@ static enum pk_summary_verdict judge(struct pk_buf *text, const struct pk_usage 
 	bool is_unsure = tell_of_uncompared(&caveat, usage) || summary->findings.doubt_count;
 
 	is_unsure |= tell_of_pauses(&caveat, usage);
+	is_unsure |= tell_of_clocks(&caveat, usage);
 	for (size_t i = 0; i < summary->findings.count; i++)
 		gain = pk_sum(gain, summary->findings.list[i].gain_ns);
 	if (stragglers) {

@@ -52,15 +52,17 @@ static int add_origin(struct pk_timeline *timeline, const struct pk_work *work,
 		      struct pk_cell *cells, struct pk_error *err)
 {
 	struct pk_slice launch, op, frame;
+	struct pk_owner owner;
 	struct pk_detail own, of_op;
 	int r = find_slice(timeline, work->launch, &launch, err);
 
 	if (r < 0 || (r = find_slice(timeline, work->op, &op, err)) < 0 ||
+	    (r = pk_timeline_owner(timeline, work, &owner, err)) < 0 ||
 	    (r = find_slice(timeline, launch.frame, &frame, err)) < 0 ||
 	    (r = pk_timeline_detail(timeline, work->slice.detail, &own, err)) < 0 ||
 	    (r = pk_timeline_detail(timeline, op.detail, &of_op, err)) < 0)
 		return r;
-	cells[OPERATOR] = text_cell(timeline, op.name ? op.name : launch.name);
+	cells[OPERATOR] = text_cell(timeline, owner.name);
 	cells[SHAPES] = text_cell(timeline, op.is.traits & PK_ENQUEUES ? 0 : of_op.text);
 	cells[FRAME] = text_cell(timeline, frame.name);
 	cells[BYTES] = pk_known_cell(own.bytes);
@@ -84,7 +86,7 @@ static int emit_work(const struct pk_source_plan *source, struct pk_timeline *ti
 				? -1
 				: pk_step_number(trace, &trace->found->steps[work->step])),
 		[START] = pk_integer_cell(pk_output_time(trace, slice->time.start)),
-		[DURATION] = pk_integer_cell(pk_length(slice->time)),
+		[DURATION] = pk_known_cell(pk_lost_its_end(slice) ? -1 : pk_length(slice->time)),
 		[NAME] = pk_text_cell(pk_timeline_text(timeline, slice->name)),
 	};
 	int r = stream ? add_origin(timeline, work, cells, err) : pk_fail_nomem(err);

@@ -60,6 +60,8 @@ enum key {
 	RESERVED,
 	DEVICE_TYPE,
 	DEVICE,
+	SOURCE_OPERATION,
+	HLO_OPERATION,
 	KEY_COUNT
 };
 
@@ -91,6 +93,8 @@ static void find_args(const struct pk_json_event *event, struct pk_span values[K
 		{ "Total Reserved", RESERVED },
 		{ "Device Type", DEVICE_TYPE },
 		{ "Device Id", DEVICE },
+		{ "name", SOURCE_OPERATION },
+		{ "hlo_op", HLO_OPERATION },
 	};
 
 	for (struct pk_walk walk = pk_walk_start(pk_event_get(event, PK_ARGS));
@@ -242,6 +246,11 @@ static void read_memory(const struct pk_span *values, struct pk_detail *detail)
 		detail->peer = (int32_t)PK_MAX(count_in(values[DEVICE], INT32_MAX), 0);
 }
 
+static void add_unquoted(struct pk_buf *text, struct pk_span value)
+{
+	pk_buf_add(text, pk_unquoted(value).at, pk_unquoted(value).len);
+}
+
 void pk_read_detail(const struct pk_json_event *event, struct pk_class is, struct pk_detail *detail,
 		    struct pk_buf *text)
 {
@@ -259,6 +268,9 @@ void pk_read_detail(const struct pk_json_event *event, struct pk_class is, struc
 	else if (is.kind == PK_MEMORY_SAMPLE)
 		read_memory(values, detail);
 	else if (is.kind == PK_OPERATOR)
-		pk_buf_add(text, pk_unquoted(values[DIMENSIONS]).at,
-			   pk_unquoted(values[DIMENSIONS]).len);
+		add_unquoted(text, values[DIMENSIONS]);
+	else if (pk_states_operator(is))
+		add_unquoted(
+			text,
+			values[values[SOURCE_OPERATION].at ? SOURCE_OPERATION : HLO_OPERATION]);
 }

@@ -17,6 +17,7 @@ const struct pk_rule pk_rules[] = {
 	{ "kernel|", NULL, DEVICE(PK_DEVICE_NOTE), "\"hlo_category\"", "while|conditional|call" },
 	{ "kernel|", NULL, DEVICE(PK_COPY), "\"hlo_category\"", "copy-start|copy-done" },
 	{ "kernel|", NULL, COLLECTIVE(PK_XLA, PK_ON_DEVICE | PK_IS_KERNEL), "\"hlo_category\"", XLA_COLLECTIVES },
+	{ "kernel|", NULL, .is = { PK_KERNEL, PK_ON_DEVICE | PK_IS_KERNEL, { PK_XLA }, 0 }, "\"kernel_details\"" },
 
 	/* Kineto's categories, today's and those of 2021, which profkit's own readers write too. */
 	{ "kernel|mtia_ccp_events", NULL, KERNEL },
@@ -38,8 +39,10 @@ const struct pk_rule pk_rules[] = {
 	{ "gc", NULL, HOST(PK_GC, 0) },
 	{ NULL, NULL, MARKER(PK_MARKER_ARGUMENT), "\"step_num\"", "#" },
 
-	/* Ascend's JSON. The tasks that are no kernels copy, wait and signal. */
-	{ "", NULL, KERNEL, "\"Task Type\"", "AI_*|AIV*|AIC*|MIX_AI*|DSA*|DVPP*|KERNEL_AI*|KERNEL_MIX*|FFTS_PLUS*" },
+	/* Ascend's JSON. The tasks that are no kernels copy, wait and signal. Some releases call all "Other". */
+	{ "", "MEMCPY*|MEMSET*|EVENT_*|NOTIFY_*|PROFIL*|STREAM_*|MODEL_*|LABEL_*|REDUCE_ASYNC*|*_SQE",
+	  DEVICE(PK_DEVICE_NOTE), "\"Task Type\"", "Other" },
+	{ "", NULL, KERNEL, "\"Task Type\"", "AI_*|AIV*|AIC*|MIX_AI*|DSA*|DVPP*|KERNEL_AI*|KERNEL_MIX*|FFTS_PLUS*|Other" },
 	{ "", NULL, DEVICE(PK_DEVICE_NOTE), "\"Task Type\"" },
 	{ "", "Notify_Wait", DEVICE(PK_DEVICE_WAIT), "\"dst rank\"" },
 	{ "", "Computing", HOST(PK_STATED_COMPUTE, 0) },
@@ -56,7 +59,6 @@ const struct pk_rule pk_rules[] = {
 	{ "", "hip*|__hip*", HOST(PK_RUNTIME_CALL, 0), "\"BeginNs\"" },
 
 	/* JAX and TensorFlow. */
-	{ "", NULL, KERNEL, "\"kernel_details\"" },
 	{ "", NULL, DEVICE(PK_COPY), "\"memcpy_details\"" },
 	{ "", NULL, DEVICE(PK_FILL), "\"memset_details\"" },
 	{ "host|", "psum*|" XLA_COLLECTIVES, COLLECTIVE(PK_XLA, 0), "\"hlo_op\"" },

@@ -97,7 +97,7 @@ enum pk_marker_kind {
 struct pk_class {
 	uint8_t kind, traits;
 	union {
-		uint8_t library;     /* of a collective, or of a slice that enqueues one */
+		uint8_t library; /* of a collective, a slice that enqueues one, or XLA's kernel */
 		uint8_t marker_kind; /* of a step's marker */
 	};
 	uint8_t operation;
@@ -117,6 +117,12 @@ static inline bool pk_holds_nothing(struct pk_class is)
 static inline bool pk_computes(struct pk_class is)
 {
 	return is.kind == PK_KERNEL || is.kind == PK_GRAPH;
+}
+
+/* The kernel's own args tell what it was compiled from. */
+static inline bool pk_states_operator(struct pk_class is)
+{
+	return is.kind == PK_KERNEL && is.library == PK_XLA;
 }
 
 static inline bool pk_is_runtime_call(struct pk_class is)

@@ -38,7 +38,7 @@ struct pk_detail {
 	int64_t bytes;	 /* -1 if unknown; of a memory sample, those allocated */
 	int64_t number;	 /* a step's, a collective's in its group, or a sample's reserved bytes; or
 			    -1 */
-	uint32_t text;	 /* a collective's group, or an operator's shapes */
+	uint32_t text;	 /* a collective's group, an operator's shapes, or a kernel's operator */
 	int32_t members; /* of that group; 0 if unknown */
 	int32_t peer;	 /* a global rank, or a sample's device; -1 if unknown, or the host */
 	uint8_t operation;
@@ -106,7 +106,8 @@ static inline bool pk_has_detail(const struct pk_env *env, struct pk_class is)
 	const uint32_t always = 1U << PK_COLLECTIVE | 1U << PK_STEP_MARKER | 1U << PK_DEVICE_WAIT;
 	const uint32_t in_summary = 1U << PK_COPY | 1U << PK_FILL | 1U << PK_MEMORY_SAMPLE;
 
-	return pk_needs_timeline(env) && ((always >> is.kind & 1) || (is.traits & PK_ENQUEUES) ||
-					  (pk_sums_up(env) && (in_summary >> is.kind & 1)) ||
-					  (is.kind == PK_OPERATOR && env->keeps_run));
+	return pk_needs_timeline(env) &&
+	       ((always >> is.kind & 1) || (is.traits & PK_ENQUEUES) ||
+		(pk_sums_up(env) && ((in_summary >> is.kind & 1) || pk_states_operator(is))) ||
+		(is.kind == PK_OPERATOR && env->keeps_run));
 }

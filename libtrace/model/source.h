@@ -25,6 +25,7 @@ struct pk_step {
 	 */
 	struct pk_interval span;
 	uint32_t name, track; /* of its marker; see timeline/timeline.h */
+	bool is_fragment;     /* the recording ended before its work, so no figure counts it */
 };
 
 struct pk_trace {

@@ -148,3 +148,5 @@ int pk_complete_steps(struct pk_source *source);
 int32_t pk_step_marked_at(const struct pk_trace *trace, int64_t time);
 /* Each span reaches to the end of its work by now. This lets it start after the one before it. */
 void pk_order_spans(struct pk_trace *trace, int64_t earlier_work_end);
+/* After that. The time is INT64_MIN for a trace without a device's work. */
+void pk_find_fragments(struct pk_trace *trace, int64_t last_work_start);

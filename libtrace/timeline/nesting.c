@@ -97,7 +97,7 @@ static int add_marker(struct pk_builder *builder, const struct pk_slice *slice,
 
 	if (r == 0 &&
 	    pk_add_step(pk_process_of(builder->source, slice->track), slice->is.marker_kind,
-			(struct pk_step){ detail.number, slice->time, .name = slice->name,
+			(struct pk_step){ detail.number, pk_shown_time(slice), .name = slice->name,
 					  .track = slice->track }) < 0)
 		return pk_fail_nomem(err);
 	return r;

@@ -6,6 +6,9 @@
 #include "libtrace/timeline/builder.h"
 
 #define UNNUMBERED (-1)
+/* A last marker without work is no step if all the others take so many times as long. */
+#define STUB_PART 10
+#define STUB_PART_WITHOUT_DEVICE 100
 
 int pk_add_step(struct pk_process *process, unsigned marker_kind, struct pk_step step)
 {
@@ -68,8 +71,8 @@ static bool has_numbers(const struct pk_process *process)
 	const struct pk_step *steps = process->steps;
 
 	for (size_t i = 0; i < process->step_count; i++)
-		if (steps[i].number == UNNUMBERED || (process->step_kind == PK_MARKER_USERS_OWN && i &&
-							 steps[i].number <= steps[i - 1].number))
+		if (steps[i].number == UNNUMBERED || (process->step_kind == PK_MARKER_USERS_OWN &&
+						      i && steps[i].number <= steps[i - 1].number))
 			return false;
 	return true;
 }
@@ -83,10 +86,46 @@ static void number_from_one(struct pk_process *process)
 		process->steps[i].number = (int64_t)i + 1;
 }
 
+/* A marker whose end was lost lasts until the next begins. */
+static void end_unfinished(struct pk_process *process, int64_t next_start)
+{
+	qsort(process->steps, process->step_count, sizeof(*process->steps), by_time);
+	for (size_t i = process->step_count; i--;) {
+		struct pk_interval *time = &process->steps[i].time;
+
+		if (time->end == INT64_MAX)
+			time->end = PK_MAX(next_start, time->start);
+		next_start = time->start;
+	}
+}
+
+/* A marker around several others is an epoch or the like. One inside another is a part of it. */
+static void drop_nested(struct pk_process *process)
+{
+	struct pk_step *steps = process->steps;
+	size_t count = 0;
+
+	for (size_t i = 0; i < process->step_count; i++) {
+		bool holds_several = i + 2 < process->step_count &&
+				     steps[i + 2].time.start < steps[i].time.end &&
+				     steps[i + 2].time.end <= steps[i].time.end;
+		bool is_part = count && steps[i].time.start < steps[count - 1].time.end &&
+			       steps[i].time.end <= steps[count - 1].time.end;
+
+		if (!holds_several && !is_part)
+			steps[count++] = steps[i];
+	}
+	process->step_count = count;
+}
+
 static void tidy(struct pk_process *process, struct pk_trace *trace)
 {
+	end_unfinished(process, trace->seen.time.end);
 	process->step_count = join_repeats(process->steps, process->step_count, true);
-	trace->steps_are_numbered &= has_numbers(process);
+	if (has_numbers(process))
+		drop_nested(process);
+	else
+		trace->steps_are_numbered = false;
 }
 
 static bool is_device(const struct pk_source *source, const struct pk_process *process)
@@ -173,9 +212,49 @@ void pk_order_spans(struct pk_trace *trace, int64_t earlier_work_end)
 	for (size_t i = 0; i < trace->step_count; i++) {
 		struct pk_interval *span = &trace->steps[i].span;
 
-		span->start = PK_MAX(span->start, i ? trace->steps[i - 1].span.end : earlier_work_end);
+		span->start =
+			PK_MAX(span->start, i ? trace->steps[i - 1].span.end : earlier_work_end);
 		span->end = PK_MAX(span->end, span->start);
 	}
+}
+
+/* The launches that lack work would fill half of so many steps. */
+static bool lacks_work_of(const struct pk_trace *trace, size_t steps)
+{
+	pk_wide fruitless = (pk_wide)trace->fruitless_launches[0] + trace->fruitless_launches[1];
+	pk_wide all = (pk_wide)trace->launches[0] + trace->launches[1];
+
+	return fruitless && 2 * fruitless * trace->step_count >= all * steps;
+}
+
+static bool ends_with_stub(const struct pk_trace *trace, int64_t part)
+{
+	const struct pk_step *last = &trace->steps[trace->step_count - 1];
+
+	for (const struct pk_step *step = trace->steps; step < last; step++)
+		if (pk_length(last->span) >= pk_length(step->span) / part)
+			return false;
+	return true;
+}
+
+/*
+ * prof.step() opens a marker, which the end of the loop then closes at once. And a profiler whose
+ * buffer has run full goes on with the host's markers alone.
+ */
+void pk_find_fragments(struct pk_trace *trace, int64_t last_work_start)
+{
+	bool has_work = last_work_start != INT64_MIN;
+	size_t first = trace->step_count;
+
+	while (first > 1 && trace->steps[first - 1].span.start > last_work_start)
+		first--;
+	if (first == trace->step_count)
+		return;
+	if (!has_work || !lacks_work_of(trace, trace->step_count - first))
+		first = trace->step_count -
+			ends_with_stub(trace, has_work ? STUB_PART : STUB_PART_WITHOUT_DEVICE);
+	for (; first < trace->step_count; first++)
+		trace->steps[first].is_fragment = true;
 }
 
 int32_t pk_step_marked_at(const struct pk_trace *trace, int64_t time)

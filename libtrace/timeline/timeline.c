@@ -38,12 +38,12 @@ int pk_timeline_open(const struct pk_env *env, const struct pk_source *source,
 		return pk_fail_nomem(err);
 	*timeline = (struct pk_timeline){
 		.source = source,
-		.slices = { &tables->slices, env->spool, sizeof(struct pk_slice) },
-		.work = { &tables->work, env->spool, sizeof(struct pk_work) },
-		.flows = { &tables->flows, env->spool, sizeof(struct pk_flow) },
+		.slices = { &tables->slices, env->spool, .row_size = sizeof(struct pk_slice) },
+		.work = { &tables->work, env->spool, .row_size = sizeof(struct pk_work) },
+		.flows = { &tables->flows, env->spool, .row_size = sizeof(struct pk_flow) },
 		.async_spans = { &tables->async_spans, env->spool,
 				 .row_size = sizeof(struct pk_async_span) },
-		.details = { &tables->details, env->spool, sizeof(struct pk_detail) },
+		.details = { &tables->details, env->spool, .row_size = sizeof(struct pk_detail) },
 	};
 	r = load_texts(env, timeline, err);
 	if (r < 0)
@@ -74,6 +74,38 @@ int pk_timeline_detail(struct pk_timeline *timeline, uint32_t number, struct pk_
 	return number ? pk_row_cache_get(&timeline->details, number - 1, detail, sizeof(*detail),
 					 err)
 		      : 0;
+}
+
+/* Of two calls of a runtime, the outer is the one that the program made. */
+static int find_outer_call(struct pk_timeline *timeline, struct pk_owner *owner, pk_slice_id parent,
+			   struct pk_error *err)
+{
+	struct pk_slice outer;
+	int r = pk_timeline_slice(timeline, parent, &outer, err);
+
+	if (r == 0 && pk_is_runtime_call(outer.is))
+		*owner = (struct pk_owner){ parent, outer.name, false };
+	return r;
+}
+
+int pk_timeline_owner(struct pk_timeline *timeline, const struct pk_work *work,
+		      struct pk_owner *owner, struct pk_error *err)
+{
+	pk_slice_id id = work->op != PK_NO_SLICE ? work->op : work->launch;
+	struct pk_detail stated;
+	struct pk_slice slice;
+	int r = pk_timeline_detail(timeline,
+				   pk_states_operator(work->slice.is) ? work->slice.detail : 0,
+				   &stated, err);
+
+	*owner = (struct pk_owner){ work->id, stated.text, stated.text != 0 };
+	if (r < 0 || stated.text || id == PK_NO_SLICE ||
+	    (r = pk_timeline_slice(timeline, id, &slice, err)) < 0)
+		return r;
+	*owner = (struct pk_owner){ id, slice.name, id == work->op };
+	return pk_is_runtime_call(slice.is) && slice.parent != PK_NO_SLICE
+		       ? find_outer_call(timeline, owner, slice.parent, err)
+		       : 0;
 }
 
 int pk_timeline_seek(struct pk_timeline *timeline, uint32_t track, int64_t time, pk_slice_id *id,

@@ -88,6 +88,18 @@ static inline bool pk_never_ends(const struct pk_slice *slice)
 	return (slice->flags & PK_SLICE_PAIRED) && slice->end_mark == PK_NO_MARK;
 }
 
+/* Nothing tells how long such work ran. Only a collective may well hang until the end. */
+static inline bool pk_lost_its_end(const struct pk_slice *slice)
+{
+	return pk_never_ends(slice) && pk_is_work(slice->is) && slice->is.kind != PK_COLLECTIVE;
+}
+
+/* So many are more than the ragged ends of a recording. */
+static inline bool pk_is_telling_part(uint64_t lost, uint64_t all)
+{
+	return lost && lost * 10 >= all;
+}
+
 /* A viewer lets a begin without an end last for ever. */
 static inline struct pk_interval pk_shown_time(const struct pk_slice *slice)
 {
@@ -155,6 +167,16 @@ static inline size_t pk_timeline_text_count(const struct pk_timeline *timeline)
 {
 	return timeline->text_count;
 }
+
+/* The operator that work states, or the innermost around its launch, or else the launch call. */
+struct pk_owner {
+	pk_slice_id call; /* the same for all work of one call */
+	uint32_t name;	  /* 0 if there is none of these */
+	bool is_operator;
+};
+
+int pk_timeline_owner(struct pk_timeline *timeline, const struct pk_work *work,
+		      struct pk_owner *owner, struct pk_error *err);
 
 /* The first slice of the track that starts at or after that time; or the one past its last. */
 int pk_timeline_seek(struct pk_timeline *timeline, uint32_t track, int64_t time, pk_slice_id *id,

@@ -17,10 +17,13 @@ enum {
 
 struct listing {
 	struct pk_builder *builder;
-	pk_slice_id next;	  /* the first slice that is not yet listed */
-	int64_t *first_launched;  /* for each device, the start of that work */
-	int64_t *earlier_end;	  /* for each trace, of the work from before its first step */
-	struct pk_item *earliest; /* for each trace, its first work; zeroed if it has none */
+	pk_slice_id next;	 /* the first slice that is not yet listed */
+	int64_t *first_launched; /* for each device, the start of that work */
+	struct extent {
+		struct pk_item first; /* zeroed if it has none */
+		int64_t last_start;
+		int64_t earlier_end; /* of what was launched before the first step */
+	} * extents;		     /* of each trace's work */
 };
 
 static struct pk_trace *trace_of(const struct listing *listing, const struct pk_item *work)
@@ -28,10 +31,15 @@ static struct pk_trace *trace_of(const struct listing *listing, const struct pk_
 	return pk_trace_of(listing->builder->source, work->lane);
 }
 
+static struct extent *extent_of(const struct listing *listing, const struct pk_item *work)
+{
+	return &listing->extents[pk_process_of(listing->builder->source, work->lane)->trace_number];
+}
+
 static void lengthen_step(struct listing *listing, const struct pk_item *work, int64_t launched)
 {
 	struct pk_trace *trace = trace_of(listing, work);
-	int64_t *earlier_end = &listing->earlier_end[trace - listing->builder->source->traces];
+	int64_t *earlier_end = &extent_of(listing, work)->earlier_end;
 	int32_t step = pk_step_marked_at(trace, launched);
 
 	if (step != PK_NO_STEP)
@@ -40,17 +48,30 @@ static void lengthen_step(struct listing *listing, const struct pk_item *work, i
 		*earlier_end = PK_MAX(*earlier_end, work->end);
 }
 
+static void note_work(struct listing *listing, const struct pk_item *work,
+		      const struct pk_item *launch)
+{
+	struct extent *extent = extent_of(listing, work);
+
+	if (!extent->first.flags || work->time < extent->first.time)
+		extent->first = *work;
+	extent->last_start = PK_MAX(extent->last_start, work->time);
+	if (launch && !trace_of(listing, work)->steps_are_on_device) {
+		listing->first_launched[work->key] =
+			PK_MIN(listing->first_launched[work->key], work->time);
+		lengthen_step(listing, work, launch->end);
+	}
+}
+
 static int list_slice(struct listing *listing, const struct pk_slice *slice,
 		      const struct pk_item *launch, struct pk_error *err)
 {
-	struct pk_item *earliest =
-		&listing->earliest[pk_process_of(listing->builder->source, slice->track)
-					   ->trace_number];
+
 	struct pk_item work = {
 		.key = (uint64_t)pk_process_of(listing->builder->source, slice->track)->device,
 		.time = slice->time.start,
 		.mark = listing->next++,
-		.end = slice->time.end,
+		.end = pk_lost_its_end(slice) ? slice->time.start : slice->time.end,
 		.tag = launch ? launch->mark : PK_NO_SLICE,
 		.lane = slice->track,
 		.flags = (launch && launch->time != INT64_MAX ? HAS_FLOW : 0) |
@@ -58,13 +79,8 @@ static int list_slice(struct listing *listing, const struct pk_slice *slice,
 			 (slice->flags & PK_SLICE_CORRELATED ? IS_CORRELATED : 0),
 	};
 
-	if (launch && pk_is_work(slice->is) && !trace_of(listing, &work)->steps_are_on_device) {
-		listing->first_launched[work.key] =
-			PK_MIN(listing->first_launched[work.key], work.time);
-		lengthen_step(listing, &work, launch->end);
-	}
-	if (pk_is_work(slice->is) && (!earliest->flags || work.time < earliest->time))
-		*earliest = work;
+	if (work.flags & IS_WORK)
+		note_work(listing, &work, launch);
 	return pk_sorter_add(&listing->builder->work, &work, err);
 }
 
@@ -120,11 +136,12 @@ static int find_earlier_work(void *context, const struct pk_item *work, struct p
 
 /*
  * If a trace's first work was queued for longer than the host took to launch it, the device was
- * still at work that was not recorded.
+ * still at work that was not recorded. Where much work is missing, the first may not be the first.
  */
 static int order_spans(struct listing *listing, size_t trace, struct pk_error *err)
 {
-	const struct pk_item *first = &listing->earliest[trace];
+	const struct extent *extent = &listing->extents[trace];
+	const struct pk_item *first = &extent->first;
 	struct pk_trace *found = &listing->builder->source->traces[trace];
 	struct pk_slice launch = { .time = { first->time, first->time } };
 	int r = first->flags && first->tag != PK_NO_SLICE
@@ -132,14 +149,17 @@ static int order_spans(struct listing *listing, size_t trace, struct pk_error *e
 					    &launch, err)
 			: 0;
 	int64_t queued = pk_length((struct pk_interval){ launch.time.end, first->time });
-	bool was_busy = !found->steps_are_on_device &&
+	bool lacks_work = pk_is_telling_part(found->fruitless_launches[0], found->launches[0]) ||
+			  pk_is_telling_part(found->fruitless_launches[1], found->launches[1]);
+	bool was_busy = !found->steps_are_on_device && !lacks_work &&
 			pk_step_marked_at(found, launch.time.start) == 0 &&
 			queued >= PK_MAX(LONG_QUEUE_NS,
 					 pk_length((struct pk_interval){ found->steps->time.start,
 									 launch.time.end }));
 
-	pk_order_spans(found,
-		       PK_MAX(listing->earlier_end[trace], was_busy ? first->time : INT64_MIN));
+	pk_order_spans(found, PK_MAX(extent->earlier_end, was_busy ? first->time : INT64_MIN));
+	if (!lacks_work)
+		pk_find_fragments(found, extent->last_start);
 	return r;
 }
 
@@ -207,18 +227,17 @@ static int list(struct listing *listing, struct pk_error *err)
 
 int pk_list_work(struct pk_builder *builder, struct pk_error *err)
 {
-	size_t devices = builder->source->device_count,
-	       count = devices + builder->source->trace_count;
-	int64_t *times = calloc(count + 1, sizeof(*times));
-	struct pk_item *earliest = calloc(builder->source->trace_count + 1, sizeof(*earliest));
+	const struct pk_source *source = builder->source;
+	struct listing listing = { builder, 0, calloc(source->device_count + 1, sizeof(int64_t)),
+				   calloc(source->trace_count + 1, sizeof(struct extent)) };
 	int r;
 
-	for (size_t i = 0; times && i < count; i++)
-		times[i] = i < devices ? INT64_MAX : INT64_MIN;
-	r = times && earliest
-		    ? list(&(struct listing){ builder, 0, times, times + devices, earliest }, err)
-		    : pk_fail_nomem(err);
-	free(earliest);
-	free(times);
+	for (size_t i = 0; listing.first_launched && i < source->device_count; i++)
+		listing.first_launched[i] = INT64_MAX;
+	for (size_t i = 0; listing.extents && i < source->trace_count; i++)
+		listing.extents[i].last_start = listing.extents[i].earlier_end = INT64_MIN;
+	r = listing.first_launched && listing.extents ? list(&listing, err) : pk_fail_nomem(err);
+	free(listing.first_launched);
+	free(listing.extents);
 	return r;
 }

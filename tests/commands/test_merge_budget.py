@@ -100,6 +100,68 @@ class Steps(BudgetTest):
                          [("prefill", 1, 100000), ("decode", 2, 8000)])
 
 
+def loading(numbers, gpu=None):
+    """Steps of 10 ms, of which the loader takes 4."""
+    gpu = gpu or Gpu()
+    for number in numbers:
+        at = 10000 * number
+        gpu.step(number, at, 10000).host(LOADER, at, 4000).work(at + 4000, at + 4000, 6000)
+    return gpu
+
+
+class OddMarkers(BudgetTest):
+    def assert_steps(self, summary, numbers, gain=4000):
+        self.assertEqual([(step["step"], step["duration_ns"]) for step in summary["steps"]],
+                         [(number, 10_000_000) for number in numbers])
+        self.assertEqual((summary["mean_step_ns"], gains(summary)),
+                         (10_000_000, {"data_loader": gain}))
+
+    def test_the_marker_that_the_end_of_the_loop_closes_at_once_is_no_step(self):
+        summary = self.summary(loading([1, 2]).step(3, 30000, 20))
+        self.assert_steps(summary, [1, 2])
+        self.assertIn("does not count as a step", summary["hints"][0])
+        self.assertEqual(self.summary(options=["--step", "3"])["mean_step_ns"], 20_000)
+
+    def test_a_long_last_step_without_work_counts_unless_its_kernels_were_lost(self):
+        gpu = loading(range(1, 20)).step(20, 200000, 10000)
+        self.assertEqual(len(self.summary(gpu)["steps"]), 20)
+        self.assert_steps(self.summary(gpu.work(204000, None, 0)), range(1, 20))
+
+    def test_a_marker_around_several_others_is_no_step(self):
+        self.assert_steps(self.summary(loading([1, 2, 3]).step(0, 9999, 30002)), [1, 2, 3])
+
+    def test_a_marker_inside_another_is_a_part_of_it(self):
+        gpu = loading([1, 2]).host("ProfilerStep#71", 10100, 9000, tid=2)
+        self.assert_steps(self.summary(gpu), [1, 2])
+
+    def test_a_marker_without_an_end_lasts_until_the_next(self):
+        gpu = loading([2, 3]).host(LOADER, 10000, 4000).work(14000, 14000, 6000)
+        gpu.events.append(event("B", 10000, 9, 1, name="ProfilerStep#1"))
+        self.assert_steps(self.summary(gpu), [1, 2, 3])
+
+    def test_the_time_between_a_profiler_s_cycles_is_no_pause_of_the_job(self):
+        self.assertNotIn("between two steps", self.summary(loading([1, 2, 11, 12]))["conclusion"])
+
+    def test_steps_that_a_cut_shortens_are_called_parts(self):
+        summary = self.summary(loading([1, 2, 3]), options=["--from", "5ms"])
+        self.assertIn("a part of steps 1 to 3", summary["headline"])
+        self.assert_steps(self.summary(options=["--from", "10ms"]), [2, 3])
+
+    def test_a_kernel_without_an_end_does_not_fill_the_recording(self):
+        for count, expected in (20, []), (3, ["work_missing"]):
+            gpu = loading(range(1, count + 1)).work(15000, None, 0)
+            gpu.events.append(event("B", 15000, 0, 8, name="lost", cat="kernel",
+                                    args={"correlation": len(gpu.events) - 1}))
+            summary = self.summary(gpu)
+            self.assertEqual((micros(summary["budget"]), doubts(summary)),
+                             ([6000, 0, 0, 0, 4000], expected))
+            self.assertEqual({step["duration_ns"] for step in summary["steps"]}, {10_000_000})
+
+    def test_where_work_is_missing_the_first_step_starts_with_its_marker(self):
+        gpu = Gpu().step(1, 100, 8000).work(110, 7000, 1000).work(200, None, 0)
+        self.assertEqual(self.summary(gpu)["mean_step_ns"], 8_000_000)
+
+
 class Budget(BudgetTest):
     def test_any_overlap_of_work_is_split_as_a_count_of_microseconds_splits_it(self):
         for seed in range(4):
@@ -257,6 +319,21 @@ class Findings(BudgetTest):
         [found] = self.summary(gpu)["findings"]
         self.assertIn("5.00 MB a step at 5.00 GB/s", found["text"])
 
+    def test_the_host_s_own_collective_is_a_transfer_as_far_as_all_ranks_are_in_it(self):
+        for name, tid in ("MPI_Allreduce", 1), ("gloo:all_reduce", 2):
+            ranks = Gpu(), Gpu()
+            for gpu, late in zip(ranks, (0, 2000)):
+                for at in range(10000, 70000, 10000):
+                    gpu.step(at // 10000, at, 10000).work(at, at, 4000 + late)
+                    gpu.host(name, at + 4000 + late, 6000 - late, tid=tid)
+            shared = [found for found in self.summary(*ranks)["findings"] if found["who"] == "all"]
+            self.assertEqual(gains({"findings": shared}), {"transfer": 4000})
+
+    def test_the_gap_that_all_ranks_share_is_not_shown_by_a_straggler_s(self):
+        ranks = (Gpu().step(1, 100, 9000).work(100, 100, 1000).work(at, at, 9100 - at)
+                 for at in (3100, 7100))
+        self.assertIn("The longest gap, of 2.00 ms", self.summary(*ranks)["findings"][0]["text"])
+
     def test_many_tiny_collectives_are_to_be_joined(self):
         gpu = Gpu().step(1, 100, 4040)
         for at in range(100, 4140, 10):
@@ -303,6 +380,17 @@ class Doubts(BudgetTest):
         summary = self.summary(Gpu().work(None, 100, 100).work(None, 300, 100))
         self.assertEqual((summary["verdict"], summary["findings"]), ("undecided", []))
 
+    def test_without_steps_a_host_that_runs_far_longer_than_its_device_is_not_healthy(self):
+        gpu = Gpu().work(9000, 9000, 1000)
+        self.assertEqual(self.summary(gpu)["verdict"], "healthy")
+        summary = self.summary(gpu.host("prepare", 1000, 8000))
+        self.assertEqual(summary["verdict"], "undecided")
+        self.assertIn("Another 8.00 ms pass before the GPU's first work", summary["conclusion"])
+
+    def test_work_that_starts_long_before_its_launch_gives_the_clock_away(self):
+        gpu = Gpu().step(1, 100, 10000).host(LOADER, 100, 4000).work(4100, 1100, 6000)
+        self.assertIn("clock is 3.00 ms or more behind", self.summary(gpu)["conclusion"])
+
     def test_time_between_steps_is_told_of(self):
         gpu = Gpu()
         for step in 1, 2:
@@ -347,6 +435,32 @@ class Tables(BudgetTest):
         self.assertEqual([(row["name"], row["calls"], row["total_ns"])
                           for row in self.table("operators")], [("aten::mm", 1, 75000),
                                                                 ("cudaMemcpyAsync", 1, 5000)])
+
+    def test_without_an_operator_work_goes_by_the_outer_of_two_calls(self):
+        self.save(Gpu().host("aclnnAdd", 100, 50, "cuda_runtime").work(110, 200, 10,
+                                                                       call=("launch", 10)))
+        self.assertEqual((self.table("operators")[0]["name"], self.table("work")[0]["operator"]),
+                         ("aclnnAdd", "aclnnAdd"))
+
+    def test_xla_s_kernels_go_by_the_operation_that_they_state(self):
+        gpu = Gpu().work(100, 200, 30, kernel_details="", hlo_op="fusion.1")
+        gpu.work(110, 300, 20, kernel_details="", hlo_op="fusion.2")
+        gpu.events[-1]["args"]["name"] = "jit(f)/dot_general"
+        self.save(gpu.work(120, 400, 10, kernel_details=""))
+        self.assertEqual([(row["name"], row["is_launch"]) for row in self.table("operators")],
+                         [("fusion.1", 0), ("jit(f)/dot_general", 0), ("cudaLaunchKernel", 1)])
+
+    def test_ascend_s_tasks_of_no_stated_type_compute_unless_their_name_says_otherwise(self):
+        self.trace("run/npu.json", [
+            span(name, start, 100, args={"Task Type": "Other"})
+            for name, start in (("Conv2D1", 100), ("EVENT_WAIT", 200), ("aclnnMm_Cast", 300))
+        ])
+        self.assertEqual(micros(self.summary()["budget"]), [200, 0, 0, 0, 100])
+
+    def test_memory_events_without_totals_get_a_hint(self):
+        gpu = Gpu().step(1, 100, 100).host("aten::empty", 110, 10, "cpu_op")
+        gpu.events.append(event("i", 115, 9, 1, name="[memory]", args={"Bytes": 512}))
+        self.assertIn("no totals", self.summary(gpu)["hints"][0])
 
     def test_memory_has_each_device_s_peaks(self):
         gpu = Gpu().work(100, 100, 100)

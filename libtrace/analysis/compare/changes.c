@@ -186,20 +186,15 @@ static void enter_collectives(struct ledger *ledger, enum side side)
 	pk_names_free(&groups);
 }
 
-static const struct {
-	enum pk_finding_kind kind;
-	const char *name; /* where no slice names it */
-} idle_items[PK_IDLE_REASONS] = {
-	[PK_IDLE_GC] = { PK_FINDING_GC, "garbage collection" },
-	[PK_IDLE_DATA_LOADER] = { PK_FINDING_DATA_LOADER, "the data loader" },
-	[PK_IDLE_COMPILE] = { PK_FINDING_COMPILE, "compiling" },
-	[PK_IDLE_SYNC] = { PK_FINDING_SYNC, "syncs" },
-	[PK_IDLE_ALLOCATOR] = { PK_FINDING_ALLOCATOR, "the allocator" },
-	[PK_IDLE_OPERATORS] = { PK_FINDING_LAUNCH, "launching the device's work" },
-	[PK_IDLE_IN_LAUNCH] = { PK_FINDING_LAUNCH, "launching the device's work" },
-	[PK_IDLE_QUEUED] = { PK_FINDING_LAUNCH, "launching the device's work" },
-	[PK_IDLE_PYTHON] = { PK_FINDING_HOST, "the host's other code" },
-	[PK_IDLE_NO_LAUNCH] = { PK_FINDING_HOST, "the host's other code" },
+/* For idle time that no slice names. */
+static const char *const idle_names[] = {
+	[PK_FINDING_GC] = "garbage collection",
+	[PK_FINDING_DATA_LOADER] = "the data loader",
+	[PK_FINDING_COMPILE] = "compiling",
+	[PK_FINDING_SYNC] = "syncs",
+	[PK_FINDING_ALLOCATOR] = "the allocator",
+	[PK_FINDING_LAUNCH] = "launching the device's work",
+	[PK_FINDING_HOST] = "the host's other code",
 };
 
 /* Idle time has one item for each kind. The costlier run's slice names a single reason. */
@@ -209,11 +204,10 @@ static void enter_idle(struct ledger *ledger, enum side side)
 		const struct pk_idle_time *own = &ledger->runs[side]->idle[reason];
 		const struct pk_idle_time *other = &ledger->runs[!side]->idle[reason];
 		const char *slice = (own->step_ns >= other->step_ns ? own : other)->slice;
-		enum pk_finding_kind kind = idle_items[reason].kind;
+		enum pk_finding_kind kind = pk_finding_of_idle(reason);
 		bool is_named = slice && kind != PK_FINDING_LAUNCH && kind != PK_FINDING_HOST;
 
-		charge(item_of(ledger, kind, false, ""), side,
-		       is_named ? slice : idle_items[reason].name,
+		charge(item_of(ledger, kind, false, ""), side, is_named ? slice : idle_names[kind],
 		       (struct cost){ own->step_ns, own->noise_ns, 0, 0 });
 	}
 }
@@ -236,7 +230,7 @@ static void enter_sync(struct ledger *ledger, enum side side,
 
 	moved += take_from(item_of(ledger, PK_FINDING_HOST, false, ""), side, more - moved);
 	charge(item_of(ledger, PK_FINDING_SYNC, false, ""), side,
-	       finding->slice_count ? finding->slices[0] : idle_items[PK_IDLE_SYNC].name,
+	       finding->slice_count ? finding->slices[0] : idle_names[PK_FINDING_SYNC],
 	       (struct cost){ moved, ledger->runs[side]->overview.mean_step_ns / 100, 0, 0 });
 }
 

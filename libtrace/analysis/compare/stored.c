@@ -164,31 +164,31 @@ static void read_step_kind(struct reader *reader, struct pk_span object, void *i
 	};
 }
 
-static void read_operator(struct reader *reader, struct pk_span object, void *item)
+/* What operators and kernels have in common. */
+static struct pk_summary_operator work_of(struct reader *reader, struct pk_span object)
 {
 	int kind = kind_of(object);
 
-	*(struct pk_summary_operator *)item = (struct pk_summary_operator){
+	return (struct pk_summary_operator){
 		.name = text_of(reader, object, "name"),
 		.step_ns = number_of(reader, object, "step_ns"),
 		.noise_ns = number_of(reader, object, "noise_ns"),
 		.step_calls = rate_of(reader, object, "step_calls"),
 		.kind = kind < 0 ? PK_FINDING_COMPUTE : (enum pk_finding_kind)kind,
-		.is_launch = number_of(reader, object, "is_launch") > 0,
 	};
+}
+
+static void read_operator(struct reader *reader, struct pk_span object, void *item)
+{
+	struct pk_summary_operator *row = item;
+
+	*row = work_of(reader, object);
+	row->is_launch = number_of(reader, object, "is_launch") > 0;
 }
 
 static void read_kernel(struct reader *reader, struct pk_span object, void *item)
 {
-	int kind = kind_of(object);
-
-	*(struct pk_summary_kernel *)item = (struct pk_summary_kernel){
-		.name = text_of(reader, object, "name"),
-		.step_ns = number_of(reader, object, "step_ns"),
-		.noise_ns = number_of(reader, object, "noise_ns"),
-		.step_calls = rate_of(reader, object, "step_calls"),
-		.kind = kind < 0 ? PK_FINDING_COMPUTE : (enum pk_finding_kind)kind,
-	};
+	*(struct pk_summary_kernel *)item = pk_as_kernel(work_of(reader, object));
 }
 
 static void read_collective(struct reader *reader, struct pk_span object, void *item)

@@ -74,6 +74,16 @@ int pk_host_reason(struct pk_pass *pass, uint32_t track, int64_t time, int64_t *
 /* A call that copies pageable memory returns only when the device has caught up. */
 int pk_host_blocks(struct pk_pass *pass, uint32_t track, struct pk_interval call, uint32_t name,
 		   struct pk_error *err);
-/* The name of the innermost slice that says what the thread does for half of that time; or 0. */
-int pk_host_doing(struct pk_pass *pass, uint32_t track, struct pk_interval time, uint32_t *name,
-		  struct pk_error *err);
+
+/* Both of these leave a task alone that has a name already, and a zeroed one if they find none. */
+struct pk_host_task {
+	pk_slice_id id;
+	struct pk_slice slice;
+};
+
+/* The innermost slice that says what the thread does for half of that time. */
+int pk_host_doing(struct pk_pass *pass, uint32_t track, struct pk_interval time,
+		  struct pk_host_task *task, struct pk_error *err);
+/* A collective that any of the host's threads is in for as long. gloo has threads of its own. */
+int pk_host_communicating(struct pk_pass *pass, struct pk_interval time, struct pk_host_task *task,
+			  struct pk_error *err);

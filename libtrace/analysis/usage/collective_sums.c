@@ -149,8 +149,9 @@ int pk_sum_collectives(struct pk_pass *pass, const struct pk_member_calls *calls
 	if (!usage->collectives)
 		usage->collectives = calloc(1, sizeof(*usage->collectives) +
 						       usage->plan->job->call_count / 8 + 1);
-	for (const struct pk_member_call *call = calls->list;
-	     r == 0 && call < calls->list + calls->count; call++) {
+	for (size_t i = 0; r == 0 && i < calls->count; i++) {
+		const struct pk_member_call *call = &calls->list[i];
+
 		if (call->trace != trace)
 			continue;
 		r = usage->collectives ? list_transfer(pass, call) : -ENOMEM;

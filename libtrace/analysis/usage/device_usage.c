@@ -47,42 +47,28 @@ static void add_to_span(struct measuring *device, const struct pk_slice *slice)
 		return;
 	device->span = pk_interval_hull(device->span, slice->time);
 	extend(&device->all, slice->time);
-	if (activity != PK_BUSY_COPIES)
-		extend(&device->kernels, slice->time);
-	if (activity != PK_BUSY_COPIES)
-		extend(activity == PK_BUSY_COMPUTES ? &device->compute : &device->communication,
-		       slice->time);
+	if (activity == PK_BUSY_COPIES)
+		return;
+	extend(&device->kernels, slice->time);
+
+	extend(activity == PK_BUSY_COMPUTES ? &device->compute : &device->communication,
+	       slice->time);
 }
 
-/* The innermost operator around its launch, or else the launch, or else itself. */
-static int find_owner(struct pk_pass *pass, const struct pk_work *work, uint32_t *name,
-		      pk_slice_id *id, struct pk_error *err)
-{
-	struct pk_slice owner = { .name = 0 };
-	int r;
-
-	*id = work->op != PK_NO_SLICE	    ? work->op
-	      : work->launch != PK_NO_SLICE ? work->launch
-					    : work->id;
-	r = pk_timeline_slice(pass->timeline, *id, &owner, err);
-	*name = owner.name;
-	return r;
-}
-
-static int add_to_sums(struct pk_pass *pass, unsigned kind, uint32_t name, pk_slice_id caller,
+static int add_to_sums(struct pk_pass *pass, unsigned kind, struct pk_owner owner,
 		       const struct pk_work *work, size_t step)
 {
 	const struct pk_slice *slice = &work->slice;
-	struct pk_named_sum *sum = pk_sum_of_text(&pass->sums, kind, name);
+	struct pk_named_sum *sum = pk_sum_of_text(&pass->sums, kind, owner.name);
 	int64_t ns = pk_length(slice->time);
 	bool is_new_call;
 
 	if (!sum)
 		return -ENOMEM;
-	is_new_call = sum->last_caller != (uint64_t)caller + 1;
-	sum->last_caller = (uint64_t)caller + 1;
+	is_new_call = sum->last_caller != (uint64_t)owner.call + 1;
+	sum->last_caller = (uint64_t)owner.call + 1;
 	sum->calls += is_new_call;
-	sum->has_operator |= work->op != PK_NO_SLICE;
+	sum->has_operator |= owner.is_operator;
 	sum->ns = pk_sum(sum->ns, ns);
 	if (slice->is.kind == PK_COLLECTIVE)
 		sum->transfer_ns = pk_sum(sum->transfer_ns, ns);
@@ -91,6 +77,11 @@ static int add_to_sums(struct pk_pass *pass, unsigned kind, uint32_t name, pk_sl
 	if (step != SIZE_MAX)
 		pk_step_sum_add(&sum->in_steps, step, is_new_call, ns);
 	return 0;
+}
+
+static struct pk_owner itself(const struct pk_work *work)
+{
+	return (struct pk_owner){ work->id, work->slice.name, false };
 }
 
 static bool is_small(int64_t bytes)
@@ -118,23 +109,22 @@ static int note_clues(const struct measuring *device, const struct pk_work *work
 		clues->pageable_ns = pk_sum(clues->pageable_ns, ns);
 		clues->pageable_bytes = pk_sum(clues->pageable_bytes, PK_MAX(device->bytes, 0));
 	}
-	return add_to_sums(device->pass, PK_SUM_LOSS + PK_FINDING_COPY, slice->name, work->id, work,
-			   step);
+	return add_to_sums(device->pass, PK_SUM_LOSS + PK_FINDING_COPY, itself(work), work, step);
 }
 
-static int sum_work(const struct measuring *device, const struct pk_work *work, uint32_t name,
-		    pk_slice_id owner, struct pk_error *err)
+static int sum_work(const struct measuring *device, const struct pk_work *work,
+		    struct pk_owner owner, struct pk_error *err)
 {
 	struct pk_pass *pass = device->pass;
 	const struct pk_slice *slice = &work->slice;
 	size_t step = device->counts ? pk_counted_step_at(pass, slice->time.start) : SIZE_MAX;
 
 	if ((slice->is.traits & PK_IS_KERNEL) &&
-	    add_to_sums(pass, PK_SUM_KERNEL, slice->name, work->id, work, step) < 0)
+	    add_to_sums(pass, PK_SUM_KERNEL, itself(work), work, step) < 0)
 		return pk_fail_nomem(err);
 	if (!pk_is_work(slice->is))
 		return 0;
-	if (add_to_sums(pass, PK_SUM_OPERATOR, name, owner, work, step) < 0)
+	if (add_to_sums(pass, PK_SUM_OPERATOR, owner, work, step) < 0)
 		return pk_fail_nomem(err);
 	return step != SIZE_MAX && note_clues(device, work, step) < 0 ? pk_fail_nomem(err) : 0;
 }
@@ -152,20 +142,26 @@ static int take_work(struct measuring *device, const struct pk_work *work, struc
 		.is_pageable = work->slice.is.traits & PK_PAGEABLE,
 	};
 	struct pk_detail detail;
-	pk_slice_id owner;
-	int r = find_owner(pass, work, &busy.name, &owner, err);
+	struct pk_owner owner;
+	int r = pk_timeline_owner(pass->timeline, work, &owner, err);
 
 	if (r < 0 || (r = pk_timeline_detail(pass->timeline, work->slice.detail, &detail, err)) < 0)
 		return r;
 	device->bytes = detail.bytes;
+	owner = owner.name ? owner : itself(work);
+	busy.name = owner.name;
 	busy.is_staged = busy.is_pageable && !is_small(detail.bytes);
 	pass->clues.has_launches |= has_launch;
 	if (pk_is_kept(pass->source, work->slice.mark)) {
 		add_to_span(device, &work->slice);
-		r = sum_work(device, work, busy.name, owner, err);
+		r = sum_work(device, work, owner, err);
 	}
 	if (r < 0 || busy.with == PK_BUSY_NOTHING || !device->counts)
 		return r;
+	if (has_launch)
+		pass->clues.clock_lag_ns = PK_MAX(
+			pass->clues.clock_lag_ns,
+			pk_length((struct pk_interval){ busy.time.start, busy.launched.start }));
 	if (busy.with == PK_BUSY_COMMUNICATES)
 		busy.transfer = pk_transfer_of(pass, work->id);
 	return pk_sweep_take(&device->sweep, &busy, err);
@@ -206,7 +202,9 @@ int pk_measure_device(struct pk_pass *pass, const struct pk_device *found, bool 
 		struct pk_work work;
 
 		r = pk_timeline_work(pass->timeline, found->first_work + i, &work, err);
-		if (r == 0 && !pass->source->found->lanes[work.slice.track].is_timeless)
+		if (r == 0 && pk_lost_its_end(&work.slice))
+			pass->clues.unfinished++;
+		else if (r == 0 && !pass->source->found->lanes[work.slice.track].is_timeless)
 			r = take_work(&device, &work, err);
 	}
 	tell(&device, told);

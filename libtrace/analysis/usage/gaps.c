@@ -37,15 +37,8 @@ static int lose(const struct gap *gap, enum pk_finding_kind kind, uint32_t text,
 static int take_state(struct gap *gap, enum pk_idle_reason reason,
 		      const struct pk_host_state *state, int64_t ns, struct pk_error *err)
 {
-	static const enum pk_finding_kind kinds[] = {
-		[PK_IDLE_GC] = PK_FINDING_GC,
-		[PK_IDLE_DATA_LOADER] = PK_FINDING_DATA_LOADER,
-		[PK_IDLE_COMPILE] = PK_FINDING_COMPILE,
-		[PK_IDLE_ALLOCATOR] = PK_FINDING_ALLOCATOR,
-	};
-
 	if (reason != PK_IDLE_SYNC)
-		return gap->step ? lose(gap, kinds[reason], state->name, ns, err) : 0;
+		return gap->step ? lose(gap, pk_finding_of_idle(reason), state->name, ns, err) : 0;
 	if (!gap->has_sync) {
 		gap->has_sync = true;
 		gap->sync = *state;
@@ -102,6 +95,12 @@ static int lose_to_sync(struct gap *gap, int64_t ns, struct pk_error *err)
 										: r;
 }
 
+static struct pk_phrase say_name(const struct pk_pass *pass, uint32_t name)
+{
+	return name ? pk_say_name(pk_timeline_text(pass->timeline, name))
+		    : (struct pk_phrase){ "" };
+}
+
 static void note_bare_gap(const struct gap *gap, int64_t ns)
 {
 	struct pk_pass *pass = gap->sweep->pass;
@@ -111,27 +110,43 @@ static void note_bare_gap(const struct gap *gap, int64_t ns)
 	if (pk_length(gap->longest_run) <= longest->ns)
 		return;
 	longest->ns = pk_length(gap->longest_run);
-	longest->before =
-		gap->sweep->last.name
-			? pk_say_name(pk_timeline_text(pass->timeline, gap->sweep->last.name))
-			: (struct pk_phrase){ "" };
-	longest->after = gap->next->name
-				 ? pk_say_name(pk_timeline_text(pass->timeline, gap->next->name))
-				 : (struct pk_phrase){ "" };
+	longest->before = say_name(pass, gap->sweep->last.name);
+	longest->after = say_name(pass, gap->next->name);
+}
+
+/* As on a device, only a call's last part is its transfer. The rest is a wait for another rank. */
+static int lose_to_collective(struct gap *gap, const struct pk_host_task *call, int64_t ns,
+			      struct pk_error *err)
+{
+	struct pk_transfer transfer = pk_transfer_of(gap->sweep->pass, call->id);
+	struct pk_interval time = call->slice.time;
+
+	if (!transfer.is_shared_loss)
+		return lose(gap, PK_FINDING_HOST, call->slice.name, ns, err);
+	time.start = time.end - PK_MIN(transfer.ns, pk_length(time));
+	return lose(gap, PK_FINDING_TRANSFER, call->slice.name,
+		    PK_MIN(ns, pk_length(pk_interval_overlap(time, gap->longest_run))), err);
 }
 
 static int lose_to_host(struct gap *gap, int64_t ns, struct pk_error *err)
 {
 	struct pk_interval time = gap->longest_run;
 	struct pk_pass *pass = gap->sweep->pass;
-	uint32_t name, earlier = gap->sweep->last.launch_track;
-	int r = pk_host_doing(pass, gap->next->launch_track, time, &name, err);
+	uint32_t earlier = gap->sweep->last.launch_track;
+	struct pk_host_task task = { 0 };
+	int r = pk_host_doing(pass, gap->next->launch_track, time, &task, err);
 
-	if (r == 0 && !name && earlier != PK_NO_TRACK)
-		r = pk_host_doing(pass, earlier, time, &name, err);
-	if (r == 0 && !name)
+	if (r == 0 && !task.slice.name && earlier != PK_NO_TRACK)
+		r = pk_host_doing(pass, earlier, time, &task, err);
+	if (r == 0 && !gap->sweep->is_host)
+		r = pk_host_communicating(pass, time, &task, err);
+	if (r < 0)
+		return r;
+	if (task.slice.is.kind == PK_COLLECTIVE)
+		return lose_to_collective(gap, &task, ns, err);
+	if (!task.slice.name)
 		note_bare_gap(gap, ns);
-	return r < 0 ? r : lose(gap, PK_FINDING_HOST, name, ns, err);
+	return lose(gap, PK_FINDING_HOST, task.slice.name, ns, err);
 }
 
 /* In a short step, less than a millisecond may be worth a name of its own. */

@@ -126,16 +126,15 @@ static bool says_what_it_does(const struct pk_slice *slice)
 	       !(slice->is.traits & (PK_IS_FRAMEWORK | PK_WRAPS));
 }
 
-int pk_host_doing(struct pk_pass *pass, uint32_t track, struct pk_interval time, uint32_t *name,
-		  struct pk_error *err)
+int pk_host_doing(struct pk_pass *pass, uint32_t track, struct pk_interval time,
+		  struct pk_host_task *task, struct pk_error *err)
 {
 	pk_slice_id id, first = pass->source->found->lanes[track].first_slice;
 	int r = pk_timeline_seek(pass->timeline, track, time.start + pk_length(time) / 2 + 1, &id,
 				 err);
 
-	*name = 0;
 	id = r < 0 || id == first ? PK_NO_SLICE : id - 1;
-	for (size_t i = 0; i < MOST_ANCESTORS && id != PK_NO_SLICE && !*name; i++) {
+	for (size_t i = 0; i < MOST_ANCESTORS && id != PK_NO_SLICE && !task->slice.name; i++) {
 		struct pk_slice slice;
 
 		r = pk_timeline_slice(pass->timeline, id, &slice, err);
@@ -143,8 +142,26 @@ int pk_host_doing(struct pk_pass *pass, uint32_t track, struct pk_interval time,
 			break;
 		if (says_what_it_does(&slice) &&
 		    pk_length(pk_interval_overlap(slice.time, time)) >= pk_length(time) / 2)
-			*name = slice.name;
+			*task = (struct pk_host_task){ id, slice };
 		id = slice.parent;
+	}
+	return r;
+}
+
+int pk_host_communicating(struct pk_pass *pass, struct pk_interval time, struct pk_host_task *task,
+			  struct pk_error *err)
+{
+	const struct pk_lane *lanes = pass->source->found->lanes;
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && !task->slice.name && i < pass->track_count; i++) {
+		const struct pk_lane *lane = &lanes[pass->tracks[i]];
+		struct pk_host_task found = { 0 };
+
+		if (!lane->is_device && pk_has_kind(lane->kinds, PK_COLLECTIVE))
+			r = pk_host_doing(pass, pass->tracks[i], time, &found, err);
+		if (found.slice.is.kind == PK_COLLECTIVE)
+			*task = found;
 	}
 	return r;
 }

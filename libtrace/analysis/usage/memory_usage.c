@@ -43,6 +43,7 @@ static int take_sample(struct measuring *memory, const struct pk_slice *slice, s
 	struct pk_detail sample;
 	int r = pk_timeline_detail(pass->timeline, slice->detail, &sample, err);
 
+	pass->clues.lacks_totals |= sample.bytes < 0;
 	if (r < 0 || sample.bytes < 0 || sample.peer >= MOST_DEVICES)
 		return r;
 	row = &memory->rows[sample.peer + 1];

@@ -8,17 +8,22 @@ static struct pk_interval window_of(const struct pk_plan *plan, const struct pk_
 	struct pk_interval window = { INT64_MIN, INT64_MAX };
 
 	if (pk_env_has(plan->env, PK_MERGE_FROM))
-		window.start = pk_own_time(trace, plan->uncut.start + plan->env->opts.from_ns);
+		window.start =
+			pk_own_time(trace, pk_sum(plan->uncut.start, plan->env->opts.from_ns));
 	if (pk_env_has(plan->env, PK_MERGE_TO))
-		window.end = pk_own_time(trace, plan->uncut.start + plan->env->opts.to_ns);
+		window.end = pk_own_time(trace, pk_sum(plan->uncut.start, plan->env->opts.to_ns));
 	return window;
 }
 
-static int add_step(struct pk_pass *pass, struct pk_interval time, int64_t number, int32_t place)
+static int add_step(struct pk_pass *pass, struct pk_interval whole, int64_t number, int32_t place)
 {
-	time = pk_interval_overlap(time, window_of(pass->usage->plan, pass->trace));
-	if (!pk_interval_exists(time))
+	struct pk_interval time =
+		pk_interval_overlap(whole, window_of(pass->usage->plan, pass->trace));
+	bool is_cut = pk_length(time) < pk_length(whole);
+
+	if (!pk_interval_exists(time) || (is_cut && !pk_length(time)))
 		return 0;
+	pass->clues.has_cut_steps |= is_cut;
 	if (PK_GROW(pass->steps, pass->step_capacity, pass->step_count + 1) < 0)
 		return -ENOMEM;
 	pass->steps[pass->step_count++] = (struct pk_step_usage){ time, number, .place = place };
@@ -29,16 +34,21 @@ int pk_list_counted_steps(struct pk_pass *pass, struct pk_interval extent)
 {
 	const struct pk_trace_plan *trace = pass->trace;
 	const struct pk_step *steps = trace->found->steps;
+	bool cuts_steps = pk_cuts_steps(pass->usage->plan->env);
 	int r = 0;
 
-	pass->step_count = 0;
-	if (!trace->found->step_count && !pk_cuts_steps(pass->usage->plan->env))
+	if (!trace->found->step_count && !cuts_steps)
 		return add_step(pass, extent, -1, PK_NO_STEP);
-	for (size_t i = 0; r == 0 && i < trace->found->step_count; i++)
-		if (!pk_cuts_steps(pass->usage->plan->env) || !trace->kept_steps ||
-		    trace->kept_steps[i])
+	for (size_t i = 0; r == 0 && i < trace->found->step_count; i++) {
+		if (cuts_steps && trace->kept_steps && !trace->kept_steps[i])
+			continue;
+		/* A cut that keeps nothing else has asked for the fragment. */
+		if (steps[i].is_fragment && pass->step_count)
+			pass->clues.has_fragments = true;
+		else
 			r = add_step(pass, steps[i].span, pk_step_number(trace, &steps[i]),
 				     (int32_t)i);
+	}
 	return r;
 }
 
@@ -100,6 +110,18 @@ static int add_part(struct pk_pass *pass, const struct pk_step_usage *own, int64
 	return 0;
 }
 
+/* Where numbers are skipped, so were steps, as between a profiler's cycles. */
+static void note_pause(struct pk_clues *clues, const struct pk_step_usage *before,
+		       const struct pk_step_usage *after)
+{
+	if (after->place != before->place + 1 || after->number - 1 > before->number)
+		return;
+	clues->pauses++;
+	clues->pause_ns =
+		pk_sum(clues->pause_ns,
+		       pk_length((struct pk_interval){ before->time.end, after->time.start }));
+}
+
 int pk_share_steps(struct pk_pass *pass, int64_t devices)
 {
 	struct pk_usage *usage = pass->usage;
@@ -115,12 +137,8 @@ int pk_share_steps(struct pk_pass *pass, int64_t devices)
 				PK_MIN(step->ranks ? step->least_losses[k] : INT64_MAX,
 				       own->losses[k] / devices);
 		step->ranks++;
-		if (i && own->place == own[-1].place + 1) {
-			pass->clues.pauses++;
-			pass->clues.pause_ns = pk_sum(pass->clues.pause_ns,
-						      pk_length((struct pk_interval){
-							      own[-1].time.end, own->time.start }));
-		}
+		if (i)
+			note_pause(&pass->clues, own - 1, own);
 		if (own->place != PK_NO_STEP)
 			note_phase(pass, own, step);
 		pk_step_sum_add(&usage->devices, i, 0, devices);

@@ -110,19 +110,28 @@ static uint64_t weight_of(const struct pk_device *device)
 	return device->kinds & ~copies ? device->work_count * 2 * STRAY_DEVICE : 1;
 }
 
-/* From its devices' first work to their last, or else all that its host recorded. */
-static int find_extent(const struct worker *worker, struct pk_interval *extent,
-		       struct pk_error *err)
+static struct pk_interval recorded_time(const struct pk_pass *pass)
 {
-	const struct pk_pass *pass = &worker->pass;
-	const struct pk_lane *lanes = pass->source->found->lanes;
+	struct pk_interval time = PK_NO_INTERVAL;
+
+	for (size_t i = 0; i < pass->track_count; i++) {
+		const struct pk_lane *lane = &pass->source->found->lanes[pass->tracks[i]];
+
+		if (lane->kinds & ~(1U << PK_PROFILER_SPAN) && !lane->is_timeless &&
+		    pk_length(lane->seen.time))
+			time = pk_interval_hull(time, lane->seen.time);
+	}
+	return time;
+}
+
+/* From its devices' first work to their last, or else all that its host recorded. */
+static int find_extent(struct worker *worker, struct pk_interval *extent, struct pk_error *err)
+{
+	struct pk_pass *pass = &worker->pass;
+	struct pk_interval recorded = recorded_time(pass);
 	int r = 0;
 
-	*extent = PK_NO_INTERVAL;
-	for (size_t i = 0; !worker->device_count && i < pass->track_count; i++)
-		if (lanes[pass->tracks[i]].kinds & ~(1U << PK_PROFILER_SPAN) &&
-		    pk_length(lanes[pass->tracks[i]].seen.time))
-			*extent = pk_interval_hull(*extent, lanes[pass->tracks[i]].seen.time);
+	*extent = worker->device_count ? PK_NO_INTERVAL : recorded;
 	for (size_t i = 0; i < worker->device_count; i++) {
 		const struct pk_device *device = device_at(worker, i);
 
@@ -130,11 +139,13 @@ static int find_extent(const struct worker *worker, struct pk_interval *extent,
 			struct pk_work work;
 
 			r = pk_timeline_work(pass->timeline, device->first_work + k, &work, err);
-			if (r == 0 &&
+			if (r == 0 && !pk_lost_its_end(&work.slice) &&
 			    (pk_is_work(work.slice.is) || work.slice.is.kind == PK_STATED_COMPUTE))
 				*extent = pk_interval_hull(*extent, work.slice.time);
 		}
 	}
+	if (!pk_cuts_time(pass->usage->plan->env))
+		pass->clues.outside_ns = pk_length(recorded) - pk_length(*extent);
 	return r;
 }
 
@@ -189,9 +200,17 @@ static int measure_devices(struct worker *worker, int64_t *counted, struct pk_er
 	return r;
 }
 
+/* The names decide a tie, so that the order of the threads does not. */
+static bool is_shorter(const struct pk_bare_gap *gap, const struct pk_bare_gap *other)
+{
+	int order = PK_COMPARE(gap->ns, other->ns);
+
+	order = order ? order : strcmp(gap->before.text, other->before.text);
+	return (order ? order : strcmp(gap->after.text, other->after.text)) < 0;
+}
+
 static void add_clues(struct pk_clues *sum, const struct pk_clues *more)
 {
-	const struct pk_bare_gap *gap = &more->bare_gap;
 
 	sum->kernels += more->kernels;
 	sum->syncs += more->syncs;
@@ -208,9 +227,14 @@ static void add_clues(struct pk_clues *sum, const struct pk_clues *more)
 	sum->pauses += more->pauses;
 	sum->kinds |= more->kinds;
 	sum->has_launches |= more->has_launches;
-	if (gap->ns > sum->bare_gap.ns || (gap->ns == sum->bare_gap.ns &&
-					   strcmp(gap->before.text, sum->bare_gap.before.text) > 0))
-		sum->bare_gap = *gap;
+	sum->has_fragments |= more->has_fragments;
+	sum->lacks_totals |= more->lacks_totals;
+	sum->has_cut_steps |= more->has_cut_steps;
+	sum->unfinished += more->unfinished;
+	sum->outside_ns = PK_MAX(sum->outside_ns, more->outside_ns);
+	sum->clock_lag_ns = PK_MAX(sum->clock_lag_ns, more->clock_lag_ns);
+	if (more->bare_gap.ns && (!sum->bare_gap.ns || is_shorter(&more->bare_gap, &sum->bare_gap)))
+		sum->bare_gap = more->bare_gap;
 }
 
 static int share_trace(struct pk_pass *pass, int64_t devices, struct pk_error *err)

@@ -45,7 +45,7 @@ struct pk_bare_gap {
 		after; /* the operators around it; empty at the edge of the steps */
 };
 
-/* What the advice rests on. Sums over all ranks, in the steps that count. */
+/* What the advice and the verdict rest on, over all ranks and the steps that count. */
 struct pk_clues {
 	int64_t kernels, kernel_ns;
 	int64_t syncs;
@@ -54,8 +54,15 @@ struct pk_clues {
 	int64_t unnamed_ns;	  /* of the host's losses */
 	int64_t scattered_ns;	  /* of those too: in short gaps, without a device */
 	int64_t pause_ns, pauses; /* between one step and the next */
-	struct pk_bare_gap bare_gap;
-	uint32_t kinds; /* of slice, a bit for each */
+	int64_t outside_ns;   /* without steps: the host's time before the first work and after the
+				 last */
+	int64_t clock_lag_ns; /* the most by which work starts before its launch */
+	int64_t unfinished;   /* kernels and copies that lost their end */
+	struct pk_bare_gap
+		bare_gap; /* the shortest of all ranks' longest, which is no straggler's */
+	bool has_fragments, has_cut_steps;
+	bool lacks_totals; /* a memory event has only its own change */
+	uint32_t kinds;	   /* of slice, a bit for each */
 	bool has_launches;
 };
 

@@ -188,7 +188,8 @@ static void add_ranks(struct pk_buf *out, const struct pk_summary *summary)
 	const struct pk_summary_straggler *straggler;
 	struct pk_grid grid = { .layout = "lrrrrr" };
 
-	pk_grid_add_headings(&grid, "A STEP OF\tCOMPUTE\tTRANSFER\tWAIT\tCOPIES\tIDLE");
+	pk_grid_add(&grid, summary->overview.step_count ? "A STEP OF" : "IN ALL");
+	pk_grid_add_headings(&grid, "COMPUTE\tTRANSFER\tWAIT\tCOPIES\tIDLE");
 	for (size_t i = 0;
 	     shown < most_stragglers && (straggler = pk_summary_get_straggler(summary, i)); i++) {
 		if (straggler->rank_index < 0)
