@@ -18,6 +18,7 @@ struct __attribute__((may_alias)) model {
 	struct pk_time_form ts, dur;
 	char phase;
 	bool has_odd_gap, is_launch;
+	bool digits_matter; /* its name or category has some, and so has a pattern of the user's */
 };
 
 _Static_assert(sizeof(struct model) <= PK_SHAPE_NOTE_SIZE, "a shape has room for its model");
@@ -28,6 +29,13 @@ static bool any_has_digit(const char *const *words, size_t count)
 		if (words[i] && strpbrk(words[i], "0123456789"))
 			return true;
 	return false;
+}
+
+static bool has_digit(struct pk_span text)
+{
+	while (text.len && !pk_is_digit(*text.at))
+		text = pk_span_from(text, 1);
+	return text.len;
 }
 
 /* profkit's own rules on names and categories go by letters, but the user's may not. */
@@ -66,6 +74,8 @@ void pk_repeats_learn(struct pk_batch *batch, const char *gap_start, size_t comm
 				 .phase = pk_event_phase(event),
 				 .has_odd_gap = commas != 1,
 				 .is_launch = !batch->has_kernel && pk_is_kineto_launch(event) };
+	model->digits_matter = repeats->digits_matter && (has_digit(pk_event_get(event, PK_NAME)) ||
+							  has_digit(pk_event_get(event, PK_CAT)));
 }
 
 static inline int describe(struct pk_batch *batch, const struct pk_shape *shape, const char *gap,
@@ -78,13 +88,13 @@ static inline int describe(struct pk_batch *batch, const struct pk_shape *shape,
 	if (pk_phase_is(model->phase, PK_PHASE_FLOW))
 		form.flow_kind = pk_flow_kind(pk_shape_field(shape, gap, PK_CAT),
 					      pk_shape_field(shape, gap, PK_NAME));
-	if (form.is_enough && !batch->repeats.digits_matter)
+	if (form.is_enough && !model->digits_matter)
 		return pk_start_record(&batch->describer, batch->mark_count, &form, model->phase,
 				       gap + shape->gap, duration)
 			       ? 0
 			       : -ENOMEM;
 	pk_shape_event(shape, gap, &event);
-	if (batch->repeats.digits_matter)
+	if (model->digits_matter)
 		form = pk_event_form_of(batch->env, &batch->describer, &event);
 	return pk_describe(batch->env, &batch->describer, batch->mark_count, form, &event,
 			   duration);
