@@ -207,6 +207,22 @@ class SomeRanks(BlameTest):
                   if finding["who"] == "some")
         self.assertEqual((found["kind"], found["ranks"], len(found["labels"])), ("host", [1], 20))
 
+    def test_among_many_threads_the_one_that_launches_tells_the_cause(self):
+        job = ScriptedJob(4)
+        for step in job.steps(6):
+            for rank in job.ranks:
+                job.host(rank, LOADER, 2 + 40 * (rank == 2))
+                now = job.now[rank]
+                job.add(rank, "cuda_runtime", "cudaLaunchKernel", now, now + 0.01, correlation=step)
+                job.run(rank, "gemm", 97)
+                job.events[rank][-1]["args"]["correlation"] = step
+                for thread in range(100):
+                    job.add(rank, "cpu_op", "aten::copy_", now, now + 1)
+                    job.events[rank][-1]["tid"] = 10 + thread
+            job.meet()
+        found, = self.summary(job)
+        self.assert_finding(found, "data_loader", "some", [2], 40, LOADER)
+
     def test_a_late_root_of_a_broadcast_is_named(self):
         job = ScriptedJob(4)
         for _ in job.steps(6):

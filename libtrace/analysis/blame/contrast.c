@@ -11,6 +11,8 @@
 
 /* The host is asked about a device's gaps from this part of a step on, which bounds the work. */
 #define LEAST_GAP_SHARE 1024
+/* Of more threads than these, only the one that launches a device's work is asked. */
+#define MOST_ASKED_THREADS 64
 /* So many slices before a phase are checked for reaching into it. */
 #define EARLIER_WORK 32
 /* As in "<built-in method item of Tensor object at 0x7f12>", which no other process shares. */
@@ -25,6 +27,8 @@ struct pass {
 	int32_t device;
 	uint64_t place; /* of the device's next work */
 	int64_t computes_until, busy_until;
+	uint32_t launcher; /* the thread of the device's latest launch, if it has one */
+	bool has_launcher;
 };
 
 struct gap {
@@ -172,10 +176,11 @@ static int note_gap(const struct pass *pass, struct gap gap, struct pk_error *er
 /* A thread with nothing to do is one long gap, so the thread with the shortest tells most. */
 static int add_host(const struct pass *pass, struct pk_interval time, struct pk_error *err)
 {
+	bool asks_one = pass->has_launcher && pass->own->thread_count > MOST_ASKED_THREADS;
 	struct gap best = { 0 };
 
-	for (size_t i = 0; i < pass->own->thread_count; i++) {
-		struct gap gap = { .thread = pass->own->threads[i] };
+	for (size_t i = 0; i < (asks_one ? 1 : pass->own->thread_count); i++) {
+		struct gap gap = { .thread = asks_one ? pass->launcher : pass->own->threads[i] };
 		int r = add_thread(pass, time, &gap, err);
 
 		if (r < 0)
@@ -232,6 +237,10 @@ static int add_device(struct pass *pass, struct pk_interval time, struct pk_erro
 
 		if (r < 0)
 			return r;
+		if (work.launch != PK_NO_SLICE) {
+			pass->launcher = work.launch_track;
+			pass->has_launcher = true;
+		}
 		if (work.slice.time.start >= time.end)
 			break;
 		if (!pk_is_work(work.slice.is) || work.slice.is.kind == PK_COLLECTIVE)
