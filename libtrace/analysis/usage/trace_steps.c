@@ -8,10 +8,9 @@ static struct pk_interval window_of(const struct pk_plan *plan, const struct pk_
 	struct pk_interval window = { INT64_MIN, INT64_MAX };
 
 	if (pk_env_has(plan->env, PK_MERGE_FROM))
-		window.start =
-			pk_own_time(trace, pk_sum(plan->uncut.start, plan->env->opts.from_ns));
+		window.start = pk_own_time(trace, plan->uncut.start + plan->env->opts.from_ns);
 	if (pk_env_has(plan->env, PK_MERGE_TO))
-		window.end = pk_own_time(trace, pk_sum(plan->uncut.start, plan->env->opts.to_ns));
+		window.end = pk_own_time(trace, plan->uncut.start + plan->env->opts.to_ns);
 	return window;
 }
 
