@@ -156,6 +156,7 @@ libtrace_a_SOURCES += \
 	libtrace/plan/job/evidence.c libtrace/plan/job/evidence.h \
 	libtrace/plan/job/fit.c libtrace/plan/job/fit.h \
 	libtrace/plan/job/groups.c libtrace/plan/job/groups.h \
+	libtrace/plan/job/guesses.c libtrace/plan/job/guesses.h \
 	libtrace/plan/job/islands.c libtrace/plan/job/islands.h \
 	libtrace/plan/job/job.c libtrace/plan/job/job.h \
 	libtrace/plan/job/job_list.c libtrace/plan/job/job_list.h \
@@ -272,7 +273,7 @@ benchmarks += tests/bench/bench_summary.py tests/bench/bench_scale.py
 dist_doc_DATA += docs/summary.md docs/large-jobs.md
 command_tests += tests/commands/test_merge_levels.py
 EXTRA_DIST += tests/support/large_job.py
-EXTRA_DIST += tests/support/jobs.py tests/trace/stored/version-2.json
+EXTRA_DIST += tests/support/cluster.py tests/support/jobs.py tests/trace/stored/version-2.json
 EXTRA_DIST += tests/support/traces.py tests/trace/stored/version-1.json
 command_tests += tests/commands/test_merge_nesting.py tests/commands/test_merge_rocpd.py \
 	tests/commands/test_merge_notices.py tests/commands/test_merge_formats.py

@@ -6,6 +6,8 @@ import shutil
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from cluster import Cluster
+from jobs import MS, S
 from large_job import ShapedJob
 from scripted_job import KERNELS, ScriptedJob
 from traces import MergeTest, load
@@ -351,6 +353,72 @@ class Doubts(BlameTest):
     def test_a_slow_kernel_is_not_taken_for_a_collective(self):
         self.summary(data_parallel(fault=slower({1: 30, 2: 1}), jitter=0))
         self.assertEqual(self.doubts, [])
+
+
+class Clusters(BlameTest):
+    """The true gain is how much sooner the same job runs without its fault."""
+
+    def check(self, shape, fault, kind, who, ranks, **recording):
+        job = Cluster(1, **shape, **fault)
+        gain = job.step_ns - Cluster(1, **shape).step_ns
+        shutil.rmtree("job", ignore_errors=True)
+        found, = (finding for finding in self.summary(job.write(**recording))
+                  if finding["kind"] != "bubble")
+        self.assertEqual((found["kind"], found["who"], sorted(found["ranks"])), (kind, who, ranks))
+        self.assertAlmostEqual(found["gain_ns"], gain, delta=gain / 4)
+
+    def test_calls_that_name_no_partner_are_paired_whatever_the_clocks_say(self):
+        for told in "nothing", "no peers":
+            waits = []
+            for skew in 0, 5 * MS, S:
+                with self.subTest(told=told, skew=skew):
+                    self.check(dict(tp=2, dp=2, pp=3, told=told, skew=skew),
+                               dict(links={(2, 3): 6}), "transfer", "some", [2, 3])
+                    waits.append(self.whole["budget"]["wait_ns"])
+            self.assertAlmostEqual(min(waits), max(waits), delta=max(waits) / 100)
+
+    def test_ranks_in_lock_step_are_not_taken_for_partners(self):
+        for stages in 1, 3:
+            self.check(dict(tp=2, dp=2, pp=stages, told="nothing"),
+                       dict(stalls={(1, 3): 200 * MS}), "data_loader", "some", [1])
+
+    def test_a_mesh_is_found_though_the_traces_list_no_groups(self):
+        self.check(dict(tp=2, dp=2, pp=3, told="nothing", skew=5 * MS), dict(slow={10: 1.3}),
+                   "compute", "some", [10], declares=False)
+
+    def test_stripping_the_list_of_groups_keeps_the_waits(self):
+        self.summary(Cluster(1, tp=2, told="nothing", slow={5: 1.3}).write())
+        waits = self.whole["budget"]["wait_ns"]
+        self.run_command("prof-merge", "job", "--strip-metadata", "-o", "all.json")
+        self.summary("all.json")
+        self.assertEqual(self.stragglers, [5])
+        self.assertAlmostEqual(self.whole["budget"]["wait_ns"], waits, delta=waits / 20)
+
+    def test_ranks_may_start_recording_a_step_apart(self):
+        self.check(dict(tp=2, told="nothing", skew=S), dict(slow={1: 1.3}), "compute", "some", [1],
+                   late=(0, 7))
+
+    def test_calls_that_overlap_in_another_order_do_not_pass_for_longer_kernels(self):
+        self.check(dict(tp=2), dict(stalls={(step, step): 10 * MS for step in range(1, 6)}),
+                   "data_loader", "in_turn", [1, 2, 3, 4, 5])
+
+    def test_without_steps_the_stages_are_not_held_against_each_other(self):
+        found = self.summary(Cluster(1, tp=2, dp=2, pp=3).write(markers=False))
+        self.assertEqual([finding["kind"] for finding in found], ["bubble"])
+
+    def test_an_absent_rank_shows_beside_a_call_of_the_same_size(self):
+        job = Cluster(1, stalls={(3, step): 20 * MS for step in range(1, 6)})
+        found, = self.summary(job.write(ranks=[0, 1]))
+        self.assertEqual((found["kind"], found["who"]), ("wait", "absent"))
+
+    def test_one_step_of_two_ranks_shows_no_spread_to_stand_clear_of(self):
+        self.summary(Cluster(1, dp=2, steps=1, slow={1: 1.2}).write())
+        self.assertEqual((self.stragglers, self.doubts), ([], ["few_steps"]))
+
+    def test_without_steps_a_few_slow_beats_name_nobody(self):
+        stalls = {(1, step): 20 for step in (5, 15, 25)}
+        self.summary(data_parallel(2, 30, stalled(stalls, "log"), marked=False))
+        self.assertEqual(self.stragglers, [])
 
 
 class Recorded(BlameTest):

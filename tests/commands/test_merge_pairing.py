@@ -125,7 +125,8 @@ class Partners(PairingTest):
         for ends, expected in ((40, 40, 70, 70), [0, 10, 0, 5]), ((40, 70, 40, 70), [0, 0, 20, 15]):
             for rank, (start, end) in enumerate(zip((5, 15, 25, 30), ends)):
                 self.write(f"{rank}.json", rank, groups=groups, events=steps(4) + [
-                    call("gloo:all_reduce", n * STEP + start * MS, n * STEP + end * MS + 99 * rank)
+                    call("gloo:all_reduce", n * STEP + start * MS,
+                         n * STEP + (end + n * end // 10) * MS + 99 * rank)
                     for n in range(4)])
             merged = self.align()
             self.assertEqual((merged.late_ms, merged.offsets), (expected, [0] * 4))

@@ -16,11 +16,6 @@
 /* Smaller messages reach this part of a group's best bandwidth. */
 #define BANDWIDTH_SHARE 4
 
-static int by_value(const void *a, const void *b)
-{
-	return PK_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 int pk_count_ranks(struct pk_graph *graph)
 {
 	size_t count = 0;
@@ -36,14 +31,14 @@ int pk_count_ranks(struct pk_graph *graph)
 		if (trace->info.rank >= 0)
 			graph->numbers[count++] = trace->info.rank;
 	}
-	pk_sort_if_needed(graph->numbers, count, sizeof(*graph->numbers), by_value);
+	pk_sort_values(graph->numbers, count);
 	graph->number_count = count;
 	return 0;
 }
 
 bool pk_rank_is_recorded(const struct pk_graph *graph, int64_t rank)
 {
-	return bsearch(&rank, graph->numbers, graph->number_count, sizeof(rank), by_value);
+	return pk_sorted_values_have(graph->numbers, graph->number_count, rank);
 }
 
 /* An input with neither a rank nor a call, such as a server's front end, is no rank. */
@@ -88,7 +83,7 @@ static int note_record(struct records *records, uint64_t kind, double value, dou
 	return 0;
 }
 
-/* Goes by the call's size if that is known, or else by the same call in other steps. */
+/* Goes by the quickest call of that size, or else by the same call in other steps. */
 static int longest_transfer(struct records *records, const struct pk_graph *graph,
 			    const struct pk_round *round, size_t place, double *time)
 {
@@ -97,17 +92,18 @@ static int longest_transfer(struct records *records, const struct pk_graph *grap
 	double slowness = pk_ends_loosely(pk_job_series(graph->job, call->series).library)
 				  ? HOST_SLOWNESS
 				  : 1;
-	double shortest = (double)call->shortest, bytes = (double)call->bytes, best = shortest;
+	double shortest = (double)call->shortest, bytes = (double)call->bytes, best = shortest,
+	       bound = shortest;
+	uint64_t twins = call->bytes > 0 ? (uint64_t)call->bytes : pk_mix(round->role, place);
 	int r = 0;
 
 	if (call->bytes > 0) {
 		r = note_record(records, call->series, shortest / bytes, &best);
-		best = bytes * PK_MIN(best * BANDWIDTH_SHARE, slowness / DEVICE_BYTES_PER_NS);
-	} else if (round->step >= 0) {
-		r = note_record(records, pk_mix(pk_mix(round->role, place), call->series), shortest,
-				&best);
+		bound = bytes * PK_MIN(best * BANDWIDTH_SHARE, slowness / DEVICE_BYTES_PER_NS);
 	}
-	*time = best + DEVICE_LATENCY_NS * slowness;
+	if (r == 0 && (call->bytes > 0 || round->step >= 0))
+		r = note_record(records, pk_mix(twins, call->series), shortest, &best);
+	*time = PK_MIN(best, bound) + DEVICE_LATENCY_NS * slowness;
 	return r;
 }
 

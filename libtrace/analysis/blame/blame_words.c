@@ -89,11 +89,6 @@ static void add_subject(struct pk_buf *text, const char *subject)
 	pk_buf_printf(text, "%s%s", is_ours ? "R" : "", subject + is_ours);
 }
 
-static int by_value(const void *a, const void *b)
-{
-	return PK_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 /* Ranks go by their numbers if those tell them apart. */
 static void add_ranks(struct pk_buf *text, const struct pk_charge *charge)
 {
@@ -108,7 +103,7 @@ static void add_ranks(struct pk_buf *text, const struct pk_charge *charge)
 	add_label(&label, charge->ranks[0]);
 	text->failed |= !numbers || label.failed;
 	if (has_numbers) {
-		qsort(numbers, charge->rank_count, sizeof(*numbers), by_value);
+		pk_sort_values(numbers, charge->rank_count);
 		add_subject(text, pk_say_ranks(numbers, charge->rank_count).text);
 	} else if (!label.failed) {
 		add_subject(text, pk_say_name(label.data).text);

@@ -124,11 +124,18 @@ static int credit_piece(const struct pass *pass, enum pk_finding_kind kind)
 	return 0;
 }
 
-/* While a device is idle, its host's operators are not the job's compute. */
+/*
+ * While a device is idle, its host's operators are not the job's compute. A program that records
+ * neither a device nor operators computes in its own ranges, as it does for the budget.
+ */
 static enum pk_finding_kind kind_of_piece(const struct pass *pass)
 {
-	enum pk_finding_kind kind = pk_track_walk_activity(&pass->contrast->walk);
+	const struct pk_track_walk *walk = &pass->contrast->walk;
+	enum pk_finding_kind kind = pk_track_walk_activity(walk);
 
+	for (size_t i = 0; pass->device < 0 && !pass->own->has_operators && i < walk->depth; i++)
+		if (kind == PK_FINDING_HOST && !is_frame(&walk->open[i]))
+			return PK_FINDING_COMPUTE;
 	return kind == PK_FINDING_TRANSFER || (kind == PK_FINDING_COMPUTE && pass->device >= 0)
 		       ? PK_FINDING_HOST
 		       : kind;
@@ -317,12 +324,18 @@ static int turn_to(struct pk_contrast_side *side, const struct pk_member *member
 		return 0;
 	side->trace = &member->traces[trace];
 	side->thread_count = 0;
+	side->has_operators = false;
 	r = pk_view_trace(&side->view, member, trace, err);
 	if (r == 0 && PK_GROW(side->threads, side->thread_capacity, side->view.track_count) < 0)
 		r = pk_fail_nomem(err);
-	for (size_t i = 0; r == 0 && i < side->view.track_count; i++)
-		if (does_work(&side->view, side->view.tracks[i].number))
-			side->threads[side->thread_count++] = side->view.tracks[i].number;
+	for (size_t i = 0; r == 0 && i < side->view.track_count; i++) {
+		uint32_t track = side->view.tracks[i].number;
+
+		side->has_operators |=
+			(side->view.source->lanes[track].kinds & 1U << PK_OPERATOR) != 0;
+		if (does_work(&side->view, track))
+			side->threads[side->thread_count++] = track;
+	}
 	return r;
 }
 

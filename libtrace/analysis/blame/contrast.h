@@ -37,7 +37,7 @@ struct pk_contrast {
 		uint32_t *threads;
 		size_t thread_count, thread_capacity;
 		int64_t time[PK_OWN_KINDS];
-		bool has_device;
+		bool has_device, has_operators;
 	} sides[PK_SIDE_COUNT];
 	struct pk_track_walk walk;
 	struct pk_names names;

@@ -140,7 +140,7 @@ int64_t pk_caused_by(const struct pk_graph *graph, const struct pk_chain *rank)
 	       PK_MIN(rank->link.total, graph->gains.links) + rank->mismatch.total;
 }
 
-/* Ranks that all send and receive alike, as in a ring, are no pipeline. */
+/* Ranks that all send and receive alike, as in a ring, are no pipeline. Beats cannot tell. */
 static bool is_pipeline(const struct pk_graph *graph)
 {
 	const struct pk_round *first = NULL;
@@ -151,7 +151,8 @@ static bool is_pipeline(const struct pk_graph *graph)
 		if (!round->passes_on || round->is_partial)
 			continue;
 		first = first ? first : round;
-		if (round->number == first->number && round->role != first->role)
+		if (round->is_beat ||
+		    (round->number == first->number && round->role != first->role))
 			return true;
 	}
 	return false;

@@ -10,7 +10,7 @@
 
 #define PK_NO_MEETING UINT32_MAX
 #define PK_NO_ROUND UINT32_MAX
-#define PK_MOST_STRETCHES (1 << 30) /* of one rank */
+#define PK_MOST_STRETCHES (1 << 29) /* of one rank */
 
 /* A rank's time from one call's start to the next one's. The end of a round also ends one. */
 struct pk_stretch {
@@ -20,9 +20,11 @@ struct pk_stretch {
 	int64_t blocked;	 /* how long the rank stood still for this call */
 	int64_t slack;		 /* how long before the last member it entered the call */
 	uint32_t meeting;	 /* a shared call of the job */
-	uint32_t by_end : 30;	 /* the place of the rank's stretch whose call is the n-th to end */
+	uint32_t by_end : 29;	 /* the place of the rank's stretch whose call is the n-th to end */
 	bool is_tied : 1;	 /* the call is known to end because its last member has come */
-	bool ends_phase : 1;	 /* most peers stand still here, so no work shifts past it */
+	bool is_alone : 1; /* the calls before it end before it does, and so before the next starts
+			    */
+	bool ends_phase : 1; /* most peers stand still here, so no work shifts past it */
 };
 
 /* One step of one rank. In a trace without steps, it runs from one beat to the next. */
@@ -66,12 +68,11 @@ struct pk_chain {
 
 /* What the blame knows of a shared call. */
 struct pk_meeting {
-	int64_t last_start, first_end; /* on the job's clock */
-	int64_t round;		       /* the number of its first member's */
-	int64_t slow_link;	       /* how much longer its transfer takes than its twins' */
-	int64_t unseen_wait;	       /* how long even its last member waited for an absent one */
-	uint32_t members;	       /* that have a stretch for it */
-	uint32_t island;	       /* of all of them, or 0 */
+	int64_t round;	     /* the number of its first member's */
+	int64_t slow_link;   /* how much longer its transfer takes than its twins' */
+	int64_t unseen_wait; /* how long even its last member waited for an absent one */
+	uint32_t members;    /* that have a stretch for it */
+	uint32_t island;     /* of all of them, or 0 */
 	/* These four belong to a replay. */
 	int64_t gain, best_gain;
 	uint32_t arrived, first_waiter;
@@ -122,6 +123,14 @@ static inline struct pk_round *pk_rounds_of(const struct pk_graph *graph,
 					    const struct pk_chain *rank)
 {
 	return graph->rounds + rank->first_round;
+}
+
+/* A kernel that sends or receives also runs an all-to-all, which more than two ranks share. */
+static inline bool pk_passes_on(const struct pk_shared_call *call)
+{
+	if (call->operation == PK_SEND_OR_RECEIVE)
+		return call->members <= 2;
+	return pk_is_send_or_receive(call->operation);
 }
 
 static inline uint64_t pk_mix(uint64_t a, uint64_t b)

@@ -23,14 +23,18 @@ static struct pk_interval on_jobs_clock(const struct pk_graph *graph, const stru
 				     pk_island_time(member, round->trace, time.end) };
 }
 
-/* Sets the number that an earlier rank has for the round, if they meet in it. */
+/*
+ * Sets the number that an earlier rank has for the round, if they meet in it. A pipeline's stages
+ * are in the same step when they do, but not at the same beat of it.
+ */
 static bool adopt_number(const struct pk_graph *graph, struct pk_round *round)
 {
 	for (size_t i = round->count; i--;) {
-		const struct pk_meeting *meeting =
-			meeting_of(graph, &pk_stretches_of(graph, round)[i]);
+		const struct pk_stretch *stretch = &pk_stretches_of(graph, round)[i];
+		const struct pk_meeting *meeting = meeting_of(graph, stretch);
 
-		if (meeting && meeting->members) {
+		if (meeting && meeting->members &&
+		    !(round->is_beat && pk_passes_on(&graph->job->calls[stretch->meeting]))) {
 			round->number = meeting->round;
 			return true;
 		}
@@ -65,14 +69,10 @@ static void attend(const struct pk_graph *graph, const struct pk_round *round)
 	const struct pk_stretch *stretch = pk_stretches_of(graph, round);
 
 	for (struct pk_meeting *meeting; (meeting = meeting_of(graph, stretch)); stretch++) {
-		struct pk_interval time = on_jobs_clock(graph, round, stretch->call);
-
-		if (!meeting->members)
-			*meeting = (struct pk_meeting){ time.start, time.end, round->number,
-							.island = island };
-		meeting->members++;
-		meeting->last_start = PK_MAX(meeting->last_start, time.start);
-		meeting->first_end = PK_MIN(meeting->first_end, time.end);
+		if (!meeting->members++) {
+			meeting->round = round->number;
+			meeting->island = island;
+		}
 		if (meeting->island != island)
 			meeting->island = 0;
 	}
@@ -104,7 +104,7 @@ static bool must_end_together(const struct pk_shared_call *call)
 static int64_t time_together(const struct pk_graph *graph, uint32_t meeting)
 {
 	const struct pk_shared_call *call = &graph->job->calls[meeting];
-	int64_t together = graph->meetings[meeting].first_end - graph->meetings[meeting].last_start;
+	int64_t together = call->first_end - call->last_start;
 
 	return must_end_together(call) || together < 0 ? call->shortest
 						       : PK_MIN(call->shortest, together);
@@ -147,20 +147,15 @@ static void tie(const struct pk_graph *graph, const struct pk_round *round,
 	const struct pk_meeting *meeting = meeting_of(graph, stretch);
 	struct pk_interval time = on_jobs_clock(graph, round, stretch->call);
 	bool ends_together = must_end_together(shared);
-	int64_t stayed = time.end - PK_MAX(meeting->first_end, meeting->last_start);
+	int64_t stayed = time.end - PK_MAX(shared->first_end, shared->last_start);
 
 	stretch->slack = ends_together && !meeting->island
 				 ? pk_length(stretch->call) - shared->shortest
-				 : meeting->last_start - time.start;
+				 : shared->last_start - time.start;
 	if (ends_together)
 		stretch->slack = PK_MAX(PK_MIN(stretch->slack, pk_length(stretch->call)), 0);
 	stretch->is_tied = meeting->members > 1 &&
 			   (ends_together || (stayed >= 0 && stayed <= stretch->blocked / 2));
-}
-
-static int by_value(const void *a, const void *b)
-{
-	return PK_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 /* A rank that --ranks leaves out serves as a peer in the rounds that the others keep. */
@@ -173,10 +168,10 @@ static void keep_peers(const struct pk_graph *graph, int64_t *numbers)
 			numbers[count++] = graph->rounds[i].number;
 	if (count == graph->round_count)
 		return;
-	qsort(numbers, count, sizeof(*numbers), by_value);
+	pk_sort_values(numbers, count);
 	for (size_t i = 0; i < graph->round_count; i++)
-		graph->rounds[i].is_kept = bsearch(&graph->rounds[i].number, numbers, count,
-						   sizeof(*numbers), by_value);
+		graph->rounds[i].is_kept =
+			pk_sorted_values_have(numbers, count, graph->rounds[i].number);
 }
 
 static size_t kept_steps(const struct pk_member *member)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "libtrace/analysis/blame/graph.h"
+#include "libtrace/plan/job/pairing.h"
 
 /* A gap in the midst of a call is a wait if it takes this part of the call. */
 #define LONG_GAP_SHARE 4
@@ -215,6 +216,10 @@ static void order_endings(struct ending *endings, struct pk_stretch *stretches, 
 		if (endings[i].stretch->meeting != PK_NO_MEETING)
 			oldest = PK_MIN(oldest, endings[i].stretch);
 		endings[i].oldest = oldest;
+		endings[i].stretch->is_alone =
+			oldest == endings[i].stretch &&
+			(oldest == stretches + count - 1 ||
+			 oldest[1].call.start >= oldest->call.end - PK_SAME_END_NS);
 		stretches[i].by_end =
 			(uint32_t)(endings[i].stretch - ranks_first) & (PK_MOST_STRETCHES - 1);
 	}

@@ -18,15 +18,18 @@ static uint64_t group_of(const struct pk_round *round)
 	return pk_mix(pk_mix(round->number, round->role), round->count);
 }
 
+/* With a call still under way, the same place need not be the same point of the work. */
 static bool most_stand_still(const struct pk_graph *graph, struct pk_sample_group group,
 			     size_t place)
 {
 	size_t still = 0;
 
 	for (size_t i = 0; i < group.count; i++) {
-		const struct pk_stretch *stretch =
-			&pk_stretches_of(graph, group.samples[i]->round)[place];
+		const struct pk_round *round = group.samples[i]->round;
+		const struct pk_stretch *stretch = &pk_stretches_of(graph, round)[place];
 
+		if (place + 1 < round->count && !stretch->is_alone)
+			return false;
 		still += stretch->blocked >= pk_length(stretch->call) / 2;
 	}
 	return still * 2 >= group.count;
@@ -264,6 +267,13 @@ int pk_find_delays(struct pk_graph *graph)
 	return r;
 }
 
+/* If the partner of such a kernel was mistaken, a wait passes for its transfer. */
+static bool is_guess(const struct pk_graph *graph, const struct pk_shared_call *call)
+{
+	return call->operation == PK_SEND_OR_RECEIVE &&
+	       !pk_job_series(graph->job, call->series).group;
+}
+
 /* A call's shortest time is its transfer only if all of its members were seen. */
 static int sample_transfers(const struct pk_graph *graph, struct pk_round *round,
 			    struct pk_samples *samples)
@@ -275,6 +285,8 @@ static int sample_transfers(const struct pk_graph *graph, struct pk_round *round
 		uint32_t meeting = pk_stretches_of(graph, round)[i].meeting;
 		const struct pk_shared_call *call = &graph->job->calls[meeting];
 
+		if (is_guess(graph, call))
+			continue;
 		if (call->members < 2 || call->is_mismatched || pk_lacks_members(graph, meeting))
 			return 0;
 		sizes += pk_mix(call->bytes, call->members);
@@ -291,9 +303,10 @@ static void charge_link(const struct pk_graph *graph, const struct pk_sample *sl
 	const struct pk_stretch *twins = pk_stretches_of(graph, usual->round);
 
 	for (size_t i = 0; i + 1 < slow->round->count; i++)
-		graph->meetings[stretches[i].meeting].slow_link =
-			pk_transfer_time(graph, stretches[i].meeting) -
-			pk_transfer_time(graph, twins[i].meeting);
+		if (!is_guess(graph, &graph->job->calls[stretches[i].meeting]))
+			graph->meetings[stretches[i].meeting].slow_link =
+				pk_transfer_time(graph, stretches[i].meeting) -
+				pk_transfer_time(graph, twins[i].meeting);
 	pk_cost_add(&graph->ranks[slow->round->rank].link, slow->value - usual->value,
 		    slow->round->step);
 }

@@ -69,14 +69,6 @@ static int add_stretch(struct cutter *cutter, struct pk_interval call, uint32_t 
 	return 0;
 }
 
-/* A kernel that sends or receives also runs an all-to-all, which more than two ranks share. */
-static bool passes_on(const struct pk_graph *graph, const struct pk_member_call *call)
-{
-	if (call->operation == PK_SEND_OR_RECEIVE)
-		return graph->job->calls[call->shared].members <= 2;
-	return pk_is_send_or_receive(call->operation);
-}
-
 /*
  * Collectives on two streams may start in either order, so a role only counts them. The order of
  * the sends and receives is what tells a pipeline's stages apart.
@@ -88,7 +80,7 @@ static int add_call(struct cutter *cutter)
 	struct pk_round *round = last_round(cutter);
 	uint64_t place = 0;
 
-	if (passes_on(cutter->graph, call)) {
+	if (pk_passes_on(shared)) {
 		round->passes_on = true;
 		place = call->operation == PK_SEND_OR_RECEIVE ? round->count + 1 : ++cutter->passes;
 	}
@@ -178,7 +170,8 @@ static uint32_t choose_beat(const struct cutter *cutter)
 
 		while (beat < all + count && beat->series != call->series)
 			beat++;
-		if (beat == all + MOST_SERIES || passes_on(cutter->graph, call))
+		if (beat == all + MOST_SERIES ||
+		    pk_passes_on(&cutter->graph->job->calls[call->shared]))
 			continue;
 		if (beat == all + count)
 			all[count++] = (struct beat){ .series = call->series };

@@ -10,9 +10,14 @@
 /* An estimate of the noise is doubled at this many degrees of freedom. */
 #define LOW_FREEDOM 1.5
 #define STEADIER_FACTOR 3
-/* With fewer rounds than this, a gap must also be so many times the spread among the peers. */
+/*
+ * With fewer rounds than this, a gap must also be so many times the spread among the peers. Few
+ * peers may be close by luck, and a single one shows no spread.
+ */
 #define FEW_ROUNDS 3
-#define CLEAR_SPREADS 4
+#define CLEAR_SPREADS 2
+#define FEW_PEERS_SPREADS 12
+#define ONE_PEER_CHANCES 3
 /* With fewer than this, a rank that does not stand clear may yet be slow. */
 #define ENOUGH_ROUNDS 5
 /* To call most ranks slow takes a wider gap. */
@@ -119,11 +124,6 @@ struct kin {
 	int64_t noise;
 };
 
-static int64_t spread_of(const struct level *levels, size_t count)
-{
-	return levels[count - 1 - count / 4].level - levels[count / 4].level;
-}
-
 /*
  * The centre moves with each rank, which hides a part of the noise. And an estimate from few ranks
  * and rounds may be far too low, as in Student's test. Where half the ranks or more have a delay
@@ -142,6 +142,15 @@ static bool is_beyond_noise(struct kin kin, size_t place, double gap, double rou
 	return gap * gap * rounds >= clear * clear;
 }
 
+static double least_gap_among(const struct pk_graph *graph, const struct level *levels,
+			      size_t count, double rounds)
+{
+	double spread = (double)(levels[count - 1 - count / 8].level - levels[count / 8].level);
+
+	return PK_MAX(spread * (CLEAR_SPREADS + FEW_PEERS_SPREADS / (double)PK_MAX(count - 1, 1)),
+		      ONE_PEER_CHANCES * (double)pk_chance_in(graph, rounds) / (double)count);
+}
+
 /* Whether the ranks from this place on are slower than those before it by more than chance. */
 static bool is_clear_gap(const struct pk_graph *graph, struct kin kin, size_t place,
 			 struct pk_bar bar)
@@ -149,15 +158,15 @@ static bool is_clear_gap(const struct pk_graph *graph, struct kin kin, size_t pl
 	const struct level *upper = &kin.levels[place];
 	double gap = (double)(upper->level - upper[-1].level), rounds = (double)upper->rounds;
 	bool is_most = place * 2 < kin.count;
-	int64_t spread =
-		is_most ? spread_of(upper, kin.count - place) : spread_of(kin.levels, place);
 
 	if (is_most && (!bar.may_be_of_most || place * PK_LEAST_SOUND_SHARE < kin.count))
 		return false;
 	if (gap < (double)bar.least * (is_most ? MAJORITY_FACTOR : 1) + (double)graph->drift ||
 	    gap < (double)pk_chance_in(graph, rounds))
 		return false;
-	if (upper->rounds < FEW_ROUNDS && gap < CLEAR_SPREADS * (double)spread)
+	if (upper->rounds < FEW_ROUNDS &&
+	    gap < (is_most ? least_gap_among(graph, upper, kin.count - place, rounds)
+			   : least_gap_among(graph, kin.levels, place, rounds)))
 		return false;
 	return upper->rounds == 1 || is_beyond_noise(kin, place, gap, rounds);
 }

@@ -13,6 +13,8 @@
 /* Fewer ranks than this do not take turns, unless they are all. */
 #define LEAST_TURNS 3
 #define STALL_PASSES 3
+/* Without steps, so many beats at most are taken for one. */
+#define BEATS_IN_STEP 64
 
 /* Delays are weighed by their squares, so that many small ones do not drown a large one. */
 struct staller {
@@ -136,6 +138,14 @@ static void weigh_group(const struct stalls *stalls, struct pk_sample_group grou
 	}
 }
 
+/* Beats may be parts of one step, in which a few are always slower on one rank. */
+static int64_t least_without_steps(const struct pk_graph *graph)
+{
+	int64_t beats = (int64_t)(graph->round_count / graph->rank_count);
+
+	return graph->has_steps ? 0 : pk_chance_in(graph, 1) * PK_MIN(beats, BEATS_IN_STEP);
+}
+
 /* Returns whether it has named any. */
 static bool name_stallers(const struct stalls *stalls)
 {
@@ -156,6 +166,8 @@ static bool name_stallers(const struct stalls *stalls)
 		bool stands_out = rank->own * 4 > rank->worst * 3;
 		bool is_one_of_few = rank->has_long_stall && leaders < PK_MIN(LEAST_TURNS, ranks);
 
+		if (rank->stalled < least_without_steps(stalls->graph))
+			continue;
 		if ((stands_out && rank->stalls >= LEAST_STALLS) ||
 		    (loses_much && (stands_out || is_one_of_few)))
 			has_named = rank->is_named = true;

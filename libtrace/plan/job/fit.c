@@ -8,6 +8,8 @@
 
 #include <stdlib.h>
 
+#include "common/buf.h"
+
 #define LEAST_MATCHES_FOR_DRIFT 5
 #define LEAST_DRIFT_NS 10000
 #define SLOPE_ROUNDS 4
@@ -42,6 +44,21 @@ int64_t pk_select(int64_t *values, size_t count, size_t place)
 		}
 	}
 	return *values;
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return PK_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+void pk_sort_values(int64_t *values, size_t count)
+{
+	pk_sort_if_needed(values, count, sizeof(*values), by_value);
+}
+
+bool pk_sorted_values_have(const int64_t *values, size_t count, int64_t value)
+{
+	return bsearch(&value, values, count, sizeof(*values), by_value);
 }
 
 int64_t pk_median(int64_t *values, size_t count)

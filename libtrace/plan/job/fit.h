@@ -40,6 +40,8 @@ struct pk_match {
 
 /* Reorders the values, and returns the one that would be at place if they were sorted. */
 int64_t pk_select(int64_t *values, size_t count, size_t place);
+void pk_sort_values(int64_t *values, size_t count);
+bool pk_sorted_values_have(const int64_t *values, size_t count, int64_t value);
 size_t pk_square_root(size_t number);
 int64_t pk_median(int64_t *values, size_t count);
 

@@ -6,6 +6,9 @@
 #include "libtrace/json/value.h"
 #include "libtrace/model/job_info.h"
 
+/* Each rank of a mesh takes time in proportion to its size. */
+#define LARGEST_MESH 4096
+
 static int add_to_group(struct pk_groups *groups, const struct pk_member *member,
 			struct pk_span name)
 {
@@ -26,8 +29,33 @@ static int add_to_group(struct pk_groups *groups, const struct pk_member *member
 	return 0;
 }
 
-static int add_declared(struct pk_groups *groups, const struct pk_member *member,
-			struct pk_span metadata)
+/*
+ * Where the groups are not listed, all that a mesh may have are tried: ranks count through its
+ * dimensions, so a group's ranks lie at equal distances.
+ */
+static int add_to_meshes(const struct pk_job *job, struct pk_groups *groups,
+			 const struct pk_member *member)
+{
+	const struct pk_separate_job *own = &job->jobs[member->job];
+	const struct pk_trace_plan *trace = member->traces->plan;
+	int64_t size = PK_MAX(trace->found->world_size, (int64_t)own->member_count);
+	int64_t rank = trace->info.rank < 0 ? member - job->members : trace->info.rank;
+	int r = 0;
+
+	for (int64_t stride = 1; size <= LARGEST_MESH && stride < size; stride++)
+		for (int64_t span = 2 * stride; r == 0 && size % stride == 0 && span <= size;
+		     span += stride) {
+			int64_t name[] = { stride, span, rank / span, rank % stride };
+
+			if (size % span == 0)
+				r = add_to_group(groups, member,
+						 (struct pk_span){ (char *)name, sizeof(name) });
+		}
+	return r;
+}
+
+static int add_declared(const struct pk_job *job, struct pk_groups *groups,
+			const struct pk_member *member, struct pk_span metadata)
 {
 	struct pk_names names = { 0 };
 	int r = pk_list_groups(pk_span_member(metadata, "distributedInfo"), &names);
@@ -38,6 +66,8 @@ static int add_declared(struct pk_groups *groups, const struct pk_member *member
 		name.at = pk_names_get(&names, i, &name.len);
 		r = add_to_group(groups, member, name);
 	}
+	if (r == 0 && !names.count)
+		r = add_to_meshes(job, groups, member);
 	pk_names_free(&names);
 	return r;
 }
@@ -48,14 +78,14 @@ static int add_member(const struct pk_job *job, struct pk_groups *groups,
 	const struct pk_trace *trace = member->traces->plan->found;
 	int r;
 
-	if (trace->group_count <= 1)
+	if (!member->has_several_groups)
 		return add_to_group(groups, member, pk_span_of("")) < 0 ? pk_fail_nomem(err) : 0;
 	text->len = 0;
 	pk_buf_puts(text, "{");
 	r = pk_spooled_append_to(&trace->metadata, job->plan->env->spool, text, err);
 	pk_buf_puts(text, "}");
-	if (r == 0 && (text->failed ||
-		       add_declared(groups, member, (struct pk_span){ text->data, text->len }) < 0))
+	if (r == 0 && (text->failed || add_declared(job, groups, member,
+						    (struct pk_span){ text->data, text->len }) < 0))
 		r = pk_fail_nomem(err);
 	return r;
 }

@@ -136,7 +136,7 @@ static enum pk_obstacle first_obstacle(const struct pk_evidence *evidence,
 		return PK_NO_SHARED_CALLS;
 	for (size_t i = 0; i < evidence->calls.count; i++)
 		if (evidence->calls.list[i].operation <= PK_SEND_OR_RECEIVE &&
-		    member->traces[evidence->calls.list[i].trace].plan->found->group_count > 1)
+		    member->has_several_groups)
 			return PK_GROUPS_UNTOLD;
 	return evidence->calls.count ? PK_ONLY_ONE_SIDED : PK_NO_CALLS;
 }

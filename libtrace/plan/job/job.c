@@ -23,6 +23,8 @@ ssize_t pk_job_add_call(struct pk_job *job, uint32_t series)
 		return -ENOMEM;
 	job->calls[job->call_count] = (struct pk_shared_call){ .shortest = INT64_MAX,
 							       .earliest_start = INT64_MAX,
+							       .last_start = INT64_MIN,
+							       .first_end = INT64_MAX,
 							       .step = -1,
 							       .bytes = -1,
 							       .series = series };

@@ -44,6 +44,7 @@ struct pk_member {
 	 */
 	size_t island;
 	enum pk_obstacle obstacle;
+	bool has_several_groups;
 
 	/* The blame sets these, for the steps that a cut keeps. */
 	bool was_compared; /* with ranks that do the same work */
@@ -75,9 +76,10 @@ struct pk_series {
 /* One call, of which several participants may have a slice. All of them are of one job. */
 struct pk_shared_call {
 	int64_t shortest;	/* the least time that a participant spent in it */
-	int64_t earliest_start; /* on the job's clock */
-	int64_t step;		/* as its first member's file counts; -1 if that has no steps */
-	int64_t bytes;		/* the most that a participant states; -1 if none does */
+	int64_t earliest_start; /* these three on the job's clock */
+	int64_t last_start, first_end;
+	int64_t step;  /* as its first member's file counts; -1 if that has no steps */
+	int64_t bytes; /* the most that a participant states; -1 if none does */
 	uint32_t series;
 	uint32_t members;	 /* the participants that were seen in it; 1 if it has no partner */
 	uint32_t stated_members; /* the size of its group; 0 if unknown */
@@ -105,6 +107,9 @@ struct pk_job {
 	struct pk_names series; /* see pk_job_series() */
 	struct pk_shared_call *calls;
 	size_t call_count, call_capacity;
+
+	/* Some traces declare no groups, though their calls cannot all be of one. */
+	bool hides_groups;
 
 	struct pk_separate_job *jobs; /* at least one, if there is a member */
 	size_t job_count;

@@ -22,7 +22,7 @@ static int add_leftover(struct pk_leftovers *all, uint32_t number,
 		.participant = call->participant,
 		.place = place,
 		.series = (uint32_t)series,
-		.track = call->track,
+		.stream = call->device < 0 ? 0 : call->track + 1,
 		.slot = call->step < 0 ? -1 : slot,
 		.peer = call->peer,
 		.library = (uint8_t)call->library,
@@ -104,6 +104,18 @@ int pk_leftovers_unite(struct pk_leftovers *all, struct pk_leftover *const *call
 	for (size_t i = 0; i < count; i++)
 		pk_job_take_part(all->job, calls[i]->member, calls[i]->place, (uint32_t)shared);
 	return 0;
+}
+
+void pk_leftovers_shift(struct pk_leftovers *all, const struct pk_member *member, int64_t shift)
+{
+	const size_t *firsts = &all->firsts[member->first_participant];
+
+	for (size_t i = 0; i < member->trace_count; i++)
+		member->traces[i].clock.offset += shift;
+	for (size_t i = firsts[0]; i < firsts[member->participant_count]; i++)
+		all->list[i].time =
+			(struct pk_interval){ pk_job_clamp(all->list[i].time.start + shift),
+					      pk_job_clamp(all->list[i].time.end + shift) };
 }
 
 size_t pk_leftovers_until(const struct pk_leftovers *all, uint32_t participant, int64_t time)

@@ -7,12 +7,18 @@
 
 #include <stdlib.h>
 
+#include "libtrace/plan/job/guesses.h"
 #include "libtrace/plan/job/islands.h"
 #include "libtrace/plan/job/job_list.h"
 #include "libtrace/plan/job/mismatches.h"
+#include "libtrace/plan/job/pairing.h"
 #include "libtrace/plan/job/pipelines.h"
 #include "libtrace/plan/job/told.h"
 #include "libtrace/plan/job/untold.h"
+
+/* The fewest ranks that form two groups, and the part of the calls that may be paired wrongly. */
+#define LEAST_MESH 4
+#define IMPOSSIBLE_SHARE 32
 
 /* The reference has no estimate. Its matches are the calls by which others may be measured. */
 static void count_reference_matches(struct pk_job *job)
@@ -48,13 +54,14 @@ static int find_jobs_and_clocks(struct pk_job *job, struct pk_error *err)
 	return 0;
 }
 
-static int pair_by_groups(struct pk_leftovers *leftovers, struct pk_error *err)
+static int pair_leftovers(struct pk_leftovers *leftovers, struct pk_error *err)
 {
 	struct pk_groups groups = { 0 };
 	int r = pk_groups_read(leftovers->job, &groups, err);
 
 	if (r == 0 &&
-	    (pk_pair_untold(leftovers, &groups) < 0 || pk_pair_pipelines(leftovers, &groups) < 0))
+	    (pk_guess_clocks(leftovers, &groups) < 0 || pk_pair_told(leftovers) < 0 ||
+	     pk_pair_untold(leftovers, &groups) < 0 || pk_pair_pipelines(leftovers, &groups) < 0))
 		r = pk_fail_nomem(err);
 	pk_groups_free(&groups);
 	return r;
@@ -67,8 +74,7 @@ static int pair_the_rest(struct pk_job *job, struct pk_error *err)
 					      : pk_leftovers_load(&leftovers, err);
 
 	if (r == 0 && leftovers.count)
-		r = pk_pair_told(&leftovers) < 0 ? pk_fail_nomem(err)
-						 : pair_by_groups(&leftovers, err);
+		r = pair_leftovers(&leftovers, err);
 	pk_leftovers_free(&leftovers);
 	if (r == 0)
 		r = pk_find_mismatches(job, err);
@@ -79,14 +85,17 @@ static void add_slice(struct pk_job *job, struct pk_shared_call *shared,
 		      const struct pk_member *member, const struct pk_member_call *call)
 {
 	const struct pk_step *step = pk_step_of(member, call);
+	int64_t start = pk_island_time(member, call->trace, call->time.start);
 
 	if (shared->shortest == INT64_MAX) {
 		shared->step = step ? step->number : -1;
 		shared->operation = (uint16_t)pk_job_series(job, shared->series).operation;
 	}
 	shared->shortest = PK_MIN(shared->shortest, call->time.end - call->time.start);
-	shared->earliest_start = PK_MIN(shared->earliest_start,
-					pk_island_time(member, call->trace, call->time.start));
+	shared->earliest_start = PK_MIN(shared->earliest_start, start);
+	shared->last_start = PK_MAX(shared->last_start, start);
+	shared->first_end =
+		PK_MIN(shared->first_end, pk_island_time(member, call->trace, call->time.end));
 	shared->bytes = PK_MAX(shared->bytes, call->bytes);
 	shared->stated_members = PK_MAX(shared->stated_members, (uint32_t)call->members);
 }
@@ -119,7 +128,7 @@ static int describe_calls(struct pk_job *job, struct pk_error *err)
 	return r;
 }
 
-int pk_job_match(struct pk_plan *plan, struct pk_error *err)
+static int match(struct pk_plan *plan, bool hides_groups, struct pk_error *err)
 {
 	struct pk_job *job = calloc(1, sizeof(*job));
 	int r;
@@ -128,8 +137,41 @@ int pk_job_match(struct pk_plan *plan, struct pk_error *err)
 		return pk_fail_nomem(err);
 	plan->job = job;
 	job->plan = plan;
+	job->hides_groups = hides_groups;
 	r = find_jobs_and_clocks(job, err);
 	if (r == 0 && job->participant_count > 1)
 		r = pair_the_rest(job, err);
 	return r < 0 ? r : describe_calls(job, err);
+}
+
+/* Nobody leaves an all-reduce before all have come. Where many seem to, they were in several. */
+static bool hides_groups(const struct pk_job *job)
+{
+	size_t calls = 0, impossible = 0;
+
+	for (size_t i = 0; i < job->member_count; i++)
+		if (job->members[i].traces->plan->found->group_count)
+			return false;
+	for (const struct pk_shared_call *call = job->calls; call < job->calls + job->call_count;
+	     call++) {
+		struct pk_series series = pk_job_series(job, call->series);
+
+		if (call->members < LEAST_MESH || call->operation >= PK_ALL_TO_ALL ||
+		    series.group || pk_ends_loosely(series.library))
+			continue;
+		calls++;
+		impossible += call->first_end + PK_SAME_END_NS < call->last_start;
+	}
+	return impossible > PK_MAX(calls / IMPOSSIBLE_SHARE, 1);
+}
+
+int pk_job_match(struct pk_plan *plan, struct pk_error *err)
+{
+	int r = match(plan, false, err);
+
+	if (r < 0 || !hides_groups(plan->job))
+		return r;
+	pk_job_free(plan->job);
+	plan->job = NULL;
+	return match(plan, true, err);
 }

@@ -56,8 +56,11 @@ static bool are_cycles(const struct pk_member_trace *traces, size_t count)
 
 static void add_member(struct pk_job *job, struct pk_member_trace *traces, size_t count)
 {
+	int64_t groups = traces->plan->found->group_count;
+
 	job->members[job->member_count++] =
-		(struct pk_member){ traces, count, .origin = start_of(traces->plan) };
+		(struct pk_member){ traces, count, .origin = start_of(traces->plan),
+				    .has_several_groups = groups ? groups > 1 : job->hides_groups };
 }
 
 static int by_position(const void *a, const void *b)

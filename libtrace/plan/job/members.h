@@ -66,7 +66,7 @@ static inline bool pk_names_partners(const struct pk_member *member,
 
 	if (pk_is_send_or_receive(call->operation))
 		return call->peer >= 0 && trace->info.rank >= 0;
-	return call->group || trace->found->group_count <= 1;
+	return call->group || !member->has_several_groups;
 }
 
 static inline const struct pk_step *pk_step_of(const struct pk_member *member,

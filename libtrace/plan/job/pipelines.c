@@ -15,6 +15,7 @@
 #define MOST_OPEN_SENDS 256
 #define MOST_OPEN_KERNELS 8
 #define PERCENT 100
+#define LOCK_STEP_PERCENT 60
 /* How many receives may have to give up their sends, so that one more gets its own. */
 #define LONGEST_EXCHANGE 4
 
@@ -93,16 +94,23 @@ static int64_t estimate_lead(struct pipeline *pipeline, uint32_t sender, uint32_
 	return count ? pk_median(pipeline->leads, count) - PK_SAME_END_NS : 0;
 }
 
+static const struct pk_member *member_at(const struct pipeline *pipeline, size_t stage)
+{
+	const struct pk_job *job = pipeline->all->job;
+
+	return &job->members[job->participants[pipeline->attempt.group->participants[stage]]
+				     .member];
+}
+
 /* A clock that collectives have measured is shifted only within its noise. */
 static void set_shifts(struct pipeline *pipeline)
 {
-	const struct pk_job *job = pipeline->all->job;
 	const struct pk_group *group = pipeline->attempt.group;
 
 	memset(pipeline->shifts, 0, group->count * sizeof(*pipeline->shifts));
 	for (size_t i = 1; (pipeline->attempt.shape & SHIFTED) && i < group->count; i++) {
 		const uint32_t *stage = &group->participants[i];
-		const struct pk_member *member = &job->members[job->participants[*stage].member];
+		const struct pk_member *member = member_at(pipeline, i);
 		int64_t shift = pk_job_clamp(pipeline->shifts[i - 1] -
 					     estimate_lead(pipeline, stage[-1], *stage));
 
@@ -247,7 +255,18 @@ static void take(struct pipeline *pipeline, struct receive *receive, struct pk_l
 	*taker_of(pipeline, receive->call) = *taker_of(pipeline, send) = receive;
 }
 
-/* Returns how many receives got a send. One that is only possible must be the only one. */
+/* The kernels of one stage's ranks start and end together, which proves less than a wait does. */
+static size_t worth_of(const struct pk_leftovers *all, const struct pk_leftover *send,
+		       const struct pk_leftover *receive)
+{
+	return send->operation == PK_SEND_OR_RECEIVE &&
+			       llabs(pk_length(send->time) - pk_length(receive->time)) <=
+				       slack_of(all, send)
+		       ? LOCK_STEP_PERCENT
+		       : PERCENT;
+}
+
+/* Returns what the pairs are worth. A send that is only possible must be the only one. */
 static size_t find_sends(struct pipeline *pipeline, enum fit least)
 {
 	size_t found = 0;
@@ -262,7 +281,7 @@ static size_t find_sends(struct pipeline *pipeline, enum fit least)
 		if (!offer.send || offer.fit < least || (offer.fit == POSSIBLE && offer.rivals))
 			continue;
 		take(pipeline, receive, offer.send);
-		found++;
+		found += worth_of(pipeline->all, offer.send, receive->call);
 	}
 	return found;
 }
@@ -299,7 +318,7 @@ static int try_attempt(struct pipeline *pipeline, struct attempt attempt)
 	pipeline->attempt = attempt;
 	set_shifts(pipeline);
 	calls = list_receives(pipeline);
-	return calls ? (int)(find_sends(pipeline, IF_CLOCKS_ERR) * 2 * PERCENT / calls) : 0;
+	return calls ? (int)(find_sends(pipeline, IF_CLOCKS_ERR) * 2 / calls) : 0;
 }
 
 static int unite(struct pk_leftovers *all, struct pk_leftover *send, struct pk_leftover *receive)
@@ -313,19 +332,6 @@ static int unite(struct pk_leftovers *all, struct pk_leftover *send, struct pk_l
 	series.receiver = rank_of(all->job, both[!is_reversed]);
 	number = pk_job_add_series(all->job, &series);
 	return number < 0 ? -ENOMEM : pk_leftovers_unite(all, both, 2, (uint32_t)number);
-}
-
-static void shift_clock(struct pk_leftovers *all, uint32_t participant, int64_t shift)
-{
-	const struct pk_member *member =
-		&all->job->members[all->job->participants[participant].member];
-
-	for (size_t i = 0; i < member->trace_count; i++)
-		member->traces[i].clock.offset += shift;
-	for (size_t i = all->firsts[participant]; i < all->firsts[participant + 1]; i++)
-		all->list[i].time =
-			(struct pk_interval){ pk_job_clamp(all->list[i].time.start + shift),
-					      pk_job_clamp(all->list[i].time.end + shift) };
 }
 
 /* Follows a try_attempt() that went well. */
@@ -345,7 +351,7 @@ static int accept_attempt(struct pipeline *pipeline)
 			return -ENOMEM;
 	}
 	for (size_t i = 0; i < group->count; i++)
-		shift_clock(pipeline->all, group->participants[i], pipeline->shifts[i]);
+		pk_leftovers_shift(pipeline->all, member_at(pipeline, i), pipeline->shifts[i]);
 	return 0;
 }
 

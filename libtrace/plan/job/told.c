@@ -85,7 +85,7 @@ static bool key_by_end(const struct pk_job *job, struct entry *entry)
 {
 	entry->key[0] = job->members[entry->call->member].island;
 	entry->key[1] = (uint64_t)entry->call->time.end ^ (uint64_t)1 << 63;
-	return entry->key[0];
+	return entry->key[0] && !pk_lacks_partners(entry->call);
 }
 
 static bool share_first_key(const struct entry *a, const struct entry *b)

@@ -2,8 +2,8 @@
 /*
  * gloo's calls, and older NCCL kernels, do not say of which group they are. All ranks of a call are
  * in it at one moment and leave it together, which those of another group do only by chance. A
- * program repeats itself, so the calls at one place of every step, a call site, are judged
- * together: they are of the group that meets there each time.
+ * program repeats itself, so the calls of one site are judged together: they are of the group that
+ * meets there each time. A site is a device's stream, or on a host one place of every step.
  */
 #include "libtrace/plan/job/untold.h"
 
@@ -17,6 +17,9 @@
  */
 #define DOUBLING 16
 #define PERCENT 100
+/* Ends on a device that are this close need no further proof. */
+#define TIGHT_NS 8000
+#define MOST_ROUNDS 4
 /* Groups whose shares of meetings differ by less are equally good. */
 #define SAME_SHARE 6
 
@@ -45,24 +48,19 @@ struct search {
 	struct pk_leftover **meeting;
 };
 
-static bool is_untold(const struct pk_leftover *call)
-{
-	return !call->names_partners && !pk_is_send_or_receive(call->operation);
-}
-
 static struct site *site_of(const struct search *search, const struct pk_leftover *call)
 {
 	return &search->sites[search->site_numbers[call - search->all->list]];
 }
 
-/* Without steps, a thread or a stream mostly serves one group. */
+/* Without steps, a host's calls of one size mostly serve one group. */
 static int number_sites(struct search *search)
 {
 	for (size_t i = 0; i < search->all->count; i++) {
 		const struct pk_leftover *call = &search->all->list[i];
-		int64_t key[] = { call->participant, call->series, call->slot,
-				  call->slot < 0 ? call->track : 0,
-				  call->slot < 0 ? call->bytes : 0 };
+		int64_t place = call->slot < 0 ? call->bytes : call->slot;
+		int64_t key[] = { call->participant, call->series, call->stream,
+				  call->stream ? 0 : place };
 		ssize_t number = pk_names_add(&search->site_keys, key, sizeof(key));
 
 		if (number < 0)
@@ -94,12 +92,8 @@ static struct pk_leftover *find_partner(const struct pk_leftovers *all,
 	struct pk_leftover *best = NULL;
 
 	for (struct pk_leftover *other = all->list + first; other < all->list + end; other++)
-		if (other->series == call->series &&
-		    (other->step == call->step || other->step == PK_NO_ID ||
-		     call->step == PK_NO_ID) &&
-		    other->time.end + slack >= call->time.start &&
-		    (call->operation >= PK_ALL_TO_ALL || pk_sizes_agree(call, other)) &&
-		    pk_is_left_over(all, other) &&
+		if (pk_may_be_one_call(call, other) &&
+		    other->time.end + slack >= call->time.start && pk_is_left_over(all, other) &&
 		    (!best || llabs(other->time.end - call->time.end) <
 				      llabs(best->time.end - call->time.end)))
 			best = other;
@@ -110,7 +104,7 @@ static struct pk_leftover *find_partner(const struct pk_leftovers *all,
 static bool find_meeting(struct search *search, const struct pk_group *group,
 			 struct pk_leftover *call)
 {
-	if (!is_untold(call) || !pk_is_left_over(search->all, call))
+	if (!pk_lacks_partners(call) || !pk_is_left_over(search->all, call))
 		return false;
 	search->meeting[0] = call;
 	for (size_t i = 1; i < group->count; i++) {
@@ -156,7 +150,21 @@ static bool is_better(struct choice one, struct choice other, uint64_t negligibl
 	return one.end_spread < other.end_spread;
 }
 
-/* Ranks that start together and end apart are not in one call, though they overlap. */
+/*
+ * Ranks that have just left one call start the next together, even if each makes it with others. A
+ * shared call draws them closer than that. A pipeline's kernels are so short that nothing else
+ * tells them from an all-to-all, and a host's ends scatter so that it is enough if they do not
+ * drift apart.
+ */
+static uint64_t widest_end_spread(const struct pk_leftover *call, uint64_t start_spread)
+{
+	uint64_t closer = start_spread - PK_MIN(start_spread, DOUBLING);
+
+	if (pk_ends_loosely(call->library))
+		return PK_MAX(negligible_spread(call), start_spread + 2 * DOUBLING);
+	return call->operation == PK_SEND_OR_RECEIVE ? closer : PK_MAX(logarithm(TIGHT_NS), closer);
+}
+
 static void judge_site(struct site *site, const struct pk_group *group,
 		       const struct pk_leftover *call)
 {
@@ -166,10 +174,13 @@ static void judge_site(struct site *site, const struct pk_group *group,
 	site->tally = (struct tally){ 0 };
 	if (2 * tally.meetings <= tally.calls)
 		return;
+	/* Some ranks of neighbouring stages are often in such a kernel at once, but not always. */
+	if (call->operation == PK_SEND_OR_RECEIVE &&
+	    (group->count == 2 || 8 * tally.meetings < 7 * tally.calls))
+		return;
 	choice.share = PERCENT * tally.sure_meetings / PK_MAX(tally.calls, tally.meetings);
 	choice.end_spread = tally.end_spreads / tally.meetings;
-	if (choice.end_spread <= PK_MAX(negligible_spread(call),
-					tally.start_spreads / tally.meetings + 2 * DOUBLING) &&
+	if (choice.end_spread <= widest_end_spread(call, tally.start_spreads / tally.meetings) &&
 	    is_better(choice, site->best, negligible_spread(call)))
 		site->best = choice;
 }
@@ -211,6 +222,17 @@ static void try_group(struct search *search, const struct pk_group *group)
 	}
 }
 
+/* A short call may lie within a long one of another group, in a step that went otherwise. */
+static bool ends_as_usual(const struct search *search, size_t place)
+{
+	const struct pk_leftover *call = search->meeting[place];
+
+	return pk_ends_loosely(call->library) || call->operation > PK_ANY_OPERATION ||
+	       logarithm(llabs(call->time.end - search->meeting[!place]->time.end)) <=
+		       PK_MAX(logarithm(TIGHT_NS),
+			      site_of(search, call)->best.end_spread + 3 * DOUBLING);
+}
+
 /* Takes the meetings in which at least that many calls are at a site of this group. */
 static int take_meetings(struct search *search, const struct pk_group *group, size_t least_votes)
 {
@@ -219,16 +241,18 @@ static int take_meetings(struct search *search, const struct pk_group *group, si
 
 	for (size_t i = firsts[0]; i < firsts[1]; i++) {
 		struct pk_series series = pk_job_series(all->job, all->list[i].series);
-		size_t votes = 0;
+		size_t votes = 0, k = 0;
 		ssize_t number;
 
 		if (!find_meeting(search, group, &all->list[i]))
 			continue;
-		for (size_t k = 0; k < group->count; k++)
+		for (; k < group->count && ends_as_usual(search, k); k++)
 			votes += site_of(search, search->meeting[k])->best.group == group;
-		if (votes < least_votes)
+		if (k < group->count ||
+		    votes < (all->list[i].operation == PK_SEND_OR_RECEIVE ? group->count
+									  : least_votes))
 			continue;
-		series.group = group->hash;
+		series.group = series.group ? series.group : group->hash;
 		number = pk_job_add_series(all->job, &series);
 		if (number < 0 ||
 		    pk_leftovers_unite(all, search->meeting, group->count, (uint32_t)number) < 0)
@@ -245,7 +269,7 @@ static int run_round(struct search *search, const struct pk_groups *groups)
 	int r = 0;
 
 	for (size_t i = 0; i < search->site_keys.count; i++)
-		search->sites[i].best.group = NULL;
+		search->sites[i].best = (struct choice){ 0 };
 	for (group = groups->list; r == 0 && group < end; group++)
 		if (group->count > 1)
 			try_group(search, group);
@@ -256,15 +280,17 @@ static int run_round(struct search *search, const struct pk_groups *groups)
 	return r;
 }
 
-/* A site may choose a group that its partners do not. It chooses again once they are gone. */
+/* A site may serve several groups, or choose one that its partners do not. So it chooses again. */
 static int pair(struct search *search, const struct pk_groups *groups)
 {
-	size_t known = search->all->job->call_count;
+	size_t known = SIZE_MAX;
 	int r = number_sites(search);
 
-	if (r == 0)
+	for (int i = 0; r == 0 && i < MOST_ROUNDS && known != search->all->job->call_count; i++) {
+		known = search->all->job->call_count;
 		r = run_round(search, groups);
-	return r == 0 && search->all->job->call_count > known ? run_round(search, groups) : r;
+	}
+	return r;
 }
 
 int pk_pair_untold(struct pk_leftovers *all, const struct pk_groups *groups)
@@ -273,7 +299,7 @@ int pk_pair_untold(struct pk_leftovers *all, const struct pk_groups *groups)
 	size_t first = 0;
 	int r;
 
-	while (first < all->count && !is_untold(&all->list[first]))
+	while (first < all->count && !pk_lacks_partners(&all->list[first]))
 		first++;
 	if (first == all->count)
 		return 0;
