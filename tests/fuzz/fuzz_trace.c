@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* Whatever the input, a salvage must succeed and write a trace that needs no repair itself. */
+/*
+ * Whatever the input, a salvage must succeed and write a trace that needs no repair itself. Its
+ * summary must add up, and serve as a baseline.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include <profkit/summary.h>
 
 #include "common/io.h"
 #include "libtrace/merge.h"
@@ -77,6 +82,67 @@ static void require_sound_trace(const struct memory_file *output, struct pk_erro
 	pk_merge_free(again);
 }
 
+static int write_to_fd(void *fd, const char *text, size_t len)
+{
+	return *(int *)fd < 0 ? 0 : pk_write_all(*(int *)fd, text, len);
+}
+
+static void require_gains_within_step(const struct pk_summary *summary)
+{
+	const struct pk_error err = { .message = "a gain is negative, or beyond the step" };
+	const struct pk_summary_finding *finding;
+	int64_t left = pk_summary_get_overview(summary)->mean_step_ns;
+
+	for (size_t i = 0; (finding = pk_summary_get_finding(summary, i)); i++) {
+		require(finding->gain_ns >= 0 && finding->gain_ns <= left, &err);
+		left -= finding->gain_ns;
+	}
+}
+
+/* Prints every form of the summary, and the JSON to that descriptor unless it is negative. */
+static int sum_up(const char *input, const char *baseline, int json, struct pk_error *err)
+{
+	const struct pk_merge_opts opts = { .size = sizeof(opts),
+					    .threads = 1,
+					    .flags = PK_MERGE_SALVAGE,
+					    .baselines = &baseline,
+					    .baseline_count = baseline != NULL,
+					    .max_temp_bytes = 1 << 24 };
+	struct pk_merge *merge;
+	int nowhere = -1, r = pk_merge_open(&input, 1, &opts, &merge, err);
+
+	if (r < 0)
+		return r;
+	require_gains_within_step(pk_summary_of(merge));
+	require(pk_summary_write_text(pk_summary_of(merge), write_to_fd, &nowhere, err) == 0, err);
+	require(pk_summary_write_json(pk_summary_of(merge), write_to_fd, &json, err) == 0, err);
+	for (size_t i = 0; !baseline && pk_table_name(i); i++)
+		for (enum pk_table_format format = 0; format <= PK_TABLE_JSON; format++)
+			require(pk_merge_write_table(merge, pk_table_name(i), format, write_to_fd,
+						     &nowhere, err) == 0,
+				err);
+	pk_merge_free(merge);
+	return 0;
+}
+
+/* The input itself may be a stored summary, and is then compared with a trace of one step. */
+static void compare(const struct memory_file *input, struct pk_error *err)
+{
+	static const char step[] =
+		"[{\"ph\":\"X\",\"name\":\"ProfilerStep#1\",\"ts\":1,\"dur\":9}]";
+	struct memory_file other = make_file();
+
+	if (sum_up(input->path, NULL, other.fd, err) == 0) {
+		require(sum_up(input->path, other.path, -1, err) == 0 ||
+				strstr(err->message, "missing or wrong"),
+			err);
+	} else {
+		require(pk_write_all(other.fd, step, sizeof(step) - 1) == 0, err);
+		sum_up(other.path, input->path, -1, err);
+	}
+	close(other.fd);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct memory_file input, output;
@@ -95,6 +161,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		require(r == -ERANGE || r == -ENODATA || r == -E2BIG ||
 				strstr(err.message, "version") || strstr(err.message, "no traces"),
 			&err);
+	if (data[0] & 32)
+		compare(&input, &err);
 	close(input.fd);
 	close(output.fd);
 	return 0;
