@@ -95,7 +95,9 @@ struct pk_summary {
 	struct pk_comparison *comparison; /* NULL without a baseline */
 	struct pk_difference *differences;
 	struct pk_change *changes;
-	bool has_steps_alone; /* it was stored by release 1.1 */
+	bool shows_no_compute; /* it has no device, operator or collective, so its budget says
+				  nothing */
+	bool has_steps_alone;  /* it was stored by release 1.1 */
 };
 
 /* getters.c: accepts NULL, and a summary that is partly filled in. */

@@ -108,12 +108,6 @@ static void add_steps(struct pk_buf *text, const struct pk_usage *usage)
 			      count, first, last, mean.text);
 }
 
-static bool shows_compute(const struct pk_usage *usage)
-{
-	return usage->has_devices ||
-	       (usage->clues.kinds & (1U << PK_OPERATOR | 1U << PK_COLLECTIVE));
-}
-
 static const char *make_headline(const struct pk_usage *usage, bool lacks_work)
 {
 	struct pk_summary *summary = usage->summary;
@@ -127,7 +121,7 @@ static const char *make_headline(const struct pk_usage *usage, bool lacks_work)
 		pk_buf_puts(&text, ".");
 	else
 		add_steps(&text, usage);
-	if (overview->budget.compute_ns && shows_compute(usage) && !lacks_work &&
+	if (overview->budget.compute_ns && !summary->shows_no_compute && !lacks_work &&
 	    !overview->job_count)
 		pk_buf_printf(
 			&text, " %s for %s of that.",
@@ -195,7 +189,7 @@ static bool tell_of_unexplained(struct pk_buf *text, const struct pk_usage *usag
 			      summary->idle[PK_IDLE_QUEUED].step_ns);
 	int64_t unclaimed = mean - summary->overview.budget.compute_ns - gain;
 
-	if (!shows_compute(usage))
+	if (summary->shows_no_compute)
 		pk_buf_puts(text,
 			    " There is no device work, and there are no operators or collectives.");
 	else if (idle && idle >= mean / SLOW_PART)
@@ -301,6 +295,9 @@ void pk_conclude(const struct pk_usage *usage, bool lacks_work)
 	struct pk_summary *summary = usage->summary;
 	struct pk_buf text = { 0 };
 
+	summary->shows_no_compute =
+		!usage->has_devices &&
+		!(usage->clues.kinds & (1U << PK_OPERATOR | 1U << PK_COLLECTIVE));
 	summary->overview.headline = make_headline(usage, lacks_work);
 	summary->overview.verdict = summary->overview.job_count ? judge_jobs(&text, summary)
 								: judge(&text, usage, lacks_work);

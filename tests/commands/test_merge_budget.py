@@ -329,6 +329,30 @@ class Findings(BudgetTest):
             shared = [found for found in self.summary(*ranks)["findings"] if found["who"] == "all"]
             self.assertEqual(gains({"findings": shared}), {"transfer": 4000})
 
+    def test_a_straggler_that_is_kept_alone_shares_only_what_its_peers_lose(self):
+        ranks = Gpu(), Gpu(), Gpu()
+        for gpu, load in zip(ranks, (1000, 4000, 1000)):
+            for at in range(10000, 70000, 10000):
+                gpu.step(at // 10000, at, 10000).host(LOADER, at, load)
+                gpu.work(at + load, at + load, 3000)
+                gpu.work(at + load + 20, at + load + 3000, 7000 - load, ALL_REDUCE)
+        self.assertEqual([(found["who"], round(found["gain_ns"] / 1e6))
+                          for found in self.summary(*ranks, options=["--ranks", "1"])["findings"]
+                          if found["kind"] == "data_loader"], [("some", 3), ("all", 1)])
+
+    def test_the_command_cuts_a_step_that_holds_the_slice_that_is_named(self):
+        gpu = Gpu()
+        for number, (name, length) in enumerate((("log", 3000), ("log", 3100), ("save", 5000)), 1):
+            at = 10000 * number
+            gpu.step(number, at, 10000).host(name, at, length)
+            gpu.work(at + length, at + length, 10000 - length)
+        found = self.summary(gpu)["findings"][0]
+        self.assertEqual((found["slices"][0], found["worst_step"]), ("log", 2))
+
+    def test_a_trace_that_shows_no_work_is_not_said_to_compute(self):
+        self.trace("run/app.json", [span("main", 100, 1000)])
+        self.assertNotIn("compute 100%", self.run_command("prof-merge", "run", "--summary").out)
+
     def test_the_gap_that_all_ranks_share_is_not_shown_by_a_straggler_s(self):
         ranks = (Gpu().step(1, 100, 9000).work(100, 100, 1000).work(at, at, 9100 - at)
                  for at in (3100, 7100))

@@ -22,9 +22,11 @@ static int blame_text(const struct gap *gap, unsigned kind, uint32_t text, int64
 	struct pk_pass *pass = gap->sweep->pass;
 	struct pk_named_sum *sum = ns ? pk_sum_of_text(&pass->sums, kind, text) : NULL;
 
-	if (sum)
-		pk_step_sum_add(&sum->in_steps, (size_t)(gap->step - pass->steps), 0, ns);
-	return sum || !ns ? 0 : -ENOMEM;
+	if (!sum)
+		return ns ? -ENOMEM : 0;
+	pk_step_sum_add(&sum->in_steps, (size_t)(gap->step - pass->steps), 0, ns);
+	pk_keep_longest(&sum->longest, (struct pk_longest){ ns, gap->step->number });
+	return 0;
 }
 
 static int lose(const struct gap *gap, enum pk_finding_kind kind, uint32_t text, int64_t ns,

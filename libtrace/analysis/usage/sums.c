@@ -30,6 +30,7 @@ static void add(struct pk_named_sum *sum, const struct pk_named_sum *more)
 {
 	sum->calls += more->calls;
 	sum->has_operator |= more->has_operator;
+	pk_keep_longest(&sum->longest, more->longest);
 	sum->ns = pk_sum(sum->ns, more->ns);
 	sum->copy_ns = pk_sum(sum->copy_ns, more->copy_ns);
 	sum->transfer_ns = pk_sum(sum->transfer_ns, more->transfer_ns);
@@ -68,6 +69,13 @@ const char *pk_sum_name(const struct pk_sums *by_name, size_t index, unsigned ki
 	const char *key = pk_names_get(&by_name->keys, index, NULL);
 
 	return (unsigned char)*key == kind ? key + 1 : NULL;
+}
+
+const struct pk_named_sum *pk_sum_named(const struct pk_sums *by_name, const char *name)
+{
+	const char *key = name - 1;
+
+	return &by_name->list[pk_names_find(&by_name->keys, key, 1 + strlen(name))];
 }
 
 size_t pk_largest_sums(const struct pk_sums *by_name, unsigned kind, const char **names,

@@ -30,6 +30,9 @@ struct pk_named_sum {
 	uint64_t last_caller;	      /* plus one */
 	bool has_operator;	      /* it is not only named after a launch */
 	struct pk_step_sum in_steps;
+	struct pk_longest {
+		int64_t ns, step; /* a step's number */
+	} longest;		  /* of a loss, its longest stretch */
 };
 
 /* A zeroed one is empty. A key is a byte of kind, and then a trace's number of a text, or a name.
@@ -46,6 +49,8 @@ struct pk_named_sum *pk_sum_of_text(struct pk_sums *sums, unsigned kind, uint32_
 int pk_sums_share(struct pk_sums *by_name, const struct pk_sums *by_text, const char *const *texts);
 /* The name of one of the sums by name if it is of that kind, or NULL. */
 const char *pk_sum_name(const struct pk_sums *by_name, size_t index, unsigned kind);
+/* Takes a name as the function above or below gave it. */
+const struct pk_named_sum *pk_sum_named(const struct pk_sums *by_name, const char *name);
 /* Gives the names of that kind with the most time in steps, the largest first, and their number. */
 size_t pk_largest_sums(const struct pk_sums *by_name, unsigned kind, const char **names,
 		       int64_t *times, size_t most);
@@ -58,6 +63,12 @@ static inline void pk_step_sum_add(struct pk_step_sum *sum, size_t step, uint64_
 	sum->ns = pk_sum(sum->ns, ns);
 	if (step < PK_SAMPLED_STEPS)
 		sum->samples[step] = pk_sum(sum->samples[step], ns);
+}
+
+static inline void pk_keep_longest(struct pk_longest *longest, struct pk_longest other)
+{
+	if (other.ns > longest->ns || (other.ns == longest->ns && other.step < longest->step))
+		*longest = other;
 }
 
 /* The median absolute deviation. It changes the values. */

@@ -131,7 +131,8 @@ static void add_slowest_step(struct pk_buf *out, const struct pk_summary *summar
 
 static void add_budget(struct pk_buf *out, const struct pk_summary *summary)
 {
-	if (pk_budget_total(&summary->overview.budget) <= 0)
+	if (pk_budget_total(&summary->overview.budget) <= 0 ||
+	    (summary->shows_no_compute && !summary->overview.step_count))
 		return;
 	pk_buf_puts(out, summary->overview.step_count ? "\nA STEP   " : "\nIN ALL   ");
 	add_shares(out, summary, &summary->overview.budget);
