@@ -1,4 +1,4 @@
-"""16,384 ranks against 2,048, flat and through per-node merges, with 256 open files."""
+"""16,384 small ranks and 1,024 real ones, flat and node by node, with 256 open files."""
 import json
 import os
 import resource
@@ -7,24 +7,27 @@ import subprocess
 import sys
 from pathlib import Path
 
-from commands import BUILD
-from large_job import LargeJob
+import sets
+from commands import BUILD, REFERENCE
+from large_job import ClonedJob, LargeJob, without_inputs
 from measure import Targets, compare, scratch
 
 MERGE = shlex.quote(str(BUILD / "prof-merge")) + " -q -j2"
 SIZES = 2048, 16384
 SLOW_RANK = 77
+REAL_RANK = REFERENCE / "data/traces/kineto-nvidia/nccl-args.json.gz"
+REAL_RANKS = int(os.environ.get("REAL_RANKS", "1024"))
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
 WORK = {"merge": "{0} -o out.json",
         "align, to .pftrace": "{0} --align auto --report {0}.report -o out.pftrace",
-        "summary": "{0} --summary --json >{0}.summary"}
+        "diagnosis and page": "{0} --summary --json --html out.html >{0}.summary"}
 targets = Targets()
 
 
-def generate(size):
-    os.mkdir(f"nodes{size}")
-    for node in LargeJob(size, SLOW_RANK).write(f"flat{size}"):
-        subprocess.run([*shlex.split(MERGE), node, "-o", f"nodes{size}/{node.name}.json.gz"],
+def merge_nodes(nodes, folder):
+    os.mkdir(folder)
+    for node in nodes:
+        subprocess.run([*shlex.split(MERGE), node, "-o", f"{folder}/{node.name}.pftrace"],
                        check=True)
 
 
@@ -34,33 +37,67 @@ def measure(route):
                              arguments.format(f"{route}{size}") for size in SIZES},
                             before="rm -f out.*", rounds=ROUNDS).values()
         # The larger job's groups have longer lists of ranks, so its files are a tenth larger.
-        targets.at_most("time for eight times the ranks", many.over(few), 11)
+        targets.at_most("CPU time for eight times the ranks", many.cpu_over(few), 11)
         targets.at_most("peak MiB", many.peak_mib, 512)
 
 
-def findings(folder):
-    summary, report = (json.loads(Path(f"{folder}.{kind}").read_text())
-                       for kind in ("summary", "report"))
-    return {"stragglers": [(s["rank"], s["caused_ns"], s["cause"]) for s in summary["stragglers"]],
-            "alignment": [(entry["offset_ns"], entry["alignment"]) for entry in report["inputs"]],
-            **{key: summary[key] for key in ("verdict", "ranks", "steps", "kernels")}}
+def summary_of(folder):
+    return without_inputs(json.loads(Path(f"{folder}.summary").read_text()))
+
+
+def alignment_of(folder):
+    return [(entry["offset_ns"], entry["alignment"])
+            for entry in json.loads(Path(f"{folder}.report").read_text())["inputs"]]
+
+
+def check_routes(flat, nodes):
+    targets.at_most("parts of the summary that differ between the routes",
+                    sum(flat[key] != nodes[key] for key in flat), 0)
 
 
 def check_answers(size):
-    flat, nodes = findings(f"flat{size}"), findings(f"nodes{size}")
-    targets.at_most("findings that differ between the routes",
-                    sum(flat[key] != nodes[key] for key in flat), 0)
-    targets.at_least("ranks placed", sum(found["placed"] for _, found in flat["alignment"]), size)
+    summary, clocks = summary_of(f"flat{size}"), alignment_of(f"flat{size}")
+    check_routes(summary, summary_of(f"nodes{size}"))
+    targets.at_most("clocks that differ between the routes",
+                    sum(a != b for a, b in zip(clocks, alignment_of(f"nodes{size}"))), 0)
+    targets.at_least("ranks aligned", sum(found["placed"] for _, found in clocks), size)
     targets.at_most("ranks wrongly blamed or cleared",
-                    len({rank for rank, *_ in flat["stragglers"]} ^ {SLOW_RANK}), 0)
+                    len({entry["rank"] for entry in summary["stragglers"]} ^ {SLOW_RANK}), 0)
 
 
-with scratch():
-    resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+def small_ranks():
     for size in SIZES:
-        generate(size)
+        merge_nodes(LargeJob(size, SLOW_RANK).write(f"flat{size}"), f"nodes{size}")
     for route, title in ("flat", "A file for each rank"), ("nodes", "A merge for each node"):
         print(title, flush=True)
         measure(route)
     check_answers(SIZES[-1])
+
+
+def real_ranks():
+    """The nodes' route is taken for the smaller job only, which shows its share and its cost."""
+    text, few = sets.text_of(REAL_RANK), REAL_RANKS // 8
+    print(f"Copies of a real rank of {len(text) / sets.MB:.1f} MB, gzipped", flush=True)
+    merge_nodes(ClonedJob(text, few).write("few"), "nodes")
+    ClonedJob(text, REAL_RANKS).write("many")
+    inputs = {f"{few} ranks": "few", f"{few} ranks, a merge for each node": "nodes",
+              f"{REAL_RANKS:,} ranks": "many"}
+    small, _, large = compare({name: f"{MERGE} " + WORK["diagnosis and page"].format(folder)
+                               for name, folder in inputs.items()}, rounds=1).values()
+    targets.at_most("CPU time for eight times the ranks", large.cpu_over(small), 11)
+    targets.at_most("peak MiB", large.peak_mib, 256)
+    targets.at_least("ranks summed up", len(summary_of("many")["ranks"]), REAL_RANKS)
+    check_routes(summary_of("few"), summary_of("nodes"))
+    passed_on = sum(path.stat().st_size for path in Path("nodes").iterdir())
+    targets.at_most("percent of the bytes that nodes pass on", 100 * passed_on / few / len(text), 8)
+
+
+resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+with scratch():
+    small_ranks()
+if REAL_RANK.exists():
+    with scratch():
+        real_ranks()
+else:
+    print(f"Skipped the real ranks, for lack of {REAL_RANK}")
 sys.exit(targets.status)

@@ -38,6 +38,10 @@ class Cost:
         """Times of one round are compared, as they have met the same noise."""
         return Ratio([ours / theirs for ours, theirs in zip(self.walls, other.walls)])
 
+    def cpu_over(self, other):
+        """For growth, which other load on the machine should not blur."""
+        return Ratio([ours / theirs for ours, theirs in zip(self.cpus, other.cpus)])
+
 
 @contextlib.contextmanager
 def scratch():
