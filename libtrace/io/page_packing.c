@@ -122,7 +122,7 @@ static char *pack_column(const quad *column, size_t quads, uint32_t bits, uint32
 
 static const char *unpack_column(const char *from, size_t quads, quad *column)
 {
-	int width = *from++, shift = *from++, left = 0;
+	int width = (uint8_t)*from++, shift = (uint8_t)*from++, left = 0;
 	quad word = { 0 };
 
 	if (!width)

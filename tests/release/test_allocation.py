@@ -97,6 +97,11 @@ class Allocation(CommandTest):
         self.check("prof-merge", nsys("../in", kernels=[kernel(0, 1, registersPerThread=8)]),
                    "-o", "out/all.json")
 
+    def test_summing_up_and_cutting_converted_files(self):
+        merged = SOURCE / "tests/trace/stored/version-2.pftrace"
+        self.check("prof-merge", merged, "-j1", "--html", "out/page")
+        self.check("prof-merge", merged, "-j1", "--only", "device", "-o", "out/all.json")
+
     def test_converting_a_clock(self):
         self.check("prof-info", *JOBS["prof-info"])
 
