@@ -44,9 +44,19 @@ PK_SHARED int pk_spool_failed(struct pk_error *err)
 			     pk_scratch_dir());
 }
 
-PK_SHARED int pk_spool_admit(const struct pk_spool *spool, uint64_t extra, struct pk_error *err)
+static int admit(const struct pk_spool *spool, uint64_t extra, struct pk_error *err)
 {
 	return extra > spool->limit - spool->size ? pk_spool_past_limit(spool, err) : 0;
+}
+
+PK_SHARED int pk_spool_admit(struct pk_spool *spool, uint64_t extra, struct pk_error *err)
+{
+	int r;
+
+	pthread_mutex_lock(&spool->lock);
+	r = admit(spool, extra, err);
+	pthread_mutex_unlock(&spool->lock);
+	return r;
 }
 
 static bool is_in_memory(int fd)
@@ -58,7 +68,7 @@ static bool is_in_memory(int fd)
 
 static int reserve(struct pk_spool *spool, size_t len, uint64_t *offset, struct pk_error *err)
 {
-	int r = pk_spool_admit(spool, len, err);
+	int r = admit(spool, len, err);
 
 	if (r < 0)
 		return r;
@@ -111,7 +121,7 @@ PK_SHARED void pk_spool_discard(const struct pk_spool *spool, size_t len, uint64
 PK_SHARED int pk_spool_extract(const struct pk_spool *spool, uint64_t offset, uint64_t size,
 			       struct pk_error *err)
 {
-	int r = pk_spool_admit(spool, size, err);
+	int r = admit(spool, size, err);
 	int fd = r < 0 ? r : pk_scratch_open(err);
 	char bytes[32768];
 

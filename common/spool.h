@@ -31,7 +31,7 @@ int pk_spool_read(const struct pk_spool *spool, void *bytes, size_t len, uint64_
 /* Frees the memory, on tmpfs, of bytes that will not be read again. */
 void pk_spool_discard(const struct pk_spool *spool, size_t len, uint64_t offset);
 /* Refuses, with -E2BIG, extra bytes that would pass the limit. */
-int pk_spool_admit(const struct pk_spool *spool, uint64_t extra, struct pk_error *err);
+int pk_spool_admit(struct pk_spool *spool, uint64_t extra, struct pk_error *err);
 /* Returns the descriptor of another nameless file, which holds just those bytes. */
 int pk_spool_extract(const struct pk_spool *spool, uint64_t offset, uint64_t size,
 		     struct pk_error *err);

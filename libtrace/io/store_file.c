@@ -14,8 +14,8 @@ static int copy_text(const struct pk_env *env, struct pk_stream *stream, int fd,
 	while (r == 0 && !stream->ended) {
 		text.len = 0;
 		r = pk_stream_read(stream, &text, PK_COPY_SIZE, err);
-		if (r == 0 && stream->offset > env->spool->limit - env->spool->size)
-			r = pk_spool_past_limit(env->spool, err);
+		if (r == 0)
+			r = pk_spool_admit(env->spool, stream->offset, err);
 		if (r == 0 && pk_pwrite_all(fd, text.data, text.len, stream->offset - text.len) < 0)
 			r = pk_spool_failed(err);
 		if (r == 0)
