@@ -233,7 +233,7 @@ static void advise_on_transfers(struct advising *a)
 	}
 	if (row->step_calls >= MANY_COLLECTIVES &&
 	    (size >= 0 ? size < SMALL_COLLECTIVE_BYTES
-		       : row->transfer_ns / row->calls < PK_LONG_GAP_NS))
+		       : row->transfer_ns / PK_MAX(row->calls, 1) < PK_LONG_GAP_NS))
 		pk_buf_puts(
 			&a->advice,
 			"They are many and small. Join them into fewer and larger ones, as with larger buckets.");

@@ -117,8 +117,8 @@ static int64_t find_divide(const int64_t *sorted, size_t count)
 }
 
 struct kind {
-	const char *name;
 	struct mean mean;
+	const char *name;
 	size_t steps;
 	double tokens, ns;
 };

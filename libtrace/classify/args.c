@@ -129,6 +129,8 @@ static int64_t width_of(struct pk_span type)
 	size_t len;
 
 	type = pk_unquoted(type);
+	if (!type.at)
+		return -1;
 	if (pk_span_has_prefix(type, "c10::"))
 		type = pk_span_from(type, strlen("c10::"));
 	for (len = 0; len < PK_MIN(type.len, sizeof(lower)); len++)

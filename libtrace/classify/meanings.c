@@ -53,7 +53,8 @@ enum pk_loader_kind pk_loader_kind(const char *name)
 {
 	if (strstr(name, "_SingleProcessDataLoaderIter"))
 		return PK_LOADER_IN_PROCESS;
-	return strstr(name, "_MultiProcessingDataLoaderIter") ? PK_LOADER_WITH_WORKERS : PK_LOADER_UNKNOWN;
+	return strstr(name, "_MultiProcessingDataLoaderIter") ? PK_LOADER_WITH_WORKERS
+							      : PK_LOADER_UNKNOWN;
 }
 
 bool pk_names_copy(const char *name)
@@ -75,11 +76,14 @@ int pk_find_setup(struct pk_span metadata, pk_setup_fn take, void *context)
 		{ "recorded with stacks", NULL, "with_stack" },
 	};
 	struct pk_walk devices = pk_walk_start(pk_span_member(metadata, "deviceProperties"));
-	struct pk_span value = pk_walk_next(&devices) ? pk_span_member(devices.value, "name") : (struct pk_span){ 0 };
+	struct pk_span value = pk_walk_next(&devices) ? pk_span_member(devices.value, "name")
+						      : (struct pk_span){ 0 };
 	int r = pk_unquoted(value).len ? take(context, NULL, pk_unquoted(value)) : 0;
 
 	for (size_t i = 0; r == 0 && i < PK_COUNT(facts); i++) {
-		value = pk_span_member(facts[i].object ? pk_span_member(metadata, facts[i].object) : metadata, facts[i].key);
+		value = pk_span_member(facts[i].object ? pk_span_member(metadata, facts[i].object)
+						       : metadata,
+				       facts[i].key);
 		if (value.at)
 			r = take(context, facts[i].what, pk_unquoted(value));
 	}
