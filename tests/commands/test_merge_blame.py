@@ -421,6 +421,21 @@ class Clusters(BlameTest):
         self.assertEqual(self.stragglers, [])
 
 
+class WithoutDevices(BlameTest):
+    def test_a_program_without_operators_computes_in_its_own_ranges(self):
+        Path("job").mkdir()
+        for rank in range(4):
+            work = 25000 if rank == 2 else 5000
+            spans = (("solve", 0, work), ("gloo:all_reduce", work, 26000 - work))
+            Path(f"job/rank{rank}.json").write_text(json.dumps([
+                {"ph": "X", "cat": "user_annotation", "name": name, "pid": 1, "tid": 1,
+                 "ts": 26000 * step + start, "dur": length}
+                for step in range(8) for name, start, length in spans]))
+        found, = self.summary("job")
+        self.assertEqual((found["kind"], found["ranks"], found["slices"]),
+                         ("compute", [2], ["solve"]))
+
+
 class Recorded(BlameTest):
     def check(self, name, truth):
         findings = self.summary(RECORDED / f"{name}.tar.gz")

@@ -72,7 +72,6 @@ struct pk_meeting {
 	int64_t slow_link;   /* how much longer its transfer takes than its twins' */
 	int64_t unseen_wait; /* how long even its last member waited for an absent one */
 	uint32_t members;    /* that have a stretch for it */
-	uint32_t island;     /* of all of them, or 0 */
 	/* These four belong to a replay. */
 	int64_t gain, best_gain;
 	uint32_t arrived, first_waiter;

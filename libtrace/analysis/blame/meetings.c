@@ -65,17 +65,11 @@ static void number_rounds(const struct pk_graph *graph, struct pk_round *first,
 
 static void attend(const struct pk_graph *graph, const struct pk_round *round)
 {
-	uint32_t island = (uint32_t)graph->ranks[round->rank].member->island;
 	const struct pk_stretch *stretch = pk_stretches_of(graph, round);
 
-	for (struct pk_meeting *meeting; (meeting = meeting_of(graph, stretch)); stretch++) {
-		if (!meeting->members++) {
+	for (struct pk_meeting *meeting; (meeting = meeting_of(graph, stretch)); stretch++)
+		if (!meeting->members++)
 			meeting->round = round->number;
-			meeting->island = island;
-		}
-		if (meeting->island != island)
-			meeting->island = 0;
-	}
 }
 
 static void attend_all(const struct pk_graph *graph)
@@ -149,11 +143,8 @@ static void tie(const struct pk_graph *graph, const struct pk_round *round,
 	bool ends_together = must_end_together(shared);
 	int64_t stayed = time.end - PK_MAX(shared->first_end, shared->last_start);
 
-	stretch->slack = ends_together && !meeting->island
-				 ? pk_length(stretch->call) - shared->shortest
-				 : shared->last_start - time.start;
-	if (ends_together)
-		stretch->slack = PK_MAX(PK_MIN(stretch->slack, pk_length(stretch->call)), 0);
+	stretch->slack = ends_together ? PK_MAX(pk_length(stretch->call) - shared->shortest, 0)
+				       : shared->last_start - time.start;
 	stretch->is_tied = meeting->members > 1 &&
 			   (ends_together || (stayed >= 0 && stayed <= stretch->blocked / 2));
 }

@@ -4,14 +4,11 @@
 
 #include "libtrace/analysis/blame/samples.h"
 
-/* The parts of a round that a stall takes, and a long one. */
+/* The part of a round that a stall takes. */
 #define STALL_SHARE 20
-#define LONG_STALL_SHARE 8
 /* A rank's stalls count if they are so many, or take this part of a round together. */
 #define LEAST_STALLS 3
 #define STALLS_SHARE 2
-/* Fewer ranks than this do not take turns, unless they are all. */
-#define LEAST_TURNS 3
 #define STALL_PASSES 3
 /* Without steps, so many beats at most are taken for one. */
 #define BEATS_IN_STEP 64
@@ -21,7 +18,7 @@ struct staller {
 	double own, worst; /* its delays, and the worst of any peer in the same rounds */
 	int64_t stalled;
 	size_t stalls;
-	bool has_long_stall, is_there, leads, is_named;
+	bool is_named;
 };
 
 /* The same rank's sample of the round before or after, or NULL. */
@@ -103,18 +100,18 @@ struct stalls {
 	int64_t noise;
 };
 
-static bool is_stall(const struct stalls *stalls, const struct pk_sample *sample, int64_t share)
+static bool is_stall(const struct stalls *stalls, const struct pk_sample *sample)
 {
 	int64_t excess = net_excess(stalls->samples, sample) - stalls->graph->drift;
 	int64_t usual = sample->round->length - sample->excess;
 
 	return !sample->is_slow && excess / PK_CLEAR_ERRORS > stalls->noise &&
-	       excess > PK_MAX(stalls->graph->usual_step, usual) / share;
+	       excess > PK_MAX(stalls->graph->usual_step, usual) / STALL_SHARE;
 }
 
 static void weigh_group(const struct stalls *stalls, struct pk_sample_group group)
 {
-	double worst = -1;
+	double worst = 0;
 
 	for (size_t i = group.count; i--;) {
 		const struct pk_sample *sample = group.samples[i];
@@ -123,18 +120,13 @@ static void weigh_group(const struct stalls *stalls, struct pk_sample_group grou
 
 		if (sample->is_slow || rank->is_named)
 			continue;
-		if (is_stall(stalls, sample, LONG_STALL_SHARE)) {
-			rank->leads |= worst < 0;
-			rank->has_long_stall = true;
-		}
-		if (is_stall(stalls, sample, STALL_SHARE)) {
+		if (is_stall(stalls, sample)) {
 			rank->stalls++;
 			rank->own += excess * excess;
 			rank->stalled = pk_job_clamp((pk_wide)rank->stalled + sample->excess);
 		}
 		worst = PK_MAX(worst, excess);
 		rank->worst += worst * worst;
-		rank->is_there = true;
 	}
 }
 
@@ -150,26 +142,18 @@ static int64_t least_without_steps(const struct pk_graph *graph)
 static bool name_stallers(const struct stalls *stalls)
 {
 	struct staller *first = stalls->ranks, *end = first + stalls->graph->rank_count;
-	size_t leaders = 0, ranks = 0;
 	bool has_named = false;
 
 	for (struct staller *rank = first; rank < end; rank++)
 		*rank = (struct staller){ .is_named = rank->is_named };
 	for (struct pk_sample_group group = { 0 }; pk_next_group(stalls->samples, &group);)
 		weigh_group(stalls, group);
-	for (const struct staller *rank = first; rank < end; rank++) {
-		leaders += rank->leads;
-		ranks += rank->is_there;
-	}
 	for (struct staller *rank = first; rank < end; rank++) {
 		bool loses_much = rank->stalled > stalls->graph->usual_step / STALLS_SHARE;
 		bool stands_out = rank->own * 4 > rank->worst * 3;
-		bool is_one_of_few = rank->has_long_stall && leaders < PK_MIN(LEAST_TURNS, ranks);
 
-		if (rank->stalled < least_without_steps(stalls->graph))
-			continue;
-		if ((stands_out && rank->stalls >= LEAST_STALLS) ||
-		    (loses_much && (stands_out || is_one_of_few)))
+		if (stands_out && (loses_much || rank->stalls >= LEAST_STALLS) &&
+		    rank->stalled >= least_without_steps(stalls->graph))
 			has_named = rank->is_named = true;
 	}
 	return has_named;
@@ -190,8 +174,8 @@ int pk_mark_stalls(const struct pk_graph *graph, struct pk_samples *samples)
 	for (size_t i = 0; r == 0 && i < samples->count; i++) {
 		struct pk_sample *sample = &samples->list[i];
 
-		sample->is_slow |= stalls.ranks[sample->round->rank].is_named &&
-				   is_stall(&stalls, sample, STALL_SHARE);
+		sample->is_slow |=
+			stalls.ranks[sample->round->rank].is_named && is_stall(&stalls, sample);
 	}
 	free(stalls.ranks);
 	free(values);

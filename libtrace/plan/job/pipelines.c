@@ -16,8 +16,6 @@
 #define MOST_OPEN_KERNELS 8
 #define PERCENT 100
 #define LOCK_STEP_PERCENT 60
-/* How many receives may have to give up their sends, so that one more gets its own. */
-#define LONGEST_EXCHANGE 4
 
 enum {
 	SHIFTED = 1, /* the stages' clocks disagree, and no collective has measured them well */
@@ -44,8 +42,7 @@ struct pipeline {
 	struct pk_leftovers *all;
 	struct attempt attempt;
 	int64_t *shifts; /* for each stage: what to add to its times */
-	/* For each leftover: the receive that has taken it in this attempt, which may be itself. */
-	struct receive **takers;
+	bool *is_taken;	 /* for each leftover, in this attempt */
 	struct receive *receives;
 	size_t receive_count;
 	int64_t *leads;
@@ -141,7 +138,7 @@ static size_t list_receives(struct pipeline *pipeline)
 		for (size_t i = firsts[0]; i < firsts[1]; i++) {
 			struct pk_leftover *call = &all->list[i];
 
-			pipeline->takers[i] = NULL;
+			pipeline->is_taken[i] = false;
 			if (!pk_is_left_over(all, call))
 				continue;
 			calls += may_be(call, PK_SEND) || may_be(call, PK_RECEIVE);
@@ -205,7 +202,7 @@ struct offer {
 
 /* Of sends that fit equally well, the one that ends first cannot wait for a later receive. */
 static void search_stage(const struct pipeline *pipeline, const struct receive *receive,
-			 size_t stage, bool taken, struct offer *best)
+			 size_t stage, struct offer *best)
 {
 	const struct pk_leftovers *all = pipeline->all;
 	uint32_t sender = pipeline->attempt.group->participants[stage];
@@ -218,8 +215,7 @@ static void search_stage(const struct pipeline *pipeline, const struct receive *
 	for (size_t i = PK_MAX(all->firsts[sender], end - PK_MIN(end, most)); i < end; i++) {
 		struct offer offer = { .send = &all->list[i] };
 
-		if ((pipeline->takers[i] != NULL) != taken || pipeline->takers[i] == receive ||
-		    !pk_is_left_over(all, offer.send))
+		if (pipeline->is_taken[i] || !pk_is_left_over(all, offer.send))
 			continue;
 		offer.fit = fit_of(all, offer.send, receive->call, time);
 		offer.end = offer.send->time.end + pipeline->shifts[stage];
@@ -229,30 +225,18 @@ static void search_stage(const struct pipeline *pipeline, const struct receive *
 	}
 }
 
-/* The best of the neighbours' sends that are taken, or of those that are not. */
-static struct offer best_offer(const struct pipeline *pipeline, const struct receive *receive,
-			       bool taken)
+/* The best of the neighbours' sends that are not taken. */
+static struct offer best_offer(const struct pipeline *pipeline, const struct receive *receive)
 {
 	size_t stages = pipeline->attempt.group->count, stage = receive->stage;
 	bool is_ring = pipeline->attempt.shape & RING;
 	struct offer best = { 0 };
 
 	if (stage || is_ring)
-		search_stage(pipeline, receive, stage ? stage - 1 : stages - 1, taken, &best);
+		search_stage(pipeline, receive, stage ? stage - 1 : stages - 1, &best);
 	if (stage + 1 < stages || is_ring)
-		search_stage(pipeline, receive, stage + 1 < stages ? stage + 1 : 0, taken, &best);
+		search_stage(pipeline, receive, stage + 1 < stages ? stage + 1 : 0, &best);
 	return best;
-}
-
-static struct receive **taker_of(const struct pipeline *pipeline, const struct pk_leftover *call)
-{
-	return &pipeline->takers[call - pipeline->all->list];
-}
-
-static void take(struct pipeline *pipeline, struct receive *receive, struct pk_leftover *send)
-{
-	receive->send = send;
-	*taker_of(pipeline, receive->call) = *taker_of(pipeline, send) = receive;
 }
 
 /* The kernels of one stage's ranks start and end together, which proves less than a wait does. */
@@ -269,45 +253,24 @@ static size_t worth_of(const struct pk_leftovers *all, const struct pk_leftover 
 /* Returns what the pairs are worth. A send that is only possible must be the only one. */
 static size_t find_sends(struct pipeline *pipeline, enum fit least)
 {
+	const struct pk_leftover *list = pipeline->all->list;
 	size_t found = 0;
 
 	for (size_t i = 0; i < pipeline->receive_count; i++) {
 		struct receive *receive = &pipeline->receives[i];
 		struct offer offer;
 
-		if (*taker_of(pipeline, receive->call))
+		if (pipeline->is_taken[receive->call - list])
 			continue;
-		offer = best_offer(pipeline, receive, false);
+		offer = best_offer(pipeline, receive);
 		if (!offer.send || offer.fit < least || (offer.fit == POSSIBLE && offer.rivals))
 			continue;
-		take(pipeline, receive, offer.send);
+		receive->send = offer.send;
+		pipeline->is_taken[receive->call - list] = pipeline->is_taken[offer.send - list] =
+			true;
 		found += worth_of(pipeline->all, offer.send, receive->call);
 	}
 	return found;
-}
-
-/* In a balanced pipeline many sends coincide, so a receive may have taken another's. */
-static void take_back_send(struct pipeline *pipeline, struct receive *receive)
-{
-	struct receive *takers[LONGEST_EXCHANGE + 1] = { receive };
-
-	for (size_t count = 1; count <= LONGEST_EXCHANGE; count++) {
-		struct offer offer = best_offer(pipeline, takers[count - 1], true);
-		struct pk_leftover *spare;
-
-		if (!offer.send || offer.fit < IF_CLOCKS_ERR)
-			return;
-		takers[count] = *taker_of(pipeline, offer.send);
-		spare = best_offer(pipeline, takers[count], false).send;
-		for (size_t i = count + 1; spare && i-- > 0;) {
-			struct pk_leftover *former = takers[i]->send;
-
-			take(pipeline, takers[i], spare);
-			spare = former;
-		}
-		if (receive->send)
-			return;
-	}
 }
 
 /* Returns the percentage of the group's sends and receives that the attempt explains. */
@@ -339,10 +302,6 @@ static int accept_attempt(struct pipeline *pipeline)
 {
 	const struct pk_group *group = pipeline->attempt.group;
 
-	for (size_t i = 0; i < pipeline->receive_count; i++)
-		if (!pipeline->receives[i].send &&
-		    pipeline->receives[i].call->operation == PK_RECEIVE)
-			take_back_send(pipeline, &pipeline->receives[i]);
 	find_sends(pipeline, POSSIBLE);
 	for (size_t i = 0; i < pipeline->receive_count; i++) {
 		const struct receive *receive = &pipeline->receives[i];
@@ -408,14 +367,14 @@ int pk_pair_pipelines(struct pk_leftovers *all, const struct pk_groups *groups)
 		return 0;
 	attempts = calloc(groups->keys.count + 1, sizeof(*attempts));
 	pipeline.shifts = calloc(all->job->member_count, sizeof(*pipeline.shifts));
-	pipeline.takers = calloc(all->count, sizeof(struct receive *));
+	pipeline.is_taken = calloc(all->count, sizeof(*pipeline.is_taken));
 	pipeline.receives = calloc(receives, sizeof(*pipeline.receives));
 	pipeline.leads = calloc(receives, sizeof(*pipeline.leads));
-	if (attempts && pipeline.shifts && pipeline.takers && pipeline.receives && pipeline.leads)
+	if (attempts && pipeline.shifts && pipeline.is_taken && pipeline.receives && pipeline.leads)
 		r = pair(&pipeline, groups, attempts);
 	free(attempts);
 	free(pipeline.shifts);
-	free(pipeline.takers);
+	free(pipeline.is_taken);
 	free(pipeline.receives);
 	free(pipeline.leads);
 	return r;

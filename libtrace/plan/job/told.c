@@ -41,51 +41,27 @@ static void sort(struct entries *entries)
 	pk_sort_if_needed(entries->list, entries->count, sizeof(*entries->list), by_key);
 }
 
-/* Lists the calls that are still left, if the function gives them a key. */
-static void list_entries(struct entries *entries,
-			 bool (*set_key)(const struct pk_job *, struct entry *))
-{
-	const struct pk_leftovers *all = entries->all;
-
-	entries->count = 0;
-	for (struct pk_leftover *call = all->list; call < all->list + all->count; call++) {
-		struct entry *entry = &entries->list[entries->count];
-
-		*entry = (struct entry){ (uint64_t)all->job->members[call->member].job << 32 |
-						 call->series,
-					 .call = call };
-		entries->count += call->names_partners && pk_is_left_over(all, call) &&
-				  set_key(all->job, entry);
-	}
-	sort(entries);
-}
-
 /* Calls that should end together are left over because they did not, so no key may pair them. */
 static bool may_end_apart(const struct pk_leftover *call)
 {
 	return call->operation >= PK_ALL_TO_ALL && call->operation != PK_SEND_OR_RECEIVE;
 }
 
-static bool key_by_id(const struct pk_job *job, struct entry *entry)
+/* Lists the calls that have an id, or else the others by their steps. */
+static void list_entries(struct entries *entries, bool by_id)
 {
-	(void)job;
-	entry->key[0] = entry->call->id;
-	return may_end_apart(entry->call) && entry->call->id != PK_NO_ID;
-}
+	const struct pk_leftovers *all = entries->all;
 
-static bool key_by_step(const struct pk_job *job, struct entry *entry)
-{
-	(void)job;
-	entry->key[0] = entry->call->step;
-	return may_end_apart(entry->call) && entry->call->id == PK_NO_ID;
-}
+	entries->count = 0;
+	for (struct pk_leftover *call = all->list; call < all->list + all->count; call++) {
+		uint64_t job = all->job->members[call->member].job;
 
-/* The sign is flipped, so that times keep their order as keys. */
-static bool key_by_end(const struct pk_job *job, struct entry *entry)
-{
-	entry->key[0] = job->members[entry->call->member].island;
-	entry->key[1] = (uint64_t)entry->call->time.end ^ (uint64_t)1 << 63;
-	return entry->key[0] && !pk_lacks_partners(entry->call);
+		if (call->names_partners && may_end_apart(call) && (call->id != PK_NO_ID) == by_id)
+			entries->list[entries->count++] = (struct entry){
+				job << 32 | call->series, { by_id ? call->id : call->step }, call
+			};
+	}
+	sort(entries);
 }
 
 static bool share_first_key(const struct entry *a, const struct entry *b)
@@ -108,13 +84,13 @@ static void count_within_steps(struct entries *entries)
 	sort(entries);
 }
 
-/* How many entries from this one on have its key, or one that is larger by at most reach. */
-static size_t cluster_size(const struct entries *entries, const struct entry *first, uint64_t reach)
+/* How many entries from this one on have its first key, or both of its keys. */
+static size_t cluster_size(const struct entries *entries, const struct entry *first, bool by_both)
 {
 	const struct entry *next = first;
 
 	while (next < entries->list + entries->count && share_first_key(first, next) &&
-	       next->key[1] - first->key[1] <= reach)
+	       (!by_both || next->key[1] == first->key[1]))
 		next++;
 	return next - first;
 }
@@ -157,7 +133,7 @@ static bool clocks_confirm(const struct entries *entries, const struct entry *fi
 	ptrdiff_t balance = 0;
 
 	for (size_t count; first < end; first += count) {
-		count = cluster_size(entries, first, 0);
+		count = cluster_size(entries, first, true);
 		if (count > 1)
 			balance += overlap(entries, first, count) ? 1 : -1;
 	}
@@ -171,45 +147,25 @@ static int unite_equal_keys(struct entries *entries)
 
 	for (const struct entry *first = entries->list, *next; r == 0 && first < end;
 	     first = next) {
-		next = first + cluster_size(entries, first, UINT64_MAX);
+		next = first + cluster_size(entries, first, false);
 		if (first->key[0] == PK_NO_ID && !clocks_confirm(entries, first, next))
 			continue;
 		for (size_t count; r == 0 && first < next; first += count) {
-			count = cluster_size(entries, first, 0);
+			count = cluster_size(entries, first, true);
 			r = unite(entries, first, count);
 		}
 	}
 	return r;
 }
 
-static int unite_close_ends(struct entries *entries)
-{
-	const struct entry *end = entries->list + entries->count;
-	int r = 0;
-
-	for (const struct entry *first = entries->list, *next; r == 0 && first < end;
-	     first = next) {
-		int64_t reach = 2 * (pk_usual_spread(first->call->library) +
-				     pk_leftover_noise(entries->all, first->call));
-
-		next = first + cluster_size(entries, first, (uint64_t)reach);
-		if (overlap(entries, first, next - first))
-			r = unite(entries, first, next - first);
-	}
-	return r;
-}
-
 static int pair(struct entries *entries)
 {
-	list_entries(entries, key_by_id);
+	list_entries(entries, true);
 	if (unite_equal_keys(entries) < 0)
 		return -ENOMEM;
-	list_entries(entries, key_by_step);
+	list_entries(entries, false);
 	count_within_steps(entries);
-	if (unite_equal_keys(entries) < 0)
-		return -ENOMEM;
-	list_entries(entries, key_by_end);
-	return unite_close_ends(entries);
+	return unite_equal_keys(entries);
 }
 
 int pk_pair_told(struct pk_leftovers *all)
