@@ -72,6 +72,7 @@ def small_ranks():
         print(title, flush=True)
         measure(route)
     check_answers(SIZES[-1])
+    subprocess.run("rm -r flat* nodes*", shell=True, check=True)
 
 
 def real_ranks():
@@ -92,12 +93,11 @@ def real_ranks():
     targets.at_most("percent of the bytes that nodes pass on", 100 * passed_on / few / len(text), 8)
 
 
-resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
 with scratch():
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
     small_ranks()
-if REAL_RANK.exists():
-    with scratch():
+    if REAL_RANK.exists():
         real_ranks()
-else:
-    print(f"Skipped the real ranks, for lack of {REAL_RANK}")
+    else:
+        print(f"The real ranks are skipped, for lack of {REAL_RANK}")
 sys.exit(targets.status)
