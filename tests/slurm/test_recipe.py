@@ -11,6 +11,7 @@ from pathlib import Path
 from cluster import NODES, Cluster
 from commands import BUILD, SOURCE
 from jobs import Job
+from large_job import without_inputs
 from traces import Merged
 
 RECIPE, = (block for block in re.findall(r"^```bash\n(.*?)^```",
@@ -28,9 +29,9 @@ def setUpModule():
 
 def timeline(path):
     merged = Merged(path)
-    return merged.labels, merged.offsets, [
-        (merged.processes[e["pid"]], e["name"], merged.absolute_ns(e), e["dur"], e["args"])
-        for e in merged.events]
+    return merged.labels, merged.offsets, {
+        (merged.processes[e["pid"]], e["name"], merged.absolute_ns(e)): (e["dur"], e["args"])
+        for e in merged.events}, len(merged.events)
 
 
 class Recipe(unittest.TestCase):
@@ -67,38 +68,49 @@ class Recipe(unittest.TestCase):
         self.assertEqual(result.returncode == 0, succeeds, result.stderr)
         return result.stderr
 
-    def assert_equals_flat_merge(self, align="auto"):
-        cluster.output_of("prof-merge", "-q", "run", "--align", align, "-o", "flat.json")
-        self.assertEqual(timeline("all.json.gz"), timeline("flat.json"))
+    def summary_of(self, folder):
+        return without_inputs(json.loads(
+            cluster.output_of("prof-merge", "-q", folder, "--summary", "--json")))
 
-    def test_a_batch_job_with_a_task_for_each_rank_merges_each_node_once(self):
+    def assert_nodes_stand_for_the_ranks(self):
+        self.assertEqual(self.summary_of("nodes"), self.summary_of("run"))
+        for align in "clock", "auto":
+            for folder in "nodes", "run":
+                cluster.output_of("prof-merge", "-q", folder, "--align", align, "--force",
+                                  "-o", f"{folder}.json")
+            self.assertEqual(timeline("nodes.json"), timeline("run.json"))
+
+    def test_a_batch_job_with_a_task_for_each_rank_is_diagnosed_from_one_file_a_node(self):
         self.run_script("sbatch", "--wait", "--output=log", ALL_NODES, "--ntasks-per-node=2")
         said = Path("log").read_text()
         self.assertEqual(sorted(re.findall(r"into nodes/(\w+)", said)), list(NODES))
-        self.assertIn("aligned 6 of 6", said)
-        self.assertIn("the straggler is rank 3", said)
-        self.assert_equals_flat_merge()
+        self.assertRegex(said, r"(?m)^1\. Rank 3 ")
+        self.assertIn("Rank 3 ", Path("summary.html").read_text())
+        self.assert_nodes_stand_for_the_ranks()
 
-    def test_clocks_stay_as_they_are_without_align(self):
-        self.run_script("salloc", ALL_NODES, script=RECIPE.replace("--align auto", ""))
-        self.assert_equals_flat_merge("clock")
+    def test_the_command_of_a_finding_works_on_what_the_nodes_passed_on(self):
+        self.run_script("salloc", ALL_NODES)
+        summary = json.loads(cluster.output_of("prof-merge", "-q", "nodes", "--summary", "--json"))
+        command = summary["findings"][0]["command"]
+        self.run_script(script=command)
+        self.assertTrue(Path(command.split()[-1]).exists())
 
     def test_traces_without_ranks_are_told_apart_by_node(self):
         self.forget_ranks()
         self.run_script("salloc", ALL_NODES, "--ntasks=6")
-        self.assertEqual(Merged("all.json.gz").labels[1:3], ["node1/gpu1", "node2/gpu0"])
-        self.assert_equals_flat_merge()
+        self.assert_nodes_stand_for_the_ranks()
+        self.assertEqual(Merged("nodes.json").labels[1:3], ["node1/gpu1", "node2/gpu0"])
 
     def test_a_failing_node_stops_the_recipe_and_a_rerun_completes_it(self):
         os.truncate(self.traces_of("node2") / "gpu0.json", 999)
         said = self.run_script("salloc", ALL_NODES, succeeds=False)
         self.assertRegex(said, "srun: error: node2")
-        self.assertEqual(sorted(os.listdir("nodes")), ["node1.json.gz", "node3.json.gz"])
-        self.assertFalse(Path("all.json.gz").exists())
+        self.assertEqual(sorted(os.listdir("nodes")), ["node1.pftrace", "node3.pftrace"])
+        self.assertFalse(Path("summary.html").exists())
         self.assertIn("ranks 2-3 of 6 are absent", self.run_script(script=WITHOUT_MKDIR[-1]))
         self.distribute()
         self.run_script("salloc", ALL_NODES, script="".join(WITHOUT_MKDIR))
-        self.assert_equals_flat_merge()
+        self.assert_nodes_stand_for_the_ranks()
 
     def test_a_later_job_on_fewer_nodes_takes_no_files_of_an_earlier_one(self):
         self.run_script("salloc", ALL_NODES)
@@ -107,7 +119,7 @@ class Recipe(unittest.TestCase):
 
     def test_outside_a_job_it_does_not_settle_for_one_node(self):
         self.assertIn("SLURM_JOB_NUM_NODES", self.run_script(succeeds=False))
-        self.assertFalse(Path("all.json.gz").exists())
+        self.assertFalse(Path("summary.html").exists())
 
 
 if __name__ == "__main__":
