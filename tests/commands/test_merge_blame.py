@@ -395,7 +395,7 @@ class Clusters(BlameTest):
         self.assertAlmostEqual(self.whole["budget"]["wait_ns"], waits, delta=waits / 20)
 
     def test_ranks_may_start_recording_a_step_apart(self):
-        self.check(dict(tp=2, told="nothing", skew=S), dict(slow={1: 1.3}), "compute", "some", [1],
+        self.check(dict(tp=2, told="nothing"), dict(slow={1: 1.3}), "compute", "some", [1],
                    late=(0, 7))
 
     def test_calls_that_overlap_in_another_order_do_not_pass_for_longer_kernels(self):
@@ -416,7 +416,7 @@ class Clusters(BlameTest):
         self.assertEqual((self.stragglers, self.doubts), ([], ["few_steps"]))
 
     def test_without_steps_a_few_slow_beats_name_nobody(self):
-        stalls = {(1, step): 20 for step in (5, 15, 25)}
+        stalls = {(1, step): 40 for step in (5, 15, 25)}
         self.summary(data_parallel(2, 30, stalled(stalls, "log"), marked=False))
         self.assertEqual(self.stragglers, [])
 

@@ -9,9 +9,10 @@ from jobs import ALL_REDUCE, BASE, MS, S, SEND_RECV, US
 class Cluster:
     """Ranks count through tp first, then dp, then pp. The stages follow the schedule 1F1B.
 
-    told is what the kernels say: "seq", "groups", "no peers" or "nothing". slow maps a rank to the factor on
-    its kernels, stalls a (rank, step) to time in its loader, and links a group to the factor on its
-    transfers. Each node of per_node ranks has a clock that is off by up to skew, and drifts.
+    told is what the kernels say: "seq", "groups", "no peers" or "nothing". slow maps a rank to the
+    factor on its kernels, stalls a (rank, step) to time in its loader, and links a group to the
+    factor on its transfers. Each node of per_node ranks has a clock that is off by up to skew, and
+    drifts.
     """
 
     def __init__(self, seed, tp=1, dp=4, pp=1, steps=5, told="seq", skew=0, per_node=1, syncs=True,

@@ -145,7 +145,8 @@ static bool is_beyond_noise(struct kin kin, size_t place, double gap, double rou
 static double least_gap_among(const struct pk_graph *graph, const struct level *levels,
 			      size_t count, double rounds)
 {
-	double spread = (double)(levels[count - 1 - count / 8].level - levels[count / 8].level);
+	size_t outliers = count / PK_LEAST_SOUND_SHARE;
+	double spread = (double)(levels[count - 1 - outliers].level - levels[outliers].level);
 
 	return PK_MAX(spread * (CLEAR_SPREADS + FEW_PEERS_SPREADS / (double)PK_MAX(count - 1, 1)),
 		      ONE_PEER_CHANCES * (double)pk_chance_in(graph, rounds) / (double)count);
