@@ -190,7 +190,7 @@ class ShapedJob:
 
 
 class ClonedJob:
-    """Gzipped ranks of one PyTorch trace, which become one group. Their events are deflated once."""
+    """Gzipped copies of one PyTorch trace, as ranks of one group. The events are deflated once."""
     INFO = re.compile(rb'"distributedInfo": ?\{.*\}')
     BASE = re.compile(rb'("baseTimeNanoseconds": ?)(\d+)')
     GROUP = re.compile(rb'"(Group size|Process Group Ranks)": ?(\d+|"[^"]*")')
