@@ -173,7 +173,8 @@ static size_t kept_steps(const struct pk_member *member)
 		const struct pk_trace_plan *trace = member->traces[i].plan;
 
 		for (size_t k = 0; trace->info.included && k < trace->found->step_count; k++)
-			count += !trace->kept_steps || trace->kept_steps[k];
+			count += (!trace->kept_steps || trace->kept_steps[k]) &&
+				 !(count && trace->found->steps[k].is_fragment);
 	}
 	return count;
 }
@@ -227,7 +228,8 @@ int pk_join_chains(struct pk_graph *graph)
 
 	if (!values)
 		return -ENOMEM;
-	attend_all(graph);
+	if (graph->round_count)
+		attend_all(graph);
 	for (size_t i = 0; i < graph->round_count; i++)
 		for (size_t k = 0; k + 1 < graph->rounds[i].count; k++)
 			tie(graph, &graph->rounds[i],

@@ -331,10 +331,12 @@ static int compare_links(struct pk_graph *graph, struct pk_samples *samples)
 	return 0;
 }
 
+/* A group that was only guessed may lack its last member, whose delay would pass for a slow link.
+ */
 int pk_find_slow_links(struct pk_graph *graph)
 {
 	struct pk_samples samples = { 0 };
-	int r = compare_links(graph, &samples);
+	int r = graph->job->hides_groups ? 0 : compare_links(graph, &samples);
 
 	pk_samples_free(&samples);
 	return r;
