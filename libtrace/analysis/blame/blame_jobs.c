@@ -147,7 +147,8 @@ int pk_blame_open(struct pk_plan *plan, struct pk_blame **out, struct pk_error *
 	blame->meetings = calloc(plan->job->call_count + 1, sizeof(*blame->meetings));
 	blame->jobs = calloc(plan->job->job_count + 1, sizeof(*blame->jobs));
 	blame->quickest = calloc(plan->job->series.count + 1, sizeof(*blame->quickest));
-	if (!blame->meetings || !blame->jobs || !blame->quickest)
+	if (!blame->meetings || !blame->jobs || !blame->quickest ||
+	    pk_thin_out_beats(plan->job, blame->meetings) < 0)
 		return pk_fail_nomem(err);
 	for (size_t i = 0; r == 0 && i < plan->job->job_count; i++)
 		r = blame_job(blame, i, &loader, err);

@@ -72,6 +72,7 @@ struct pk_meeting {
 	int64_t slow_link;   /* how much longer its transfer takes than its twins' */
 	int64_t unseen_wait; /* how long even its last member waited for an absent one */
 	uint32_t members;    /* that have a stretch for it */
+	bool is_offbeat;     /* it ends no round, even if its series is the beat */
 	/* These four belong to a replay. */
 	int64_t gain, best_gain;
 	uint32_t arrived, first_waiter;
@@ -150,7 +151,9 @@ static inline void pk_cost_add(struct pk_cost *cost, int64_t time, int64_t step)
 
 /* Unless they say otherwise, the functions below return 0 or -ENOMEM. */
 
-/* rounds.c: adds a rank's rounds and stretches, from its calls. */
+/* rounds.c: the first comes before any rank. */
+int pk_thin_out_beats(const struct pk_job *job, struct pk_meeting *meetings);
+/* Adds a rank's rounds and stretches, from its calls. */
 int pk_add_rounds(struct pk_graph *graph, struct pk_chain *rank, const struct pk_member_call *calls,
 		  struct pk_trace_view *view, struct pk_error *err);
 /* own_time.c: takes the time that calls block off the stretches of one trace's rounds. */

@@ -7,6 +7,9 @@
 /* Of a trace without steps, so many series are tried as its beat. */
 #define MOST_SERIES 64
 #define LEAST_BEATS 3
+/* More rounds would tell a rank no better from noise, and each takes the memory of several calls.
+ */
+#define MOST_BEATS 64
 
 /* One trace of one rank. */
 struct cutter {
@@ -154,6 +157,28 @@ static int cut_at_steps(struct cutter *cutter)
 	return r;
 }
 
+/* It goes by the shared calls, so that all ranks end their rounds at the same ones. */
+int pk_thin_out_beats(const struct pk_job *job, struct pk_meeting *meetings)
+{
+	struct {
+		size_t calls, passed;
+	} *series = calloc(job->series.count + 1, sizeof(*series));
+
+	if (!series)
+		return -ENOMEM;
+	for (size_t i = 0; i < job->call_count; i++)
+		series[job->calls[i].series].calls += job->calls[i].members > 1;
+	for (size_t i = 0; i < job->call_count; i++) {
+		size_t stride = series[job->calls[i].series].calls / MOST_BEATS + 1;
+
+		meetings[i].is_offbeat = job->calls[i].members > 1
+						 ? series[job->calls[i].series].passed++ % stride
+						 : stride > 1;
+	}
+	free(series);
+	return 0;
+}
+
 struct beat {
 	uint32_t series, members;
 	size_t calls;
@@ -193,7 +218,8 @@ static int add_beat(struct cutter *cutter, uint32_t beat)
 	int r = open_round(cutter);
 
 	for (bool is_over = false; r == 0 && !is_over && cutter->call < cutter->end;) {
-		is_over = cutter->call->series == beat;
+		is_over = cutter->call->series == beat &&
+			  !cutter->graph->meetings[cutter->call->shared].is_offbeat;
 		end = PK_MAX(end, cutter->call->time.end);
 		r = add_call(cutter);
 	}
