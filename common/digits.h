@@ -45,7 +45,7 @@ static inline uint64_t pk_digits_value(uint64_t word, unsigned count)
 static inline uint64_t pk_spread_digits(uint64_t value)
 {
 	uint64_t fours = value / 10000 | value % 10000 << 32;
-	/* Multiplying and shifting divides every lane at once, by 100 and then by 10. */
+	/* Multiplying and shifting divides every track at once, by 100 and then by 10. */
 	uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
 	uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
 	uint64_t tens = pairs * 103 >> 10 & 0x000f000f000f000f;

@@ -58,7 +58,7 @@ libtrace_a_SOURCES += \
 	libtrace/input/dispatch_log.c \
 	libtrace/input/emit.c libtrace/input/emit.h \
 	libtrace/input/emit_args.c \
-	libtrace/input/emit_lanes.c libtrace/input/emit_lanes.h \
+	libtrace/input/emit_tracks.c libtrace/input/emit_tracks.h \
 	libtrace/input/id_map.c libtrace/input/id_map.h \
 	libtrace/input/id_set.c libtrace/input/id_set.h \
 	libtrace/input/formats.c \
@@ -96,7 +96,7 @@ libtrace_a_SOURCES += \
 	libtrace/survey/describe_late.c \
 	libtrace/survey/document.c \
 	libtrace/survey/marking/batch.c \
-	libtrace/survey/marking/batch_lanes.c libtrace/survey/marking/batch_lanes.h \
+	libtrace/survey/marking/batch_tracks.c libtrace/survey/marking/batch_tracks.h \
 	libtrace/survey/marking/mark_events.c libtrace/survey/marking/mark_events.h \
 	libtrace/survey/marking/mark_repeats.c libtrace/survey/marking/mark_repeats.h \
 	libtrace/survey/marking/describe.c libtrace/survey/marking/describe.h \
@@ -144,7 +144,7 @@ libtrace_a_SOURCES += \
 	libtrace/plan/decisions.h \
 	libtrace/plan/kept.h \
 	libtrace/plan/labels.c \
-	libtrace/plan/lane_names.c \
+	libtrace/plan/track_names.c \
 	libtrace/plan/missing.c \
 	libtrace/plan/numbering.c \
 	libtrace/plan/order.c \
@@ -217,7 +217,7 @@ libtrace_a_SOURCES += \
 	libtrace/input/database/kinds.c \
 	libtrace/input/database/launches.c libtrace/input/database/launches.h \
 	libtrace/input/database/nsys.c libtrace/input/database/nsys.h \
-	libtrace/input/database/nsys_lanes.c \
+	libtrace/input/database/nsys_tracks.c \
 	libtrace/input/database/nsys_mpi.c \
 	libtrace/input/database/nsys_nccl.c \
 	libtrace/input/database/query.c \

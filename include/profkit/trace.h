@@ -234,7 +234,7 @@ struct pk_merge_kernel {
 	size_t size;
 	const char *name;
 	const char *gpu;   /* one process for each */
-	const char *queue; /* one lane for each */
+	const char *queue; /* one track for each */
 	uint64_t start_ns;
 	uint64_t end_ns;
 	uint64_t line;		 /* for messages */

@@ -16,12 +16,12 @@ struct listing {
 
 static bool has_time(const struct pk_source *source, const struct pk_slice *slice)
 {
-	return !source->lanes[slice->track].is_timeless && !pk_never_ends(slice);
+	return !source->tracks[slice->track].is_timeless && !pk_never_ends(slice);
 }
 
 static int gather(struct listing *listing, const struct pk_slice *slice, struct pk_error *err)
 {
-	struct pk_merge_input *input = &pk_lane_trace(listing->source, slice->track)->info;
+	struct pk_merge_input *input = &pk_track_trace(listing->source, slice->track)->info;
 
 	if (!(slice->is.traits & PK_IS_KERNEL) && slice->is.kind != PK_GRAPH)
 		return 0;
@@ -35,21 +35,21 @@ static int gather(struct listing *listing, const struct pk_slice *slice, struct 
 	return pk_sorter_add(&listing->by_mark,
 			     &(struct pk_item){ slice->mark, slice->time.start,
 						.end = slice->time.end, .tag = slice->name,
-						.lane = slice->track, .kind = slice->is.kind },
+						.track = slice->track, .kind = slice->is.kind },
 			     err);
 }
 
 static int hand_over(void *context, const struct pk_item *kernel, struct pk_error *err)
 {
 	const struct listing *listing = context;
-	const struct pk_process_plan *process = listing->source->lanes[kernel->lane].process;
+	const struct pk_process_plan *process = listing->source->tracks[kernel->track].process;
 	const struct pk_merge_kernel_run run = {
 		.name = pk_timeline_text(listing->timeline, (uint32_t)kernel->tag),
 		.device = listing->source->found->devices[process->found->device].name,
 		.input = &process->trace->info,
 		.start_ns = pk_narrow(pk_shared_time(process->trace, kernel->time)),
 		.duration_ns = pk_length((struct pk_interval){ kernel->time, kernel->end }),
-		.track = kernel->lane,
+		.track = kernel->track,
 		.is_graph = kernel->kind == PK_GRAPH,
 	};
 	int r = listing->env->opts.each_kernel(listing->env->opts.user, &run, err);

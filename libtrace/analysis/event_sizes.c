@@ -55,7 +55,7 @@ static int count_block(struct counting *all, const struct pk_source_plan *source
 		const struct pk_mark *mark = &events->marks[i];
 
 		if ((mark->flags & PK_MARK_METADATA) ||
-		    !pk_lane_trace(source, mark->lane)->info.included ||
+		    !pk_track_trace(source, mark->track)->info.included ||
 		    !pk_is_kept(source, events->block->first_mark + i))
 			continue;
 		sizes->list[events->records[i].category].events++;

@@ -73,9 +73,9 @@ static int emit_work(const struct pk_source_plan *source, struct pk_timeline *ti
 		     const struct pk_work *work, struct pk_row_sink *sink, struct pk_error *err)
 {
 	const struct pk_slice *slice = &work->slice;
-	const struct pk_process_plan *process = source->lanes[slice->track].process;
+	const struct pk_process_plan *process = source->tracks[slice->track].process;
 	const struct pk_trace_plan *trace = process->trace;
-	char *stream = pk_unescape(pk_span_of(pk_lane_tid_key(source->found, slice->track)));
+	char *stream = pk_unescape(pk_span_of(pk_track_tid_key(source->found, slice->track)));
 	struct pk_cell cells[COLUMN_COUNT] = {
 		[RANK] = pk_known_cell(trace->info.rank),
 		[DEVICE] = pk_text_cell(source->found->devices[process->found->device].name),
@@ -108,7 +108,7 @@ static int emit_source(const struct pk_plan *plan, const struct pk_source_plan *
 
 		r = pk_timeline_work(timeline, row, &work, err);
 		if (r == 0 && pk_is_work(work.slice.is) && pk_is_kept(source, work.slice.mark) &&
-		    pk_lane_trace(source, work.slice.track)->info.included)
+		    pk_track_trace(source, work.slice.track)->info.included)
 			r = emit_work(source, timeline, &work, sink, err);
 	}
 	pk_timeline_close(timeline);

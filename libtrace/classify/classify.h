@@ -82,7 +82,7 @@ enum pk_process_kind pk_process_kind(const struct pk_source *source,
 /* Whether the track shows what a device did. It needs pk_needs_event_info(). */
 /* Still escaped, and empty if it has none. */
 struct pk_span pk_process_labels(const struct pk_source *source, const struct pk_process *process);
-bool pk_is_device_lane(const struct pk_source *source, const struct pk_lane *lane);
+bool pk_is_device_track(const struct pk_source *source, const struct pk_track *track);
 /* What the device behind a process is called, as in "GPU 0". The caller frees it. May be NULL. */
 char *pk_device_name(const struct pk_source *source, const struct pk_process *process);
 /* "GPU", "NPU" or the like. */

@@ -63,12 +63,12 @@ struct pk_span pk_process_labels(const struct pk_source *source, const struct pk
 	return (struct pk_span){ open + 1, strlen(open) - strlen("()") };
 }
 
-bool pk_is_device_lane(const struct pk_source *source, const struct pk_lane *lane)
+bool pk_is_device_track(const struct pk_source *source, const struct pk_track *track)
 {
-	const struct pk_process *process = &source->processes[lane->process];
+	const struct pk_process *process = &source->processes[track->process];
 
 	/* Kineto names each process after the program, and only its labels say "GPU 0". */
-	return lane->has_device_work || pk_process_kind(source, process) != PK_PROCESS_OTHER ||
+	return track->has_device_work || pk_process_kind(source, process) != PK_PROCESS_OTHER ||
 	       kind_by_name(pk_process_labels(source, process).at) != PK_PROCESS_OTHER;
 }
 

@@ -68,7 +68,7 @@ static int note_kept_steps(const struct cuts *cuts, struct pk_trace_plan *trace,
 
 static const struct pk_windows *windows_of(const struct pk_source_cut *cut, size_t number)
 {
-	const struct pk_lane *track = &cut->source->found->lanes[number];
+	const struct pk_track *track = &cut->source->found->tracks[number];
 	const struct pk_trace_cut *trace =
 		&cut->traces[cut->source->found->processes[track->process].trace_number];
 
@@ -85,7 +85,7 @@ static int prepare(const struct cuts *cuts, struct pk_source_cut *cut)
 	cut->source->kept = calloc(pk_kept_size(cut->source), 1);
 	cut->traces = calloc(source->trace_count, sizeof(*cut->traces));
 	cut->processes = calloc(source->process_keys.count + 1, sizeof(*cut->processes));
-	cut->tracks = calloc(source->lane_keys.count + 1, sizeof(*cut->tracks));
+	cut->tracks = calloc(source->track_keys.count + 1, sizeof(*cut->tracks));
 	if (!cut->source->kept || !cut->traces || !cut->processes || !cut->tracks)
 		return -ENOMEM;
 	for (size_t i = 0; i < source->trace_count; i++) {
@@ -103,7 +103,7 @@ static int prepare(const struct cuts *cuts, struct pk_source_cut *cut)
 				    &cut->processes[i]) < 0)
 			return -ENOMEM;
 	}
-	for (size_t i = 0; i < source->lane_keys.count; i++)
+	for (size_t i = 0; i < source->track_keys.count; i++)
 		cut->tracks[i].windows = windows_of(cut, i);
 	return 0;
 }
@@ -132,9 +132,9 @@ static void keep_all(struct pk_source_plan *source)
 	for (size_t i = 0; i < source->found->trace_count; i++)
 		if (source->traces[i].info.included)
 			source->traces[i].kept = source->found->traces[i].seen;
-	for (size_t i = 0; i < source->found->lane_keys.count; i++)
-		if (pk_lane_trace(source, i)->info.included)
-			source->kept_slices += source->found->lanes[i].slices;
+	for (size_t i = 0; i < source->found->track_keys.count; i++)
+		if (pk_track_trace(source, i)->info.included)
+			source->kept_slices += source->found->tracks[i].slices;
 }
 
 static int finish(struct cuts *cuts, struct pk_source_cut *cut, struct pk_error *err)

@@ -20,8 +20,8 @@ int pk_drop_empty_tracks(struct pk_source_cut *cut, struct pk_error *err)
 
 	if (!processes)
 		return pk_fail_nomem(err);
-	for (uint32_t i = 0; i < source->lane_keys.count; i++) {
-		struct remains *process = &processes[source->lanes[i].process];
+	for (uint32_t i = 0; i < source->track_keys.count; i++) {
+		struct remains *process = &processes[source->tracks[i].process];
 
 		process->has_events |= cut->tracks[i].keeps_events;
 		process->has_unwanted_track |= is_unwanted(cut, i);
@@ -29,12 +29,12 @@ int pk_drop_empty_tracks(struct pk_source_cut *cut, struct pk_error *err)
 	for (size_t i = 0; i < source->process_keys.count; i++)
 		if (processes[i].has_unwanted_track && !processes[i].has_events)
 			cut->source->processes[i].is_dropped = true;
-	for (uint32_t i = 0; i < source->lane_keys.count; i++) {
-		struct pk_lane_plan *track = &cut->source->lanes[i];
+	for (uint32_t i = 0; i < source->track_keys.count; i++) {
+		struct pk_track_plan *track = &cut->source->tracks[i];
 
 		/* A track that never had events may hold what describes its process. */
 		track->is_dropped = track->process->is_dropped ||
-				    (is_unwanted(cut, i) && source->lanes[i].seen.events &&
+				    (is_unwanted(cut, i) && source->tracks[i].seen.events &&
 				     !cut->tracks[i].keeps_events);
 	}
 	free(processes);

@@ -16,10 +16,10 @@ static bool has_side(const struct pk_plan *plan, bool is_device)
 	for (size_t i = 0; i < plan->written_count; i++) {
 		const struct pk_source *source = plan->written[i];
 
-		for (size_t k = 0; k < source->lane_keys.count; k++)
-			if (source->lanes[k].seen.events &&
-			    source->lanes[k].is_device == is_device &&
-			    pk_lane_trace(pk_plan_of(plan, source), k)->info.included)
+		for (size_t k = 0; k < source->track_keys.count; k++)
+			if (source->tracks[k].seen.events &&
+			    source->tracks[k].is_device == is_device &&
+			    pk_track_trace(pk_plan_of(plan, source), k)->info.included)
 				return true;
 	}
 	return false;
@@ -98,7 +98,7 @@ static bool is_landmark(struct pk_class is)
 /* By the duration that the output shows, which a drift changes. */
 static uint64_t weight_of(const struct pk_source_cut *cut, const struct pk_slice *slice)
 {
-	const struct pk_trace_plan *trace = pk_lane_trace(cut->source, slice->track);
+	const struct pk_trace_plan *trace = pk_track_trace(cut->source, slice->track);
 	pk_wide duration = (pk_wide)slice->time.end - slice->time.start;
 
 	if (trace->drift.ppb)
@@ -111,7 +111,7 @@ static uint64_t weight_of(const struct pk_source_cut *cut, const struct pk_slice
 
 bool pk_filter_passes_event(struct pk_source_cut *cut, uint32_t track, struct pk_class is)
 {
-	if (cut->source->lanes[track].process->is_dropped)
+	if (cut->source->tracks[track].process->is_dropped)
 		cut->met_process = true;
 	else if (pk_is_other_side(cut, track) && !is_landmark(is))
 		cut->met_other_side = true;

@@ -19,7 +19,7 @@ static bool was_launched_in_time(const struct pk_source_cut *cut, uint32_t track
 /* Keeps a slice that belongs to the chosen time, unless an option drops it for what it is. */
 static int keep_slice(struct pk_source_cut *cut, const struct pk_slice *slice, struct pk_error *err)
 {
-	struct pk_trace_plan *trace = pk_lane_trace(cut->source, slice->track);
+	struct pk_trace_plan *trace = pk_track_trace(cut->source, slice->track);
 	int r = !(slice->flags & PK_SLICE_UNWANTED);
 
 	/* The profiler's own span would stretch the view of a step to the whole recording. */
@@ -39,7 +39,7 @@ static int keep_slice(struct pk_source_cut *cut, const struct pk_slice *slice, s
 
 static int sift_track(struct pk_source_cut *cut, uint32_t number, struct pk_error *err)
 {
-	const struct pk_lane *track = &cut->source->found->lanes[number];
+	const struct pk_track *track = &cut->source->found->tracks[number];
 	struct pk_slice slice;
 	int r = 0;
 
@@ -54,7 +54,7 @@ static int sift_track(struct pk_source_cut *cut, uint32_t number, struct pk_erro
 /* Following the launch of an event without a time would move the origin. */
 static bool follows_launches(const struct pk_source_cut *cut, uint32_t number)
 {
-	const struct pk_lane *track = &cut->source->found->lanes[number];
+	const struct pk_track *track = &cut->source->found->tracks[number];
 
 	return cut->by_step && track->is_device && !track->is_timeless;
 }
@@ -63,7 +63,7 @@ static int sift_tracks(struct pk_source_cut *cut, struct pk_error *err)
 {
 	int r = 0;
 
-	for (uint32_t i = 0; r == 0 && i < cut->source->found->lane_keys.count; i++)
+	for (uint32_t i = 0; r == 0 && i < cut->source->found->track_keys.count; i++)
 		if (!follows_launches(cut, i))
 			r = sift_track(cut, i, err);
 	return r;
@@ -72,7 +72,7 @@ static int sift_tracks(struct pk_source_cut *cut, struct pk_error *err)
 static bool is_in_step(const struct pk_source_cut *cut, const struct pk_work *work)
 {
 	const struct pk_slice *slice = &work->slice;
-	const struct pk_trace_plan *trace = pk_lane_trace(cut->source, slice->track);
+	const struct pk_trace_plan *trace = pk_track_trace(cut->source, slice->track);
 	bool is_launched = work->launch != PK_NO_SLICE;
 	int64_t middle = slice->time.start / 2 + slice->time.end / 2;
 
@@ -109,7 +109,7 @@ static int sift_async_spans(struct pk_source_cut *cut, struct pk_error *err)
 		if (r < 0 || !is_in_time(cut, span.slice.track, pk_shown_time(&span.slice)))
 			continue;
 		/* It may end in another process. */
-		if (cut->source->lanes[span.end_track].process->is_dropped) {
+		if (cut->source->tracks[span.end_track].process->is_dropped) {
 			cut->met_process = true;
 			span.slice.flags |= PK_SLICE_UNWANTED;
 		}
@@ -121,7 +121,7 @@ static int sift_async_spans(struct pk_source_cut *cut, struct pk_error *err)
 /* What a step hands to another thread is the step's too, however late it runs. */
 static int follow_flow(struct pk_source_cut *cut, const struct pk_flow *flow, struct pk_error *err)
 {
-	const struct pk_lane *tracks = cut->source->found->lanes;
+	const struct pk_track *tracks = cut->source->found->tracks;
 	struct pk_slice slice;
 	int r;
 
@@ -173,22 +173,22 @@ static void sift_event(struct pk_source_cut *cut, uint64_t number, const struct 
 
 	if (is_settled && !pk_is_kept(cut->source, number))
 		return;
-	trace = pk_lane_trace(cut->source, mark->lane);
+	trace = pk_track_trace(cut->source, mark->track);
 	if (is_timed)
 		time = (struct pk_interval){
 			mark->ts, pk_end_after(mark->ts, info->phase == 'X' ? info->duration : 0)
 		};
 	if (!is_settled) {
 		if (!trace->info.included || (info->flags & PK_EVENT_UNWANTED) ||
-		    (is_timed && !is_in_time(cut, mark->lane, time)) ||
-		    (cut->filter && !pk_filter_passes_event(cut, mark->lane, info->is)))
+		    (is_timed && !is_in_time(cut, mark->track, time)) ||
+		    (cut->filter && !pk_filter_passes_event(cut, mark->track, info->is)))
 			return;
 		pk_set_keep_state(cut->source, number, PK_KEPT);
 	}
 	pk_activity_add(&trace->kept, (struct pk_activity){ 1, time });
 	cut->source->kept_slices += is_timed && pk_phase_is(info->phase, slices) &&
 				    !pk_phase_is(info->phase, PK_PHASE_END);
-	cut->tracks[mark->lane].keeps_events = true;
+	cut->tracks[mark->track].keeps_events = true;
 }
 
 static int sift_events(struct pk_source_cut *cut, struct pk_error *err)

@@ -52,7 +52,7 @@ void pk_unlist_dropped_processes(struct pk_plan *plan);
 
 static inline bool pk_is_other_side(const struct pk_source_cut *cut, uint32_t track)
 {
-	return cut->filter->only == (cut->source->found->lanes[track].is_device
+	return cut->filter->only == (cut->source->found->tracks[track].is_device
 					     ? PK_MERGE_SIDE_HOST
 					     : PK_MERGE_SIDE_DEVICE);
 }

@@ -73,10 +73,10 @@ static int add_kernel(struct pk_merge_import *import, const struct pk_merge_kern
 
 	if (!defect) {
 		note_kernel(&import->emitter->source->log, kernel);
-		slice.lane = pk_emit_lane(import->emitter, pk_span_of(kernel->gpu),
-					  pk_span_of(kernel->queue), err);
+		slice.track = pk_emit_track(import->emitter, pk_span_of(kernel->gpu),
+					    pk_span_of(kernel->queue), err);
 		add_args(import->emitter, kernel->args);
-		return slice.lane < 0 ? slice.lane : pk_emit_slice(import->emitter, &slice, err);
+		return slice.track < 0 ? slice.track : pk_emit_slice(import->emitter, &slice, err);
 	}
 	pk_error_set(&what, -EBADMSG, kernel->line, -1,
 		     "%s: line %llu: the dispatch cannot be used: %s",

@@ -52,15 +52,15 @@ static inline void end_field(struct writing *w, enum pk_field field, const char 
 	w->to = end;
 }
 
-static void put_place_and_times(struct writing *w, const struct pk_new_lane *lane, char phase)
+static void put_place_and_times(struct writing *w, const struct pk_new_track *track, char phase)
 {
 	char *at = PUT_LITERAL(w->to, ",");
 
-	memcpy(at, lane->place, lane->place_len);
-	end_field(w, PK_PID, at + (lane->pid.at - lane->place),
-		  at + (pk_span_end(lane->pid) - lane->place));
-	if (lane->tid.len)
-		end_field(w, PK_TID, at + (lane->tid.at - lane->place), at + lane->place_len);
+	memcpy(at, track->place, track->place_len);
+	end_field(w, PK_PID, at + (track->pid.at - track->place),
+		  at + (pk_span_end(track->pid) - track->place));
+	if (track->tid.len)
+		end_field(w, PK_TID, at + (track->tid.at - track->place), at + track->place_len);
 	at = PUT_LITERAL(w->to, ",\"ts\":");
 	end_field(w, PK_TS, at, pk_put_microseconds(at, w->event.ts));
 	if (phase != 'X')
@@ -81,7 +81,7 @@ static inline void put_string(struct writing *w, enum pk_field field, char *at,
 
 struct parts {
 	char phase;
-	int lane;
+	int track;
 	int64_t ts;
 	uint64_t number;		     /* the duration of an X, or else an id */
 	struct pk_span category, name, args; /* as JSON has them, but for quotes and braces */
@@ -112,33 +112,33 @@ static void put_rest(struct writing *w, const struct parts *parts)
 /* Returns 0 or -ENOMEM. */
 static int hand_over(struct pk_emitter *emitter, const struct parts *parts)
 {
-	struct pk_new_lane *lane = &emitter->lanes.list[parts->lane];
+	struct pk_new_track *track = &emitter->tracks.list[parts->track];
 	struct pk_buf *text = emitter->sink->text;
-	size_t room = lane->place_len + parts->category.len + parts->name.len + parts->args.len;
+	size_t room = track->place_len + parts->category.len + parts->name.len + parts->args.len;
 	char *start = pk_buf_reserve(text, room + FIXED_ROOM + PK_SCAN_PADDING);
 	bool is_whole = pk_keeps_converted_text(emitter->env);
 	struct writing w;
 
 	if (!start)
 		return -ENOMEM;
-	lane->is_used = true;
+	track->is_used = true;
 	w.event.ts = parts->ts;
 	w.event.duration = parts->phase == 'X' ? (int64_t)parts->number : 0;
-	w.event.track = (uint32_t)parts->lane;
-	w.event.pid = lane->pid;
-	w.event.tid = lane->tid;
-	w.event.is_leaf = lane->is_flat;
+	w.event.track = (uint32_t)parts->track;
+	w.event.pid = track->pid;
+	w.event.tid = track->tid;
+	w.event.is_leaf = track->is_flat;
 	w.event.json.text = start;
 	w.event.json.present = 0;
 	put_string(&w, PK_PH, PUT_LITERAL(start, "{\"ph\":"), (struct pk_span){ &parts->phase, 1 });
 	if (is_whole)
-		put_place_and_times(&w, lane, parts->phase);
+		put_place_and_times(&w, track, parts->phase);
 	else if (parts->phase == 'X')
 		end_field(&w, PK_DUR, w.to, w.to);
 	put_rest(&w, parts);
 	memset(w.to, 0, PK_SCAN_PADDING);
 	text->len += w.event.json.len = (size_t)(w.to - start);
-	w.event.size = w.event.json.len + (is_whole ? 0 : lane->place_len + USUAL_TIMES);
+	w.event.size = w.event.json.len + (is_whole ? 0 : track->place_len + USUAL_TIMES);
 	return emitter->sink->take(emitter->sink->context, &w.event);
 }
 
@@ -146,7 +146,7 @@ static int hand_over(struct pk_emitter *emitter, const struct parts *parts)
 static int add_event(struct pk_emitter *emitter, char phase, const struct pk_new_event *event,
 		     uint64_t number, struct pk_error *err)
 {
-	struct parts parts = { phase, event->lane, phase == 'e' ? event->end_ns : event->start_ns,
+	struct parts parts = { phase, event->track, phase == 'e' ? event->end_ns : event->start_ns,
 			       .number = number };
 	struct pk_buf *names = &emitter->names, *args = &emitter->args;
 	int r;
@@ -163,7 +163,7 @@ static int add_event(struct pk_emitter *emitter, char phase, const struct pk_new
 	if (args->len)
 		parts.args = (struct pk_span){ args->data + 1, args->len - 1 };
 	args->len = 0;
-	emitter->last_lane = (uint32_t)event->lane;
+	emitter->last_track = (uint32_t)event->track;
 	emitter->last_start_ns = event->start_ns;
 	r = pk_emit_check_size(emitter, names->len + parts.args.len, err);
 	if (r == 0)
@@ -201,7 +201,7 @@ int pk_emit_async(struct pk_emitter *emitter, const struct pk_new_event *span, u
 void pk_emit_flow(struct pk_emitter *emitter, char phase, const char *name, uint64_t id)
 {
 	const struct parts parts = {
-		phase, (int)emitter->last_lane,	     emitter->last_start_ns,
+		phase, (int)emitter->last_track,     emitter->last_start_ns,
 		id,    .category = pk_span_of(name), .name = pk_span_of(name)
 	};
 
@@ -252,7 +252,7 @@ int pk_emit_finish(struct pk_emitter *emitter, struct pk_error *err)
 {
 	struct pk_source *source = emitter->source;
 	struct pk_buf *text = &emitter->trace.tail;
-	int r = pk_emit_declare_lanes(emitter, err);
+	int r = pk_emit_declare_tracks(emitter, err);
 
 	if (r < 0)
 		return r;
@@ -280,5 +280,5 @@ void pk_emitter_free(struct pk_emitter *emitter)
 	pk_buf_free(&emitter->args);
 	pk_buf_free(&emitter->members);
 	pk_buf_free(&emitter->devices);
-	pk_new_lanes_free(&emitter->lanes);
+	pk_new_tracks_free(&emitter->tracks);
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "libtrace/input/emit_lanes.h"
+#include "libtrace/input/emit_tracks.h"
 #include "libtrace/input/input.h"
 
 /* A zeroed emitter with the first three fields set is ready. The others are its own. */
@@ -15,48 +15,48 @@ struct pk_emitter {
 	const struct pk_event_sink *sink;
 	struct pk_spooled trace; /* all but its events */
 	struct pk_buf names, args, members, devices;
-	struct pk_new_lanes lanes;
-	uint32_t last_lane;
+	struct pk_new_tracks tracks;
+	uint32_t last_track;
 	int64_t last_start_ns;
 	bool failed; /* for lack of memory */
 };
 
-/* Lanes. One that gets no event leaves no trace, and neither does its process. */
+/* Tracks. One that gets no event leaves no trace, and neither does its process. */
 
 /*
- * Finds or adds a lane, and returns its number. A key that is a number is the pid or tid; any other
- * is also the name, unless one is given below. Counters and async spans belong to a process, so
- * their lane has an absent thread, { NULL }.
+ * Finds or adds a track, and returns its number. A key that is a number is the pid or tid; any
+ * other is also the name, unless one is given below. Counters and async spans belong to a process,
+ * so their track has an absent thread, { NULL }.
  */
-int pk_emit_lane(struct pk_emitter *emitter, struct pk_span process, struct pk_span thread,
-		 struct pk_error *err);
+int pk_emit_track(struct pk_emitter *emitter, struct pk_span process, struct pk_span thread,
+		  struct pk_error *err);
 
-/* An alias spares a reader the making of keys for each record. Returns the lane, or -ENOENT. */
-int pk_emit_find_lane(struct pk_emitter *emitter, const struct pk_lane_alias *alias);
-void pk_emit_alias_lane(struct pk_emitter *emitter, int lane, const struct pk_lane_alias *alias);
+/* An alias spares a reader the making of keys for each record. Returns the track, or -ENOENT. */
+int pk_emit_find_track(struct pk_emitter *emitter, const struct pk_track_alias *alias);
+void pk_emit_alias_track(struct pk_emitter *emitter, int track, const struct pk_track_alias *alias);
 
 /* These may come at any time, and the last call counts. An empty name is none. */
-void pk_emit_lane_name(struct pk_emitter *emitter, int lane, struct pk_span name);
-void pk_emit_process_name(struct pk_emitter *emitter, int lane, struct pk_span name);
+void pk_emit_track_name(struct pk_emitter *emitter, int track, struct pk_span name);
+void pk_emit_process_name(struct pk_emitter *emitter, int track, struct pk_span name);
 /* Lower comes first, and equals stay as they were added. The default is 0. */
-void pk_emit_lane_order(struct pk_emitter *emitter, int lane, int64_t order);
-void pk_emit_process_order(struct pk_emitter *emitter, int lane, int64_t order);
-/* None of the lane's slices is drawn inside another. Say so before its first. */
-void pk_emit_lane_is_flat(struct pk_emitter *emitter, int lane);
+void pk_emit_track_order(struct pk_emitter *emitter, int track, int64_t order);
+void pk_emit_process_order(struct pk_emitter *emitter, int track, int64_t order);
+/* None of the track's slices is drawn inside another. Say so before its first. */
+void pk_emit_track_is_flat(struct pk_emitter *emitter, int track);
 /*
  * Each rank of a file becomes a trace of its own, so two ranks' "GPU 0" need two keys. Where there
  * are several, the processes that have none make one more trace.
  */
-void pk_emit_process_rank(struct pk_emitter *emitter, int lane, int64_t rank);
+void pk_emit_process_rank(struct pk_emitter *emitter, int track, int64_t rank);
 /* The processes of one worker that has no rank become a trace of their own all the same. */
-void pk_emit_process_worker(struct pk_emitter *emitter, int lane, uint32_t worker);
+void pk_emit_process_worker(struct pk_emitter *emitter, int track, uint32_t worker);
 /* The rank of every process that is given none. */
 void pk_emit_rank(struct pk_emitter *emitter, int64_t rank);
 
 /* Events. */
 
 struct pk_new_event {
-	int lane;
+	int track;
 	struct pk_span category, name;
 	int64_t start_ns, end_ns; /* from the time base; instants and counters need no end */
 };
@@ -98,7 +98,7 @@ void pk_buf_add_double(struct pk_buf *json, double number);
 const char *pk_slice_defect(const struct pk_new_event *slice);
 const char *pk_slice_set_times(struct pk_new_event *slice, uint64_t start_ns, uint64_t end_ns);
 
-/* Its lane must have a thread. Slices may overlap: the writers give those further tracks. */
+/* Its track must have a thread. Slices may overlap: the writers give those further tracks. */
 int pk_emit_slice(struct pk_emitter *emitter, const struct pk_new_event *slice,
 		  struct pk_error *err);
 int pk_emit_instant(struct pk_emitter *emitter, const struct pk_new_event *instant,
@@ -111,12 +111,12 @@ int pk_emit_async(struct pk_emitter *emitter, const struct pk_new_event *span, u
 		  struct pk_error *err);
 
 /*
- * Ties an arrow to the slice or instant that was emitted last; it may have several. The phase is
- * 's' at the start, 't' on the way and 'f' at an end. The parts of one arrow share the name, a
+ * Ties a flow to the slice or instant that was emitted last; it may have several. The phase is
+ * 's' at the start, 't' on the way and 'f' at an end. The parts of one flow share the name, a
  * plain word, and the id, which is unique in the file. Ids that count upwards cost least.
  */
 void pk_emit_flow(struct pk_emitter *emitter, char phase, const char *name, uint64_t id);
-/* The arrow from a call, 's', to its work on a device, 'f'. */
+/* The flow from a call, 's', to its work on a device, 'f'. */
 void pk_emit_launch(struct pk_emitter *emitter, char phase, uint64_t id);
 
 /* The file as a whole. */

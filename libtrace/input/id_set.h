@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A set of ids that mostly count upwards, at under a byte each: the ends that arrows will have. */
+/* A set of ids that mostly count upwards, at under a byte each: the ends that flows will have. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Turns rocprofv3's records into slices and arrows. Two readers go through the file, one process at
+ * Turns rocprofv3's records into slices and flows. Two readers go through the file, one process at
  * a time: the first learns the tables, wherever they stand, and the second converts the records.
  */
 #include "libtrace/input/rocprofv3.h"
@@ -38,8 +38,8 @@ static const char *agent_name(struct conversion *c, uint64_t handle)
 	return c->process;
 }
 
-/* The queues of two processes are two lanes, even if their numbers are equal. */
-static const char *lane_name(struct conversion *c, const char *kind, uint64_t number)
+/* The queues of two processes are two tracks, even if their numbers are equal. */
+static const char *track_name(struct conversion *c, const char *kind, uint64_t number)
 {
 	int len = snprintf(c->thread, sizeof(c->thread), "%s %" PRIu64, kind, number);
 
@@ -73,7 +73,7 @@ static void describe_dispatch(struct conversion *c, struct pk_span record,
 
 	slice->category = pk_span_of("kernel");
 	agent_name(c, pk_v3_number(info, "agent_id", "handle"));
-	lane_name(c, "queue", pk_v3_number(info, "queue_id", "handle"));
+	track_name(c, "queue", pk_v3_number(info, "queue_id", "handle"));
 	add_stream(c, record, pk_v3_number(info, "queue_id", "handle"));
 	slice->name = pk_span_of(pk_v3_text(&c->tables, PK_V3_KERNELS, kernel, 0));
 	snprintf(c->name, sizeof(c->name), "kernel %" PRIu64, kernel);
@@ -203,11 +203,12 @@ static int emit_record(struct conversion *c, size_t array, struct pk_span record
 		slice->name = pk_span_of(pk_v3_text(&c->tables, PK_V3_MARKERS, id, 0));
 	if (!slice->name.at)
 		slice->name = pk_span_of(c->name);
-	slice->lane = pk_emit_lane(c->emitter, pk_span_of(c->process), pk_span_of(c->thread), err);
-	if (slice->lane < 0)
-		return slice->lane;
+	slice->track =
+		pk_emit_track(c->emitter, pk_span_of(c->process), pk_span_of(c->thread), err);
+	if (slice->track < 0)
+		return slice->track;
 	if (array == PK_V3_COPIES)
-		pk_emit_lane_is_flat(c->emitter, slice->lane);
+		pk_emit_track_is_flat(c->emitter, slice->track);
 	r = pk_emit_slice(c->emitter, slice, err);
 	if (r == 0 && array != PK_V3_MARKER_CALLS &&
 	    pk_id_set_has(&c->tables.ids, is_api ? PK_V3_LAUNCHED : PK_V3_CALLED, id))

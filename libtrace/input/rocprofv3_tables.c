@@ -259,7 +259,7 @@ struct pk_span pk_v3_timed_part(size_t array, struct pk_span record)
 	return pk_v3_number(record, "end_timestamp", NULL) ? record : (struct pk_span){ 0 };
 }
 
-/* An arrow is drawn only where both of its ends exist, so they are collected first. */
+/* A flow is drawn only where both of its ends exist, so they are collected first. */
 static int note_ids(void *context, size_t array, struct pk_span record, struct pk_error *err)
 {
 	struct pk_id_set *ids = &((struct pk_v3_tables *)context)->ids;

@@ -16,7 +16,7 @@
 #define PK_MAX_METADATA_MIB 60
 #define PK_METADATA_DEPTH 4
 
-#define PK_MAX_LANES 1000000
+#define PK_MAX_TRACKS 1000000
 #define PK_MAX_ID_PAGES 40000000
 #define PK_MAX_MEMBER_NAMES_MIB 512
 /* No refusal: an input's further losses are only counted. */

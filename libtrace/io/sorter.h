@@ -11,7 +11,7 @@ struct pk_item {
 	uint64_t mark;
 	int64_t end;
 	uint64_t tag;
-	uint32_t lane;
+	uint32_t track;
 	uint8_t precedence;
 	uint8_t kind;
 	uint16_t flags;

@@ -12,8 +12,8 @@ static void move_timeless(const struct pk_source *source, struct pk_mark *marks,
 	for (struct pk_mark *mark = marks; mark < marks + count; mark++) {
 		if (!pk_mark_is_at_zero(mark))
 			continue;
-		mark->lane = source->lanes[mark->lane].timeless_lane & 0xffffff;
-		mark->ts = source->lanes[mark->lane].seen.time.start;
+		mark->track = source->tracks[mark->track].timeless_track & 0xffffff;
+		mark->ts = source->tracks[mark->track].seen.time.start;
 		mark->flags |= PK_MARK_UNUSUAL;
 	}
 }
@@ -37,7 +37,7 @@ int pk_load_marks(const struct pk_env *env, const struct pk_source *source,
 				   block->index_offset, err);
 
 	for (size_t i = 0; r == 0 && block->is_emitted && i < block->mark_count; i++)
-		marks[i].lane = source->emitted_lanes[marks[i].lane] & 0xffffff;
+		marks[i].track = source->emitted_tracks[marks[i].track] & 0xffffff;
 	if (r == 0 && source->timeless_count)
 		move_timeless(source, marks, block->mark_count);
 	if (r == 0 && source->hidden)

@@ -10,7 +10,7 @@
 struct pk_mark {
 	int64_t ts;
 	uint32_t start, len;
-	uint32_t lane : 24;
+	uint32_t track : 24;
 	uint32_t flags : 8;
 	uint16_t field_at[PK_MARKED_FIELDS];
 	uint8_t field_len[PK_MARKED_FIELDS]; /* 0 leaves the field alone */

@@ -70,7 +70,7 @@ enum {
 	PF_TYPE_INSTANT,
 	PF_TYPE_COUNTER
 };
-/* Our own: Perfetto draws arrows forwards, so a merge sets this bit in the id of any other. */
+/* Our own: Perfetto draws flows forwards, so a merge sets this bit in the id of any other. */
 enum {
 	PF_FLOW_POINTS_BACK = 1
 };
@@ -105,7 +105,7 @@ enum {
 	PF_TRACK_ATRACE_NAME = 13,
 	PF_TRACK_PROCESS_ORDER = 19,
 	PF_TRACK_THREAD_ORDER = 20,
-	/* Our own, which Perfetto skips: as PF_TRACK_THREAD, on each row of a lane of several. */
+	/* Our own, which Perfetto skips: as PF_TRACK_THREAD, on each row of a track of several. */
 	PF_TRACK_ROW_OF_THREAD = 28779,
 };
 enum {

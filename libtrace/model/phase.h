@@ -6,10 +6,10 @@
 #include <stdint.h>
 
 enum {
-	PK_PHASE_SLICE = 1, /* or an instant: whole in one event, on its thread's lane */
+	PK_PHASE_SLICE = 1, /* or an instant: whole in one event, on its thread's track */
 	PK_PHASE_BEGIN = 2,
 	PK_PHASE_END = 4,
-	PK_PHASE_ASYNC = 8, /* paired by id, not by lane */
+	PK_PHASE_ASYNC = 8, /* paired by id, not by track */
 	PK_PHASE_FLOW = 16,
 	PK_PHASE_GLOBAL_ID = 32,  /* counter and V8 profile ids are already scoped by their pid */
 	PK_PHASE_NEEDS_ARGS = 64, /* they are what the event is for */

@@ -251,12 +251,12 @@ static void join_tracks(struct pk_source *source, struct pk_span entry, struct p
 	for (size_t i = 0; i < PK_COUNT(numbers) && pk_walk_next(&walk); i++)
 		numbers[i] = walk.value;
 	for (size_t i = 0; i < PK_COUNT(tracks); i++) {
-		pk_lane_key(key, numbers[0], numbers[1 + i]);
+		pk_track_key(key, numbers[0], numbers[1 + i]);
 		tracks[i] =
-			key->failed ? -1 : pk_names_find(&source->lane_keys, key->data, key->len);
+			key->failed ? -1 : pk_names_find(&source->track_keys, key->data, key->len);
 	}
 	if (tracks[0] >= 0 && tracks[1] >= 0)
-		source->lanes[tracks[0]].first_track = source->lanes[tracks[1]].first_track;
+		source->tracks[tracks[0]].first_track = source->tracks[tracks[1]].first_track;
 }
 
 static int read_further_tracks(struct pk_source *source, struct pk_reader *reader,

@@ -14,7 +14,7 @@ static void add_key_half(struct pk_buf *key, struct pk_span value)
 	pk_buf_add(key, text.at, text.len);
 }
 
-void pk_lane_key(struct pk_buf *key, struct pk_span pid, struct pk_span tid)
+void pk_track_key(struct pk_buf *key, struct pk_span pid, struct pk_span tid)
 {
 	key->len = 0;
 	add_key_half(key, pid);
@@ -22,9 +22,9 @@ void pk_lane_key(struct pk_buf *key, struct pk_span pid, struct pk_span tid)
 	add_key_half(key, tid);
 }
 
-const char *pk_lane_tid_key(const struct pk_source *source, size_t lane)
+const char *pk_track_tid_key(const struct pk_source *source, size_t track)
 {
-	const char *key = pk_names_get(&source->lane_keys, lane, NULL);
+	const char *key = pk_names_get(&source->track_keys, track, NULL);
 
 	return key + strlen(key) + 1;
 }
@@ -50,18 +50,18 @@ ssize_t pk_source_process(struct pk_source *source, const char *key, size_t len)
 	return number;
 }
 
-ssize_t pk_source_lane(struct pk_source *source, const char *key, size_t len)
+ssize_t pk_source_track(struct pk_source *source, const char *key, size_t len)
 {
-	size_t count = source->lane_keys.count;
+	size_t count = source->track_keys.count;
 	ssize_t process = pk_source_process(source, key, strlen(key)), number;
 
-	if (process < 0 || PK_GROW(source->lanes, source->lane_capacity, count + 1) < 0)
+	if (process < 0 || PK_GROW(source->tracks, source->track_capacity, count + 1) < 0)
 		return -ENOMEM;
-	number = pk_names_add(&source->lane_keys, key, len);
+	number = pk_names_add(&source->track_keys, key, len);
 	if (number == (ssize_t)count)
-		source->lanes[number] = (struct pk_lane){ .seen = PK_NO_ACTIVITY,
-							  .process = (uint32_t)process,
-							  .first_track = (uint32_t)number };
+		source->tracks[number] = (struct pk_track){ .seen = PK_NO_ACTIVITY,
+							    .process = (uint32_t)process,
+							    .first_track = (uint32_t)number };
 	return number;
 }
 
@@ -96,10 +96,11 @@ int pk_source_complete(struct pk_source *source)
 		    !pk_source_add_trace(source, strdup(source->path)))
 			return -ENOMEM;
 	}
-	for (size_t i = 0; i < source->lane_keys.count; i++) {
-		const struct pk_process *process = &source->processes[source->lanes[i].process];
+	for (size_t i = 0; i < source->track_keys.count; i++) {
+		const struct pk_process *process = &source->processes[source->tracks[i].process];
 
-		pk_activity_add(&source->traces[process->trace_number].seen, source->lanes[i].seen);
+		pk_activity_add(&source->traces[process->trace_number].seen,
+				source->tracks[i].seen);
 	}
 	return 0;
 }
@@ -140,12 +141,12 @@ void pk_source_free(struct pk_source *source)
 		free(source->processes[i].labels);
 		free(source->processes[i].steps);
 	}
-	for (size_t i = 0; i < source->lane_keys.count; i++)
-		free(source->lanes[i].name);
+	for (size_t i = 0; i < source->track_keys.count; i++)
+		free(source->tracks[i].name);
 	for (size_t i = 0; i < source->loss_count; i++)
 		free(source->losses[i].message);
 	pk_names_free(&source->process_keys);
-	pk_names_free(&source->lane_keys);
+	pk_names_free(&source->track_keys);
 	pk_names_free(&source->merges_read);
 	pk_names_free(&source->notes);
 	pk_tally_free(&source->unshown);
@@ -155,10 +156,10 @@ void pk_source_free(struct pk_source *source)
 	free_timeline(source);
 	free(source->traces);
 	free(source->processes);
-	free(source->lanes);
+	free(source->tracks);
 	free(source->checkpoints.list);
 	free(source->blocks);
-	free(source->emitted_lanes);
+	free(source->emitted_tracks);
 	free(source->hidden);
 	free(source->losses);
 	free(source->path);

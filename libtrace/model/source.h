@@ -4,7 +4,7 @@
  *
  * A source is one file or archive member. A trace is one recording: a source has one,
  * unless it is itself a merge or holds several ranks. Each process belongs to a trace, and each
- * lane, a pair of pid and tid, to a process.
+ * track, a pair of pid and tid, to a process.
  */
 #pragma once
 
@@ -37,7 +37,7 @@ struct pk_trace {
 	struct pk_spooled metadata; /* members, without the braces */
 	struct pk_activity seen;
 	struct pk_interval anchor; /* the event to align on */
-	uint64_t timeless_events;  /* if its source has several traces; ends of arrows count too */
+	uint64_t timeless_events;  /* if its source has several traces; ends of flows count too */
 
 	/*
 	 * The host's steps, sorted by time, if pk_needs_timeline(). Each covers that step of all
@@ -71,7 +71,7 @@ struct pk_trace {
 };
 
 struct pk_process {
-	const char *key;     /* see pk_lane_key(); set once the survey has ended */
+	const char *key;     /* see pk_track_key(); set once the survey has ended */
 	char *name, *labels; /* escaped; NULL if the source gives none */
 	int64_t sort_index;
 	size_t trace_number;   /* in the source */
@@ -81,7 +81,7 @@ struct pk_process {
 	unsigned step_kind;
 };
 
-struct pk_lane {
+struct pk_track {
 	struct pk_activity seen;
 	uint64_t slices;
 	bool has_overlaps; /* see survey/overlaps.h; known only if JSON is written */
@@ -92,8 +92,8 @@ struct pk_lane {
 	bool named, has_sort_index;
 	char *name; /* escaped; NULL if the source gives none */
 	int64_t sort_index;
-	bool is_timeless;	/* it holds the events that were recorded without a time */
-	uint32_t timeless_lane; /* where its events at ts 0 go, if the source has such */
+	bool is_timeless;	 /* it holds the events that were recorded without a time */
+	uint32_t timeless_track; /* where its events at ts 0 go, if the source has such */
 	uint64_t events_at_zero;
 	int64_t end_of_zeros; /* of the longest of those */
 	/* These are the timeline's. */
@@ -192,18 +192,18 @@ struct pk_source {
 	struct pk_names merges_read; /* the paths of the merges that an earlier merge was made of */
 	struct pk_trace *traces;
 	size_t trace_count, trace_capacity;
-	struct pk_names process_keys, lane_keys;
+	struct pk_names process_keys, track_keys;
 	struct pk_process *processes;
 	size_t process_capacity;
-	struct pk_lane *lanes;
-	size_t lane_capacity;
+	struct pk_track *tracks;
+	size_t track_capacity;
 	struct pk_id_pages ids;
 
 	struct pk_checkpoints checkpoints;
 	struct pk_block *blocks;
 	size_t block_count, block_capacity;
 	uint64_t mark_count;
-	uint32_t *emitted_lanes;  /* the lane for each number that the marks of such blocks have */
+	uint32_t *emitted_tracks; /* the track for each number that the marks of such blocks have */
 	uint64_t categories_met;  /* see survey/categories.h */
 	struct pk_spooled frames; /* the members of stackFrames, in braces */
 	struct pk_timeline_tables timeline;
@@ -223,18 +223,19 @@ struct pk_source {
 	struct pk_tally unshown;  /* the records that this reader leaves out, by their kind */
 };
 
-/* A lane's key is its pid and tid without quotes, and a NUL between. This stands for an absent one.
+/* A track's key is its pid and tid without quotes, and a NUL between. This stands for an absent
+ * one.
  */
 #define PK_ABSENT_KEY "\1"
-/* The tid, and so the name, of a lane of events without a time. A later merge knows it by that. */
-#define PK_TIMELESS_LANE "no time recorded"
-void pk_lane_key(struct pk_buf *key, struct pk_span pid, struct pk_span tid);
-const char *pk_lane_tid_key(const struct pk_source *source, size_t lane);
+/* The tid, and so the name, of a track of events without a time. A later merge knows it by that. */
+#define PK_TIMELESS_TRACK "no time recorded"
+void pk_track_key(struct pk_buf *key, struct pk_span pid, struct pk_span tid);
+const char *pk_track_tid_key(const struct pk_source *source, size_t track);
 /* True if the text is an integer as JSON would write it, up to most. */
 bool pk_is_plain_number(struct pk_span text, uint64_t most, uint64_t *number);
 
 /* These find or add, and return the number or -ENOMEM. */
-ssize_t pk_source_lane(struct pk_source *source, const char *key, size_t len);
+ssize_t pk_source_track(struct pk_source *source, const char *key, size_t len);
 ssize_t pk_source_process(struct pk_source *source, const char *key, size_t len);
 /* Takes path, even if it fails. The result is lent until the next addition; or NULL. */
 struct pk_trace *pk_source_add_trace(struct pk_source *source, char *path);

@@ -65,7 +65,7 @@ __attribute__((always_inline)) static inline char *put_field(char *to, struct ev
 	if (field == PK_TS)
 		return pk_put_microseconds(to, mark->ts + event->shift);
 	if (field == PK_TID)
-		return pk_put_integer(to, event->source->lanes[mark->lane].tid);
+		return pk_put_integer(to, event->source->tracks[mark->track].tid);
 	if (field == PK_ID)
 		return pk_put_integer(to, pk_new_id(event->source, old));
 	memcpy(to, event->process->pid_text, sizeof(event->process->pid_text));
@@ -92,7 +92,7 @@ static inline char *put_fields(char *to, struct event *event)
 static inline char *put_event(char *to, const struct pk_source_plan *source, const char *text,
 			      const struct pk_mark *mark)
 {
-	const struct pk_process_plan *process = source->lanes[mark->lane].process;
+	const struct pk_process_plan *process = source->tracks[mark->track].process;
 	struct event event = { source, process, process->trace->shift, mark, text, text };
 
 	*to++ = ',';
@@ -116,8 +116,8 @@ static int edit_event(const struct block *block, size_t index, struct pk_event_c
 
 	/* A cut keeps all metadata, and only later learns which tracks it has emptied. */
 	if (state == PK_DROPPED || (mark->flags & PK_MARK_ABSORBED) ||
-	    block->source->lanes[mark->lane].is_dropped ||
-	    !pk_lane_trace(block->source, mark->lane)->info.included)
+	    block->source->tracks[mark->track].is_dropped ||
+	    !pk_track_trace(block->source, mark->track)->info.included)
 		return 0;
 	changes.drops_bind_id = state == PK_KEPT_UNBOUND;
 	return pk_edit_event(block->plan, block->source, pk_marked_event(block->text, mark), mark,
@@ -140,7 +140,7 @@ static int copy_events(const struct block *block, size_t from, size_t to, struct
 			if (r < 0)
 				return r;
 		} else if (pk_is_kept(source, block->first_mark + i) &&
-			   pk_lane_trace(source, mark->lane)->info.included &&
+			   pk_track_trace(source, mark->track)->info.included &&
 			   (out->capacity - out->len > mark->len + EVENT_ROOM ||
 			    pk_buf_reserve(out, mark->len + EVENT_ROOM))) {
 			out->len = put_event(out->data + out->len, source,

@@ -95,7 +95,7 @@ static void add_member(struct edits *edits, const struct pk_json_event *event, c
 	edit->len = stpcpy(pk_put_integer(stpcpy(edit->text, key), value), ",") - edit->text;
 }
 
-static void edit_track(struct edits *edits, const struct pk_lane_plan *track,
+static void edit_track(struct edits *edits, const struct pk_track_plan *track,
 		       const struct pk_json_event *event, uint32_t further_tid)
 {
 	uint32_t tid = further_tid ? further_tid : track->tid;
@@ -189,8 +189,8 @@ int pk_edit_event(const struct pk_plan *plan, const struct pk_source_plan *sourc
 	if (r < 0)
 		return r;
 	edits.count = 0;
-	edit_track(&edits, &source->lanes[mark->lane], &event, changes.tid);
-	edit_times(&edits, pk_lane_trace(source, mark->lane), &event, mark);
+	edit_track(&edits, &source->tracks[mark->track], &event, changes.tid);
+	edit_times(&edits, pk_track_trace(source, mark->track), &event, mark);
 	edit_ids(&edits, source, &event, changes);
 	if (pk_event_phase(&event) == 'M')
 		edit_sort_index(&edits, &event);

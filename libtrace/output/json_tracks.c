@@ -20,7 +20,7 @@ static void add_process(const struct pk_plan *plan, size_t place, struct pk_buf 
 		      process->pid_text, place);
 }
 
-static void open_metadata(const struct pk_lane_plan *track, uint32_t tid, const char *name,
+static void open_metadata(const struct pk_track_plan *track, uint32_t tid, const char *name,
 			  struct pk_buf *text)
 {
 	pk_buf_printf(text,
@@ -32,14 +32,14 @@ static void open_metadata(const struct pk_lane_plan *track, uint32_t tid, const 
 static void add_name(const struct pk_source_plan *source, struct pk_further_track track,
 		     struct pk_buf *text)
 {
-	const char *name = source->found->lanes[track.first_track].name;
+	const char *name = source->found->tracks[track.first_track].name;
 
-	open_metadata(&source->lanes[track.first_track], track.tid, "thread_name", text);
+	open_metadata(&source->tracks[track.first_track], track.tid, "thread_name", text);
 	pk_buf_puts(text, "{\"name\":\"");
 	if (name)
 		pk_buf_puts(text, name);
 	else
-		pk_add_lane_name(source->found, track.first_track, text);
+		pk_add_track_name(source->found, track.first_track, text);
 	if (track.row)
 		pk_buf_printf(text, " (%" PRIu32 ")", track.row + 1);
 	pk_buf_puts(text, "\"}}");
@@ -48,8 +48,8 @@ static void add_name(const struct pk_source_plan *source, struct pk_further_trac
 static void list_further_track(const struct pk_source_plan *source, uint32_t first_track,
 			       uint32_t tid, struct pk_buf *list)
 {
-	const struct pk_lane_plan *first = &source->lanes[first_track];
-	bool has_tid = strcmp(pk_lane_tid_key(source->found, first_track), PK_ABSENT_KEY) != 0;
+	const struct pk_track_plan *first = &source->tracks[first_track];
+	bool has_tid = strcmp(pk_track_tid_key(source->found, first_track), PK_ABSENT_KEY) != 0;
 
 	pk_record_add_further_track(list, first->process->pid, tid, has_tid ? &first->tid : NULL);
 }
@@ -57,8 +57,8 @@ static void list_further_track(const struct pk_source_plan *source, uint32_t fir
 static void add_track(const struct pk_source_plan *source, uint32_t number, struct pk_buf *text,
 		      struct pk_buf *further_tracks)
 {
-	const struct pk_lane_plan *track = &source->lanes[number];
-	const struct pk_lane *found = &source->found->lanes[number];
+	const struct pk_track_plan *track = &source->tracks[number];
+	const struct pk_track *found = &source->found->tracks[number];
 
 	if (track->is_dropped || !track->process->trace->info.included)
 		return;
@@ -71,11 +71,11 @@ static void add_track(const struct pk_source_plan *source, uint32_t number, stru
 static void add_further_track(const struct pk_source_plan *source, struct pk_further_track track,
 			      struct pk_buf *text, struct pk_buf *further_tracks)
 {
-	const struct pk_lane *first = &source->found->lanes[track.first_track];
+	const struct pk_track *first = &source->found->tracks[track.first_track];
 
 	add_name(source, track, text);
 	if (first->has_sort_index) {
-		open_metadata(&source->lanes[track.first_track], track.tid, "thread_sort_index",
+		open_metadata(&source->tracks[track.first_track], track.tid, "thread_sort_index",
 			      text);
 		pk_buf_printf(text, "{\"sort_index\":%" PRId64 "}}", first->sort_index);
 	}
@@ -95,7 +95,7 @@ int pk_write_track_names(const struct pk_plan *plan, const struct pk_json_layout
 		const struct pk_source_plan *source = pk_plan_of(plan, plan->written[i]);
 		const struct pk_json_layout *layout = &layouts[source->found->number];
 
-		for (uint32_t k = 0; r == 0 && k < source->found->lane_keys.count; k++) {
+		for (uint32_t k = 0; r == 0 && k < source->found->track_keys.count; k++) {
 			add_track(source, k, &sink->own.text, further_tracks);
 			r = pk_sink_spill(sink, err);
 		}

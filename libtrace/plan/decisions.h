@@ -18,7 +18,7 @@ int pk_plan_align(struct pk_plan *plan, struct pk_error *err);
 int pk_plan_align_collectives(struct pk_plan *plan, struct pk_error *err);
 /* One line for each kind of weakness, however many inputs share it. */
 int pk_warn_of_weak_alignment(const struct pk_plan *plan, struct pk_error *err);
-/* numbering.c: gives each process, lane and id page its number. */
+/* numbering.c: gives each process, track and id page its number. */
 int pk_plan_number(struct pk_plan *plan, struct pk_error *err);
 /* missing.c: finds the absent ranks, and tells of all that the inputs lack. */
 int pk_plan_tell_missing(struct pk_plan *plan, struct pk_error *err);

@@ -148,7 +148,7 @@ static const struct lack {
 	{ lacks_kernels, "launch", "launches",
 	  " and no kernel: the device's work was not recorded" },
 	{ lacks_times, "event", "events",
-	  " without a time, put at the start on the lane '" PK_TIMELESS_LANE "'" },
+	  " without a time, put at the start on the track '" PK_TIMELESS_TRACK "'" },
 	{ lacks_its_end, NULL, NULL,
 	  "exactly 1,000,000 events, where JAX cuts its JSON; the profile's .xplane.pb has them all" },
 	{ lacks_a_base, NULL, NULL,

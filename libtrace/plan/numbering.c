@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Gives every process, lane and page of ids its number in the output. */
+/* Gives every process, track and page of ids its number in the output. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,31 +35,31 @@ static bool reads_as_number(const char *key, uint64_t most, uint64_t *number)
 }
 
 /* Keeps the tids that Perfetto can hold, and gives each other one the lowest that is free. */
-static int number_lanes(struct pk_source_plan *source, uint32_t *last_given)
+static int number_tracks(struct pk_source_plan *source, uint32_t *last_given)
 {
 	int r = 0;
 
-	for (size_t i = 0; r == 0 && i < source->found->lane_keys.count; i++) {
-		const char *key = pk_lane_tid_key(source->found, i);
-		struct pk_lane_plan *lane = &source->lanes[i];
-		uint32_t process = source->found->lanes[i].process;
+	for (size_t i = 0; r == 0 && i < source->found->track_keys.count; i++) {
+		const char *key = pk_track_tid_key(source->found, i);
+		struct pk_track_plan *track = &source->tracks[i];
+		uint32_t process = source->found->tracks[i].process;
 		uint64_t tid = 0;
 		bool kept = reads_as_number(key, UINT32_MAX, &tid);
 
-		lane->renumbered = !kept && strcmp(key, PK_ABSENT_KEY) != 0;
-		lane->tid = (uint32_t)tid;
-		r = kept ? add(&source->tids, process, lane->tid) : 0;
+		track->renumbered = !kept && strcmp(key, PK_ABSENT_KEY) != 0;
+		track->tid = (uint32_t)tid;
+		r = kept ? add(&source->tids, process, track->tid) : 0;
 	}
-	for (size_t i = 0; r == 0 && i < source->found->lane_keys.count; i++) {
-		struct pk_lane_plan *lane = &source->lanes[i];
-		uint32_t process = source->found->lanes[i].process;
+	for (size_t i = 0; r == 0 && i < source->found->track_keys.count; i++) {
+		struct pk_track_plan *track = &source->tracks[i];
+		uint32_t process = source->found->tracks[i].process;
 
-		if (!lane->renumbered)
+		if (!track->renumbered)
 			continue;
 		do
-			lane->tid = ++last_given[process];
-		while (holds(&source->tids, process, lane->tid));
-		r = add(&source->tids, process, lane->tid);
+			track->tid = ++last_given[process];
+		while (holds(&source->tids, process, track->tid));
+		r = add(&source->tids, process, track->tid);
 	}
 	return r;
 }
@@ -67,7 +67,7 @@ static int number_lanes(struct pk_source_plan *source, uint32_t *last_given)
 static int number_source(struct pk_source_plan *source, uint64_t *next_page, struct pk_error *err)
 {
 	uint32_t *last_given = calloc(source->found->process_keys.count + 1, sizeof(*last_given));
-	int r = last_given ? number_lanes(source, last_given) : -ENOMEM;
+	int r = last_given ? number_tracks(source, last_given) : -ENOMEM;
 
 	free(last_given);
 	if (r < 0)
@@ -138,7 +138,7 @@ static int give_script_pids(const struct pk_plan *plan, struct pk_names *taken)
 	return 0;
 }
 
-/* Perfetto shows tid 0, and no tid, in the lane whose tid is the pid. So no pid equals a tid. */
+/* Perfetto shows tid 0, and no tid, in the track whose tid is the pid. So no pid equals a tid. */
 static void give_free_pids(const struct pk_plan *plan, const struct pk_names *taken)
 {
 	uint32_t pid = 0;

@@ -23,20 +23,20 @@ static int start_trace(struct pk_trace_plan *trace, const struct pk_trace *found
 	return trace->info.label ? 0 : -ENOMEM;
 }
 
-static int start_lanes(struct pk_source_plan *source)
+static int start_tracks(struct pk_source_plan *source)
 {
 	const struct pk_source *found = source->found;
 
 	source->processes = calloc(found->process_keys.count + 1, sizeof(*source->processes));
-	source->lanes = calloc(found->lane_keys.count + 1, sizeof(*source->lanes));
-	if (!source->processes || !source->lanes)
+	source->tracks = calloc(found->track_keys.count + 1, sizeof(*source->tracks));
+	if (!source->processes || !source->tracks)
 		return -ENOMEM;
 	for (size_t i = 0; i < found->process_keys.count; i++) {
 		source->processes[i].found = &found->processes[i];
 		source->processes[i].trace = &source->traces[found->processes[i].trace_number];
 	}
-	for (size_t i = 0; i < found->lane_keys.count; i++)
-		source->lanes[i].process = &source->processes[found->lanes[i].process];
+	for (size_t i = 0; i < found->track_keys.count; i++)
+		source->tracks[i].process = &source->processes[found->tracks[i].process];
 	return 0;
 }
 
@@ -57,7 +57,7 @@ static int add_traces(struct pk_plan *plan, struct pk_source_plan *source, size_
 	}
 	for (size_t i = 0; i < found->loss_count; i++)
 		source->traces->info.events_lost += found->losses[i].events;
-	return found->content == PK_CONTENT_TRACE ? start_lanes(source) : 0;
+	return found->content == PK_CONTENT_TRACE ? start_tracks(source) : 0;
 }
 
 static int list_traces(struct pk_plan *plan, struct pk_error *err)
@@ -137,7 +137,7 @@ void pk_plan_free(struct pk_plan *plan)
 		pk_names_free(&source->tids);
 		free(source->traces);
 		free(source->processes);
-		free(source->lanes);
+		free(source->tracks);
 		free(source->kept);
 	}
 	free(plan->sources);

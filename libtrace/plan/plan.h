@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What a merge decides, without reading the inputs. There is a plan for each source, trace, process
- * and lane, and its field "found" is what the survey knows.
+ * and track, and its field "found" is what the survey knows.
  */
 #pragma once
 
@@ -35,7 +35,7 @@ struct pk_process_plan {
 	bool is_dropped; /* by a cut, which takes it off the plan's list */
 };
 
-struct pk_lane_plan {
+struct pk_track_plan {
 	struct pk_process_plan *process;
 	uint32_t tid;
 	bool renumbered;
@@ -48,7 +48,7 @@ struct pk_source_plan {
 	const char *skip_reason, *skip_detail; /* NULL if there is nothing to tell */
 	struct pk_trace_plan *traces;	       /* these three are numbered as the source's are */
 	struct pk_process_plan *processes;
-	struct pk_lane_plan *lanes;
+	struct pk_track_plan *tracks;
 	struct pk_names tids; /* the pairs of process and tid that the output has */
 	uint64_t first_id_page;
 	uint64_t kept_slices;
@@ -109,11 +109,11 @@ bool pk_has_tid(const struct pk_source_plan *source, uint32_t process, uint32_t 
 /* missing.c: adds the first few absent ranks, as in "1, 4-6 and 9". */
 void pk_add_absent_ranks(const struct pk_absent_ranks *absent, struct pk_buf *text);
 
-/* lane_names.c: these add escaped text. The last is for a lane that lost its tid. */
+/* track_names.c: these add escaped text. The last is for a track that lost its tid. */
 void pk_add_process_name(const struct pk_plan *plan, const struct pk_process_plan *process,
 			 struct pk_buf *text);
 void pk_add_unlabelled_name(struct pk_buf *text, const struct pk_process_plan *process);
-void pk_add_lane_name(const struct pk_source *source, size_t lane, struct pk_buf *text);
+void pk_add_track_name(const struct pk_source *source, size_t track, struct pk_buf *text);
 
 static inline struct pk_source_plan *pk_plan_of(const struct pk_plan *plan,
 						const struct pk_source *source)
@@ -121,9 +121,10 @@ static inline struct pk_source_plan *pk_plan_of(const struct pk_plan *plan,
 	return &plan->sources[source->number];
 }
 
-static inline struct pk_trace_plan *pk_lane_trace(const struct pk_source_plan *source, size_t lane)
+static inline struct pk_trace_plan *pk_track_trace(const struct pk_source_plan *source,
+						   size_t track)
 {
-	return source->lanes[lane].process->trace;
+	return source->tracks[track].process->trace;
 }
 
 static inline uint64_t pk_new_id(const struct pk_source_plan *source, struct pk_span id)

@@ -29,9 +29,9 @@ bool pk_is_absorbed(const struct pk_json_event *event)
 	return pk_span_is(name, "process_name") || pk_span_is(name, "process_sort_index");
 }
 
-static struct pk_process *process_of(struct pk_source *source, size_t lane)
+static struct pk_process *process_of(struct pk_source *source, size_t track)
 {
-	return &source->processes[source->lanes[lane].process];
+	return &source->processes[source->tracks[track].process];
 }
 
 static int keep_text(char **text, struct pk_span value)
@@ -45,10 +45,10 @@ static int keep_text(char **text, struct pk_span value)
 	return *text ? 0 : -ENOMEM;
 }
 
-int pk_note_metadata(struct pk_source *source, size_t lane, const struct pk_json_event *event)
+int pk_note_metadata(struct pk_source *source, size_t track, const struct pk_json_event *event)
 {
 	struct pk_span name = pk_event_get(event, PK_NAME), args = pk_event_get(event, PK_ARGS);
-	struct pk_process *process = process_of(source, lane);
+	struct pk_process *process = process_of(source, track);
 
 	if (pk_span_is(name, "process_name")) {
 		/* rocprof puts the order here, outside args. */
@@ -62,12 +62,12 @@ int pk_note_metadata(struct pk_source *source, size_t lane, const struct pk_json
 	if (pk_span_is(name, "process_sort_index"))
 		pk_span_i64(pk_span_member(args, "sort_index"), &process->sort_index);
 	if (pk_span_is(name, "thread_sort_index"))
-		source->lanes[lane].has_sort_index |= pk_span_i64(
-			pk_span_member(args, "sort_index"), &source->lanes[lane].sort_index);
+		source->tracks[track].has_sort_index |= pk_span_i64(
+			pk_span_member(args, "sort_index"), &source->tracks[track].sort_index);
 	if (!pk_span_is(name, "thread_name") || !names_a_thread(event))
 		return 0;
-	source->lanes[lane].named = true;
-	source->lanes[lane].is_timeless |=
-		pk_span_is(pk_span_member(args, "name"), PK_TIMELESS_LANE);
-	return keep_text(&source->lanes[lane].name, pk_span_member(args, "name"));
+	source->tracks[track].named = true;
+	source->tracks[track].is_timeless |=
+		pk_span_is(pk_span_member(args, "name"), PK_TIMELESS_TRACK);
+	return keep_text(&source->tracks[track].name, pk_span_member(args, "name"));
 }

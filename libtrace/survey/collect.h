@@ -10,4 +10,4 @@
  */
 bool pk_is_absorbed(const struct pk_json_event *event);
 /* They must come in the source's order. Returns 0 or -ENOMEM. */
-int pk_note_metadata(struct pk_source *source, size_t lane, const struct pk_json_event *event);
+int pk_note_metadata(struct pk_source *source, size_t track, const struct pk_json_event *event);

@@ -6,30 +6,30 @@
 #include "libtrace/survey/collect.h"
 #include "libtrace/survey/pass.h"
 
-static void add_tally(struct pk_lane *lane, const struct pk_lane_tally *tally)
+static void add_tally(struct pk_track *track, const struct pk_track_tally *tally)
 {
-	pk_activity_add(&lane->seen, tally->seen);
-	lane->slices += tally->slices;
-	lane->end_of_zeros = PK_MAX(lane->end_of_zeros, tally->end_of_zeros);
-	lane->has_device_work |= tally->has_device_work;
+	pk_activity_add(&track->seen, tally->seen);
+	track->slices += tally->slices;
+	track->end_of_zeros = PK_MAX(track->end_of_zeros, tally->end_of_zeros);
+	track->has_device_work |= tally->has_device_work;
 }
 
-/* Gives lanes the source's number for each of the batch's. */
-static int adopt_lanes(struct pk_source *source, const struct pk_batch *batch, uint32_t *lanes,
-		       struct pk_error *err)
+/* Gives tracks the source's number for each of the batch's. */
+static int adopt_tracks(struct pk_source *source, const struct pk_batch *batch, uint32_t *tracks,
+			struct pk_error *err)
 {
-	for (size_t i = 0, len; i < batch->lane_keys.count; i++) {
-		const char *key = pk_names_get(&batch->lane_keys, i, &len);
-		ssize_t lane = pk_source_lane(source, key, len);
+	for (size_t i = 0, len; i < batch->track_keys.count; i++) {
+		const char *key = pk_names_get(&batch->track_keys, i, &len);
+		ssize_t track = pk_source_track(source, key, len);
 
-		if (lane < 0)
+		if (track < 0)
 			return pk_fail_nomem(err);
-		if (lane >= PK_MAX_LANES)
+		if (track >= PK_MAX_TRACKS)
 			return pk_fail(err, -E2BIG,
 				       "%s: more than the limit of %d pairs of pid and tid",
-				       source->path, PK_MAX_LANES);
-		add_tally(&source->lanes[lane], &batch->tallies[i]);
-		lanes[i] = (uint32_t)lane;
+				       source->path, PK_MAX_TRACKS);
+		add_tally(&source->tracks[track], &batch->tallies[i]);
+		tracks[i] = (uint32_t)track;
 	}
 	return 0;
 }
@@ -48,7 +48,7 @@ static int collect_notable(struct pk_survey *survey, struct pk_batch *batch, str
 			continue;
 		if (mark->flags & PK_MARK_ABSORBED)
 			pk_survey_note_start_time(survey, &event);
-		if (pk_note_metadata(survey->source, mark->lane, &event) < 0)
+		if (pk_note_metadata(survey->source, mark->track, &event) < 0)
 			return pk_fail_nomem(err);
 	}
 	return 0;
@@ -88,19 +88,19 @@ static int note_ranges(struct pk_survey *survey, const struct pk_batch *batch, s
 
 static int add_block(struct pk_survey *survey, struct pk_batch *batch, struct pk_error *err)
 {
-	uint32_t *lanes = calloc(batch->lane_keys.count + 1, sizeof(*lanes));
-	int r = lanes ? adopt_lanes(survey->source, batch, lanes, err) : pk_fail_nomem(err);
+	uint32_t *tracks = calloc(batch->track_keys.count + 1, sizeof(*tracks));
+	int r = tracks ? adopt_tracks(survey->source, batch, tracks, err) : pk_fail_nomem(err);
 
 	if (r == 0) {
 		for (struct pk_mark *mark = batch->marks, *end = mark + batch->mark_count;
 		     mark < end; mark++)
-			mark->lane = lanes[mark->lane] & 0xffffff;
+			mark->track = tracks[mark->track] & 0xffffff;
 		pk_survey_count_zeros(survey, batch);
 		r = collect_notable(survey, batch, err);
 	}
 	if (r == 0)
 		r = note_ranges(survey, batch, err);
-	free(lanes);
+	free(tracks);
 	return r < 0 ? r : spool_block(survey, batch, err);
 }
 

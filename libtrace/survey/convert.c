@@ -6,24 +6,24 @@
  */
 #include <stdlib.h>
 
-#include "libtrace/survey/marking/batch_lanes.h"
+#include "libtrace/survey/marking/batch_tracks.h"
 #include "libtrace/survey/pass.h"
 
 struct conversion {
 	struct pk_survey survey; /* of the draft */
 	struct known_track {
 		size_t block_plus_one;
-		uint32_t lane; /* in the batch of that block */
+		uint32_t track; /* in the batch of that block */
 	} * tracks;
 	size_t track_capacity;
 };
 
 /* Returns its number in the batch, or -ENOMEM. */
-static int find_lane(struct conversion *conversion, const struct pk_emitted *event)
+static int find_track(struct conversion *conversion, const struct pk_emitted *event)
 {
 	size_t block = conversion->survey.source->block_count, old = conversion->track_capacity;
 	struct known_track *known;
-	struct pk_cached_lane found;
+	struct pk_cached_track found;
 
 	if (event->track >= old) {
 		if (PK_GROW(conversion->tracks, conversion->track_capacity, event->track + 1) < 0)
@@ -33,12 +33,12 @@ static int find_lane(struct conversion *conversion, const struct pk_emitted *eve
 	}
 	known = &conversion->tracks[event->track];
 	if (known->block_plus_one != block + 1) {
-		if (pk_batch_add_lane(&conversion->survey.batch, event->pid, event->tid, &found) <
+		if (pk_batch_add_track(&conversion->survey.batch, event->pid, event->tid, &found) <
 		    0)
 			return -ENOMEM;
-		*known = (struct known_track){ block + 1, found.lane_plus_one - 1 };
+		*known = (struct known_track){ block + 1, found.track_plus_one - 1 };
 	}
-	return (int)known->lane;
+	return (int)known->track;
 }
 
 /* As for JSON, the classifier's rules run once for events that differ only in digits. */
@@ -64,9 +64,9 @@ static int take(void *context, const struct pk_emitted *event)
 {
 	struct conversion *conversion = context;
 	struct pk_batch *batch = &conversion->survey.batch;
-	int lane = find_lane(conversion, event);
+	int track = find_track(conversion, event);
 
-	if (lane < 0 || pk_batch_add_emitted(batch, event, (uint32_t)lane) < 0 ||
+	if (track < 0 || pk_batch_add_emitted(batch, event, (uint32_t)track) < 0 ||
 	    (batch->describes &&
 	     pk_describe(batch->env, &batch->describer, batch->mark_count,
 			 form_of(batch, &event->json), &event->json, event->duration) < 0))
@@ -100,20 +100,20 @@ static int spill(void *context, struct pk_error *err)
 
 static int take_over(struct pk_source *source, struct pk_source *draft)
 {
-	source->emitted_lanes = calloc(draft->lane_keys.count + 1, sizeof(uint32_t));
-	if (!source->emitted_lanes)
+	source->emitted_tracks = calloc(draft->track_keys.count + 1, sizeof(uint32_t));
+	if (!source->emitted_tracks)
 		return -ENOMEM;
-	for (size_t i = 0, len; i < draft->lane_keys.count; i++) {
-		const char *key = pk_names_get(&draft->lane_keys, i, &len);
-		ssize_t number = pk_source_lane(source, key, len);
-		struct pk_lane *lane = &draft->lanes[i];
+	for (size_t i = 0, len; i < draft->track_keys.count; i++) {
+		const char *key = pk_names_get(&draft->track_keys, i, &len);
+		ssize_t number = pk_source_track(source, key, len);
+		struct pk_track *track = &draft->tracks[i];
 
 		if (number < 0)
 			return -ENOMEM;
-		lane->process = source->lanes[number].process;
-		lane->is_flat = source->lanes[number].is_flat;
-		lane->first_track = source->emitted_lanes[i] = (uint32_t)number;
-		source->lanes[number] = *lane;
+		track->process = source->tracks[number].process;
+		track->is_flat = source->tracks[number].is_flat;
+		track->first_track = source->emitted_tracks[i] = (uint32_t)number;
+		source->tracks[number] = *track;
 	}
 	source->blocks = draft->blocks;
 	source->block_count = source->block_capacity = draft->block_count;

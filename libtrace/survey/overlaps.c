@@ -135,14 +135,14 @@ int pk_overlaps_add(struct pk_overlap_search *search, const struct pk_source *so
 {
 	struct pk_ranges *tracks;
 
-	if (PK_GROW(search->tracks, search->track_capacity, source->lane_keys.count) < 0)
+	if (PK_GROW(search->tracks, search->track_capacity, source->track_keys.count) < 0)
 		return pk_fail_nomem(err);
 	tracks = search->tracks;
-	while (search->track_count < source->lane_keys.count)
+	while (search->track_count < source->track_keys.count)
 		tracks[search->track_count++] = (struct pk_ranges){ 0 };
 	for (size_t i = 0; i < count; i++)
 		if (sizes[i] != PK_NO_RANGE &&
-		    pk_ranges_add(&tracks[marks[i].lane],
+		    pk_ranges_add(&tracks[marks[i].track],
 				  (struct pk_range){ marks[i].ts, sizes[i] }) < 0)
 			return pk_fail_nomem(err);
 	for (size_t i = 0; i < flow_starts->count; i++)
@@ -251,7 +251,7 @@ static int leave_track(struct sweep *sweep)
 
 	sweep->source->is_tangled |= sweep->found;
 	if (sweep->found && sweep->track != FLOW_STARTS)
-		sweep->source->lanes[sweep->track].has_overlaps = true;
+		sweep->source->tracks[sweep->track].has_overlaps = true;
 	close_runs(sweep);
 	sweep->found = false;
 	sweep->depth = 0;

@@ -47,7 +47,7 @@ struct pk_overlap_search {
 /* The size of an event that is no complete one. */
 #define PK_NO_RANGE (-1)
 
-/* Takes a batch's marks, whose lanes are the source's, with the size of each. */
+/* Takes a batch's marks, whose tracks are the source's, with the size of each. */
 int pk_overlaps_add(struct pk_overlap_search *search, const struct pk_source *source,
 		    const struct pk_mark *marks, const int64_t *sizes, size_t count,
 		    const struct pk_ranges *flow_starts, struct pk_error *err);

@@ -284,8 +284,8 @@ static void line_up(struct search *search, const struct pk_sources *sources)
 		*of = (struct pk_candidate){ source, .seen = source->traces->seen };
 		for (size_t k = 1; k < source->trace_count; k++)
 			pk_activity_add(&of->seen, source->traces[k].seen);
-		for (size_t k = 0; k < source->lane_keys.count; k++)
-			of->slices += source->lanes[k].slices;
+		for (size_t k = 0; k < source->track_keys.count; k++)
+			of->slices += source->tracks[k].slices;
 		for (size_t k = 0; k < source->block_count; k++)
 			of->text_size += source->blocks[k].text_len;
 		has_ranked_json |=

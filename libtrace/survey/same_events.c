@@ -66,7 +66,7 @@ static int add_event(struct pk_comparison *comparison, const struct event *event
 		.mark = event->number,
 		.end = event->duration,
 		.tag = pk_slack_of(event->source, event->mark->ts, event->duration),
-		.lane = event->mark->lane,
+		.track = event->mark->track,
 		.kind = is_other,
 		.flags = (unsigned char)event->phase,
 	};
@@ -215,7 +215,7 @@ int pk_count_shared_events(struct pk_comparison *comparison, struct pk_error *er
 static void hide(struct pk_comparison *comparison, const struct pk_item *item)
 {
 	struct pk_source *source = comparison->own;
-	struct pk_lane *track = &source->lanes[item->lane];
+	struct pk_track *track = &source->tracks[item->track];
 	struct pk_activity *all =
 		&source->traces[source->processes[track->process].trace_number].seen;
 

@@ -13,8 +13,8 @@ static int describe_processes(struct pk_builder *builder, struct pk_error *err)
 
 	builder->process_kinds = calloc(source->process_keys.count + 1, 1);
 	builder->has_collectives_process = calloc(source->trace_count + 1, sizeof(bool));
-	builder->launchers = calloc(source->lane_keys.count + 1, sizeof(*builder->launchers));
-	builder->has_loose_flows = calloc(source->lane_keys.count + 1, sizeof(bool));
+	builder->launchers = calloc(source->track_keys.count + 1, sizeof(*builder->launchers));
+	builder->has_loose_flows = calloc(source->track_keys.count + 1, sizeof(bool));
 	if (!builder->has_loose_flows || !builder->process_kinds ||
 	    !builder->has_collectives_process || !builder->launchers)
 		return pk_fail_nomem(err);
@@ -23,12 +23,12 @@ static int describe_processes(struct pk_builder *builder, struct pk_error *err)
 		builder->has_collectives_process[source->processes[i].trace_number] |=
 			builder->process_kinds[i] == PK_PROCESS_COLLECTIVES;
 	}
-	for (size_t i = 0; i < source->lane_keys.count; i++)
-		source->lanes[source->lanes[i].first_track].has_device_work |=
-			source->lanes[i].has_device_work;
-	for (size_t i = 0; i < source->lane_keys.count; i++)
-		source->lanes[i].is_device =
-			pk_is_device_lane(source, &source->lanes[source->lanes[i].first_track]);
+	for (size_t i = 0; i < source->track_keys.count; i++)
+		source->tracks[source->tracks[i].first_track].has_device_work |=
+			source->tracks[i].has_device_work;
+	for (size_t i = 0; i < source->track_keys.count; i++)
+		source->tracks[i].is_device =
+			pk_is_device_track(source, &source->tracks[source->tracks[i].first_track]);
 	return 0;
 }
 
@@ -84,12 +84,12 @@ static int find_devices(struct pk_builder *builder, struct pk_error *err)
 	int r = devices.first_plus_one ? 0 : -ENOMEM;
 
 	for (int auxiliary = 0; auxiliary <= 1; auxiliary++) {
-		for (size_t i = 0; r == 0 && i < source->lane_keys.count; i++) {
-			const struct pk_lane *lane = &source->lanes[i];
-			struct pk_process *process = &source->processes[lane->process];
+		for (size_t i = 0; r == 0 && i < source->track_keys.count; i++) {
+			const struct pk_track *track = &source->tracks[i];
+			struct pk_process *process = &source->processes[track->process];
 
-			if (lane->is_device && lane->slice_count && process->device < 0 &&
-			    (builder->process_kinds[lane->process] > PK_PROCESS_DEVICE) ==
+			if (track->is_device && track->slice_count && process->device < 0 &&
+			    (builder->process_kinds[track->process] > PK_PROCESS_DEVICE) ==
 				    auxiliary)
 				r = assign_device(&devices, process, auxiliary);
 		}

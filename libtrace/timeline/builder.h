@@ -18,7 +18,8 @@ enum {
 		0x1000, /* a slice that carries the next event, whose flags are its kind */
 };
 
-/* An event on its way to its track. The item has the track as key and as lane, and the link as tag.
+/* An event on its way to its track. The item has the track as key and as track, and the link as
+ * tag.
  */
 struct pk_entry {
 	struct pk_item item;
@@ -38,7 +39,7 @@ struct pk_entry {
 
 /* A flow's end with its slice. The item's key is the flow's id, and its tag the slice's mark. */
 struct pk_bound_end {
-	struct pk_item item; /* end is the slice's start, and lane its track */
+	struct pk_item item; /* end is the slice's start, and track its track */
 	uint64_t slice;
 };
 
@@ -81,7 +82,7 @@ static inline struct pk_slice pk_slice_of(const struct pk_entry *entry)
 		.name = entry->name,
 		.category = entry->category,
 		.detail = entry->detail,
-		.track = item->lane & 0xffffff,
+		.track = item->track & 0xffffff,
 		.flags = (item->flags & (PK_SLICE_UNWANTED | PK_SLICE_CORRELATED)) |
 			 (item->flags & PK_ENTRY_PAIRED ? PK_SLICE_PAIRED : 0),
 		.is = entry->is,
@@ -96,7 +97,7 @@ static inline bool pk_finds_launches(const struct pk_env *env)
 
 static inline struct pk_process *pk_process_of(const struct pk_source *source, uint32_t track)
 {
-	return &source->processes[source->lanes[track].process];
+	return &source->processes[source->tracks[track].process];
 }
 
 static inline struct pk_trace *pk_trace_of(const struct pk_source *source, uint32_t track)
@@ -123,7 +124,7 @@ struct pk_flow_binder {
 	bool has_point, has_left;
 };
 
-/* A slice has its id as lane. */
+/* A slice has its id as track. */
 int pk_bind_flows(struct pk_builder *builder, struct pk_flow_binder *binder,
 		  const struct pk_item *item, struct pk_error *err);
 /* Takes the ends that the slice itself is, or carries. */

@@ -91,7 +91,7 @@ static struct pk_call call_of(const struct pk_builder *builder, const struct pk_
 		.bytes = bytes_of(detail, operation, pk_trace_of(builder->source, slice->track)),
 		.members = detail->members,
 		.group_text = detail->text,
-		.process = builder->source->lanes[slice->track].process,
+		.process = builder->source->tracks[slice->track].process,
 		.track = slice->track,
 		.device = -1,
 		.peer = detail->peer,

@@ -25,7 +25,7 @@ struct search {
 /* Among several processes, only the flows to the work's track tell whose it is. */
 static int take_work(struct search *search, const struct pk_item *work, struct pk_error *err)
 {
-	uint32_t launcher = search->builder->launchers[work->lane];
+	uint32_t launcher = search->builder->launchers[work->track];
 	const struct pk_item *launch = &search->latest[search->host].launch;
 
 	if (search->fruitless)
@@ -43,7 +43,7 @@ static int take_work(struct search *search, const struct pk_item *work, struct p
 /* Of several launches with one correlation, only the first counts. */
 static void count_launch(struct search *search, const struct pk_item *launch)
 {
-	struct pk_trace *trace = pk_trace_of(search->builder->source, launch->lane);
+	struct pk_trace *trace = pk_trace_of(search->builder->source, launch->track);
 	bool is_graph = launch->kind == PK_GRAPH_LAUNCH;
 
 	if (search->fruitless || (launch->kind != PK_LAUNCH && !is_graph))
@@ -56,13 +56,13 @@ static void count_launch(struct search *search, const struct pk_item *launch)
 /* A driver's call inside the runtime's may share its id. */
 static int take_launch(struct search *search, const struct pk_item *launch, struct pk_error *err)
 {
-	uint32_t process = search->builder->source->lanes[launch->lane].process;
+	uint32_t process = search->builder->source->tracks[launch->track].process;
 	struct latest *latest = &search->latest[process];
 	int r = 0;
 
 	if (latest->group != search->group)
 		search->host_count++;
-	else if (latest->launch.lane == launch->lane && latest->launch.end >= launch->end)
+	else if (latest->launch.track == launch->track && latest->launch.end >= launch->end)
 		return 0;
 	*latest = (struct latest){ search->group, *launch };
 	search->host = process;
@@ -83,7 +83,7 @@ static int take_slice(void *context, const struct pk_item *item, struct pk_error
 		search->fruitless = NULL;
 		search->host_count = search->early.count = 0;
 	}
-	if (!search->builder->source->lanes[item->lane].is_device)
+	if (!search->builder->source->tracks[item->track].is_device)
 		return take_launch(search, item, err);
 	if (search->host_count)
 		return take_work(search, item, err);

@@ -17,11 +17,11 @@ static int attach(struct pk_builder *builder, const struct pk_item *end,
 			.mark = end->mark,
 			.end = slice ? slice->time : end->time,
 			.tag = slice ? slice->mark : PK_NO_MARK,
-			.lane = (uint32_t)end->key,
+			.track = (uint32_t)end->key,
 			.precedence = !(end->flags & PK_EVENT_STARTS_FLOW),
 			.flags = end->flags,
 		},
-		slice ? slice->lane : PK_NO_SLICE,
+		slice ? slice->track : PK_NO_SLICE,
 	};
 
 	return pk_sorter_add(&builder->flows, &bound.item, err);
@@ -96,14 +96,14 @@ void pk_flow_binder_reset(struct pk_flow_binder *binder)
 static int note_launch(struct pk_builder *builder, const struct pk_bound_end *host,
 		       const struct pk_bound_end *work, struct pk_error *err)
 {
-	const struct pk_lane *from = &builder->source->lanes[host->item.lane];
+	const struct pk_track *from = &builder->source->tracks[host->item.track];
 	const struct pk_item launch = { work->slice, host->item.time, host->slice,
 					.end = host->item.time };
 
-	if (from->is_device || !builder->source->lanes[work->item.lane].is_device ||
+	if (from->is_device || !builder->source->tracks[work->item.track].is_device ||
 	    host->slice == PK_NO_SLICE || work->slice == PK_NO_SLICE || from->is_timeless)
 		return 0;
-	builder->launchers[work->item.lane] = from->process + 1;
+	builder->launchers[work->item.track] = from->process + 1;
 	return pk_sorter_add(&builder->launches, &launch, err);
 }
 
@@ -116,7 +116,7 @@ struct chain {
 static struct pk_flow_end end_of(const struct pk_bound_end *end)
 {
 	return (struct pk_flow_end){ end->item.mark, end->item.tag, end->item.end,
-				     (pk_slice_id)end->slice, end->item.lane };
+				     (pk_slice_id)end->slice, end->item.track };
 }
 
 static int write_part(struct pk_builder *builder, const struct chain *chain,

@@ -54,24 +54,24 @@ static uint32_t kinds_wanted(const struct pk_builder *builder)
 static inline struct pk_class class_on_track(const struct pk_builder *builder, uint32_t track,
 					     struct pk_class is)
 {
-	const struct pk_lane *lane = &builder->source->lanes[track];
-	bool is_idle = lane->is_timeless;
+	const struct pk_track *found = &builder->source->tracks[track];
+	bool is_idle = found->is_timeless;
 	enum pk_process_kind process;
 
-	if (!lane->is_device && !is_idle && is.kind >= PK_LAUNCH)
+	if (!found->is_device && !is_idle && is.kind >= PK_LAUNCH)
 		return is;
-	process = builder->process_kinds[lane->process];
+	process = builder->process_kinds[found->process];
 	if (is.kind == PK_STATED_COMPUTE || is.kind == PK_STATED_COMMUNICATION)
 		is_idle |= process != PK_PROCESS_ANALYSIS;
 	if (is.kind == PK_COLLECTIVE && process != PK_PROCESS_COLLECTIVES &&
 	    is.library != PK_USERS_OWN)
-		is_idle |= lane->is_device
+		is_idle |= found->is_device
 				   ? builder->has_collectives_process
 					     [pk_process_of(builder->source, track)->trace_number]
 				   : is.library == PK_HCCL;
-	if (is_idle || (lane->is_device && is.kind == PK_OTHER))
-		is.kind = lane->is_device ? PK_DEVICE_NOTE : PK_OTHER;
-	is.traits |= lane->is_device ? PK_ON_DEVICE : 0;
+	if (is_idle || (found->is_device && is.kind == PK_OTHER))
+		is.kind = found->is_device ? PK_DEVICE_NOTE : PK_OTHER;
+	is.traits |= found->is_device ? PK_ON_DEVICE : 0;
 	return is;
 }
 
@@ -79,7 +79,7 @@ static void note_anchor(const struct pk_builder *builder, const struct pk_item *
 {
 	struct pk_interval *anchor = &pk_trace_of(builder->source, (uint32_t)item->key)->anchor;
 
-	if (item->time < anchor->start && !builder->source->lanes[item->key].is_timeless)
+	if (item->time < anchor->start && !builder->source->tracks[item->key].is_timeless)
 		*anchor = (struct pk_interval){ item->time, item->end };
 }
 
@@ -201,7 +201,7 @@ static int gather_async(struct pk_builder *builder, struct pk_entry *entry,
 	if (pk_phase_is(info->phase, PK_PHASE_BEGIN | PK_PHASE_END))
 		return gather_half(builder, entry, info, err);
 	/* An instant's record has no hash of its name. */
-	return pk_add_async_span(builder, entry, info->link, entry->item.lane, err);
+	return pk_add_async_span(builder, entry, info->link, entry->item.track, err);
 }
 
 static int gather_event(struct gathering *all, size_t index, uint32_t detail, struct pk_error *err)
@@ -209,7 +209,8 @@ static int gather_event(struct gathering *all, size_t index, uint32_t detail, st
 	const struct pk_mark *mark = &all->events.marks[index];
 	const struct pk_event_info *info = &all->events.records[index];
 	const struct event event = { info, all->events.block->first_mark + index, mark->ts,
-				     all->builder->source->lanes[mark->lane].first_track, detail };
+				     all->builder->source->tracks[mark->track].first_track,
+				     detail };
 	struct pk_entry entry;
 
 	if (pk_phase_is(info->phase, PK_PHASE_SLICE))

@@ -30,7 +30,7 @@ int pk_add_async_span(struct pk_builder *builder, const struct pk_entry *span, u
 static int add_pair(const struct pairing *pairing, struct pk_entry slice, const struct pk_item *end,
 		    struct pk_error *err)
 {
-	const struct pk_trace *trace = pk_trace_of(pairing->builder->source, slice.item.lane);
+	const struct pk_trace *trace = pk_trace_of(pairing->builder->source, slice.item.track);
 	uint64_t name_hash = slice.name_hash;
 
 	slice.item.end = end ? end->time : PK_MAX(trace->seen.time.end, slice.item.time);
@@ -38,7 +38,7 @@ static int add_pair(const struct pairing *pairing, struct pk_entry slice, const 
 	slice.end_mark = end ? end->mark : PK_NO_MARK;
 	if (slice.item.key & PK_ASYNC_ID)
 		return pk_add_async_span(pairing->builder, &slice, name_hash,
-					 end ? end->lane : slice.item.lane, err);
+					 end ? end->track : slice.item.track, err);
 	return pk_add_to_track(pairing->builder, &slice, err);
 }
 

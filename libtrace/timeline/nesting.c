@@ -81,8 +81,8 @@ static int add_correlated(struct pk_builder *builder, const struct pk_item *item
 		.time = item->time,
 		.mark = id,
 		.end = item->end,
-		.lane = track,
-		.precedence = builder->source->lanes[track].is_device,
+		.track = track,
+		.precedence = builder->source->tracks[track].is_device,
 		.kind = kind,
 	};
 
@@ -107,7 +107,7 @@ static int link_slice(struct nesting *nesting, const struct pk_entry *entry,
 		      const struct pk_slice *slice, pk_slice_id id, struct pk_error *err)
 {
 	struct pk_builder *builder = nesting->builder;
-	const struct pk_lane *track = &builder->source->lanes[slice->track];
+	const struct pk_track *track = &builder->source->tracks[slice->track];
 	bool has_own_flows = entry->item.flags & (PK_EVENT_BIND_ID | PK_ENTRY_HAS_FLOW);
 	struct pk_item item;
 	int r = 0;
@@ -122,7 +122,7 @@ static int link_slice(struct nesting *nesting, const struct pk_entry *entry,
 		return r;
 	item = entry->item;
 	item.mark = slice->mark;
-	item.lane = id;
+	item.track = id;
 	if (has_own_flows)
 		r = pk_attach_own_flows(builder, entry, &item, err);
 	return r == 0 && nesting->has_loose_flows
@@ -133,7 +133,7 @@ static int link_slice(struct nesting *nesting, const struct pk_entry *entry,
 static int write_slice(struct nesting *nesting, const struct pk_entry *entry, struct pk_error *err)
 {
 	struct pk_source *source = nesting->builder->source;
-	struct pk_lane *track = &source->lanes[entry->item.key];
+	struct pk_track *track = &source->tracks[entry->item.key];
 	pk_slice_id id = (pk_slice_id)source->timeline.slices.count;
 	struct pk_slice slice = pk_slice_of(entry);
 	int r;

@@ -111,8 +111,8 @@ int pk_timeline_owner(struct pk_timeline *timeline, const struct pk_work *work,
 int pk_timeline_seek(struct pk_timeline *timeline, uint32_t track, int64_t time, pk_slice_id *id,
 		     struct pk_error *err)
 {
-	const struct pk_lane *lane = &timeline->source->lanes[track];
-	pk_slice_id low = lane->first_slice, high = low + lane->slice_count;
+	const struct pk_track *found = &timeline->source->tracks[track];
+	pk_slice_id low = found->first_slice, high = low + found->slice_count;
 
 	while (low < high) {
 		pk_slice_id middle = low + (high - low) / 2;

@@ -28,12 +28,13 @@ struct listing {
 
 static struct pk_trace *trace_of(const struct listing *listing, const struct pk_item *work)
 {
-	return pk_trace_of(listing->builder->source, work->lane);
+	return pk_trace_of(listing->builder->source, work->track);
 }
 
 static struct extent *extent_of(const struct listing *listing, const struct pk_item *work)
 {
-	return &listing->extents[pk_process_of(listing->builder->source, work->lane)->trace_number];
+	return &listing->extents[pk_process_of(listing->builder->source, work->track)
+					 ->trace_number];
 }
 
 static void lengthen_step(struct listing *listing, const struct pk_item *work, int64_t launched)
@@ -73,7 +74,7 @@ static int list_slice(struct listing *listing, const struct pk_slice *slice,
 		.mark = listing->next++,
 		.end = pk_lost_its_end(slice) ? slice->time.start : slice->time.end,
 		.tag = launch ? launch->mark : PK_NO_SLICE,
-		.lane = slice->track,
+		.track = slice->track,
 		.flags = (launch && launch->time != INT64_MAX ? HAS_FLOW : 0) |
 			 (pk_is_work(slice->is) ? IS_WORK : 0) |
 			 (slice->flags & PK_SLICE_CORRELATED ? IS_CORRELATED : 0),
@@ -90,17 +91,17 @@ static int list_until(struct listing *listing, uint64_t id, struct pk_error *err
 	int r = 0;
 
 	while (r == 0 && listing->next < id) {
-		const struct pk_lane *lane;
+		const struct pk_track *track;
 		struct pk_slice slice;
 
 		r = pk_timeline_slice(listing->builder->timeline, listing->next, &slice, err);
 		if (r < 0)
 			return r;
-		lane = &listing->builder->source->lanes[slice.track];
-		if (lane->is_device)
+		track = &listing->builder->source->tracks[slice.track];
+		if (track->is_device)
 			r = list_slice(listing, &slice, NULL, err);
 		else
-			listing->next = lane->first_slice + lane->slice_count;
+			listing->next = track->first_slice + track->slice_count;
 	}
 	return r;
 }

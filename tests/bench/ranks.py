@@ -13,7 +13,7 @@ def kineto_event(head, args=None):
 
 
 def kineto_launch(rng, n, ts):
-    """An operator, its launch call, its kernel and the arrow between them."""
+    """An operator, its launch call, its kernel and the flow between them."""
     cpu, gpu = '"pid": 4242, "tid": 4242', '"pid": 0, "tid": 7'
     ids = f'"External id": {n}, "correlation": {n}'
     op, call, kernel = (f"{(ts + lag) // 1000}.{(ts + lag) % 1000:03}" for lag in (0, 1500, 9000))

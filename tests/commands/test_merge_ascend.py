@@ -27,8 +27,8 @@ class Ascend(MergeTest):
         return self.merge(database("in", STRING_IDS=strings(*NAMES), **tables))
 
     def slices(self, merged):
-        lanes = {(e["pid"], e["tid"]): e["args"]["name"] for e in merged.metadata("thread_name")}
-        return [(merged.processes[e["pid"]].split(": ")[-1], lanes.get((e["pid"], e["tid"])),
+        tracks = {(e["pid"], e["tid"]): e["args"]["name"] for e in merged.metadata("thread_name")}
+        return [(merged.processes[e["pid"]].split(": ")[-1], tracks.get((e["pid"], e["tid"])),
                  e["cat"], e["name"], merged.absolute_ns(e) - EPOCH)
                 for e in merged.events if e["ph"] == "X"]
 

@@ -89,14 +89,14 @@ class Collectives(MergeTest):
             collectives(700, count=4, jitter=(0, 10, 20, 90)))))
         self.assertEqual(merged.offsets, [0, -715000])
 
-    def test_hccl_s_operations_count_only_in_its_own_lanes(self):
+    def test_hccl_s_operations_count_only_in_its_own_tracks(self):
         name = "hcom_allReduce__606_0_1"
         for process in ("HCCL", "Communication"):
-            lanes = [metadata("process_name", 1, name=process),
-                     metadata("process_name", 2, name="Ascend Hardware")]
+            tracks = [metadata("process_name", 1, name=process),
+                      metadata("process_name", 2, name="Ascend Hardware")]
             merged = self.merge(*self.inputs(
-                lanes + uneven(name=name) + uneven(name=name, pid=2),
-                lanes + uneven(70, name=name) + uneven(400, name=name, pid=2)))
+                tracks + uneven(name=name) + uneven(name=name, pid=2),
+                tracks + uneven(70, name=name) + uneven(400, name=name, pid=2)))
             self.assertEqual(merged.offsets, [0, -70000])
 
     def test_each_library_s_collectives_are_known(self):

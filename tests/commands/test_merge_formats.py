@@ -53,8 +53,8 @@ class FormatTest(MergeTest):
         return sorted((e["name"], merged.absolute_ns(e), int(e["dur"] * 1000))
                       for e in merged.events if e["ph"] == "X")
 
-    def arrows(self, merged):
-        """The names of the slices at which each arrow starts and ends."""
+    def flows(self, merged):
+        """The names of the slices at which each flow starts and ends."""
         at = {(e["pid"], e["tid"], e["ts"]): e["name"] for e in merged.events if e["ph"] == "X"}
         ends = {(e["ph"], e["id"]): at[e["pid"], e["tid"], e["ts"]]
                 for e in merged.events if e["ph"] in "sf"}
@@ -78,9 +78,9 @@ class Perfetto(FormatTest):
             legacy(15, "s", field(6, 1)), legacy(35, "f", field(6, 1), field(12, 1), track=3),
             legacy(16, "s", field(6, 2)), legacy(36, "f", field(6, 2), track=3),
             legacy(17, "s", field(6, 3))))))
-        self.assertEqual(self.arrows(merged), [("from", "around"), ("from", "next")])
+        self.assertEqual(self.flows(merged), [("from", "around"), ("from", "next")])
 
-    def test_joined_recordings_keep_their_own_clocks_processes_and_arrows(self):
+    def test_joined_recordings_keep_their_own_clocks_processes_and_flows(self):
         def recording(name, unix):
             return (snapshot(1000, unix) + packet(field(89, field(1, ord(name)))) + thread_track()
                     + track_slice(f"{name} call", 1100, 1200, field(36, 1))
@@ -88,7 +88,7 @@ class Perfetto(FormatTest):
 
         merged = self.merge(self.write("a", recording("a", EPOCH) + recording("b", EPOCH + 50)))
         self.assertEqual([time - EPOCH for _, time, _ in self.slices(merged)], [100, 300, 150, 350])
-        self.assertEqual(self.arrows(merged), [("a call", "a work"), ("b call", "b work")])
+        self.assertEqual(self.flows(merged), [("a call", "a work"), ("b call", "b work")])
         self.assertEqual(len(set(merged.column("pid"))), 2)
 
     def test_machines_keep_their_own_clocks_and_processes(self):

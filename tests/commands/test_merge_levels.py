@@ -17,7 +17,7 @@ class Levels(MergeTest):
         """The summary and the alignment, without what names the inputs."""
         text = self.run_command("prof-merge", folder, "--summary", "--json").out
         summary = json.loads(text.replace(f"prof-merge {folder} ", "prof-merge INPUT "))
-        # A merge changes the digits of pids and times, and a .pftrace gains launch arrows.
+        # A merge changes the digits of pids and times, and a .pftrace gains launch flows.
         summary["categories"] = {row["name"]: row["events"] for row in summary["categories"]
                                  if row["name"] != "launch"}
         self.run_command("prof-merge", folder, "--align", "auto", "--report", "report.json",

@@ -78,14 +78,14 @@ class Timeless(MergeTest):
                                args={"correlation": 7}),
                           event("f", 0, pid=0, tid=7, id=7, cat="ac2g", bp="e")])
 
-    def on_own_lane(self, merged):
-        lanes = [(e["pid"], e["tid"]) for e in merged.metadata("thread_name")
-                 if e["args"]["name"] == "no time recorded"]
-        return [(e["ph"], e["ts"]) for e in merged.events if (e["pid"], e.get("tid")) in lanes]
+    def on_own_track(self, merged):
+        tracks = [(e["pid"], e["tid"]) for e in merged.metadata("thread_name")
+                  if e["args"]["name"] == "no time recorded"]
+        return [(e["ph"], e["ts"]) for e in merged.events if (e["pid"], e.get("tid")) in tracks]
 
-    def test_they_go_to_their_inputs_start_on_a_lane_of_their_own(self):
+    def test_they_go_to_their_inputs_start_on_a_track_of_their_own(self):
         merged = self.merge("run")
-        self.assertEqual(self.on_own_lane(merged), [("X", 30), ("f", 30)])
+        self.assertEqual(self.on_own_track(merged), [("X", 30), ("f", 30)])
         self.assertEqual(max(merged.column("ts")), 180)
         self.assertIn("rank 1 has 1 event without a time", merged.messages)
 
@@ -95,7 +95,7 @@ class Timeless(MergeTest):
             for how in "start", "collectives", f"event={ALL_REDUCE}":
                 merged = self.merge(source, "--align", how)
                 self.assertEqual(merged.offsets, [0, -30000])
-                self.assertEqual(self.on_own_lane(merged), [("X", 0), ("f", 0)])
+                self.assertEqual(self.on_own_track(merged), [("X", 0), ("f", 0)])
 
     def test_they_move_no_window_and_no_origin_of_a_cut(self):
         self.merge("run", to="first.json")
@@ -103,12 +103,12 @@ class Timeless(MergeTest):
             for cut in ("--step", "1"), ("--from", "100us"):
                 merged = self.merge(source, *cut)
                 self.assertEqual(merged.document["baseTimeNanoseconds"], 1000 * (LATE + 100))
-        self.assertIn(("X", 30), self.on_own_lane(self.merge("run", "--to", "50us")))
+        self.assertIn(("X", 30), self.on_own_track(self.merge("run", "--to", "50us")))
 
     def test_one_without_a_tid_gets_one(self):
         merged = self.merge(self.trace("a.json", [{"ph": "X", "ts": 0, "dur": 0},
                                                   {"ph": "X", "ts": LATE, "dur": 1}]))
-        self.assertEqual(self.on_own_lane(merged), [("X", 0)])
+        self.assertEqual(self.on_own_track(merged), [("X", 0)])
 
     def test_within_an_hour_of_the_rest_zero_is_a_time(self):
         self.trace("a.json", [span("sync", 0, 0), span("late", 3600 * 10 ** 6, 1)])

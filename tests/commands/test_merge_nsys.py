@@ -78,19 +78,19 @@ class Nsys(MergeTest):
             self.assertEqual([(merged.absolute_ns(e), e["dur"] * 1000) for e in merged.events],
                              [(EPOCH - 40, 100)])
 
-    def test_an_arrow_joins_a_call_to_its_own_processs_work(self):
+    def test_a_flow_joins_a_call_to_its_own_processs_work(self):
         merged = self.export(
             kernels=[kernel(1000, 1100, 100, 5), kernel(2000, 2100, 100, 5),
                      kernel(3000, 3100, 200, 5), kernel(4000, 4100, 200, 6)],
             CUPTI_ACTIVITY_KIND_RUNTIME=[
                 call(0, 90, 100, 5), call(0, 90, 100, 5, eventClass=67),
                 call(10, 20, 100, 5, eventClass=1), call(100, 190, 100, 6), call(200, 290, 200, 6)])
-        arrows = {}
+        flows = {}
         for e in merged.events:
             if e["ph"] in "sf":
-                arrows.setdefault(e["id"], set()).add((e["ph"], merged.absolute_ns(e) - EPOCH))
-        self.assertCountEqual(arrows.values(), [{("s", 0), ("f", 1000), ("f", 2000)},
-                                                {("s", 200), ("f", 4000)}])
+                flows.setdefault(e["id"], set()).add((e["ph"], merged.absolute_ns(e) - EPOCH))
+        self.assertCountEqual(flows.values(), [{("s", 0), ("f", 1000), ("f", 2000)},
+                                               {("s", 200), ("f", 4000)}])
         links = [e["args"]["correlation"] for e in merged.events if e["cat"] == "kernel"]
         self.assertEqual(len(set(links)), 3)
         self.assertEqual(merged.names.count("cudaLaunchKernel"), 4)

@@ -26,17 +26,17 @@ def slices(merged):
                   for e in merged.events if e["ph"] == "X")
 
 
-def arrows(merged):
+def flows(merged):
     ends = {(e["ph"], e["id"]): merged.absolute_ns(e) for e in merged.events if e["ph"] in "sf"}
     return sorted((time, ends["f", key]) for (ph, key), time in ends.items() if ph == "s")
 
 
 class Protobuf(MergeTest):
-    def test_xspace_has_unix_times_and_an_arrow_to_each_kernel(self):
+    def test_xspace_has_unix_times_and_a_flow_to_each_kernel(self):
         merged = self.merge(self.write("a", XSPACE))
         self.assertEqual(slices(merged), [("gemm", START + 5, 3), ("gemm", START + 9, 3),
                                           ("launch", START + 1, 2), ("launch", START + 4, 1)])
-        self.assertEqual(arrows(merged), [(START + 1, START + 5), (START + 1, START + 9)])
+        self.assertEqual(flows(merged), [(START + 1, START + 5), (START + 1, START + 9)])
         self.assertEqual(merged.column("cat").count("kernel"), 2)
 
     def test_xspace_gives_copies_memory_and_models_under_kinetos_names(self):
@@ -69,7 +69,7 @@ class Protobuf(MergeTest):
     def test_perfetto_is_paired_in_the_order_of_time(self):
         merged = self.merge(self.write("a", PERFETTO))
         self.assertEqual(slices(merged), [("early", 100, 100), ("late", 300, 100)])
-        self.assertEqual(arrows(merged), [(100, 300)])
+        self.assertEqual(flows(merged), [(100, 300)])
 
     def test_any_container_gives_the_same_and_no_command_line(self):
         for data in XSPACE, PERFETTO:
@@ -130,7 +130,7 @@ class Protobuf(MergeTest):
         self.assertEqual((kernel["name"], kernel["args"]),
                          ("gemm", {"correlation": 4, "device": 3, "stream": 0}))
         self.assertRegex(merged.processes[kernel["pid"]], "GPU 3$")
-        self.assertEqual(arrows(merged), [(10, 50)])
+        self.assertEqual(flows(merged), [(10, 50)])
 
     def test_a_perfetto_file_with_a_record_is_a_merge(self):
         record = json.dumps({"version": 1, "inputs": [

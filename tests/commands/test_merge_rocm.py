@@ -88,7 +88,7 @@ class Rocprofv3(MergeTest):
         self.assertEqual(self.merged.inputs[0]["metadata"], {"metadata": {"pid": 77}})
         self.assertNotIn("hunter2", str(self.merged.document))
 
-    def test_records_become_named_slices_with_arrows_from_their_calls(self):
+    def test_records_become_named_slices_with_flows_from_their_calls(self):
         merged = self.merge(self.write("r.json", results()))
         slices = {(e["pid"], e["tid"], e["ts"]): e for e in merged.events if e["ph"] == "X"
                   and e["cat"] != "user_annotation"}
@@ -104,7 +104,7 @@ class Rocprofv3(MergeTest):
         self.assertEqual([e["cat"] for e in slices.values() if e["args"]["correlation"] == 1],
                          ["kernel", "cuda_runtime"])
 
-    def test_two_processes_with_the_same_correlation_ids_have_arrows_of_their_own(self):
+    def test_two_processes_with_the_same_correlation_ids_have_flows_of_their_own(self):
         processes = [json.loads(results())["rocprofiler-sdk-tool"][0] for _ in range(2)]
         processes[1]["metadata"]["pid"] = 78
         merged = self.merge(self.write("r.json", json.dumps({"rocprofiler-sdk-tool": processes})))
@@ -128,7 +128,7 @@ class Rocprofv3(MergeTest):
 
 
 class DispatchLogs(MergeTest):
-    def test_kernels_get_a_process_per_gpu_and_a_lane_per_queue_beside_a_trace(self):
+    def test_kernels_get_a_process_per_gpu_and_a_track_per_queue_beside_a_trace(self):
         self.write("run/k.csv", CSV)
         self.trace("run/t.json", [span("host", T0 // 1000, 5)])
         merged = self.merge("run")

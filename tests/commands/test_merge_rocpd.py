@@ -42,21 +42,21 @@ def rocpd(path="in", where="", **tables):
 
 
 def places(merged):
-    """Each slice's process and lane."""
-    lanes = {(e["pid"], e["tid"]): e["args"]["name"] for e in merged.metadata("thread_name")}
-    return [(merged.processes[e["pid"]], lanes.get((e["pid"], e["tid"]), e["tid"]))
+    """Each slice's process and track."""
+    tracks = {(e["pid"], e["tid"]): e["args"]["name"] for e in merged.metadata("thread_name")}
+    return [(merged.processes[e["pid"]], tracks.get((e["pid"], e["tid"]), e["tid"]))
             for e in merged.events if e["ph"] == "X"]
 
 
-def arrows(merged):
-    """The starts of the two slices that each arrow joins."""
+def flows(merged):
+    """The starts of the two slices that each flow joins."""
     starts = {e["id"]: merged.absolute_ns(e) for e in merged.events if e["ph"] == "s"}
     return sorted((starts[e["id"]], merged.absolute_ns(e)) for e in merged.events if e["ph"] == "f")
 
 
 @unittest.skipUnless(HAS_SQLITE, "configured without SQLite")
 class Rocpd(MergeTest):
-    def test_kernels_and_copies_are_on_their_gpus_streams_with_arrows_from_their_calls(self):
+    def test_kernels_and_copies_are_on_their_gpus_streams_with_flows_from_their_calls(self):
         copy = row(70, 80, 2, name="D2H", src_agent_type_index=1, dst_agent_type="CPU",
                    dst_agent_type_index=0, stream_id=5, size=64)
         calls = [region(10, 20, 1), region(20, 30, 2), region(30, 35, 3)]
@@ -68,7 +68,7 @@ class Rocpd(MergeTest):
         self.assertEqual([(e["cat"], e["args"]["correlation"]) for e in merged.events
                           if e["ph"] == "X"][:4],
                          [("kernel", 1), ("kernel", 9), ("gpu_memcpy", 2), ("cuda_runtime", 1)])
-        self.assertEqual(arrows(merged), [(10, 50), (20, 70)])
+        self.assertEqual(flows(merged), [(10, 50), (20, 70)])
         self.assertEqual(merged.column("ph").count("s"), 2)
 
     def test_work_names_its_device_and_stream_and_the_metadata_its_model(self):
@@ -105,18 +105,18 @@ class Rocpd(MergeTest):
                      regions=[region(10, 20, 1), region(15, 25, 1, guid="b", pid=77)],
                      rocpd_info_process=processes)
 
-    def test_the_processes_of_a_merged_database_keep_their_own_gpus_and_arrows(self):
+    def test_the_processes_of_a_merged_database_keep_their_own_gpus_and_flows(self):
         merged = self.merge(self.two_processes(process("a"), process("b")))
         self.assertEqual([name for name, _ in places(merged)[:2]],
                          ["in: GPU 0", "in #2: GPU 0"])
-        self.assertEqual(arrows(merged), [(10, 50), (15, 55)])
+        self.assertEqual(flows(merged), [(10, 50), (15, 55)])
 
     def test_each_rank_of_a_merged_database_is_a_trace(self):
         path = self.two_processes(process("a", RANK="1"), process("b", RANK="0"))
         self.assertEqual(list(self.merge(path).processes.values()),
                          ["rank 0: CPU (pid 77)", "rank 0: GPU 0",
                           "rank 1: CPU (pid 41)", "rank 1: GPU 0"])
-        self.assertEqual(arrows(self.merge(path, "--ranks", "1")), [(10, 50)])
+        self.assertEqual(flows(self.merge(path, "--ranks", "1")), [(10, 50)])
 
     def test_rows_that_are_not_shown_are_counted(self):
         rocpd(where="WHERE start = 1", kernels=[kernel(1, 2), kernel(3, 4)],
@@ -158,7 +158,7 @@ class Rpd(MergeTest):
         return self.merge(database("in", RPD_VIEWS, rocpd_op=operations, rocpd_api=calls,
                                    rocpd_api_ops=[{"api_id": a, "op_id": o} for a, o in links]))
 
-    def test_operations_have_their_kinds_and_arrows_from_their_calls(self):
+    def test_operations_have_their_kinds_and_flows_from_their_calls(self):
         graph = 2**32 + 1
         merged = self.convert(
             [operation(1, 100, "Task", "gemm"), operation(2, 110, "CopyHostToDevice"),
@@ -169,7 +169,7 @@ class Rpd(MergeTest):
             ("kernel", "gemm"), ("gpu_memcpy", "CopyHostToDevice"), ("gpu_memset", "FillBuffer"),
             ("gpu_op", "Barrier"), ("cuda_runtime", "hipGraphLaunch"),
             ("user_annotation", "aten::mm")])
-        self.assertEqual(arrows(merged), [(10, 100), (10, 110)])
+        self.assertEqual(flows(merged), [(10, 100), (10, 110)])
 
     def test_rows_whose_text_is_gone_get_a_stand_in_and_copies_their_size(self):
         views = """
@@ -191,14 +191,14 @@ class Rpd(MergeTest):
                          ["CopyHostToDevice", "string 77", "hipMemcpy", "string 88", "string 99"])
         self.assertEqual(merged.events[0]["args"],
                          {"device": 2, "stream": 1, "bytes": 64, "correlation": 1})
-        self.assertEqual(arrows(merged), [(1, 51), (2, 52)])
+        self.assertEqual(flows(merged), [(1, 51), (2, 52)])
         self.assertIn("some names are missing", merged.messages)
 
     def test_links_without_a_declared_type_cost_no_more_than_the_file_allows(self):
         numbers = range(1, 4001)
         merged = self.convert([operation(n, 10 * n + 5, "Task", "k") for n in numbers],
                               [call(n, 10 * n, "launch") for n in numbers], zip(numbers, numbers))
-        self.assertEqual(arrows(merged), [(10 * n, 10 * n + 5) for n in numbers])
+        self.assertEqual(flows(merged), [(10 * n, 10 * n + 5) for n in numbers])
 
     def test_processes_that_share_a_file_have_queues_of_their_own(self):
         merged = self.convert([operation(1, 100, "Task", "a"), operation(2, 101, "Task", "b")],

@@ -26,7 +26,7 @@ class Identifiers(MergeTest):
         self.assertEqual({e["tid"]: e["args"]["name"] for e in merged.metadata("thread_name")},
                          {2: "tid -5", 3: "stream 7", 4: "tid 4294967296"})
 
-    def test_whole_numbers_from_a_data_frame_name_the_same_lane_and_rank(self):
+    def test_whole_numbers_from_a_data_frame_name_the_same_track_and_rank(self):
         events = [metadata("process_name", 6, name="python"), event(pid=6.0, tid=7.0),
                   event(pid=6, tid=7), event(pid="6.0", tid=7)]
         merged = self.merge(self.trace("a.json", events, rank=3.0))
@@ -134,7 +134,7 @@ class Names(MergeTest):
             merged = self.merge(*(self.trace(path, [event(name=path)], rank=0) for path in paths))
             self.assertEqual(merged.labels, labels)
 
-    def test_a_lane_s_name_holds_label_name_and_process_label_in_the_input_s_order(self):
+    def test_a_track_s_name_holds_label_name_and_process_label_in_the_input_s_order(self):
         self.trace("a.json", [metadata("process_name", 0, name="python"), event(pid=0),
                               metadata("process_labels", 0, labels="GPU 0"), event(pid=7),
                               metadata("process_sort_index", 0, sort_index=16777216),

@@ -21,7 +21,7 @@ ROW = r"(?m)^\| `(\S+)` \| ([\w, ]+) \| (\d+) \| (\d+) \| (\d+) \| (\d+) \|$"
 
 
 def expected(folder):
-    """Each file, its slices by kind, and its arrows, first start, last end and kernel time."""
+    """Each file, its slices by kind, and its flows, first start, last end and kernel time."""
     for name, kinds, *figures in re.findall(ROW, (folder / "SOURCES.md").read_text()):
         yield (folder / name, {kind: int(n) for kind, n in re.findall(r"(\w+) (\d+)", kinds)},
                tuple(map(int, figures)))
@@ -31,8 +31,8 @@ def duration_ns(event):
     return int(1000 * event.get("dur", 0))
 
 
-def forward_arrows(events):
-    """An NPU's clock may put a task just before its call, and Perfetto draws no arrow backwards."""
+def forward_flows(events):
+    """An NPU's clock may put a task just before its call, and Perfetto draws no flow backwards."""
     starts = {e["id"]: e["ts"] for e in events if e["ph"] == "s"}
     return sum(e["ts"] >= starts[e["id"]] for e in events if e["ph"] == "f")
 
@@ -55,7 +55,7 @@ class Samples(MergeTest):
         slice_count = sum(sum(kinds.values()) for _, kinds, _ in samples)
         whole = self.merge(folder)
         self.assertEqual(counts("out.json"), (slice_count + whole.names.count("[memory]"),
-                                              forward_arrows(whole.events), 0))
+                                              forward_flows(whole.events), 0))
 
     def test_nsys_exports_give_their_figures_and_perfetto_shows_all(self):
         self.check(NSYS, NSYS_KINDS)

@@ -11,8 +11,8 @@ TRACES = REFERENCE / "data/traces"
 DLRM = sorted(TRACES.glob("kineto-nvidia/dlrm-rank*"))
 CHROME_FORMAT = sorted(path for path in TRACES.glob("*/*") if path.parent.name != "rocprof-v3")
 
-# Each arrow by its two slices: their processes, names, durations and distance.
-ARROWS = """select pa.name, pb.name, a.name, b.name, a.dur, b.dur, b.ts - a.ts from flow
+# Each flow by its two slices: their processes, names, durations and distance.
+FLOWS = """select pa.name, pb.name, a.name, b.name, a.dur, b.dur, b.ts - a.ts from flow
     join slice a on a.id = slice_out join thread_track ta on ta.id = a.track_id
     join thread ha on ha.utid = ta.utid join process pa on pa.upid = ha.upid
     join slice b on b.id = slice_in join thread_track tb on tb.id = b.track_id
@@ -36,7 +36,7 @@ def query(trace, sql):
 
 
 def counts(trace):
-    """Named slices, arrows and error statistics."""
+    """Named slices, flows and error statistics."""
     return tuple(map(int, query(trace, COUNTS)[0]))
 
 
@@ -62,14 +62,14 @@ class Checker(MergeTest):
 
 
 class Perfetto(MergeTest):
-    def test_four_ranks_keep_their_slices_and_no_arrow_crosses_ranks(self):
+    def test_four_ranks_keep_their_slices_and_no_flow_crosses_ranks(self):
         self.merge(*DLRM, to="out.json.gz")
         self.assertEqual(counts("out.json.gz"), (9996, 1058, 0))
-        arrows = query("out.json.gz", ARROWS)
-        self.assertEqual(len(arrows), 1058)
-        self.assertEqual([row for row in arrows if row[0][:6] != row[1][:6]], [])
+        flows = query("out.json.gz", FLOWS)
+        self.assertEqual(len(flows), 1058)
+        self.assertEqual([row for row in flows if row[0][:6] != row[1][:6]], [])
 
-    def test_rocprof_s_arrows_appear(self):
+    def test_rocprof_s_flows_appear(self):
         self.merge(TRACES / "rocprof-v1/kokkos-a.json")
         self.assertEqual(counts("out.json")[1:], (42, 0))
 
@@ -77,18 +77,18 @@ class Perfetto(MergeTest):
         self.run_command("prof-merge", TRACES / "rocprof-v3", "-o", "out.json")
         self.assertEqual(counts("out.json"), (43915, 0, 0))
 
-    def test_a_cut_has_no_errors_and_no_new_arrows(self):
+    def test_a_cut_has_no_errors_and_no_new_flows(self):
         steps = [TRACES / "kineto-nvidia/nccl-args.json.gz"]
         for inputs, cuts in ((DLRM, (["--from", "5ms", "--to", "12ms"], ["--drop-cat", "cpu_op"],
                                      ["--to", "9.5ms", "--ranks", "1-2", "--strip-args"])),
                              (steps, (["--step", "5"],))):
             self.run_command("prof-merge", *inputs, "-o", "full.json")
-            full = set(query("full.json", ARROWS))
+            full = set(query("full.json", FLOWS))
             for options in cuts:
                 with self.subTest(options):
                     self.run_command("prof-merge", *inputs, *options, "-o", "cut.json")
-                    arrows = set(query("cut.json", ARROWS))
-                    self.assertTrue(arrows and arrows <= full)
+                    flows = set(query("cut.json", FLOWS))
+                    self.assertTrue(flows and flows <= full)
                     self.assertEqual(counts("cut.json")[2], 0)
 
 

@@ -5,7 +5,7 @@ from commands import REFERENCE
 from test_merge import counts
 from traces import MergeTest
 
-# Slices and instants, kernels, launches, other arrows, counter samples and the first time.
+# Slices and instants, kernels, launches, other flows, counter samples and the first time.
 SAMPLES = {
     "xplane/jax-cpu/rank0.xplane.pb.gz": (201, 0, 0, 40, 0, 1798278339581251086),
     "xplane/jax-cpu/rank1.xplane.pb.gz": (198, 0, 0, 39, 0, 1798278339882409347),
@@ -23,9 +23,9 @@ class Samples(MergeTest):
             with self.subTest(name):
                 merged = self.merge(REFERENCE / "data/native" / name)
                 slices = [e for e in merged.events if e["ph"] in "Xi"]
-                arrows = Counter(e["name"] == "launch" for e in merged.events if e["ph"] == "f")
-                self.assertEqual((len(slices), merged.column("cat").count("kernel"), arrows[True],
-                                  arrows[False], merged.column("ph").count("C"),
+                flows = Counter(e["name"] == "launch" for e in merged.events if e["ph"] == "f")
+                self.assertEqual((len(slices), merged.column("cat").count("kernel"), flows[True],
+                                  flows[False], merged.column("ph").count("C"),
                                   min(map(merged.absolute_ns, slices))), expected)
 
     def test_perfetto_shows_every_slice_without_an_error(self):

@@ -35,7 +35,7 @@ class Limits(CommandTest):
         self.assert_merge_refused("60 MiB", self.huge_gzip("a.gz", b'{"traceEvents":[],',
                                                            b'"k":"' + b"x" * 1000 + b'",'))
 
-    def test_too_many_lanes(self):
+    def test_too_many_tracks(self):
         self.write("a.json", "".join(f'{{"ph":"i","ts":1,"tid":{n}}}\n' for n in range(1000001)))
         self.assert_merge_refused("1000000", "a.json")
 

@@ -205,7 +205,7 @@ static void a_gzip_file_cut_at_any_byte_keeps_exactly_its_whole_events(void)
 	pk_buf_free(&trace.text);
 }
 
-static void write_slices_with_arrows(void)
+static void write_slices_with_flows(void)
 {
 	struct pk_buf text = { 0 };
 	uint64_t seed = 12;
@@ -232,7 +232,7 @@ static void a_cut_is_the_same_when_its_sort_takes_many_runs(void)
 					    .to_ns = 2000000 };
 	char *one_run, *many_runs;
 
-	write_slices_with_arrows();
+	write_slices_with_flows();
 	one_run = merged(opts, (struct pk_tuning){ pk_scanner_fastest(), USUAL_CHUNK });
 	many_runs = merged(opts, (struct pk_tuning){ pk_scanner_fastest(), 300 });
 	ASSERT_CONTAINS(one_run, "\"ph\":\"f\"");

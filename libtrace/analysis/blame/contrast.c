@@ -312,7 +312,7 @@ static bool does_work(const struct pk_trace_view *view, uint32_t track)
 
 	if (view->track_count > 1)
 		idle |= 1U << PK_PYTHON;
-	return view->source->lanes[track].kinds & ~idle;
+	return view->source->tracks[track].kinds & ~idle;
 }
 
 static int turn_to(struct pk_contrast_side *side, const struct pk_member *member, size_t trace,
@@ -332,7 +332,7 @@ static int turn_to(struct pk_contrast_side *side, const struct pk_member *member
 		uint32_t track = side->view.tracks[i].number;
 
 		side->has_operators |=
-			(side->view.source->lanes[track].kinds & 1U << PK_OPERATOR) != 0;
+			(side->view.source->tracks[track].kinds & 1U << PK_OPERATOR) != 0;
 		if (does_work(&side->view, track))
 			side->threads[side->thread_count++] = track;
 	}

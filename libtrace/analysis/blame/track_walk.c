@@ -19,10 +19,10 @@ static int list_parts(struct pk_trace_view *view)
 	size_t count = 0;
 
 	if (PK_GROW(view->parts, view->part_capacity,
-		    source->lane_keys.count + source->device_count + 1) < 0)
+		    source->track_keys.count + source->device_count + 1) < 0)
 		return -ENOMEM;
-	for (uint32_t i = 0; i < source->lane_keys.count; i++) {
-		const struct pk_lane *track = &source->lanes[i];
+	for (uint32_t i = 0; i < source->track_keys.count; i++) {
+		const struct pk_track *track = &source->tracks[i];
 
 		if (!track->is_device && track->slice_count)
 			view->parts[count++] = (struct pk_trace_part){
@@ -259,7 +259,7 @@ static int seek(const struct pk_trace_view *view, uint32_t track, int64_t time, 
 int pk_track_walk_start(struct pk_track_walk *walk, const struct pk_trace_view *view,
 			uint32_t track, struct pk_interval time, struct pk_error *err)
 {
-	const struct pk_lane *found = &view->source->lanes[track];
+	const struct pk_track *found = &view->source->tracks[track];
 	int r = seek(view, track, time.start, &walk->next, err);
 
 	walk->view = view;
@@ -317,7 +317,7 @@ static int name_before(const struct pk_trace_view *view, pk_slice_id id, int64_t
 int pk_view_neighbours(const struct pk_trace_view *view, uint32_t track, int64_t time,
 		       uint32_t names[2], struct pk_error *err)
 {
-	const struct pk_lane *found = &view->source->lanes[track];
+	const struct pk_track *found = &view->source->tracks[track];
 	pk_slice_id next;
 	int r = seek(view, track, time, &next, err);
 

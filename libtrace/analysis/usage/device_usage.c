@@ -204,7 +204,7 @@ int pk_measure_device(struct pk_pass *pass, const struct pk_device *found, bool 
 		r = pk_timeline_work(pass->timeline, found->first_work + i, &work, err);
 		if (r == 0 && pk_lost_its_end(&work.slice))
 			pass->clues.unfinished++;
-		else if (r == 0 && !pass->source->found->lanes[work.slice.track].is_timeless)
+		else if (r == 0 && !pass->source->found->tracks[work.slice.track].is_timeless)
 			r = take_work(&device, &work, err);
 	}
 	tell(&device, told);

@@ -69,11 +69,11 @@ static int look_ahead(struct pk_pass *pass, struct pk_host_cursor *cursor, struc
 
 static int rewind_cursor(struct pk_pass *pass, uint32_t track, struct pk_error *err)
 {
-	const struct pk_lane *lane = &pass->source->found->lanes[track];
+	const struct pk_track *found = &pass->source->found->tracks[track];
 	struct pk_host_cursor *cursor = &pass->cursors[track];
 
-	*cursor = (struct pk_host_cursor){ pass->sweep_number, lane->first_slice,
-					   lane->first_slice + lane->slice_count,
+	*cursor = (struct pk_host_cursor){ pass->sweep_number, found->first_slice,
+					   found->first_slice + found->slice_count,
 					   .outer_operator.time = PK_NO_INTERVAL };
 	for (size_t i = 0; i < PK_COUNT(cursor->states); i++)
 		cursor->states[i].time = PK_NO_INTERVAL;
@@ -129,7 +129,7 @@ static bool says_what_it_does(const struct pk_slice *slice)
 int pk_host_doing(struct pk_pass *pass, uint32_t track, struct pk_interval time,
 		  struct pk_host_task *task, struct pk_error *err)
 {
-	pk_slice_id id, first = pass->source->found->lanes[track].first_slice;
+	pk_slice_id id, first = pass->source->found->tracks[track].first_slice;
 	int r = pk_timeline_seek(pass->timeline, track, time.start + pk_length(time) / 2 + 1, &id,
 				 err);
 
@@ -151,14 +151,14 @@ int pk_host_doing(struct pk_pass *pass, uint32_t track, struct pk_interval time,
 int pk_host_communicating(struct pk_pass *pass, struct pk_interval time, struct pk_host_task *task,
 			  struct pk_error *err)
 {
-	const struct pk_lane *lanes = pass->source->found->lanes;
+	const struct pk_track *tracks = pass->source->found->tracks;
 	int r = 0;
 
 	for (size_t i = 0; r == 0 && !task->slice.name && i < pass->track_count; i++) {
-		const struct pk_lane *lane = &lanes[pass->tracks[i]];
+		const struct pk_track *track = &tracks[pass->tracks[i]];
 		struct pk_host_task found = { 0 };
 
-		if (!lane->is_device && pk_has_kind(lane->kinds, PK_COLLECTIVE))
+		if (!track->is_device && pk_has_kind(track->kinds, PK_COLLECTIVE))
 			r = pk_host_doing(pass, pass->tracks[i], time, &found, err);
 		if (found.slice.is.kind == PK_COLLECTIVE)
 			*task = found;

@@ -143,7 +143,7 @@ static int take_slice(struct measuring *host, const struct pk_slice *slice, pk_s
  */
 static int take_track(struct measuring *host, uint32_t track, struct pk_error *err)
 {
-	const struct pk_lane *lane = &host->pass->source->found->lanes[track];
+	const struct pk_track *found = &host->pass->source->found->tracks[track];
 	bool computes_between = !host->has_operators && track == host->main_track;
 	struct pk_slice slice = { .time = host->pass->trace->found->seen.time,
 				  .is.kind = PK_PROFILER_SPAN };
@@ -153,8 +153,8 @@ static int take_track(struct measuring *host, uint32_t track, struct pk_error *e
 	host->aside_until = INT64_MIN;
 	if (computes_between)
 		r = open_slice(host, &slice, true, err);
-	for (pk_slice_id id = lane->first_slice;
-	     r == 0 && id < lane->first_slice + lane->slice_count; id++) {
+	for (pk_slice_id id = found->first_slice;
+	     r == 0 && id < found->first_slice + found->slice_count; id++) {
 		r = pk_timeline_slice(host->pass->timeline, id, &slice, err);
 		if (r == 0)
 			r = take_slice(host, &slice, id, err);
@@ -178,17 +178,17 @@ static int take_work(void *context, const struct pk_item *item, struct pk_error 
 	return pk_sweep_take(&host->sweep, &busy, err);
 }
 
-static uint64_t weight_of(const struct pk_lane *lane)
+static uint64_t weight_of(const struct pk_track *track)
 {
-	bool tells = lane->kinds & (1U << PK_OPERATOR | 1U << PK_COLLECTIVE);
+	bool tells = track->kinds & (1U << PK_OPERATOR | 1U << PK_COLLECTIVE);
 
-	return (uint64_t)tells << 32 | lane->slice_count;
+	return (uint64_t)tells << 32 | track->slice_count;
 }
 
 /* That of the steps' markers, or else the busiest, with operators or collectives if any has. */
 static uint32_t find_main_track(const struct pk_pass *pass)
 {
-	const struct pk_lane *lanes = pass->source->found->lanes;
+	const struct pk_track *tracks = pass->source->found->tracks;
 	const struct pk_trace *trace = pass->trace->found;
 	uint32_t busiest = PK_NO_TRACK;
 
@@ -197,7 +197,8 @@ static uint32_t find_main_track(const struct pk_pass *pass)
 	for (size_t i = 0; i < pass->track_count; i++) {
 		uint32_t track = pass->tracks[i];
 
-		if (busiest == PK_NO_TRACK || weight_of(&lanes[track]) > weight_of(&lanes[busiest]))
+		if (busiest == PK_NO_TRACK ||
+		    weight_of(&tracks[track]) > weight_of(&tracks[busiest]))
 			busiest = track;
 	}
 	return busiest;
@@ -207,12 +208,12 @@ int pk_measure_host(struct pk_pass *pass, int64_t *idle, struct pk_error *err)
 {
 	struct measuring host = { pass, pk_has_kind(pass->clues.kinds, PK_OPERATOR),
 				  find_main_track(pass), .work.env = pass->usage->plan->env };
-	const struct pk_lane *lanes = pass->source->found->lanes;
+	const struct pk_track *tracks = pass->source->found->tracks;
 	int r = 0;
 
 	for (size_t i = 0; r == 0 && i < pass->track_count; i++)
-		if (!lanes[pass->tracks[i]].is_timeless &&
-		    !pk_has_kind(lanes[pass->tracks[i]].kinds, PK_PROFILER_SPAN))
+		if (!tracks[pass->tracks[i]].is_timeless &&
+		    !pk_has_kind(tracks[pass->tracks[i]].kinds, PK_PROFILER_SPAN))
 			r = take_track(&host, pass->tracks[i], err);
 	pk_sweep_start(&host.sweep, pass, host.main_track, idle);
 	if (r == 0)

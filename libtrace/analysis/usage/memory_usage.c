@@ -57,12 +57,12 @@ static int take_sample(struct measuring *memory, const struct pk_slice *slice, s
 	return 0;
 }
 
-static int take_track(struct measuring *memory, const struct pk_lane *lane, struct pk_error *err)
+static int take_track(struct measuring *memory, const struct pk_track *track, struct pk_error *err)
 {
 	int r = 0;
 
-	for (pk_slice_id id = lane->first_slice;
-	     r == 0 && id < lane->first_slice + lane->slice_count; id++) {
+	for (pk_slice_id id = track->first_slice;
+	     r == 0 && id < track->first_slice + track->slice_count; id++) {
 		struct pk_slice slice;
 
 		r = pk_timeline_slice(memory->pass->timeline, id, &slice, err);
@@ -102,7 +102,7 @@ static int share_row(struct pk_pass *pass, struct pk_memory_row *row, int number
 
 int pk_measure_memory(struct pk_pass *pass, struct pk_error *err)
 {
-	const struct pk_lane *lanes = pass->source->found->lanes;
+	const struct pk_track *tracks = pass->source->found->tracks;
 	struct measuring *memory;
 	int r = 0;
 
@@ -113,8 +113,8 @@ int pk_measure_memory(struct pk_pass *pass, struct pk_error *err)
 		return pk_fail_nomem(err);
 	memory->pass = pass;
 	for (size_t i = 0; r == 0 && i < pass->track_count; i++)
-		if (pk_has_kind(lanes[pass->tracks[i]].kinds, PK_MEMORY_SAMPLE))
-			r = take_track(memory, &lanes[pass->tracks[i]], err);
+		if (pk_has_kind(tracks[pass->tracks[i]].kinds, PK_MEMORY_SAMPLE))
+			r = take_track(memory, &tracks[pass->tracks[i]], err);
 	pthread_mutex_lock(&pass->usage->lock);
 	for (int i = 0; i <= MOST_DEVICES; i++) {
 		if (r == 0 && memory->rows[i].device &&

@@ -37,13 +37,13 @@ static void close_source(struct worker *worker)
 
 static size_t trace_of(const struct pk_source *source, size_t track)
 {
-	return source->processes[source->lanes[track].process].trace_number;
+	return source->processes[source->tracks[track].process].trace_number;
 }
 
 static int open_source(struct worker *worker, const struct pk_source *source, struct pk_error *err)
 {
 	struct pk_pass *pass = &worker->pass;
-	size_t count = source->lane_keys.count;
+	size_t count = source->track_keys.count;
 	uint32_t *first;
 
 	if (pass->timeline && pass->source->found == source)
@@ -115,11 +115,11 @@ static struct pk_interval recorded_time(const struct pk_pass *pass)
 	struct pk_interval time = PK_NO_INTERVAL;
 
 	for (size_t i = 0; i < pass->track_count; i++) {
-		const struct pk_lane *lane = &pass->source->found->lanes[pass->tracks[i]];
+		const struct pk_track *track = &pass->source->found->tracks[pass->tracks[i]];
 
-		if (lane->kinds & ~(1U << PK_PROFILER_SPAN) && !lane->is_timeless &&
-		    pk_length(lane->seen.time))
-			time = pk_interval_hull(time, lane->seen.time);
+		if (track->kinds & ~(1U << PK_PROFILER_SPAN) && !track->is_timeless &&
+		    pk_length(track->seen.time))
+			time = pk_interval_hull(time, track->seen.time);
 	}
 	return time;
 }
@@ -269,7 +269,7 @@ static int start_trace(struct worker *worker, const struct pk_member_trace *trac
 	pass->step_count = 0;
 	pk_sums_free(&pass->sums);
 	for (size_t i = 0; i < pass->track_count; i++)
-		pass->clues.kinds |= source->lanes[pass->tracks[i]].kinds;
+		pass->clues.kinds |= source->tracks[pass->tracks[i]].kinds;
 	if (!pass->usage->is_worker[pass->rank_index])
 		return 0;
 	if (!pass->usage->has_steps)

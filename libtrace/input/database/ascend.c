@@ -50,7 +50,7 @@ static void read_span(const struct ascend *ascend, struct pk_db *db, struct pk_n
 {
 	slice->start_ns = (int64_t)pk_db_time(db, START) - ascend->base_ns;
 	slice->end_ns = (int64_t)pk_db_time(db, END) - ascend->base_ns;
-	pk_db_spoil(db, pk_slice_defect(slice));
+	pk_db_set_row_error(db, pk_slice_defect(slice));
 }
 
 static struct pk_span read_name(struct pk_db *db, int column)
@@ -88,10 +88,10 @@ static int64_t rank_of(const struct ascend *ascend, int64_t device)
 	return -1;
 }
 
-static void write_keys(const struct pk_lane_alias *alias, char *process, char *thread)
+static void write_keys(const struct pk_track_alias *alias, char *process, char *thread)
 {
 	int64_t number = (int64_t)alias->process, group = (int64_t)alias->device;
-	int64_t lane = (int64_t)alias->thread;
+	int64_t track = (int64_t)alias->thread;
 
 	switch (alias->kind) {
 	case STEPS:
@@ -105,71 +105,72 @@ static void write_keys(const struct pk_lane_alias *alias, char *process, char *t
 	case COMMUNICATION:
 		(void)snprintf(process, KEY_SIZE, number < 0 ? "HCCL" : "HCCL %" PRId64, number);
 		(void)snprintf(thread, KEY_SIZE,
-			       lane < 0 ? "group %" PRId64 " (collectives)"
-					: "group %" PRId64 " (plane %" PRId64 ")",
-			       group, lane);
+			       track < 0 ? "group %" PRId64 " (collectives)"
+					 : "group %" PRId64 " (plane %" PRId64 ")",
+			       group, track);
 		break;
 	default:
 		(void)snprintf(process, KEY_SIZE, "%s (pid %" PRId64 ")",
 			       alias->kind == CANN ? "CANN" : "Python", number);
 		(void)snprintf(thread, KEY_SIZE, group ? "tid %" PRId64 " (frames)" : "%" PRId64,
-			       lane);
+			       track);
 	}
 }
 
 /* alias->process is a pid or a device. alias->device is a group, or 1 for frames and memory. */
-static int find_lane(struct ascend *ascend, const struct pk_lane_alias *alias, struct pk_error *err)
+static int find_track(struct ascend *ascend, const struct pk_track_alias *alias,
+		      struct pk_error *err)
 {
 	struct pk_emitter *emitter = ascend->emitter;
-	int lane = pk_emit_find_lane(emitter, alias);
+	int track = pk_emit_find_track(emitter, alias);
 	char process[KEY_SIZE], thread[KEY_SIZE];
 
-	if (lane >= 0)
-		return lane;
+	if (track >= 0)
+		return track;
 	write_keys(alias, process, thread);
-	lane = alias->kind == NPU && !alias->device
-		       ? pk_emit_stream_lane(emitter, process, (int64_t)alias->thread, err)
-		       : pk_emit_lane(emitter, pk_span_of(process), pk_span_of(thread), err);
-	if (lane < 0)
-		return lane;
-	pk_emit_alias_lane(emitter, lane, alias);
-	pk_emit_process_name(emitter, lane, pk_span_of(process));
-	pk_emit_process_order(emitter, lane,
+	track = alias->kind == NPU && !alias->device
+			? pk_emit_stream_track(emitter, process, (int64_t)alias->thread, err)
+			: pk_emit_track(emitter, pk_span_of(process), pk_span_of(thread), err);
+	if (track < 0)
+		return track;
+	pk_emit_alias_track(emitter, track, alias);
+	pk_emit_process_name(emitter, track, pk_span_of(process));
+	pk_emit_process_order(emitter, track,
 			      (int64_t)((alias->kind << 32) + (uint32_t)alias->process));
-	pk_emit_lane_order(emitter, lane, (int64_t)((alias->device << 32) + alias->thread));
+	pk_emit_track_order(emitter, track, (int64_t)((alias->device << 32) + alias->thread));
 	if (alias->kind >= NPU) {
-		pk_emit_lane_is_flat(emitter, lane);
-		pk_emit_process_rank(emitter, lane, rank_of(ascend, (int64_t)alias->process));
+		pk_emit_track_is_flat(emitter, track);
+		pk_emit_process_rank(emitter, track, rank_of(ascend, (int64_t)alias->process));
 	}
-	return lane;
+	return track;
 }
 
-/* Reads the times, and returns 1 if the slice has its lane and 0 if the row is spoilt. */
-static int place(struct ascend *ascend, struct pk_db *db, const struct pk_lane_alias *alias,
+/* Reads the times, and returns 1 if the slice has its track and 0 if the row is spoilt. */
+static int place(struct ascend *ascend, struct pk_db *db, const struct pk_track_alias *alias,
 		 struct pk_new_event *slice, struct pk_error *err)
 {
 	read_span(ascend, db, slice);
-	if (pk_db_is_spoilt(db))
+	if (pk_db_has_row_error(db))
 		return 0;
-	slice->lane = find_lane(ascend, alias, err);
-	return slice->lane < 0 ? slice->lane : 1;
+	slice->track = find_track(ascend, alias, err);
+	return slice->track < 0 ? slice->track : 1;
 }
 
-static struct pk_lane_alias thread_lane(enum layer layer, struct pk_db *db, int column)
+static struct pk_track_alias thread_track(enum layer layer, struct pk_db *db, int column)
 {
 	uint64_t id = pk_db_int(db, column);
 
-	return (struct pk_lane_alias){ layer, id >> 32, 0, (uint32_t)id };
+	return (struct pk_track_alias){ layer, id >> 32, 0, (uint32_t)id };
 }
 
 /* Older files do not say on which device an operation ran, and have only one. */
-static int group_lane(struct ascend *ascend, int64_t device, int64_t group, int64_t plane,
-		      struct pk_lane_alias *alias, struct pk_error *err)
+static int group_track(struct ascend *ascend, int64_t device, int64_t group, int64_t plane,
+		       struct pk_track_alias *alias, struct pk_error *err)
 {
 	ssize_t number = pk_names_add(&ascend->groups, &group, sizeof(group));
 
-	*alias = (struct pk_lane_alias){ COMMUNICATION, ascend->rank_count > 1 ? device : -1,
-					 number + 1, plane };
+	*alias = (struct pk_track_alias){ COMMUNICATION, ascend->rank_count > 1 ? device : -1,
+					  number + 1, plane };
 	return number < 0 ? pk_fail_nomem(err) : 0;
 }
 
@@ -227,7 +228,7 @@ static int convert_task(void *context, struct pk_db *db, struct pk_error *err)
 	int64_t device = pk_db_int(db, TASK_DEVICE);
 	int64_t launch = pk_db_int_or(db, TASK_CONNECTION, PK_NO_LAUNCH);
 	int64_t stream = pk_db_int(db, TASK_STREAM);
-	struct pk_lane_alias lane = { NPU, device, 0, stream };
+	struct pk_track_alias track = { NPU, device, 0, stream };
 	int64_t op = pk_db_int_or(db, TASK_OPERATOR, -1);
 	struct pk_new_event task = { 0 };
 	int r = 0;
@@ -235,8 +236,8 @@ static int convert_task(void *context, struct pk_db *db, struct pk_error *err)
 	if (!pk_db_is_null(db, KERNEL_NAME)) {
 		describe_kernel(ascend, db, &task);
 	} else if (!pk_db_is_null(db, PART_PLANE)) {
-		r = group_lane(ascend, device, pk_db_int_or(db, PART_GROUP, 0),
-			       pk_db_int(db, PART_PLANE), &lane, err);
+		r = group_track(ascend, device, pk_db_int_or(db, PART_GROUP, 0),
+				pk_db_int(db, PART_PLANE), &track, err);
 		describe_part(ascend, db, &task);
 	} else {
 		copy_number(ascend, "bytes", db, COPY_BYTES);
@@ -244,11 +245,11 @@ static int convert_task(void *context, struct pk_db *db, struct pk_error *err)
 	}
 	pk_emit_arg_stream(ascend->emitter, device, stream);
 	if (r == 0)
-		r = place(ascend, db, &lane, &task, err);
+		r = place(ascend, db, &track, &task, err);
 	if (r <= 0)
 		return r;
 	r = pk_launches_emit_work(&ascend->launches, ascend->emitter, &task, launch, err);
-	if (r < 0 || op < 0 || lane.kind != NPU)
+	if (r < 0 || op < 0 || track.kind != NPU)
 		return r;
 	emit_operator_flow(ascend, 'f', op);
 	return pk_id_set_add(&ascend->operators, 0, op) < 0 ? pk_fail_nomem(err) : 0;
@@ -349,10 +350,10 @@ static int convert_collective(void *context, struct pk_db *db, struct pk_error *
 	};
 	struct ascend *ascend = context;
 	struct pk_new_event operation = { .category = pk_span_of("hccl") };
-	struct pk_lane_alias lane;
+	struct pk_track_alias track;
 	int64_t device =
 		pk_db_int_or(db, DEVICE, ascend->rank_count == 1 ? ascend->ranks->device : -1);
-	int r = group_lane(ascend, device, pk_db_int_or(db, GROUP, 0), NO_PLANE, &lane, err);
+	int r = group_track(ascend, device, pk_db_int_or(db, GROUP, 0), NO_PLANE, &track, err);
 
 	copy_group(ascend, db, GROUP, pk_db_int_or(db, GROUP_SIZE, 0));
 	copy_type(ascend, db, TYPE);
@@ -367,7 +368,7 @@ static int convert_collective(void *context, struct pk_db *db, struct pk_error *
 									      : "In msg nelems",
 		    db, COUNT);
 	if (r == 0)
-		r = place(ascend, db, &lane, &operation, err);
+		r = place(ascend, db, &track, &operation, err);
 	return r <= 0 ? r : pk_emit_slice(ascend->emitter, &operation, err);
 }
 
@@ -387,7 +388,7 @@ static int note_cann_call(void *context, struct pk_db *db, struct pk_error *err)
 	int r;
 
 	read_span(ascend, db, &call);
-	r = pk_db_is_spoilt(db) ? 0 : pk_launches_note_call(&ascend->launches, launch, err);
+	r = pk_db_has_row_error(db) ? 0 : pk_launches_note_call(&ascend->launches, launch, err);
 	/* The second reading reports it. */
 	pk_db_forgive(db);
 	return r;
@@ -396,11 +397,11 @@ static int note_cann_call(void *context, struct pk_db *db, struct pk_error *err)
 static int convert_cann_call(void *context, struct pk_db *db, struct pk_error *err)
 {
 	struct ascend *ascend = context;
-	struct pk_lane_alias lane = thread_lane(CANN, db, CALL_THREAD);
+	struct pk_track_alias track = thread_track(CANN, db, CALL_THREAD);
 	struct pk_new_event call = { .category = pk_span_of("cuda_runtime"),
 				     .name = read_name(db, CALL_NAME) };
 	int64_t launch = pk_db_int_or(db, CALL_CONNECTION, PK_NO_LAUNCH);
-	int r = place(ascend, db, &lane, &call, err);
+	int r = place(ascend, db, &track, &call, err);
 
 	return r <= 0 ? r
 		      : pk_launches_emit_call(&ascend->launches, ascend->emitter, &call, launch,
@@ -424,16 +425,16 @@ static const char *framework_category(int64_t type, struct pk_span name)
 static int convert_framework_call(void *context, struct pk_db *db, struct pk_error *err)
 {
 	struct ascend *ascend = context;
-	struct pk_lane_alias lane = thread_lane(FRAMEWORK, db, CALL_THREAD);
+	struct pk_track_alias track = thread_track(FRAMEWORK, db, CALL_THREAD);
 	struct pk_new_event call = { .name = read_name(db, CALL_NAME) };
 	int64_t type = pk_db_int_or(db, CALL_TYPE, 0);
 	int64_t op = type == OPERATOR ? pk_db_int_or(db, CALL_CONNECTION, -1) : -1;
 	int r;
 
 	/* A range starts in one Python frame and ends in another, so the two do not nest. */
-	lane.device = type == PYTHON;
+	track.device = type == PYTHON;
 	call.category = pk_span_of(framework_category(type, call.name));
-	r = place(ascend, db, &lane, &call, err);
+	r = place(ascend, db, &track, &call, err);
 	if (r <= 0)
 		return r;
 	r = pk_emit_slice(ascend->emitter, &call, err);
@@ -457,16 +458,16 @@ static int convert_step(void *context, struct pk_db *db, struct pk_error *err)
 	(void)snprintf(name, sizeof(name), "Step %" PRId64, number);
 	step.name = pk_span_of(name);
 	pk_emit_arg_signed(ascend->emitter, "step_num", number);
-	r = place(ascend, db, &(struct pk_lane_alias){ .kind = STEPS }, &step, err);
+	r = place(ascend, db, &(struct pk_track_alias){ .kind = STEPS }, &step, err);
 	return r <= 0 ? r : pk_emit_slice(ascend->emitter, &step, err);
 }
 
 static int convert_collection(void *context, struct pk_db *db, struct pk_error *err)
 {
 	struct ascend *ascend = context;
-	struct pk_lane_alias lane = thread_lane(FRAMEWORK, db, DETAILS);
+	struct pk_track_alias track = thread_track(FRAMEWORK, db, DETAILS);
 	struct pk_new_event collection = { .category = pk_span_of("GC"), .name = pk_span_of("GC") };
-	int r = place(ascend, db, &lane, &collection, err);
+	int r = place(ascend, db, &track, &collection, err);
 
 	return r <= 0 ? r : pk_emit_slice(ascend->emitter, &collection, err);
 }
@@ -493,7 +494,7 @@ static int convert_memory(void *context, struct pk_db *db, struct pk_error *err)
 	}
 	pk_emit_arg_memory(ascend->emitter, PK_DEVICE_NPU, device, pk_db_int_or(db, ALLOCATED, 0),
 			   pk_db_int_or(db, RESERVED, -1));
-	r = place(ascend, db, &(struct pk_lane_alias){ NPU, device, true, 0 }, &event, err);
+	r = place(ascend, db, &(struct pk_track_alias){ NPU, device, true, 0 }, &event, err);
 	return r <= 0 ? r : pk_emit_instant(ascend->emitter, &event, err);
 }
 

@@ -72,7 +72,7 @@ struct pk_span pk_db_text(struct pk_db *db, int column);
 struct pk_span pk_db_string(struct pk_db *db, const char *table, int column);
 bool pk_db_is_null(const struct pk_db *db, int column);
 /* Spoils the row for a reason of the reader's, unless that is NULL. It is not copied. */
-void pk_db_spoil(struct pk_db *db, const char *reason);
-bool pk_db_is_spoilt(const struct pk_db *db);
+void pk_db_set_row_error(struct pk_db *db, const char *reason);
+bool pk_db_has_row_error(const struct pk_db *db);
 /* Records no loss for this row, as when a later query will meet it again. */
 void pk_db_forgive(struct pk_db *db);

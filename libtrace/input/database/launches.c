@@ -7,19 +7,19 @@
 #define STREAM "stream "
 
 /* Perfetto shows the tid after the name, so the two agree, as in PyTorch's traces. */
-int pk_emit_stream_lane(struct pk_emitter *emitter, const char *process, int64_t stream,
-			struct pk_error *err)
+int pk_emit_stream_track(struct pk_emitter *emitter, const char *process, int64_t stream,
+			 struct pk_error *err)
 {
 	char name[32];
-	int lane;
+	int track;
 
 	(void)snprintf(name, sizeof(name), STREAM "%" PRId64, stream);
-	lane = pk_emit_lane(emitter, pk_span_of(process), pk_span_of(name + strlen(STREAM)), err);
-	if (lane < 0)
-		return lane;
-	pk_emit_lane_name(emitter, lane, pk_span_of(name));
-	pk_emit_lane_is_flat(emitter, lane);
-	return lane;
+	track = pk_emit_track(emitter, pk_span_of(process), pk_span_of(name + strlen(STREAM)), err);
+	if (track < 0)
+		return track;
+	pk_emit_track_name(emitter, track, pk_span_of(name));
+	pk_emit_track_is_flat(emitter, track);
+	return track;
 }
 
 static int add(struct pk_id_set *set, int64_t id, struct pk_error *err)
@@ -51,7 +51,7 @@ int pk_launches_emit_work(struct pk_launches *launches, struct pk_emitter *emitt
 	return add(&launches->launched, id, err);
 }
 
-/* A runtime's call and the driver's within it may share an id, and an arrow has one start. */
+/* A runtime's call and the driver's within it may share an id, and a flow has one start. */
 int pk_launches_emit_call(struct pk_launches *launches, struct pk_emitter *emitter,
 			  const struct pk_new_event *call, int64_t id, struct pk_error *err)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Draws an arrow only if both its ends are there: note the calls, emit the work, emit the calls. */
+/* Draws a flow only if both its ends are there: note the calls, emit the work, emit the calls. */
 #pragma once
 
 #include "libtrace/input/emit.h"
@@ -13,12 +13,12 @@ struct pk_launches {
 	struct pk_id_set called, launched, started;
 };
 
-/* Finds or adds the lane of a device's stream. process is a key, as for pk_emit_lane(). */
-int pk_emit_stream_lane(struct pk_emitter *emitter, const char *process, int64_t stream,
-			struct pk_error *err);
+/* Finds or adds the track of a device's stream. process is a key, as for pk_emit_track(). */
+int pk_emit_stream_track(struct pk_emitter *emitter, const char *process, int64_t stream,
+			 struct pk_error *err);
 
 int pk_launches_note_call(struct pk_launches *launches, int64_t id, struct pk_error *err);
-/* Both emit the slice, with the id as its correlation, and its end of the arrow. */
+/* Both emit the slice, with the id as its correlation, and its end of the flow. */
 int pk_launches_emit_work(struct pk_launches *launches, struct pk_emitter *emitter,
 			  const struct pk_new_event *work, int64_t id, struct pk_error *err);
 int pk_launches_emit_call(struct pk_launches *launches, struct pk_emitter *emitter,

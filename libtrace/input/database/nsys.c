@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Turns the rows of an nsys export into slices and arrows. It has only the tables that it needs. */
+/* Turns the rows of an nsys export into slices and flows. It has only the tables that it needs. */
 #include "libtrace/input/database/nsys.h"
 
 #include <inttypes.h>
@@ -45,7 +45,7 @@ static void read_span(const struct pk_nsys *nsys, struct pk_db *db, struct pk_ne
 {
 	slice->start_ns = pk_nsys_time(nsys, pk_db_int(db, START));
 	slice->end_ns = pk_nsys_time(nsys, pk_db_int(db, END));
-	pk_db_spoil(db, pk_slice_defect(slice));
+	pk_db_set_row_error(db, pk_slice_defect(slice));
 }
 
 static void read_moment(const struct pk_nsys *nsys, struct pk_db *db, struct pk_new_event *event)
@@ -100,11 +100,11 @@ static int emit_work(const struct reading *reading, struct pk_db *db, struct pk_
 	int r = read_launch(nsys, db, process, &launch, err);
 
 	read_span(nsys, db, &work);
-	if (r < 0 || pk_db_is_spoilt(db))
+	if (r < 0 || pk_db_has_row_error(db))
 		return r;
-	work.lane = pk_nsys_stream_lane(nsys, process, device, stream, err);
-	if (work.lane < 0)
-		return work.lane;
+	work.track = pk_nsys_stream_track(nsys, process, device, stream, err);
+	if (work.track < 0)
+		return work.track;
 	if (pk_span_has_prefix(name, "nccl") && note_collective(nsys, process) < 0)
 		return pk_fail_nomem(err);
 	pk_emit_arg_stream(nsys->emitter, device, stream);
@@ -211,16 +211,16 @@ static int convert_graph(void *context, struct pk_db *db, struct pk_error *err)
 	return emit_work(context, db, pk_span_of(name), err);
 }
 
-/* Returns 1 if the event has its lane, and 0 if the row is spoilt. */
-static int find_host_lane(struct pk_nsys *nsys, struct pk_db *db, enum pk_nsys_lane kind,
-			  struct pk_new_event *event, struct pk_error *err)
+/* Returns 1 if the event has its track, and 0 if the row is spoilt. */
+static int find_host_track(struct pk_nsys *nsys, struct pk_db *db, enum pk_nsys_track kind,
+			   struct pk_new_event *event, struct pk_error *err)
 {
 	uint64_t thread = pk_db_int_or(db, OWNER, 0);
 
-	if (pk_db_is_spoilt(db))
+	if (pk_db_has_row_error(db))
 		return 0;
-	event->lane = pk_nsys_host_lane(nsys, kind, thread, err);
-	return event->lane < 0 ? event->lane : 1;
+	event->track = pk_nsys_host_track(nsys, kind, thread, err);
+	return event->track < 0 ? event->track : 1;
 }
 
 static int note_cuda_call(void *context, struct pk_db *db, struct pk_error *err)
@@ -231,7 +231,7 @@ static int note_cuda_call(void *context, struct pk_db *db, struct pk_error *err)
 	int r = read_launch(nsys, db, pk_db_int_or(db, OWNER, 0), &launch, err);
 
 	read_span(nsys, db, &call);
-	if (r == 0 && !pk_db_is_spoilt(db))
+	if (r == 0 && !pk_db_has_row_error(db))
 		r = pk_launches_note_call(&nsys->launches, launch, err);
 	/* The second reading reports it. */
 	pk_db_forgive(db);
@@ -266,13 +266,13 @@ static int convert_cuda_call(void *context, struct pk_db *db, struct pk_error *e
 								   : reading->category;
 	read_span(nsys, db, &call);
 	if (r == 0)
-		r = find_host_lane(nsys, db, PK_NSYS_THREAD, &call, err);
+		r = find_host_track(nsys, db, PK_NSYS_THREAD, &call, err);
 	return r <= 0 ? r
 		      : pk_launches_emit_call(&nsys->launches, nsys->emitter, &call, launch, err);
 }
 
 /* A call that was still running when the session ended has no end. */
-static int emit_host_slice(struct pk_nsys *nsys, struct pk_db *db, enum pk_nsys_lane kind,
+static int emit_host_slice(struct pk_nsys *nsys, struct pk_db *db, enum pk_nsys_track kind,
 			   struct pk_new_event *slice, struct pk_error *err)
 {
 	int r;
@@ -285,7 +285,7 @@ static int emit_host_slice(struct pk_nsys *nsys, struct pk_db *db, enum pk_nsys_
 	} else {
 		read_span(nsys, db, slice);
 	}
-	r = find_host_lane(nsys, db, kind, slice, err);
+	r = find_host_track(nsys, db, kind, slice, err);
 	return r <= 0 ? r : pk_emit_slice(nsys->emitter, slice, err);
 }
 
@@ -295,7 +295,7 @@ static int emit_mark(struct pk_nsys *nsys, struct pk_db *db, struct pk_new_event
 	int r;
 
 	read_moment(nsys, db, mark);
-	r = find_host_lane(nsys, db, PK_NSYS_THREAD, mark, err);
+	r = find_host_track(nsys, db, PK_NSYS_THREAD, mark, err);
 	return r <= 0 ? r : pk_emit_instant(nsys->emitter, mark, err);
 }
 

@@ -27,7 +27,7 @@ struct pk_nsys {
 	struct pk_nsys_process *processes;
 	size_t process_capacity, last_process;
 	int64_t launching_processes;
-	struct pk_buf lanes;	      /* each with its process */
+	struct pk_buf tracks;	      /* each with its process */
 	struct pk_names device_names; /* that are taken, each with its rank */
 
 	struct pk_names domain_ids, domain_names;
@@ -50,18 +50,18 @@ static inline struct pk_span pk_nsys_name(struct pk_db *db, int column)
 	return name.len ? name : pk_span_of("(unnamed)");
 }
 
-enum pk_nsys_lane {
+enum pk_nsys_track {
 	PK_NSYS_THREAD,
 	PK_NSYS_FREE_RANGES, /* those that a thread starts, and that need not nest */
 	PK_NSYS_STREAM,
 };
 
-/* nsys_lanes.c: the first comes before any event. The next two return a lane. */
+/* nsys_tracks.c: the first comes before any event. The next two return a track. */
 int pk_nsys_read_names(struct pk_nsys *nsys, struct pk_db *db, struct pk_error *err);
-int pk_nsys_host_lane(struct pk_nsys *nsys, enum pk_nsys_lane kind, uint64_t thread,
-		      struct pk_error *err);
-int pk_nsys_stream_lane(struct pk_nsys *nsys, uint64_t process, int64_t device, int64_t stream,
-			struct pk_error *err);
+int pk_nsys_host_track(struct pk_nsys *nsys, enum pk_nsys_track kind, uint64_t thread,
+		       struct pk_error *err);
+int pk_nsys_stream_track(struct pk_nsys *nsys, uint64_t process, int64_t device, int64_t stream,
+			 struct pk_error *err);
 /* Finds or adds the process of a thread. It is lent until the next call; or NULL. */
 struct pk_nsys_process *pk_nsys_process(struct pk_nsys *nsys, uint64_t thread);
 /* Empty if the thread's process gave that NVTX domain no name. */

@@ -104,7 +104,7 @@ static int emit_held(struct mpi *mpi, struct pk_error *err)
 
 static bool is_same_call(const struct call *a, const struct call *b)
 {
-	return a->event.lane == b->event.lane && a->event.start_ns == b->event.start_ns &&
+	return a->event.track == b->event.track && a->event.start_ns == b->event.start_ns &&
 	       a->name_id == b->name_id && a->has_end == b->has_end;
 }
 
@@ -142,7 +142,7 @@ static struct call read_call(const struct pk_nsys *nsys, struct pk_db *db)
 		.first_peer = ABSENT,
 	};
 
-	pk_db_spoil(db, pk_slice_defect(&call.event));
+	pk_db_set_row_error(db, pk_slice_defect(&call.event));
 	return call;
 }
 
@@ -154,11 +154,11 @@ static int convert_row(void *context, struct pk_db *db, struct pk_error *err)
 	struct pk_span name = pk_nsys_name(db, NAME);
 	int r = 0;
 
-	if (pk_db_is_spoilt(db))
+	if (pk_db_has_row_error(db))
 		return 0;
-	call.event.lane = pk_nsys_host_lane(mpi->nsys, PK_NSYS_THREAD, thread, err);
-	if (call.event.lane < 0)
-		return call.event.lane;
+	call.event.track = pk_nsys_host_track(mpi->nsys, PK_NSYS_THREAD, thread, err);
+	if (call.event.track < 0)
+		return call.event.track;
 	if (mpi->is_holding && is_same_call(&mpi->held, &call)) {
 		call.first_peer = mpi->held.peer;
 		call.bytes = PK_MAX(call.bytes, mpi->held.bytes);

@@ -107,70 +107,71 @@ static int read_row(struct rocpd *file, struct pk_db *db, struct row *row, struc
 			     .process = (size_t)process,
 			     .pid = pk_db_int(db, PID),
 			     .launch = read_launch(db, STACK_ID, process) };
-	pk_db_spoil(db, pk_slice_set_times(&row->event, start, end));
+	pk_db_set_row_error(db, pk_slice_set_times(&row->event, start, end));
 	file->rows++;
 	return (int)PK_MIN(process, 0);
 }
 
 /* Two hosts may give the same pid, so a later process has its number in the key. */
-static int add_lane(struct rocpd *file, const struct row *row, const struct pk_lane_alias *alias,
-		    const char *name, const char *thread, struct pk_error *err)
+static int add_track(struct rocpd *file, const struct row *row, const struct pk_track_alias *alias,
+		     const char *name, const char *thread, struct pk_error *err)
 {
 	char key[128];
-	int lane;
+	int track;
 
 	snprintf(key, sizeof(key), "%s #%zu", name, row->process + 1);
-	lane = pk_emit_lane(file->emitter, pk_span_of(row->process ? key : name),
-			    pk_span_of(thread), err);
-	if (lane < 0)
-		return lane;
-	pk_emit_alias_lane(file->emitter, lane, alias);
-	pk_emit_process_name(file->emitter, lane, pk_span_of(name));
-	pk_emit_process_rank(file->emitter, lane, file->ranks[row->process]);
+	track = pk_emit_track(file->emitter, pk_span_of(row->process ? key : name),
+			      pk_span_of(thread), err);
+	if (track < 0)
+		return track;
+	pk_emit_alias_track(file->emitter, track, alias);
+	pk_emit_process_name(file->emitter, track, pk_span_of(name));
+	pk_emit_process_rank(file->emitter, track, file->ranks[row->process]);
 	if (file->guids.count > 1)
-		pk_emit_process_worker(file->emitter, lane, (uint32_t)row->process);
-	return lane;
+		pk_emit_process_worker(file->emitter, track, (uint32_t)row->process);
+	return track;
 }
 
-static int thread_lane(struct rocpd *file, const struct row *row, int64_t tid, struct pk_error *err)
+static int thread_track(struct rocpd *file, const struct row *row, int64_t tid,
+			struct pk_error *err)
 {
-	const struct pk_lane_alias alias = { 'T', row->process, row->pid, tid };
-	int lane = pk_emit_find_lane(file->emitter, &alias);
+	const struct pk_track_alias alias = { 'T', row->process, row->pid, tid };
+	int track = pk_emit_find_track(file->emitter, &alias);
 	char process[64], thread[32];
 
-	if (lane >= 0)
-		return lane;
+	if (track >= 0)
+		return track;
 	snprintf(process, sizeof(process), "CPU (pid %" PRId64 ")", row->pid);
 	snprintf(thread, sizeof(thread), "%" PRId64, tid);
-	return add_lane(file, row, &alias, process, thread, err);
+	return add_track(file, row, &alias, process, thread, err);
 }
 
-static int stream_lane(struct rocpd *file, const struct row *row, int64_t gpu, int64_t stream,
-		       struct pk_error *err)
+static int stream_track(struct rocpd *file, const struct row *row, int64_t gpu, int64_t stream,
+			struct pk_error *err)
 {
-	const struct pk_lane_alias alias = { 'S', row->process, gpu, stream };
-	int lane = pk_emit_find_lane(file->emitter, &alias);
+	const struct pk_track_alias alias = { 'S', row->process, gpu, stream };
+	int track = pk_emit_find_track(file->emitter, &alias);
 	char process[64], thread[32];
 
-	if (lane >= 0)
-		return lane;
+	if (track >= 0)
+		return track;
 	snprintf(process, sizeof(process), "GPU %" PRId64, gpu);
 	snprintf(thread, sizeof(thread), "stream %" PRId64, stream);
-	lane = add_lane(file, row, &alias, process, thread, err);
-	if (lane < 0)
-		return lane;
-	pk_emit_lane_is_flat(file->emitter, lane);
-	pk_emit_lane_order(file->emitter, lane, stream);
-	pk_emit_process_order(file->emitter, lane, PK_MIN(gpu, INT32_MAX) + 1);
-	return lane;
+	track = add_track(file, row, &alias, process, thread, err);
+	if (track < 0)
+		return track;
+	pk_emit_track_is_flat(file->emitter, track);
+	pk_emit_track_order(file->emitter, track, stream);
+	pk_emit_process_order(file->emitter, track, PK_MIN(gpu, INT32_MAX) + 1);
+	return track;
 }
 
 static int emit_device_work(struct rocpd *file, struct row *row, int64_t gpu, int64_t stream,
 			    struct pk_error *err)
 {
-	row->event.lane = stream_lane(file, row, gpu, stream, err);
-	if (row->event.lane < 0)
-		return row->event.lane;
+	row->event.track = stream_track(file, row, gpu, stream, err);
+	if (row->event.track < 0)
+		return row->event.track;
 	pk_emit_arg_stream(file->emitter, gpu, stream);
 	return pk_launches_emit_work(&file->launches, file->emitter, &row->event, row->launch, err);
 }
@@ -196,7 +197,7 @@ static int visit_kernel(void *context, struct pk_db *db, struct pk_error *err)
 
 	for (size_t i = 0; i < PK_COUNT(args); i++)
 		values[i] = pk_db_int_or(db, FIRST_ARG + (int)i, -1);
-	if (r < 0 || pk_db_is_spoilt(db))
+	if (r < 0 || pk_db_has_row_error(db))
 		return r;
 	for (size_t i = 0; i < PK_COUNT(args); i++)
 		if (values[i] >= 0)
@@ -222,7 +223,7 @@ static int visit_copy(void *context, struct pk_db *db, struct pk_error *err)
 	struct row row;
 	int r = read_row(file, db, &row, err);
 
-	if (r < 0 || pk_db_is_spoilt(db))
+	if (r < 0 || pk_db_has_row_error(db))
 		return r;
 	pk_emit_arg_signed(file->emitter, "bytes", bytes);
 	row.event.category = pk_span_of("gpu_memcpy");
@@ -254,11 +255,11 @@ static int read_host_row(struct rocpd *file, struct pk_db *db, struct row *row,
 	int64_t tid = pk_db_int(db, TID);
 	int r = read_row(file, db, row, err);
 
-	if (r < 0 || pk_db_is_spoilt(db))
+	if (r < 0 || pk_db_has_row_error(db))
 		return r;
 	row->event.category = short_category(pk_db_text(db, CATEGORY));
-	row->event.lane = thread_lane(file, row, tid, err);
-	return row->event.lane < 0 ? row->event.lane : 1;
+	row->event.track = thread_track(file, row, tid, err);
+	return row->event.track < 0 ? row->event.track : 1;
 }
 
 static int visit_region(void *context, struct pk_db *db, struct pk_error *err)

@@ -15,12 +15,12 @@ static int64_t spoil_column(struct pk_db *db, int column, const char *reason)
 	return 0;
 }
 
-void pk_db_spoil(struct pk_db *db, const char *reason)
+void pk_db_set_row_error(struct pk_db *db, const char *reason)
 {
 	spoil_column(db, -1, reason);
 }
 
-bool pk_db_is_spoilt(const struct pk_db *db)
+bool pk_db_has_row_error(const struct pk_db *db)
 {
 	return db->row.defect;
 }

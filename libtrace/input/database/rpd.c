@@ -54,47 +54,47 @@ static void read_times(struct rpd *file, struct pk_db *db, struct pk_new_event *
 {
 	uint64_t start = pk_db_time(db, START), end = pk_db_time(db, END);
 
-	pk_db_spoil(db, pk_slice_set_times(slice, start, end));
+	pk_db_set_row_error(db, pk_slice_set_times(slice, start, end));
 	file->rows++;
 }
 
-static int queue_lane(struct rpd *file, int64_t pid, int64_t gpu, int64_t queue,
-		      struct pk_error *err)
+static int queue_track(struct rpd *file, int64_t pid, int64_t gpu, int64_t queue,
+		       struct pk_error *err)
 {
-	const struct pk_lane_alias alias = { 'Q', pid, gpu, queue };
-	int lane = pk_emit_find_lane(file->emitter, &alias), len;
+	const struct pk_track_alias alias = { 'Q', pid, gpu, queue };
+	int track = pk_emit_find_track(file->emitter, &alias), len;
 	char process[32], thread[64];
 
-	if (lane >= 0)
-		return lane;
+	if (track >= 0)
+		return track;
 	snprintf(process, sizeof(process), "GPU %" PRId64, gpu);
 	len = snprintf(thread, sizeof(thread), "queue %" PRId64, queue);
 	if (file->has_several_processes && pid != NO_PID)
 		snprintf(thread + len, sizeof(thread) - len, " of pid %" PRId64, pid);
-	lane = pk_emit_lane(file->emitter, pk_span_of(process), pk_span_of(thread), err);
-	if (lane < 0)
-		return lane;
-	pk_emit_alias_lane(file->emitter, lane, &alias);
-	pk_emit_lane_is_flat(file->emitter, lane);
-	pk_emit_lane_order(file->emitter, lane, queue);
-	pk_emit_process_order(file->emitter, lane, PK_MIN(gpu, INT32_MAX) + 1);
-	return lane;
+	track = pk_emit_track(file->emitter, pk_span_of(process), pk_span_of(thread), err);
+	if (track < 0)
+		return track;
+	pk_emit_alias_track(file->emitter, track, &alias);
+	pk_emit_track_is_flat(file->emitter, track);
+	pk_emit_track_order(file->emitter, track, queue);
+	pk_emit_process_order(file->emitter, track, PK_MIN(gpu, INT32_MAX) + 1);
+	return track;
 }
 
-static int thread_lane(struct rpd *file, int64_t pid, int64_t tid, struct pk_error *err)
+static int thread_track(struct rpd *file, int64_t pid, int64_t tid, struct pk_error *err)
 {
-	const struct pk_lane_alias alias = { 'T', pid, 0, tid };
-	int lane = pk_emit_find_lane(file->emitter, &alias);
+	const struct pk_track_alias alias = { 'T', pid, 0, tid };
+	int track = pk_emit_find_track(file->emitter, &alias);
 	char process[64], thread[32];
 
-	if (lane >= 0)
-		return lane;
+	if (track >= 0)
+		return track;
 	snprintf(process, sizeof(process), "CPU (pid %" PRId64 ")", pid);
 	snprintf(thread, sizeof(thread), "%" PRId64, tid);
-	lane = pk_emit_lane(file->emitter, pk_span_of(process), pk_span_of(thread), err);
-	if (lane >= 0)
-		pk_emit_alias_lane(file->emitter, lane, &alias);
-	return lane;
+	track = pk_emit_track(file->emitter, pk_span_of(process), pk_span_of(thread), err);
+	if (track >= 0)
+		pk_emit_alias_track(file->emitter, track, &alias);
+	return track;
 }
 
 /* A kernel of a graph has the type Task, and is told by having a name. */
@@ -126,13 +126,13 @@ static int visit_operation(void *context, struct pk_db *db, struct pk_error *err
 	int r;
 
 	read_times(file, db, &slice);
-	if (pk_db_is_spoilt(db))
+	if (pk_db_has_row_error(db))
 		return 0;
 	pk_emit_arg_stream(file->emitter, gpu, queue);
 	if (bytes >= 0)
 		pk_emit_arg_signed(file->emitter, "bytes", bytes);
-	slice.lane = queue_lane(file, pid, gpu, queue, err);
-	r = slice.lane < 0 ? slice.lane : pk_launches_note_call(&file->launches, call, err);
+	slice.track = queue_track(file, pid, gpu, queue, err);
+	r = slice.track < 0 ? slice.track : pk_launches_note_call(&file->launches, call, err);
 	return r < 0 ? r : pk_launches_emit_work(&file->launches, file->emitter, &slice, call, err);
 }
 
@@ -159,13 +159,13 @@ static int visit_call(void *context, struct pk_db *db, struct pk_error *err)
 				      .name = is_range && arguments.len ? arguments : name };
 
 	read_times(file, db, &slice);
-	if (pk_db_is_spoilt(db))
+	if (pk_db_has_row_error(db))
 		return 0;
 	if (!is_range && arguments.len)
 		pk_emit_arg_text(file->emitter, "arguments", arguments);
-	slice.lane = thread_lane(file, pid, tid, err);
-	if (slice.lane < 0)
-		return slice.lane;
+	slice.track = thread_track(file, pid, tid, err);
+	if (slice.track < 0)
+		return slice.track;
 	return pk_launches_emit_call(&file->launches, file->emitter, &slice, id, err);
 }
 

@@ -87,7 +87,7 @@ static void fill(struct pk_db *db, const char *table, int64_t id, struct slot *s
 	if (code == SQLITE_NOMEM)
 		(void)pk_fail_nomem(&db->failure);
 	else if (code != SQLITE_OK)
-		pk_db_spoil(db, "its name cannot be read");
+		pk_db_set_row_error(db, "its name cannot be read");
 }
 
 static const struct slot *load(struct pk_db *db, const char *table, int64_t id)
@@ -107,7 +107,7 @@ struct pk_span pk_db_string(struct pk_db *db, const char *table, int column)
 	int64_t id = pk_db_int_or(db, column, INT64_MIN);
 	const struct slot *slot = db->strings ? slot_of(db->strings, id) : NULL;
 
-	if (id == INT64_MIN || pk_db_is_spoilt(db))
+	if (id == INT64_MIN || pk_db_has_row_error(db))
 		return (struct pk_span){ 0 };
 	if (!slot || !slot->is_filled || slot->id != id) {
 		pthread_mutex_lock(&db->lock);

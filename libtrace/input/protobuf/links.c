@@ -4,8 +4,8 @@
 #define ENDS_PER_READ 512
 #define ODD_MIXER UINT64_C(0x9e3779b97f4a7c15)
 
-struct arrow_end {
-	uint64_t event, arrow;
+struct flow_end {
+	uint64_t event, flow;
 	uint32_t phase, name;
 };
 
@@ -33,13 +33,12 @@ int pk_links_add(struct pk_links *links, const struct pk_link *link, struct pk_e
 	return pk_sorter_add(&links->links, &item, err);
 }
 
-static int add_arrow(struct pk_links *links, const struct pk_item *to, struct pk_error *err)
+static int add_flow(struct pk_links *links, const struct pk_item *to, struct pk_error *err)
 {
-	/* An arrow's end comes before the start of the next. */
-	struct pk_item end = { .key = links->from.tag,
-			       .mark = ++links->arrow_count,
-			       .kind = 's',
-			       .flags = to->flags };
+	/* A flow's end comes before the start of the next. */
+	struct pk_item end = {
+		.key = links->from.tag, .mark = ++links->flow_count, .kind = 's', .flags = to->flags
+	};
 	int r = pk_sorter_add(&links->ends, &end, err);
 
 	end.key = to->tag;
@@ -54,7 +53,7 @@ static int follow(void *context, const struct pk_item *link, struct pk_error *er
 
 	links->has_from &= links->from.key == link->key;
 	if (links->has_from && link->kind != PK_LINK_SOURCE && links->from.tag != link->tag)
-		r = add_arrow(links, link, err);
+		r = add_flow(links, link, err);
 	if (link->kind != PK_LINK_TARGET) {
 		links->from = *link;
 		links->has_from = link->kind != PK_LINK_LAST_STEP;
@@ -64,7 +63,7 @@ static int follow(void *context, const struct pk_item *link, struct pk_error *er
 
 static int keep_end(void *context, const struct pk_item *item, struct pk_error *err)
 {
-	const struct arrow_end end = { item->key, item->mark, item->kind, item->flags };
+	const struct flow_end end = { item->key, item->mark, item->kind, item->flags };
 	struct pk_links *links = context;
 
 	pk_buf_add(&links->sorted_ends.tail, &end, sizeof(end));
@@ -81,7 +80,7 @@ int pk_links_resolve(struct pk_links *links, struct pk_error *err)
 }
 
 /* Returns 1, or 0 if no end is left. */
-static int peek(struct pk_links *links, struct arrow_end *end, struct pk_error *err)
+static int peek(struct pk_links *links, struct flow_end *end, struct pk_error *err)
 {
 	struct pk_buf *fetched = &links->fetched;
 
@@ -109,12 +108,12 @@ static int peek(struct pk_links *links, struct arrow_end *end, struct pk_error *
 int pk_links_emit(struct pk_links *links, uint64_t event, struct pk_error *err)
 {
 	static const char *const names[] = { "flow", "launch", "handoff" };
-	struct arrow_end end;
+	struct flow_end end;
 	int r;
 
 	while ((r = peek(links, &end, err)) > 0 && end.event <= event) {
 		if (end.event == event)
-			pk_emit_flow(links->emitter, (char)end.phase, names[end.name], end.arrow);
+			pk_emit_flow(links->emitter, (char)end.phase, names[end.name], end.flow);
 		links->used += sizeof(end);
 	}
 	return PK_MIN(r, 0);

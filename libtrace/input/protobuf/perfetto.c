@@ -126,7 +126,7 @@ static void note_omissions(const struct pk_perfetto *pf)
 		[PK_PF_WITHOUT_TIME] = "events without a usable time",
 		[PK_PF_WITHOUT_VALUE] = "counter samples that are no finite number",
 		[PK_PF_LONE_ENDS] = "ends without a begin",
-		[PK_PF_LONE_FLOWS] = "ends of arrows without a slice",
+		[PK_PF_LONE_FLOWS] = "ends of flows without a slice",
 		[PK_PF_OTHER_ARGS] = "args of other kinds",
 	};
 

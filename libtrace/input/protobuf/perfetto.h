@@ -67,7 +67,7 @@ struct pk_pf_track_key {
 struct pk_pf_track {
 	enum pk_pf_track_kind kind;
 	uint32_t origin, parent, name;
-	int lane;    /* where its last slice went, or -1 */
+	int track;   /* where its last slice went, or -1 */
 	int64_t gpu; /* and for which GPU */
 	int32_t pid; /* or the GPU of a queue */
 	int32_t rank;
@@ -107,7 +107,7 @@ enum {
 	PK_PF_HAS_LINKS = 2,
 	PK_PF_IS_UNFINISHED = 4
 };
-/* The kind of an edge that ends a legacy arrow at the next slice, not at the one around it. */
+/* The kind of an edge that ends a legacy flow at the next slice, not at the one around it. */
 #define PK_PF_FLOW_TO_NEXT '>'
 
 enum pk_pf_id_space {
@@ -142,12 +142,13 @@ struct pk_perfetto {
 	bool record_has_links;
 	struct pk_stash records;
 	/*
-	 * Begins, ends, samples and legacy arrows, keyed by track. tag is a record's place, a value
-	 * or an id, and lane a sample's generation.
+	 * Begins, ends, samples and legacy flows, keyed by track. tag is a record's place, a value
+	 * or an id, and track a sample's generation.
 	 */
 	struct pk_sorter edges;
 	uint64_t edge_count;
-	/* Whole events, keyed by their record's place. lane is the track, and tag the end's record.
+	/* Whole events, keyed by their record's place. track is the file's, and tag the end's
+	 * record.
 	 */
 	struct pk_sorter events;
 	struct pk_links links;
@@ -204,10 +205,10 @@ int pk_pf_name_track(struct pk_perfetto *pf, size_t track, struct pk_span name,
 int pk_pf_describe_track(struct pk_perfetto *pf, struct pk_span descriptor, struct pk_error *err);
 /* The rest wait for the last packet, and write over record and scratch. */
 struct pk_span pk_pf_track_name(struct pk_perfetto *pf, size_t track);
-/* The emitter's lane for slices, in the process of a GPU if one is given. */
-int pk_pf_lane(struct pk_perfetto *pf, size_t track, int64_t gpu, struct pk_error *err);
+/* The emitter's track for slices, in the process of a GPU if one is given. */
+int pk_pf_emitted_track(struct pk_perfetto *pf, size_t track, int64_t gpu, struct pk_error *err);
 /* And that for counters. */
-int pk_pf_process_lane(struct pk_perfetto *pf, size_t track, struct pk_error *err);
+int pk_pf_process_track(struct pk_perfetto *pf, size_t track, struct pk_error *err);
 int pk_pf_name_processes(struct pk_perfetto *pf, struct pk_error *err);
 
 /* perfetto_args.c: these add an arg to the record. The value of the second is in scratch. */

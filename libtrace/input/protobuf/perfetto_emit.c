@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Emits the whole events in the order of the file, after a sweep that finds their arrows. */
+/* Emits the whole events in the order of the file, after a sweep that finds their flows. */
 #include <stdlib.h>
 
 #include "libtrace/input/protobuf/perfetto.h"
@@ -61,14 +61,14 @@ static int add_links(void *context, const struct pk_item *event, struct pk_error
 	r = fetch(sweep, event, err);
 	if (r == 0 &&
 	    is_device_work(pk_pf_find(sweep->pf, walk_fields(sweep).rest, PK_PF_CATEGORY).bytes))
-		link.name = PK_ARROW_LAUNCH;
+		link.name = PK_FLOW_LAUNCH;
 	for (struct pk_wire walk = walk_fields(sweep); r == 0 && pk_wire_next(&walk);) {
 		uint32_t number = walk.field.number;
 
 		if (number < PK_PF_FLOW)
 			continue;
 		link.scope =
-			pk_pf_scope(sweep->pf, event->lane,
+			pk_pf_scope(sweep->pf, event->track,
 				    number < PK_PF_LAUNCHES ? PK_PF_FLOW_IDS : PK_PF_STAGE_IDS);
 		link.id = walk.field.value;
 		link.role = roles[number];
@@ -148,8 +148,8 @@ static int emit_event(void *context, const struct pk_item *item, struct pk_error
 {
 	struct sweep *sweep = context;
 	struct pk_perfetto *pf = sweep->pf;
-	struct pk_new_event event = { .start_ns = pk_pf_absolute(pf, item->lane, item->time),
-				      .end_ns = pk_pf_absolute(pf, item->lane, item->end) };
+	struct pk_new_event event = { .start_ns = pk_pf_absolute(pf, item->track, item->time),
+				      .end_ns = pk_pf_absolute(pf, item->track, item->end) };
 	struct pk_pf_rocm rocm = { 0 };
 	int r = fetch(sweep, item, err);
 	int64_t gpu;
@@ -161,10 +161,10 @@ static int emit_event(void *context, const struct pk_item *item, struct pk_error
 		return pk_fail_nomem(err);
 	if (!event.name.len)
 		event.name = pk_span_of("unnamed");
-	gpu = pk_pf_rocm_adopt(pf, &rocm, item->lane, &event);
-	event.lane = item->kind == 'C' ? pk_pf_process_lane(pf, item->lane, err)
-				       : pk_pf_lane(pf, item->lane, gpu, err);
-	return event.lane < 0 ? event.lane : emit_shape(sweep, item, &event, err);
+	gpu = pk_pf_rocm_adopt(pf, &rocm, item->track, &event);
+	event.track = item->kind == 'C' ? pk_pf_process_track(pf, item->track, err)
+					: pk_pf_emitted_track(pf, item->track, gpu, err);
+	return event.track < 0 ? event.track : emit_shape(sweep, item, &event, err);
 }
 
 int pk_pf_emit_events(struct pk_perfetto *pf, struct pk_error *err)

@@ -41,7 +41,7 @@ int pk_pf_keep(struct pk_perfetto *pf, char phase, size_t track, int64_t time, u
 		return add_edge(pf, item, err);
 	}
 	item.key = place;
-	item.lane = (uint32_t)track;
+	item.track = (uint32_t)track;
 	item.end = (int64_t)((uint64_t)time + duration);
 	return pk_sorter_add(&pf->events, &item, err);
 }
@@ -57,7 +57,7 @@ static int add_sample(struct pk_perfetto *pf, uint64_t uuid, int64_t time, uint6
 			(struct pk_item){ .key = (uint64_t)track,
 					  .time = time,
 					  .tag = value,
-					  .lane = pf->sequence->generation,
+					  .track = pf->sequence->generation,
 					  .kind = 'C',
 					  .flags = is_double ? PK_PF_IS_DOUBLE : 0 },
 			err);

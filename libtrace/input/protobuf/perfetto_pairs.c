@@ -9,9 +9,9 @@ struct sweep {
 	struct pk_perfetto *pf;
 	uint64_t track;
 	struct pk_buf open;    /* of struct pk_item: the begins that await their ends */
-	struct pk_buf waiting; /* the same: legacy arrows that end at the next begin */
+	struct pk_buf waiting; /* the same: legacy flows that end at the next begin */
 
-	int counter_lane; /* -1 until the track's first sample */
+	int counter_track; /* -1 until the track's first sample */
 	struct pk_span counter_name;
 	uint32_t generation;
 	uint64_t sum;
@@ -49,7 +49,7 @@ static int close_slice(struct sweep *sweep, const struct pk_item *end, struct pk
 						.time = begin.time,
 						.end = end->time,
 						.tag = end->tag,
-						.lane = (uint32_t)begin.key,
+						.track = (uint32_t)begin.key,
 						.kind = 'X',
 						.flags = begin.flags | end->flags },
 			     err);
@@ -71,7 +71,7 @@ static int leave_track(struct sweep *sweep, struct pk_error *err)
 	}
 	pf->omitted[PK_PF_LONE_FLOWS] += sweep->waiting.len / sizeof(struct pk_item);
 	sweep->waiting.len = 0;
-	sweep->counter_lane = -1;
+	sweep->counter_track = -1;
 	return r;
 }
 
@@ -114,11 +114,11 @@ static bool add_value(struct sweep *sweep, const struct pk_item *sample)
 	const struct pk_pf_track *track = &sweep->pf->tracks[sweep->track];
 	int64_t multiplier = track->multiplier ? track->multiplier : 1;
 
-	if (!track->is_delta || sample->lane != sweep->generation) {
+	if (!track->is_delta || sample->track != sweep->generation) {
 		sweep->sum = 0;
 		sweep->double_sum = 0;
 	}
-	sweep->generation = sample->lane;
+	sweep->generation = sample->track;
 	if (!(sample->flags & PK_PF_IS_DOUBLE)) {
 		sweep->sum += sample->tag * (uint64_t)multiplier;
 		pk_emit_arg_signed(sweep->pf->emitter, "value", (int64_t)sweep->sum);
@@ -134,20 +134,20 @@ static int emit_sample(struct sweep *sweep, const struct pk_item *sample, struct
 {
 	struct pk_perfetto *pf = sweep->pf;
 
-	if (sweep->counter_lane < 0) {
-		sweep->counter_lane = pk_pf_process_lane(pf, sweep->track, err);
+	if (sweep->counter_track < 0) {
+		sweep->counter_track = pk_pf_process_track(pf, sweep->track, err);
 		sweep->counter_name = pk_pf_track_name(pf, sweep->track);
-		sweep->generation = ~sample->lane;
+		sweep->generation = ~sample->track;
 	}
-	if (sweep->counter_lane < 0)
-		return sweep->counter_lane;
+	if (sweep->counter_track < 0)
+		return sweep->counter_track;
 	if (!add_value(sweep, sample)) {
 		pf->omitted[PK_PF_WITHOUT_VALUE]++;
 		return 0;
 	}
 	return pk_emit_counter(pf->emitter,
 			       &(struct pk_new_event){
-				       sweep->counter_lane, pk_span_of("counter"),
+				       sweep->counter_track, pk_span_of("counter"),
 				       sweep->counter_name,
 				       .start_ns = pk_pf_absolute(pf, sweep->track, sample->time) },
 			       err);
@@ -178,7 +178,7 @@ static int visit(void *context, const struct pk_item *edge, struct pk_error *err
 
 int pk_pf_pair(struct pk_perfetto *pf, struct pk_error *err)
 {
-	struct sweep sweep = { pf, .counter_lane = -1 };
+	struct sweep sweep = { pf, .counter_track = -1 };
 	int r = pk_sorter_drain(&pf->edges, visit, &sweep, err);
 
 	if (r == 0)

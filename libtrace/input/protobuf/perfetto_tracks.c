@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Tracks, and the lanes that they become. A thread's track is that thread's lane. Any other is a
- * lane of its process under the names that lead to it, so tracks of one name share a lane.
+ * Tracks, and the tracks that they become. A thread's track is that thread's track. Any other is a
+ * track of its process under the names that lead to it, so tracks of one name share a track.
  */
 #include <inttypes.h>
 
@@ -17,12 +17,12 @@ ssize_t pk_pf_track(struct pk_perfetto *pf, const struct pk_pf_track_key *key, s
 	size_t count = pf->track_keys.count;
 	ssize_t number;
 
-	if (count > PK_MAX_LANES)
+	if (count > PK_MAX_TRACKS)
 		return pk_fail(err, -E2BIG, "%s: more than the limit of %d tracks",
-			       pf->emitter->source->path, PK_MAX_LANES);
+			       pf->emitter->source->path, PK_MAX_TRACKS);
 	if (PK_GROW(pf->tracks, pf->track_capacity, count + 1) < 0)
 		return pk_fail_nomem(err);
-	pf->tracks[count] = (struct pk_pf_track){ key->kind, pf->origin, .lane = -1 };
+	pf->tracks[count] = (struct pk_pf_track){ key->kind, pf->origin, .track = -1 };
 	number = pk_names_add(&pf->track_keys, whole_key, sizeof(whole_key));
 	return number < 0 ? pk_fail_nomem(err) : number;
 }
@@ -168,12 +168,12 @@ static void add_process_key(const struct pk_perfetto *pf, const struct pk_pf_tra
 		pk_buf_printf(key, " (part %" PRIu32 ")", owner->origin + 1);
 }
 
-static int open_lane(struct pk_perfetto *pf, size_t number, int64_t gpu, bool has_thread,
-		     struct pk_error *err)
+static int open_track(struct pk_perfetto *pf, size_t number, int64_t gpu, bool has_thread,
+		      struct pk_error *err)
 {
 	const struct pk_pf_track *track = &pf->tracks[number];
 	struct pk_buf *process = &pf->record, *thread = &pf->scratch;
-	int lane;
+	int emitted;
 
 	process->len = thread->len = 0;
 	add_process_key(pf, track, gpu, process);
@@ -183,46 +183,47 @@ static int open_lane(struct pk_perfetto *pf, size_t number, int64_t gpu, bool ha
 		pk_pf_track_name(pf, number);
 	if (process->failed || thread->failed)
 		return pk_fail_nomem(err);
-	lane = pk_emit_lane(pf->emitter, (struct pk_span){ process->data, process->len },
-			    (struct pk_span){ has_thread ? thread->data : NULL, thread->len }, err);
-	if (lane < 0 || !has_thread)
-		return lane;
+	emitted = pk_emit_track(pf->emitter, (struct pk_span){ process->data, process->len },
+				(struct pk_span){ has_thread ? thread->data : NULL, thread->len },
+				err);
+	if (emitted < 0 || !has_thread)
+		return emitted;
 	if (track->kind == PK_PF_THREAD)
-		pk_emit_lane_name(pf->emitter, lane, name_of(pf, track));
+		pk_emit_track_name(pf->emitter, emitted, name_of(pf, track));
 	if (track->has_rank && track->kind != PK_PF_PROCESS)
-		pk_emit_lane_order(pf->emitter, lane, track->rank);
-	return lane;
+		pk_emit_track_order(pf->emitter, emitted, track->rank);
+	return emitted;
 }
 
-int pk_pf_lane(struct pk_perfetto *pf, size_t number, int64_t gpu, struct pk_error *err)
+int pk_pf_emitted_track(struct pk_perfetto *pf, size_t number, int64_t gpu, struct pk_error *err)
 {
 	struct pk_pf_track *track = &pf->tracks[number];
 
-	if (track->lane < 0 || track->gpu != gpu) {
-		track->lane = open_lane(pf, number, gpu, true, err);
+	if (track->track < 0 || track->gpu != gpu) {
+		track->track = open_track(pf, number, gpu, true, err);
 		track->gpu = gpu;
 	}
-	return track->lane;
+	return track->track;
 }
 
-int pk_pf_process_lane(struct pk_perfetto *pf, size_t track, struct pk_error *err)
+int pk_pf_process_track(struct pk_perfetto *pf, size_t track, struct pk_error *err)
 {
-	return open_lane(pf, track, PK_PF_NO_GPU, false, err);
+	return open_track(pf, track, PK_PF_NO_GPU, false, err);
 }
 
 int pk_pf_name_processes(struct pk_perfetto *pf, struct pk_error *err)
 {
 	for (size_t i = 0; i < pf->track_keys.count; i++) {
 		const struct pk_pf_track *track = &pf->tracks[i];
-		int lane;
+		int emitted;
 
 		if (track->kind != PK_PF_PROCESS)
 			continue;
-		lane = pk_pf_process_lane(pf, i, err);
-		if (lane < 0)
-			return lane;
-		pk_emit_process_name(pf->emitter, lane, name_of(pf, track));
-		pk_emit_process_order(pf->emitter, lane, track->rank);
+		emitted = pk_pf_process_track(pf, i, err);
+		if (emitted < 0)
+			return emitted;
+		pk_emit_process_name(pf->emitter, emitted, name_of(pf, track));
+		pk_emit_process_order(pf->emitter, emitted, track->rank);
 	}
 	return 0;
 }

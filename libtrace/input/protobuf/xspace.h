@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The reader of XSpace, which JAX and TensorFlow write. A plane is a process and a line is a lane.
+ * The reader of XSpace, which JAX and TensorFlow write. A plane is a process and a line is a track.
  * Names follow the events that use them, and the time base comes last, so a first pass makes an
- * outline. A second finds the arrows, and a third emits.
+ * outline. A second finds the flows, and a third emits.
  */
 #pragma once
 

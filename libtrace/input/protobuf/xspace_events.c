@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The events of an XSpace: once for their arrows, and once to emit them. */
+/* The events of an XSpace: once for their flows, and once to emit them. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -13,7 +13,7 @@ struct line {
 	struct pk_span plane_name, name;
 	bool is_device, holds_kernels, holds_steps;
 	int64_t device;
-	int lane;
+	int track;
 };
 
 struct event {
@@ -76,7 +76,7 @@ static void read_event(const struct line *line, struct pk_span message, struct e
 {
 	int64_t offset = 0, duration = 0, end;
 
-	*event = (struct event){ message, .shown.lane = line->lane, .bytes = -1,
+	*event = (struct event){ message, .shown.track = line->track, .bytes = -1,
 				 .allocator_gpu = -1 };
 	for (struct pk_wire walk = pk_wire_walk(message, &event->malformed); pk_wire_next(&walk);) {
 		if (walk.field.number == XS_EVENT_KIND)
@@ -112,10 +112,10 @@ static int add_links(const struct line *line, const struct pk_field_walk *walk, 
 	if (has(event, PK_XS_CORRELATION)) {
 		link.id = event->values[PK_XS_CORRELATION];
 		link.role = line->is_device ? PK_LINK_TARGET : PK_LINK_SOURCE;
-		link.name = PK_ARROW_LAUNCH;
+		link.name = PK_FLOW_LAUNCH;
 		r = pk_links_add(links, &link, err);
 	}
-	link.name = PK_ARROW_HANDOFF;
+	link.name = PK_FLOW_HANDOFF;
 	if (r == 0 && has(event, PK_XS_PRODUCER)) {
 		link.scope = 1 + event->values[PK_XS_PRODUCER_TYPE];
 		link.id = event->values[PK_XS_PRODUCER];
@@ -305,7 +305,7 @@ static void add_process_name(struct pk_buf *text, struct pk_span plane)
 		pk_buf_add(text, plane.at[i] == ':' ? " " : &plane.at[i], 1);
 }
 
-static int open_lane(struct line *line, struct pk_error *err)
+static int open_track(struct line *line, struct pk_error *err)
 {
 	struct pk_xspace *xs = line->xs;
 	struct pk_buf *process = &xs->scratch;
@@ -316,12 +316,12 @@ static int open_lane(struct line *line, struct pk_error *err)
 	if (process->failed)
 		return pk_fail_nomem(err);
 	snprintf(id, sizeof(id), "%" PRId64, (int64_t)line->outline->id);
-	line->lane = pk_emit_lane(xs->emitter, (struct pk_span){ process->data, process->len },
-				  pk_span_of(id), err);
-	if (line->lane < 0)
-		return line->lane;
-	pk_emit_lane_name(xs->emitter, line->lane, line->name);
-	pk_emit_process_order(xs->emitter, line->lane, line->is_device);
+	line->track = pk_emit_track(xs->emitter, (struct pk_span){ process->data, process->len },
+				    pk_span_of(id), err);
+	if (line->track < 0)
+		return line->track;
+	pk_emit_track_name(xs->emitter, line->track, line->name);
+	pk_emit_process_order(xs->emitter, line->track, line->is_device);
 	return 0;
 }
 
@@ -374,7 +374,7 @@ static int visit_events(struct pk_xspace *xs, event_fn visit, struct pk_error *e
 	for (size_t i = 0; r == 0 && i < xs->line_count; i++) {
 		struct line line = line_of(xs, &xs->lines[i]);
 
-		r = open_lane(&line, err);
+		r = open_track(&line, err);
 		if (r == 0)
 			r = visit_line(&line, &fields, visit, err);
 	}

@@ -167,9 +167,9 @@ static int read_line(struct pk_xspace *xs, const struct plane *plane,
 		r = pk_fields_reach(walk.fields, walk.end, err);
 	if (walk.next <= walk.fields->stream.offset)
 		line.end = walk.next;
-	if (has_events && xs->line_count == PK_MAX_LANES)
+	if (has_events && xs->line_count == PK_MAX_TRACKS)
 		return pk_fail(err, -E2BIG, "%s: more than the limit of %d lines",
-			       xs->emitter->source->path, PK_MAX_LANES);
+			       xs->emitter->source->path, PK_MAX_TRACKS);
 	if (has_events && PK_GROW(xs->lines, xs->line_capacity, xs->line_count + 1) < 0)
 		return pk_fail_nomem(err);
 	if (has_events)

@@ -23,7 +23,7 @@ enum {
 /* Perfetto shows tid 0, and no tid, on the track whose tid is the pid. */
 static uint32_t take_free_tid(struct builder *builder, uint32_t track)
 {
-	uint32_t process = builder->source->found->lanes[track].process;
+	uint32_t process = builder->source->found->tracks[track].process;
 	uint32_t *tid = &builder->last_tids[process];
 
 	do
@@ -77,7 +77,7 @@ static int place_slice(struct builder *builder, struct pk_rows *rows, size_t fir
 		     : move_slice(builder, id, &slice, layout->further[first + row - 1].tid, err);
 }
 
-static int place_track(struct builder *builder, const struct pk_lane *track, struct pk_error *err)
+static int place_track(struct builder *builder, const struct pk_track *track, struct pk_error *err)
 {
 	size_t first = builder->layout->further_count;
 	struct pk_rows rows = { 0 };
@@ -122,15 +122,15 @@ static int build(struct builder *builder, struct pk_error *err)
 	struct pk_flow flow;
 	int r = 0;
 
-	for (size_t i = 0; i < source->lane_keys.count; i++) {
-		uint32_t *last = &builder->last_tids[source->lanes[i].process];
+	for (size_t i = 0; i < source->track_keys.count; i++) {
+		uint32_t *last = &builder->last_tids[source->tracks[i].process];
 
-		*last = PK_MAX(*last, builder->source->lanes[i].tid);
+		*last = PK_MAX(*last, builder->source->tracks[i].tid);
 	}
-	for (size_t i = 0; r == 0 && i < source->lane_keys.count; i++)
-		if (source->lanes[i].has_overlaps &&
-		    pk_lane_trace(builder->source, i)->info.included)
-			r = place_track(builder, &source->lanes[i], err);
+	for (size_t i = 0; r == 0 && i < source->track_keys.count; i++)
+		if (source->tracks[i].has_overlaps &&
+		    pk_track_trace(builder->source, i)->info.included)
+			r = place_track(builder, &source->tracks[i], err);
 	for (uint64_t i = 0; r == 0 && i < source->timeline.flows.count; i++) {
 		r = pk_timeline_flow(builder->timeline, i, &flow, err);
 		if (r == 0)

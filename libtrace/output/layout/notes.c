@@ -70,9 +70,9 @@ void pk_notes_free(struct pk_notes *notes)
 
 int pk_check_further_tracks(const struct pk_source *source, size_t count, struct pk_error *err)
 {
-	if (count > PK_MAX_LANES)
+	if (count > PK_MAX_TRACKS)
 		return pk_fail(err, -E2BIG,
 			       "%s: its overlapping slices pass the limit of %d tracks",
-			       source->path, PK_MAX_LANES);
+			       source->path, PK_MAX_TRACKS);
 	return 0;
 }

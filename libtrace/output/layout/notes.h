@@ -57,7 +57,7 @@ int pk_check_further_tracks(const struct pk_source *source, size_t count, struct
 /* Whether nothing is drawn inside the slice. */
 static inline bool pk_is_leaf(const struct pk_source *source, const struct pk_slice *slice)
 {
-	return pk_holds_nothing(slice->is) || source->lanes[slice->track].is_flat;
+	return pk_holds_nothing(slice->is) || source->tracks[slice->track].is_flat;
 }
 
 /* pk_rows_place(), but an instant fits anywhere. */

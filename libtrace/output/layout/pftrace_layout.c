@@ -31,13 +31,13 @@ struct builder {
 static bool is_written(const struct builder *builder, uint32_t track, uint64_t mark)
 {
 	return pk_is_kept(builder->source, mark) &&
-	       pk_lane_trace(builder->source, track)->info.included;
+	       pk_track_trace(builder->source, track)->info.included;
 }
 
 static inline struct pk_stacked_slice as_stacked(const struct builder *builder,
 						 const struct pk_slice *slice)
 {
-	const struct pk_trace_plan *trace = pk_lane_trace(builder->source, slice->track);
+	const struct pk_trace_plan *trace = pk_track_trace(builder->source, slice->track);
 
 	return (struct pk_stacked_slice){
 		{ pk_output_time(trace, slice->time.start),
@@ -70,7 +70,7 @@ static int stack_slices(struct builder *builder, struct pk_error *err)
 static int add_span(struct builder *builder, const struct pk_async_span *found,
 		    struct pk_error *err)
 {
-	const uint64_t key[] = { builder->source->found->lanes[found->slice.track].process,
+	const uint64_t key[] = { builder->source->found->tracks[found->slice.track].process,
 				 found->name_hash };
 	ssize_t name = pk_names_add(&builder->span_names, key, sizeof(key));
 	struct span span = { .slice = as_stacked(builder, &found->slice) };
@@ -146,8 +146,8 @@ static int draw_flow(struct builder *builder, const struct pk_flow_end *from,
 		     const struct pk_flow_end *to, struct pk_error *err)
 {
 	int64_t start =
-		pk_output_time(pk_lane_trace(builder->source, from->track), from->slice_start);
-	int64_t end = pk_output_time(pk_lane_trace(builder->source, to->track), to->slice_start);
+		pk_output_time(pk_track_trace(builder->source, from->track), from->slice_start);
+	int64_t end = pk_output_time(pk_track_trace(builder->source, to->track), to->slice_start);
 	bool points_back = end < start || (end == start && to->slice_mark < from->slice_mark);
 	uint64_t id = builder->layout->place << 40 | ++builder->flow_count << 1 |
 		      (points_back ? PF_FLOW_POINTS_BACK : 0);
@@ -242,7 +242,7 @@ int pk_pftrace_lay_out(const struct pk_env *env, const struct pk_source_plan *so
 	int r;
 
 	layout->row_counts =
-		calloc(source->found->lane_keys.count + 1, sizeof(*layout->row_counts));
+		calloc(source->found->track_keys.count + 1, sizeof(*layout->row_counts));
 	r = layout->row_counts ? pk_timeline_open(env, source->found, &builder.timeline, err)
 			       : pk_fail_nomem(err);
 	if (r == 0)

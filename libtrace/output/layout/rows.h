@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Spreads the slices of one lane over rows, in each of which they nest properly. */
+/* Spreads the slices of one track over rows, in each of which they nest properly. */
 #pragma once
 
 #include <stdbool.h>

@@ -219,7 +219,7 @@ struct block {
 static struct event event_of(struct block *block, size_t index, const struct pk_event_info *records)
 {
 	const struct pk_mark *mark = &block->text.marks[index];
-	const struct pk_process_plan *process = block->source->lanes[mark->lane].process;
+	const struct pk_process_plan *process = block->source->tracks[mark->track].process;
 	struct event event = {
 		block->source->found,
 		mark,
@@ -227,7 +227,7 @@ static struct event event_of(struct block *block, size_t index, const struct pk_
 		records->phase,
 		.place = { process,
 			   pk_row_track(block->layout,
-					block->source->found->lanes[mark->lane].first_track, 0),
+					block->source->found->tracks[mark->track].first_track, 0),
 			   pk_output_time(process->trace, mark->ts), .notes = block->notes },
 	};
 
@@ -247,7 +247,8 @@ static int add_block(const struct job *job, struct block *block, struct pk_error
 	const struct pk_event_info *records = (const void *)job->encoder->records.data;
 
 	for (size_t i = 0; r == 0 && i < block->found->mark_count; i++) {
-		const struct pk_lane_plan *track = &block->source->lanes[block->text.marks[i].lane];
+		const struct pk_track_plan *track =
+			&block->source->tracks[block->text.marks[i].track];
 		struct event event;
 
 		if (!pk_is_kept(block->source, block->found->first_mark + i) || track->is_dropped ||

@@ -101,7 +101,7 @@ static int begin(struct pk_writer *writer, struct pk_error *err)
 	for (size_t i = 0; i < plan->written_count; i++) {
 		state->layouts[plan->written[i]->number] =
 			(struct pk_pftrace_layout){ i, .first_track = tracks };
-		tracks += plan->written[i]->lane_keys.count;
+		tracks += plan->written[i]->track_keys.count;
 	}
 	r = pk_parallel_for(plan->env->opts.threads, plan->written_count, lay_out, writer, err);
 	pk_buf_puts(&writer->sink.own.text, PK_PFTRACE_HEAD PK_PFW_RESTART);

@@ -81,7 +81,7 @@ static void describe_process(const struct pk_plan *plan, size_t place, struct pk
 }
 
 struct thread {
-	const struct pk_lane *found;
+	const struct pk_track *found;
 	const struct pk_process_plan *process;
 	uint32_t tid;
 	bool has_rows;
@@ -92,16 +92,16 @@ struct thread {
 static struct thread thread_of(const struct pk_source_plan *source, size_t number, bool has_rows,
 			       struct pk_buf *name)
 {
-	const struct pk_lane_plan *plan = &source->lanes[number];
-	bool has_tid = strcmp(pk_lane_tid_key(source->found, number), PK_ABSENT_KEY) != 0;
-	struct thread thread = { &source->found->lanes[number], plan->process,
+	const struct pk_track_plan *plan = &source->tracks[number];
+	bool has_tid = strcmp(pk_track_tid_key(source->found, number), PK_ABSENT_KEY) != 0;
+	struct thread thread = { &source->found->tracks[number], plan->process,
 				 has_tid ? plan->tid : plan->process->pid, has_rows, .name = name };
 
 	name->len = 0;
 	if (thread.found->name)
 		pk_buf_puts(name, thread.found->name);
 	else if (plan->renumbered)
-		pk_add_lane_name(source->found, number, name);
+		pk_add_track_name(source->found, number, name);
 	thread.own_name_len = name->len;
 	pk_buf_printf(name, "%s %" PRIu32, name->len ? "" : "Thread", thread.tid);
 	return thread;
@@ -134,7 +134,7 @@ static int describe_source(struct pk_sink *sink, const struct pk_source_plan *so
 {
 	int r = 0;
 
-	for (uint32_t i = 0; r == 0 && i < source->found->lane_keys.count; i++) {
+	for (uint32_t i = 0; r == 0 && i < source->found->track_keys.count; i++) {
 		struct thread thread = thread_of(source, i, layout->row_counts[i] > 1, name);
 
 		for (uint32_t row = 0; r == 0 && row < layout->row_counts[i]; row++) {

@@ -8,7 +8,7 @@ static void tally_records(struct pk_batch *batch)
 {
 	for (size_t i = 0; i < batch->mark_count; i++)
 		if (batch->describer.records[i].is.traits & PK_ON_DEVICE)
-			batch->tallies[batch->marks[i].lane].has_device_work = true;
+			batch->tallies[batch->marks[i].track].has_device_work = true;
 }
 
 /* One write keeps the marks and the mended text together in the spool. */
@@ -30,7 +30,7 @@ int pk_batch_pack(struct pk_batch *batch)
 
 void pk_batch_reset(struct pk_batch *batch)
 {
-	pk_names_free(&batch->lane_keys);
+	pk_names_free(&batch->track_keys);
 	pk_describer_reset(&batch->describer);
 	pk_id_pages_free(&batch->ids);
 	*batch = (struct pk_batch){

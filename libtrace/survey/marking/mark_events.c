@@ -7,7 +7,7 @@
 #include "libtrace/io/bounds.h"
 #include "libtrace/json/number.h"
 #include "libtrace/survey/collect.h"
-#include "libtrace/survey/marking/batch_lanes.h"
+#include "libtrace/survey/marking/batch_tracks.h"
 
 #define BIT(field) (1U << (field))
 #define RARE_IDS (BIT(PK_ID2) | BIT(PK_BIND_ID) | BIT(PK_SF) | BIT(PK_ESF))
@@ -97,23 +97,23 @@ static bool may_be_timeless(const struct pk_json_event *event, char phase, int64
 		(!duration || (duration < PK_TIMELESS_GAP_NS && pk_is_kineto_work(event))));
 }
 
-static inline int mark_lane(struct pk_batch *batch, const struct pk_json_event *event,
-			    struct pk_mark *mark)
+static inline int mark_track(struct pk_batch *batch, const struct pk_json_event *event,
+			     struct pk_mark *mark)
 {
 	struct pk_span pid = field_or_empty(event, PK_PID), tid = field_or_empty(event, PK_TID);
-	const struct pk_cached_lane *lane;
+	const struct pk_cached_track *track;
 
 	if (mark->flags & PK_MARK_ABSORBED)
 		tid.len = 0;
 	if (is_container(pid) || is_container(tid))
 		return unusable(batch, "pid or tid is neither a number nor a string");
-	lane = pk_batch_lane(batch, pid, tid);
-	if (!lane)
+	track = pk_batch_track(batch, pid, tid);
+	if (!track)
 		return -ENOMEM;
-	mark->lane = (lane->lane_plus_one - 1) & 0xffffff;
+	mark->track = (track->track_plus_one - 1) & 0xffffff;
 	if (pid.len)
 		mark_field(mark, event, PK_PID);
-	if (!lane->tid_is_plain)
+	if (!track->tid_is_plain)
 		mark_field(mark, event, PK_TID);
 	return 0;
 }
@@ -142,7 +142,7 @@ static int tally_flow_start(struct pk_batch *batch, const struct pk_json_event *
 		     : 0;
 }
 
-/* Takes a mark that has its time and its lane. */
+/* Takes a mark that has its time and its track. */
 static inline void count_event(struct pk_batch *batch, const struct pk_json_event *event,
 			       char phase, int64_t duration, struct pk_mark *mark)
 {
@@ -151,8 +151,8 @@ static inline void count_event(struct pk_batch *batch, const struct pk_json_even
 	if (mark->flags & PK_MARK_TIMED)
 		time = (struct pk_interval){ mark->ts, pk_end_after(mark->ts, duration) };
 	if (pk_mark_is_at_zero(mark) && may_be_timeless(event, phase, duration)) {
-		batch->tallies[mark->lane].end_of_zeros =
-			PK_MAX(batch->tallies[mark->lane].end_of_zeros, time.end);
+		batch->tallies[mark->track].end_of_zeros =
+			PK_MAX(batch->tallies[mark->track].end_of_zeros, time.end);
 		time = PK_NO_INTERVAL;
 		*(phase == 'X' ? &batch->zero_slices : &batch->zero_flow_ends) += 1;
 	}
@@ -180,7 +180,7 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 		return unusable(batch, "ts is not a number of microseconds within 292 years");
 	}
 	batch->has_notable |= (mark->flags & PK_MARK_NOTABLE) != 0;
-	r = mark_lane(batch, event, mark);
+	r = mark_track(batch, event, mark);
 	if (r != 0)
 		return r;
 	count_event(batch, event, phase, duration, mark);
@@ -190,7 +190,7 @@ static inline int mark_event(struct pk_batch *batch, const struct pk_json_event 
 	return event->present & (BIT(PK_ID) | RARE_IDS) ? mark_ids(batch, event, phase, mark) : 0;
 }
 
-int pk_batch_add_emitted(struct pk_batch *batch, const struct pk_emitted *emitted, uint32_t lane)
+int pk_batch_add_emitted(struct pk_batch *batch, const struct pk_emitted *emitted, uint32_t track)
 {
 	const struct pk_json_event *event = &emitted->json;
 	char phase = pk_event_phase(event);
@@ -200,7 +200,7 @@ int pk_batch_add_emitted(struct pk_batch *batch, const struct pk_emitted *emitte
 		return -ENOMEM;
 	mark = &batch->marks[batch->mark_count];
 	*mark = (struct pk_mark){ emitted->ts, .len = (uint32_t)emitted->size,
-				  .lane = lane & 0xffffff,
+				  .track = track & 0xffffff,
 				  .flags =
 					  PK_MARK_TIMED | (emitted->is_leaf ? PK_MARK_KERNEL : 0) };
 	count_event(batch, event, phase, emitted->duration, mark);

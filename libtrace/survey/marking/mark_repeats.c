@@ -3,7 +3,7 @@
 
 #include "libtrace/classify/classify.h"
 #include "libtrace/json/number.h"
-#include "libtrace/survey/marking/batch_lanes.h"
+#include "libtrace/survey/marking/batch_tracks.h"
 
 #define RUN 64
 /* A trace that does not repeat itself would only pay for the attempts. */
@@ -117,22 +117,22 @@ static inline int mark_repeat(struct pk_batch *batch, const struct pk_shape *sha
 	const struct model *model = (const struct model *)shape->note;
 	struct pk_span dur = pk_shape_field(shape, gap, PK_DUR);
 	struct pk_mark *mark = &batch->marks[batch->mark_count];
-	const struct pk_cached_lane *lane;
+	const struct pk_cached_track *track;
 	int64_t ts, duration = 0;
 
 	if (!pk_read_time(pk_shape_field(shape, gap, PK_TS), model->ts, &ts) || !ts ||
 	    (dur.len && !pk_read_time(dur, model->dur, &duration)))
 		return 0;
-	lane = pk_batch_lane(batch, pk_shape_field(shape, gap, PK_PID),
-			     pk_shape_field(shape, gap, PK_TID));
-	if (!lane)
+	track = pk_batch_track(batch, pk_shape_field(shape, gap, PK_PID),
+			       pk_shape_field(shape, gap, PK_TID));
+	if (!track)
 		return -ENOMEM;
-	if (lane->tid_is_plain != !model->mark.field_len[PK_TID])
+	if (track->tid_is_plain != !model->mark.field_len[PK_TID])
 		return 0;
 	*mark = model->mark;
 	mark->ts = ts;
 	mark->start = (uint32_t)(gap + shape->gap - batch->text);
-	mark->lane = (lane->lane_plus_one - 1) & 0xffffff;
+	mark->track = (track->track_plus_one - 1) & 0xffffff;
 	pk_tally_event(batch, mark, model->phase,
 		       (struct pk_interval){ ts, pk_end_after(ts, duration) }, duration);
 	if ((model->mark.field_len[PK_ID] && note_id(batch, shape, gap, model->phase) < 0) ||

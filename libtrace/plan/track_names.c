@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What processes and lanes are called on the timeline. */
+/* What processes and tracks are called on the timeline. */
 #include "libtrace/plan/plan.h"
 
 /* Keys are JSON text, and so escaped already. */
@@ -52,7 +52,7 @@ void pk_add_process_name(const struct pk_plan *plan, const struct pk_process_pla
 	}
 }
 
-void pk_add_lane_name(const struct pk_source *source, size_t lane, struct pk_buf *text)
+void pk_add_track_name(const struct pk_source *source, size_t track, struct pk_buf *text)
 {
-	add_name_for_key(text, "tid", pk_lane_tid_key(source, lane));
+	add_name_for_key(text, "tid", pk_track_tid_key(source, track));
 }

@@ -16,8 +16,8 @@
 #define MPI_RANK_PREFIX "MPI Rank "
 #define KEY_SIZE 96
 
-struct owned_lane {
-	int lane;
+struct owned_track {
+	int track;
 	uint32_t process;
 };
 
@@ -44,9 +44,9 @@ struct pk_nsys_process *pk_nsys_process(struct pk_nsys *nsys, uint64_t thread)
 	return &nsys->processes[number];
 }
 
-/* The emitter leaves out a lane that only gets a name. */
-static int lane_of_thread(struct pk_nsys *nsys, enum pk_nsys_lane kind, uint64_t thread,
-			  struct pk_error *err)
+/* The emitter leaves out a track that only gets a name. */
+static int track_of_thread(struct pk_nsys *nsys, enum pk_nsys_track kind, uint64_t thread,
+			   struct pk_error *err)
 {
 	char process[KEY_SIZE], key[KEY_SIZE];
 	unsigned tid = thread & ID_MASK, machine = (unsigned)(thread >> 2 * ID_BITS);
@@ -55,12 +55,12 @@ static int lane_of_thread(struct pk_nsys *nsys, enum pk_nsys_lane kind, uint64_t
 		       machine != 1 ? "CPU (pid %u of machine %u)" : "CPU (pid %u)", pid_of(thread),
 		       machine);
 	(void)snprintf(key, sizeof(key), kind == PK_NSYS_THREAD ? "%u" : "tid %u (ranges)", tid);
-	return pk_emit_lane(nsys->emitter, pk_span_of(process), pk_span_of(key), err);
+	return pk_emit_track(nsys->emitter, pk_span_of(process), pk_span_of(key), err);
 }
 
 /* A process's GPUs follow it. */
-static int place_lane(struct pk_nsys *nsys, int lane, const struct pk_lane_alias *alias,
-		      struct pk_error *err)
+static int place_track(struct pk_nsys *nsys, int track, const struct pk_track_alias *alias,
+		       struct pk_error *err)
 {
 	struct pk_nsys_process *process = pk_nsys_process(nsys, alias->process);
 	bool is_stream = alias->kind == PK_NSYS_STREAM;
@@ -69,33 +69,33 @@ static int place_lane(struct pk_nsys *nsys, int lane, const struct pk_lane_alias
 		return pk_fail_nomem(err);
 	process->has_events = true;
 	process->has_gpu_work |= is_stream;
-	pk_buf_add(&nsys->lanes,
-		   &(struct owned_lane){ lane, (uint32_t)(process - nsys->processes) },
-		   sizeof(struct owned_lane));
-	pk_emit_alias_lane(nsys->emitter, lane, alias);
-	pk_emit_process_rank(nsys->emitter, lane, process->rank);
-	pk_emit_process_order(nsys->emitter, lane,
+	pk_buf_add(&nsys->tracks,
+		   &(struct owned_track){ track, (uint32_t)(process - nsys->processes) },
+		   sizeof(struct owned_track));
+	pk_emit_alias_track(nsys->emitter, track, alias);
+	pk_emit_process_rank(nsys->emitter, track, process->rank);
+	pk_emit_process_order(nsys->emitter, track,
 			      (int64_t)(process->id << 16) +
 				      (is_stream ? 1 + (int64_t)(alias->device & 0x7fff) : 0));
-	pk_emit_lane_order(nsys->emitter, lane,
-			   (int64_t)(alias->thread << 1) + (alias->kind == PK_NSYS_FREE_RANGES));
-	return lane;
+	pk_emit_track_order(nsys->emitter, track,
+			    (int64_t)(alias->thread << 1) + (alias->kind == PK_NSYS_FREE_RANGES));
+	return track;
 }
 
-int pk_nsys_host_lane(struct pk_nsys *nsys, enum pk_nsys_lane kind, uint64_t thread,
-		      struct pk_error *err)
+int pk_nsys_host_track(struct pk_nsys *nsys, enum pk_nsys_track kind, uint64_t thread,
+		       struct pk_error *err)
 {
-	const struct pk_lane_alias alias = { kind, thread, 0, thread & ID_MASK };
-	int lane = pk_emit_find_lane(nsys->emitter, &alias);
+	const struct pk_track_alias alias = { kind, thread, 0, thread & ID_MASK };
+	int track = pk_emit_find_track(nsys->emitter, &alias);
 
-	if (lane >= 0)
-		return lane;
-	lane = lane_of_thread(nsys, kind, thread, err);
-	return lane < 0 ? lane : place_lane(nsys, lane, &alias, err);
+	if (track >= 0)
+		return track;
+	track = track_of_thread(nsys, kind, thread, err);
+	return track < 0 ? track : place_track(nsys, track, &alias, err);
 }
 
 /* Processes that no rank tells apart may each have a GPU 0. All but the first add their pid. */
-static int name_device(struct pk_nsys *nsys, int lane, uint64_t process, int64_t device)
+static int name_device(struct pk_nsys *nsys, int track, uint64_t process, int64_t device)
 {
 	const struct pk_nsys_process *owner = pk_nsys_process(nsys, process);
 	const int64_t shared[] = { owner ? owner->rank : -1, device };
@@ -111,26 +111,26 @@ static int name_device(struct pk_nsys *nsys, int lane, uint64_t process, int64_t
 	is_taken = nsys->device_names.count == count;
 	(void)snprintf(name, sizeof(name), is_taken ? "GPU %" PRId64 " (pid %u)" : "GPU %" PRId64,
 		       device, pid_of(process));
-	pk_emit_process_name(nsys->emitter, lane, pk_span_of(name));
+	pk_emit_process_name(nsys->emitter, track, pk_span_of(name));
 	return pk_names_add(&nsys->device_names, own, sizeof(own)) < 0 ? -ENOMEM : 0;
 }
 
-int pk_nsys_stream_lane(struct pk_nsys *nsys, uint64_t process, int64_t device, int64_t stream,
-			struct pk_error *err)
+int pk_nsys_stream_track(struct pk_nsys *nsys, uint64_t process, int64_t device, int64_t stream,
+			 struct pk_error *err)
 {
-	const struct pk_lane_alias alias = { PK_NSYS_STREAM, process, device, stream };
-	int lane = pk_emit_find_lane(nsys->emitter, &alias);
+	const struct pk_track_alias alias = { PK_NSYS_STREAM, process, device, stream };
+	int track = pk_emit_find_track(nsys->emitter, &alias);
 	char gpu[KEY_SIZE];
 
-	if (lane >= 0)
-		return lane;
+	if (track >= 0)
+		return track;
 	(void)snprintf(gpu, sizeof(gpu), "GPU %" PRId64 " of %" PRIu64, device, process >> ID_BITS);
-	lane = pk_emit_stream_lane(nsys->emitter, gpu, stream, err);
-	if (lane < 0)
-		return lane;
-	if (name_device(nsys, lane, process, device) < 0)
+	track = pk_emit_stream_track(nsys->emitter, gpu, stream, err);
+	if (track < 0)
+		return track;
+	if (name_device(nsys, track, process, device) < 0)
 		return pk_fail_nomem(err);
-	return place_lane(nsys, lane, &alias, err);
+	return place_track(nsys, track, &alias, err);
 }
 
 static struct pk_span before(struct pk_span text, const char *mark)
@@ -156,24 +156,24 @@ static int name_process(void *context, struct pk_db *db, struct pk_error *err)
 	struct pk_nsys *nsys = context;
 	uint64_t process = pk_db_int_or(db, 0, 0);
 	struct pk_span program = program_of(pk_db_text(db, 1));
-	int lane = lane_of_thread(nsys, PK_NSYS_THREAD, process, err);
+	int track = track_of_thread(nsys, PK_NSYS_THREAD, process, err);
 	char name[KEY_SIZE];
 
-	if (lane < 0 || !program.len)
-		return lane;
+	if (track < 0 || !program.len)
+		return track;
 	(void)snprintf(name, sizeof(name), "%.*s (pid %u)", PK_QUOTED(program), pid_of(process));
-	pk_emit_process_name(nsys->emitter, lane, pk_span_of(name));
+	pk_emit_process_name(nsys->emitter, track, pk_span_of(name));
 	return 0;
 }
 
 static int name_thread(struct pk_nsys *nsys, uint64_t thread, struct pk_span name,
 		       struct pk_error *err)
 {
-	int lane = lane_of_thread(nsys, PK_NSYS_THREAD, thread, err);
+	int track = track_of_thread(nsys, PK_NSYS_THREAD, thread, err);
 
-	if (lane >= 0)
-		pk_emit_lane_name(nsys->emitter, lane, name);
-	return lane;
+	if (track >= 0)
+		pk_emit_track_name(nsys->emitter, track, name);
+	return track;
 }
 
 /* The system names the main thread after the command, and other threads may inherit that. */
@@ -202,7 +202,7 @@ static int take_mpi_rank(void *context, struct pk_db *db, struct pk_error *err)
 {
 	int64_t thread = pk_db_int(db, 0), rank = pk_db_int(db, 1);
 
-	return pk_db_is_spoilt(db) ? 0 : set_rank(context, thread, rank, err);
+	return pk_db_has_row_error(db) ? 0 : set_rank(context, thread, rank, err);
 }
 
 /* The number that follows the prefix to the end of the text, or -1. */
@@ -334,16 +334,16 @@ static int take_launcher_rank(void *emitter, struct pk_db *db, struct pk_error *
  */
 int pk_nsys_part_workers(struct pk_nsys *nsys, struct pk_error *err)
 {
-	const struct owned_lane *lanes = (const struct owned_lane *)nsys->lanes.data;
+	const struct owned_track *tracks = (const struct owned_track *)nsys->tracks.data;
 	size_t workers = 0;
 
-	if (nsys->lanes.failed)
+	if (nsys->tracks.failed)
 		return pk_fail_nomem(err);
 	for (size_t i = 0; i < nsys->process_ids.count; i++)
 		workers += nsys->processes[i].has_collectives;
-	for (size_t i = 0; workers > 1 && i < nsys->lanes.len / sizeof(*lanes); i++)
-		if (nsys->processes[lanes[i].process].has_gpu_work)
-			pk_emit_process_worker(nsys->emitter, lanes[i].lane, lanes[i].process);
+	for (size_t i = 0; workers > 1 && i < nsys->tracks.len / sizeof(*tracks); i++)
+		if (nsys->processes[tracks[i].process].has_gpu_work)
+			pk_emit_process_worker(nsys->emitter, tracks[i].track, tracks[i].process);
 	return 0;
 }
 
@@ -373,7 +373,7 @@ void pk_nsys_free(struct pk_nsys *nsys)
 	pk_names_free(&nsys->domain_names);
 	pk_id_map_free(&nsys->nccl_layouts);
 	pk_id_map_free(&nsys->nccl_sizes);
-	pk_buf_free(&nsys->lanes);
+	pk_buf_free(&nsys->tracks);
 	free(nsys->processes);
 	free(nsys->domains);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds an event's lane in a batch, and counts it there. This runs for every event. */
+/* Finds an event's track in a batch, and counts it there. This runs for every event. */
 #pragma once
 
 #include "common/digits.h"
@@ -7,8 +7,8 @@
 #include "libtrace/survey/marking/mark_events.h"
 
 /* Fills found, but for its words. A field that is absent is empty. Returns 0 or -ENOMEM. */
-int pk_batch_add_lane(struct pk_batch *batch, struct pk_span pid, struct pk_span tid,
-		      struct pk_cached_lane *found);
+int pk_batch_add_track(struct pk_batch *batch, struct pk_span pid, struct pk_span tid,
+		       struct pk_cached_track *found);
 
 /* Loads a value of up to 16 bytes, and zeros after it. */
 static inline void pk_load_short(uint64_t words[2], struct pk_span value)
@@ -23,33 +23,33 @@ static inline void pk_load_short(uint64_t words[2], struct pk_span value)
 
 /* Even an empty field must point into padded text. Lent until the next call; NULL without memory.
  */
-static inline const struct pk_cached_lane *pk_batch_lane(struct pk_batch *batch, struct pk_span pid,
-							 struct pk_span tid)
+static inline const struct pk_cached_track *pk_batch_track(struct pk_batch *batch,
+							   struct pk_span pid, struct pk_span tid)
 {
-	struct pk_cached_lane *cached = &batch->long_lane;
+	struct pk_cached_track *cached = &batch->long_track;
 	uint64_t words[4];
 
 	if (pid.len <= 16 && tid.len <= 16) {
 		pk_load_short(words, pid);
 		pk_load_short(words + 2, tid);
-		cached = &batch->lane_cache[((words[0] + words[1]) * 31 + words[2] + words[3]) *
-					    0x9e3779b97f4a7c15 /
-					    (UINT64_MAX / PK_LANE_CACHE_SIZE + 1)];
-		if (cached->lane_plus_one &&
+		cached = &batch->track_cache[((words[0] + words[1]) * 31 + words[2] + words[3]) *
+					     0x9e3779b97f4a7c15 /
+					     (UINT64_MAX / PK_TRACK_CACHE_SIZE + 1)];
+		if (cached->track_plus_one &&
 		    !((cached->words[0] ^ words[0]) | (cached->words[1] ^ words[1]) |
 		      (cached->words[2] ^ words[2]) | (cached->words[3] ^ words[3])))
 			return cached;
-		*cached = (struct pk_cached_lane){ .words = { words[0], words[1], words[2],
-							      words[3] } };
+		*cached = (struct pk_cached_track){ .words = { words[0], words[1], words[2],
+							       words[3] } };
 	}
-	return pk_batch_add_lane(batch, pid, tid, cached) < 0 ? NULL : cached;
+	return pk_batch_add_track(batch, pid, tid, cached) < 0 ? NULL : cached;
 }
 
 /* The time is none if the event may prove to have none. */
 static inline void pk_tally_event(struct pk_batch *batch, const struct pk_mark *mark, char phase,
 				  struct pk_interval time, int64_t duration)
 {
-	struct pk_lane_tally *tally = &batch->tallies[mark->lane];
+	struct pk_track_tally *tally = &batch->tallies[mark->track];
 	bool has_range = phase == 'X' && (mark->flags & PK_MARK_TIMED) && mark->ts != INT64_MAX;
 
 	tally->seen.events++;
