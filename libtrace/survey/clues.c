@@ -12,6 +12,8 @@
 #define SAMPLES 32
 /* It bounds the work among many ranks that run in step, or are so dense that they seem to. */
 #define MOST_PEERS 8
+/* Among more sources, asking of every pair whether it is plausible costs more than it saves. */
+#define MOST_PAIRED 256
 
 struct sample {
 	int64_t time;
@@ -29,7 +31,8 @@ struct probe {
 	struct tally {
 		uint32_t found;		   /* the bits of its samples that the one at hand has */
 		unsigned peers, strongest; /* of its clues to those of its own standing */
-	} * tallies;			   /* one for each candidate */
+		bool has_rival;
+	} * tallies; /* one for each candidate */
 	size_t at_hand;
 	uint64_t seen; /* of its events */
 };
@@ -70,7 +73,9 @@ static int visit_starts(struct probe *probe,
 	int r = 0;
 
 	probe->seen = 0;
-	for (size_t i = 0; r == 0 && !source->is_merge && i < source->block_count; i++) {
+	if (source->is_merge || !probe->tallies[probe->at_hand].has_rival)
+		return 0;
+	for (size_t i = 0; r == 0 && i < source->block_count; i++) {
 		const struct pk_block *block = &source->blocks[i];
 
 		r = PK_GROW(marks, capacity, (size_t)block->mark_count + 1) < 0
@@ -117,6 +122,19 @@ static int add_clue(const struct probe *probe, size_t owner, struct pk_clues *cl
 	return 0;
 }
 
+/* Spares the reading of sources that cannot repeat any other, such as the cycles of a rank. */
+static void find_rivals(const struct probe *probe, size_t count, const struct pk_clues *clues)
+{
+	for (size_t later = 0; later < count; later++) {
+		probe->tallies[later].has_rival = count > MOST_PAIRED;
+		for (size_t earlier = 0; count <= MOST_PAIRED && earlier < later; earlier++)
+			if (clues->is_plausible(&probe->candidates[later],
+						&probe->candidates[earlier]))
+				probe->tallies[later].has_rival =
+					probe->tallies[earlier].has_rival = true;
+	}
+}
+
 static int by_time(const void *a, const void *b)
 {
 	return PK_COMPARE(((const struct sample *)a)->time, ((const struct sample *)b)->time);
@@ -140,6 +158,8 @@ int pk_clues_gather(const struct pk_env *env, const struct pk_candidate *candida
 
 	for (size_t i = 0; i < count; i++)
 		probe.has_own_clocks |= !pk_is_on_unix_time(candidates[i].source);
+	if (r == 0)
+		find_rivals(&probe, count, clues);
 	for (; r == 0 && probe.at_hand < count; probe.at_hand++)
 		r = visit_starts(&probe, take_sample, err);
 	if (r == 0)
