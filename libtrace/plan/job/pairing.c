@@ -342,6 +342,33 @@ static enum pk_pairing pair_by_order(struct pk_run ours, struct pk_run theirs,
 	return PK_PAIRED_BY_ORDER;
 }
 
+/*
+ * Gaps have paired the calls. On a busy host they may skip one, and pair its neighbour wrongly. So
+ * steps count instead if they mostly say the same and pair more.
+ */
+static int prefer_steps(struct pk_run ours, struct pk_run theirs)
+{
+	uint32_t *by_gaps = malloc(ours.count * sizeof(*by_gaps));
+	size_t gap_pairs = 0, step_pairs = 0, same = 0;
+	int r;
+
+	if (!by_gaps)
+		return -ENOMEM;
+	for (size_t i = 0; i < ours.count; i++)
+		by_gaps[i] = ours.calls[i].partner;
+	r = pair_by_key(ours, theirs, true);
+	for (size_t i = 0; i < ours.count; i++) {
+		gap_pairs += by_gaps[i] != PK_UNPAIRED;
+		step_pairs += ours.calls[i].partner != PK_UNPAIRED;
+		same += by_gaps[i] != PK_UNPAIRED && by_gaps[i] == ours.calls[i].partner;
+	}
+	for (size_t i = 0; (step_pairs <= gap_pairs || 2 * same <= gap_pairs) && i < ours.count;
+	     i++)
+		ours.calls[i].partner = by_gaps[i];
+	free(by_gaps);
+	return r < 0 ? r : PK_PAIRED_SURELY;
+}
+
 int pk_pair(struct pk_run ours, struct pk_run theirs, const struct pk_pairing_terms *terms)
 {
 	int result = pair_by_key(ours, theirs, false);
@@ -354,7 +381,7 @@ int pk_pair(struct pk_run ours, struct pk_run theirs, const struct pk_pairing_te
 	/* A device lags its host, so a call may seem to be of the next step. Gaps know better. */
 	if (pair_by_gaps(ours, theirs,
 			 terms->ends_loosely ? pk_job_clamp(INT64_MAX) : DEVICE_MISFIT_NS))
-		return PK_PAIRED_SURELY;
+		return result == PK_PAIRED_SURELY ? prefer_steps(ours, theirs) : PK_PAIRED_SURELY;
 	unpair(ours);
 	return result == PK_PAIRED_SURELY ? pair_by_key(ours, theirs, true)
 					  : (int)pair_by_order(ours, theirs, terms);
@@ -407,6 +434,22 @@ static void pair_between(struct pk_run ours, size_t own, size_t own_end, struct 
 	}
 }
 
+/* Two threads that start their calls at one moment may do so in either order. Their ends tell. */
+static void uncross(struct pk_run_call *first, struct pk_run theirs)
+{
+	struct pk_run_call *second = first + 1;
+	const struct pk_run_call *one = &theirs.calls[first->partner], *two = one + 1;
+
+	if (first->id == PK_NO_ID &&
+	    PK_MIN(second->start - first->start, two->start - one->start) <= PK_SAME_END_NS &&
+	    second->start < first->end && two->start < one->end &&
+	    2 * (llabs(first->end - two->end) + llabs(second->end - one->end)) <
+		    llabs(first->end - one->end) + llabs(second->end - two->end)) {
+		first->partner++;
+		second->partner--;
+	}
+}
+
 void pk_pair_the_rest(struct pk_run ours, struct pk_run theirs, int64_t tolerance)
 {
 	size_t own = 0, other = 0;
@@ -429,4 +472,7 @@ void pk_pair_the_rest(struct pk_run ours, struct pk_run theirs, int64_t toleranc
 		own = i + 1;
 		other = partner + 1;
 	}
+	for (struct pk_run_call *call = ours.calls; call + 1 < ours.calls + ours.count; call++)
+		if (call[1].partner != PK_UNPAIRED && call[1].partner == (size_t)call->partner + 1)
+			uncross(call, theirs);
 }
