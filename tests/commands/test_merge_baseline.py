@@ -60,9 +60,13 @@ class Verdicts(BaselineTest):
         self.assertEqual(self.compare(record("new"))["verdict"], "faster")
         self.assertEqual(self.compare("new", "old", "--step", "5-6")["verdict"], "same")
 
-    def test_a_baseline_that_lost_slices_to_a_cut_is_told_of(self):
+    def test_a_merge_that_lost_slices_to_a_cut_passes_no_gate_on_either_side(self):
         self.merge(record("old"), "--min-dur", "10us", to="cut.json")
-        self.assertIn("cut from the baseline", self.compare("old", "cut.json")["conclusion"])
+        for new, old, side in ("old", "cut.json", "baseline"), ("cut.json", "old", "new run"):
+            self.assertIn(f"the {side} is a merge from which slices were cut",
+                          self.gate(new, old, status=1).err)
+        self.merge("old", "--step", "2-5", to="steps.json")
+        self.gate("steps.json", status=0)
 
     def test_a_step_is_not_compared_with_a_whole_recording(self):
         result = self.compare(record("new", marker=None), record("old"))

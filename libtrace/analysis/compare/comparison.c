@@ -52,6 +52,8 @@ static const char *obstacle_in(const struct pk_summary *summary, const struct pa
 {
 	if (pk_findings_have_doubt(&summary->findings, PK_DOUBT_WORK_MISSING))
 		return "lacks some of its device's work";
+	if (pk_findings_have_doubt(&summary->findings, PK_DOUBT_CUT))
+		return "is a merge from which slices were cut";
 	if (pk_findings_have_doubt(&summary->findings, PK_DOUBT_SEVERAL_JOBS))
 		return "holds several jobs";
 	if (pace->median > 0)
@@ -176,9 +178,6 @@ static void judge(const struct pk_summary *before, const struct pk_summary *afte
 	find_stalls(told, after, paces, text);
 	if (steps < PK_NOISE_FACTOR)
 		pk_buf_puts(text, " It takes three steps of each run to measure their noise.");
-	if (pk_findings_have_doubt(&before->findings, PK_DOUBT_CUT))
-		pk_buf_puts(text,
-			    " Slices were cut from the baseline, so the changes may mislead.");
 	if (before->has_steps_alone)
 		pk_buf_puts(text,
 			    " The baseline is a summary of release 1.1, so only the steps are "
