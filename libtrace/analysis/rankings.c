@@ -72,7 +72,7 @@ static void set_idle_times(const struct pk_usage *usage)
 {
 	struct pk_summary *summary = usage->summary;
 
-	for (size_t i = 0; i < PK_IDLE_REASONS; i++) {
+	for (enum pk_idle_reason i = 0; i < PK_IDLE_REASONS; i++) {
 		const char *name = NULL;
 		int64_t time;
 

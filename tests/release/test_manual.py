@@ -6,7 +6,6 @@ from pathlib import Path
 
 from commands import BUILD, SOURCE, CommandTest
 from samples import JOBS, SAMPLES, output_of
-from traces import Merged
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
 
@@ -60,15 +59,15 @@ class Manual(CommandTest):
         self.run_blocks([then], env=self.with_commands())
         self.assertEqual(len([*Path().glob("step*.pftrace"), *Path().glob("why.html")]), 2)
 
-    def test_the_recipe_for_gnu_parallel_runs(self):
+    def test_the_recipe_for_gnu_parallel_finds_the_slow_rank(self):
         if not shutil.which("parallel"):
             self.skipTest("GNU parallel is not installed")
-        for rank in "01":
-            sample = SAMPLES / f"ranks/rank-{rank}.json.gz"
-            self.write(f"run/node{rank}/t.gz", sample.read_bytes())
+        for rank, sample in enumerate(sorted(SAMPLES.glob("slow-loader/*.gz"))):
+            self.write(f"run/node{rank // 2}/{sample.name}", sample.read_bytes())
         self.run_blocks([block for block in code_blocks(SOURCE / "docs/large-jobs.md", "bash")
                          if "parallel" in block], env={**self.with_commands(), "HOME": "."})
-        self.assertEqual(Merged("all.json.gz").labels, ["rank 0", "rank 1"])
+        self.assertEqual(sorted(os.listdir("nodes")), ["node0.pftrace", "node1.pftrace"])
+        self.assertIn("Rank 2 holds the job up", Path("summary.html").read_text())
 
     def test_every_option_is_listed_in_the_help_and_has_an_entry_in_the_man_page(self):
         for name in JOBS:
