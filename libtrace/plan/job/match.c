@@ -152,8 +152,8 @@ static bool hides_groups(const struct pk_job *job)
 	for (size_t i = 0; i < job->member_count; i++)
 		if (job->members[i].traces->plan->found->group_count)
 			return false;
-	for (const struct pk_shared_call *call = job->calls; call < job->calls + job->call_count;
-	     call++) {
+	for (size_t i = 0; i < job->call_count; i++) {
+		const struct pk_shared_call *call = &job->calls[i];
 		struct pk_series series = pk_job_series(job, call->series);
 
 		if (call->members < LEAST_MESH || call->operation >= PK_ALL_TO_ALL ||
