@@ -151,15 +151,12 @@ int pk_host_doing(struct pk_pass *pass, uint32_t track, struct pk_interval time,
 int pk_host_communicating(struct pk_pass *pass, struct pk_interval time, struct pk_host_task *task,
 			  struct pk_error *err)
 {
-	const struct pk_track *tracks = pass->source->found->tracks;
 	int r = 0;
 
-	for (size_t i = 0; r == 0 && !task->slice.name && i < pass->track_count; i++) {
-		const struct pk_track *track = &tracks[pass->tracks[i]];
+	for (size_t i = 0; r == 0 && !task->slice.name && i < pass->collective_thread_count; i++) {
 		struct pk_host_task found = { 0 };
 
-		if (!track->is_device && pk_has_kind(track->kinds, PK_COLLECTIVE))
-			r = pk_host_doing(pass, pass->tracks[i], time, &found, err);
+		r = pk_host_doing(pass, pass->collective_threads[i], time, &found, err);
 		if (found.slice.is.kind == PK_COLLECTIVE)
 			*task = found;
 	}

@@ -31,6 +31,7 @@ static void close_source(struct worker *worker)
 {
 	pk_timeline_close(worker->pass.timeline);
 	free(worker->pass.cursors);
+	free(worker->pass.collective_threads);
 	free(worker->tracks);
 	free(worker->first_tracks);
 }
@@ -52,9 +53,10 @@ static int open_source(struct worker *worker, const struct pk_source *source, st
 	pass->timeline = NULL;
 	pass->source = pk_plan_of(pass->usage->plan, source);
 	pass->cursors = calloc(count + 1, sizeof(*pass->cursors));
+	pass->collective_threads = calloc(count + 1, sizeof(*pass->collective_threads));
 	worker->tracks = calloc(count + 1, sizeof(*worker->tracks));
 	first = worker->first_tracks = calloc(source->trace_count + 2, sizeof(*first));
-	if (!pass->cursors || !worker->tracks || !first)
+	if (!pass->cursors || !pass->collective_threads || !worker->tracks || !first)
 		return pk_fail_nomem(err);
 	for (size_t i = 0; i < count; i++)
 		first[trace_of(source, i) + 2]++;
@@ -211,7 +213,6 @@ static bool is_shorter(const struct pk_bare_gap *gap, const struct pk_bare_gap *
 
 static void add_clues(struct pk_clues *sum, const struct pk_clues *more)
 {
-
 	sum->kernels += more->kernels;
 	sum->syncs += more->syncs;
 	sum->copies += more->copies;
@@ -251,6 +252,18 @@ static int share_trace(struct pk_pass *pass, int64_t devices, struct pk_error *e
 	return r < 0 ? pk_fail_nomem(err) : 0;
 }
 
+static void note_tracks(struct pk_pass *pass)
+{
+	pass->collective_thread_count = 0;
+	for (size_t i = 0; i < pass->track_count; i++) {
+		const struct pk_track *track = &pass->source->found->tracks[pass->tracks[i]];
+
+		pass->clues.kinds |= track->kinds;
+		if (!track->is_device && pk_has_kind(track->kinds, PK_COLLECTIVE))
+			pass->collective_threads[pass->collective_thread_count++] = pass->tracks[i];
+	}
+}
+
 static int start_trace(struct worker *worker, const struct pk_member_trace *trace,
 		       struct pk_error *err)
 {
@@ -268,8 +281,7 @@ static int start_trace(struct worker *worker, const struct pk_member_trace *trac
 	pass->clues = (struct pk_clues){ 0 };
 	pass->step_count = 0;
 	pk_sums_free(&pass->sums);
-	for (size_t i = 0; i < pass->track_count; i++)
-		pass->clues.kinds |= source->tracks[pass->tracks[i]].kinds;
+	note_tracks(pass);
 	if (!pass->usage->is_worker[pass->rank_index])
 		return 0;
 	if (!pass->usage->has_steps)

@@ -94,6 +94,8 @@ struct pk_pass {
 	struct pk_timeline *timeline;
 	const uint32_t *tracks; /* the trace's */
 	size_t track_count;
+	uint32_t *collective_threads; /* of those, the host's that hold a collective */
+	size_t collective_thread_count;
 
 	struct pk_step_usage *steps; /* those that count, in order */
 	size_t step_count, step_capacity;
