@@ -26,10 +26,11 @@ def against_cat(targets):
     cat = shlex.join(["cat", *write_stream("big", 512, 2 << 20)])
     costs = compare({"cat": f"{cat} > out", "prof-join": f"{JOIN} big h -o out > path"},
                     before="rm -f out")
-    subprocess.run(["sh", "-ec", f"{cat} | cmp - out"], check=True)
+    subprocess.run(["sh", "-ec", f"{JOIN} big h -o whole > path; {cat} | cmp - whole"], check=True)
     targets.at_most("time against cat", costs["prof-join"].over(costs["cat"]), 1.1)
     targets.at_most("peak MiB", costs["prof-join"].peak_mib, 16)
     shutil.rmtree("big")
+    os.remove("whole")
 
 
 def many_slices(targets):
@@ -38,7 +39,8 @@ def many_slices(targets):
     slices = write_stream("many", 100_000, 64)
     costs = compare({"10,000": f"ulimit -n 64; {JOIN} few h -o out > path",
                      "100,000": f"ulimit -n 64; {JOIN} many h -o out > path"}, before="rm -f out")
-    if Path("out").read_bytes() != b"".join(Path(path).read_bytes() for path in slices):
+    subprocess.run(f"ulimit -n 64; {JOIN} many h -o whole > path", shell=True, check=True)
+    if Path("whole").read_bytes() != b"".join(Path(path).read_bytes() for path in slices):
         sys.exit("the join of 100,000 slices is wrong")
     targets.at_most("time for a slice among 100,000 against one among 10,000",
                     costs["100,000"].seconds / costs["10,000"].seconds / 10, 1.5)
