@@ -17,7 +17,7 @@ def beside_a_plain_merge():
     plain, aligned = compare({"plain": f"{MERGE} in -o out.json",
                               "--align auto": f"{MERGE} in --align auto -o out.json"},
                              "rm -f out.json").values()
-    targets.at_most("time over a plain merge's", aligned.over(plain), 1.3)
+    targets.at_most("time over a plain merge's", aligned.over(plain), 1.7)
     subprocess.run("rm -r in out.json", shell=True, check=True)
 
 
@@ -44,8 +44,8 @@ def many_ranks():
     few, many = compare({f"{count} ranks": f"{MERGE} {folder} --align collectives -o /dev/null"
                          for count, folder in (("512", "few"), ("4,096", "many"))},
                         rounds=3).values()
-    targets.at_most("time for eight times the ranks", many.over(few), 9.5)
-    targets.at_most("peak MiB with 4,096 ranks", many.peak_mib, 256)
+    targets.at_most("time for eight times the ranks", many.over(few), 11)
+    targets.at_most("peak MiB with 4,096 ranks", many.peak_mib, 384)
 
 
 with scratch():

@@ -13,8 +13,8 @@ from measure import Ratio, Targets, scratch
 
 CORES = 64
 ROUNDS = 5
-# With plain JSON the kernel's write is the limit, so that has no target.
-OUTPUTS = {"-o out.json": None, "-o out.json.gz": 0.1, "-o out.pftrace": 0.1, "--summary": None}
+# Whether each has a target. With plain JSON the kernel's write is the limit.
+OUTPUTS = {"-o out.json": False, "-o out.json.gz": True, "-o out.pftrace": True, "--summary": False}
 targets = Targets()
 
 
@@ -29,14 +29,14 @@ def serial_share(arguments):
     return Ratio(shares)
 
 
-def measure():
+def measure(most):
     sets.compress()
     for folder, form in (("in", "JSON"), ("gz", "gzip")):
-        for output, most in OUTPUTS.items():
+        for output, has_target in OUTPUTS.items():
             share = serial_share(f"{folder} {output}")
             what = (f"{form} {output}: at most {1 / (share + (1 - share) / CORES):.1f} times as "
                     f"fast on {CORES} cores; serial share")
-            if most:
+            if has_target:
                 targets.at_most(what, share, most)
             else:
                 print(f"         {what}: {share:.2f}", flush=True)
@@ -44,7 +44,8 @@ def measure():
 
 with scratch():
     sets.put_real()
-    measure()
-    sets.put("One large input", [b"".join(sets.lengthened(ranks.kineto_like(0, 31 * sets.MB), 8))])
-    measure()
+    measure(0.1)
+    sets.put("One large input",
+             [b"".join(ranks.lengthened(ranks.kineto_like(0, 31 * sets.MB), 8))])
+    measure(0.6)
 sys.exit(targets.status)

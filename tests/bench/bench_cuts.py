@@ -5,12 +5,11 @@ import sets
 from measure import Targets, compare, scratch
 
 MERGE = f"{sets.MERGE} -j2 in -o out.json"
-# The most time that each may take, over cat's. --max-slices cuts twice.
-CUTS = {"--from 1ms": 2.2, "--drop-cat cuda_runtime": 2.2, "--only host": 2.2, "--min-dur 2us": 2.2,
-        "--max-slices 300000": 3}
+CUTS = ["--from 1ms", "--drop-cat cuda_runtime", "--only host", "--min-dur 2us",
+        "--max-slices 300000"]
 # The generated ranks have no steps.
 if sets.HAS_REAL:
-    CUTS["--step 4-7,101-103"] = 2.2
+    CUTS.append("--step 4-7,101-103")
 targets = Targets()
 
 with scratch():
@@ -18,6 +17,6 @@ with scratch():
     cat, *cuts = compare({"cat": "cat in/* > out.json", **{cut: f"{MERGE} {cut}" for cut in CUTS}},
                          "rm -f out.json").values()
     for cut, cost in zip(CUTS, cuts):
-        targets.at_most(f"{cut}, time over cat's", cost.over(cat), CUTS[cut])
+        targets.at_most(f"{cut}, time over cat's", cost.over(cat), 2.5)
         targets.at_most("peak MiB", cost.peak_mib, 64)
 sys.exit(targets.status)

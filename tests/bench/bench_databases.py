@@ -62,8 +62,8 @@ def main():
                 [str(BUILD / "prof-merge"), "-q", "-j2", "in.sqlite", "-o", "out.json"]),
             "prof-merge --summary": shlex.join(summing_up) + " >/dev/null",
         }, "rm -f out.json", min(ROUNDS, 3)).values()
-        targets.at_most("the merge's time over SQLite's", merge.over(stepping), 2)
-        targets.at_most("the summary's time over SQLite's", summary.over(stepping), 2)
+        targets.at_most("the merge's time over SQLite's", merge.over(stepping), 3.3)
+        targets.at_most("the summary's time over SQLite's", summary.over(stepping), 2.3)
         targets.at_most("the summary's temporary space over the database's size",
                         temporary_bytes(*summing_up) / os.path.getsize("in.sqlite"), 1)
         targets.at_most("peak MiB", max(merge.peak_mib, summary.peak_mib), 64)

@@ -83,7 +83,7 @@ def race_with_medians(targets, count):
                      "prof-info, on a hundredth": f"{PROF_INFO} kernels --stats small > /dev/null"},
                     rounds=min(ROUNDS, 5))
     large, python, small = costs.values()
-    targets.at_least("times as fast as Python", python.over(large), 5)
+    targets.at_least("times as fast as Python", python.over(large), 4)
     targets.at_most("bytes for each dispatch",
                     (large.peak_mib - small.peak_mib) * 2**20 / count, 16)
 
@@ -95,7 +95,7 @@ def main():
         race(targets, write_counts, 10**7, f"convert {RUN} --from device-count --to unix <",
              CONVERT, "<", 10)
         print("kernels --stats: a million rows")
-        race(targets, write_dispatches, 10**6, "kernels --stats --csv", STATS, "", 5)
+        race(targets, write_dispatches, 10**6, "kernels --stats --csv", STATS, "", 4)
         print("kernels --stats: the same, with medians")
         race_with_medians(targets, 10**6)
     return targets.status

@@ -17,7 +17,7 @@ with scratch():
     simdjson, merge = compare({"simdjson, parse only": "./simdjson in/*",
                                "prof-merge to protobuf": f"{MERGE} -o out.pftrace"}, CLEAN).values()
     subprocess.run(f"{MERGE} -o out.pftrace && {MERGE} -o out.gz", shell=True, check=True)
-    targets.at_most("time over simdjson's", merge.over(simdjson), 2.5)
+    targets.at_most("time over simdjson's", merge.over(simdjson), 1)
     targets.at_most("size over the gzipped JSON's",
                     os.path.getsize("out.pftrace") / os.path.getsize("out.gz"), 0.7)
     targets.at_most("peak MiB", merge.peak_mib, 64)

@@ -5,6 +5,7 @@ OPERATORS = ("aten::addmm", "aten::empty", "aten::as_strided", "aten::cudnn_conv
              "autograd::engine::evaluate_function: AddmmBackward0")
 KERNEL = ("void at::native::vectorized_elementwise_kernel<4, at::native::CUDAFunctor_add<float>, "
           "at::detail::Array<char*, 3> >(int, at::native::CUDAFunctor_add<float>)")
+FIRST_ID = 100000
 
 
 def kineto_event(head, args=None):
@@ -39,18 +40,41 @@ def kineto_like(rank, size):
     rng, events, total, ts = random.Random(rank), [], 0, 4458676522690655
     while total < size:
         ts += rng.randrange(10000, 30000)
-        events += kineto_launch(rng, len(events) // 5, ts)
+        events += kineto_launch(rng, FIRST_ID + len(events) // 5, ts)
         total += sum(map(len, events[-5:]))
     return (f'{{\n  "distributedInfo": {{"rank": {rank}}},\n  "traceEvents": [\n' +
             ",\n".join(events) + '\n  ],\n  "baseTimeNanoseconds": 1727743122000000000\n}').encode()
 
 
-def compact(rank, size):
-    """About size bytes of small events on one line, as compilers and tracers write them."""
-    rng, events, total, ts = random.Random(rank), [], 0, 0
+def lengthened(text, times):
+    """The pieces of a trace that does the work of a kineto_like() one again and again.
+
+    Each repeat is later and has other ids, which all differ from the first in their leading digits.
+    """
+    start, end = text.index(b"[") + 1, text.rindex(b"]")
+    yield text[:end]
+    for number in range(1, times):
+        events = text[start:end].replace(b'"ts": 44586', b'"ts": %d' % (44586 + number))
+        for key in b'"id": ', b'"correlation": ':
+            events = events.replace(key + b"1", key + b"%d" % (1 + number))
+        yield b"," + events
+    yield text[end:]
+
+
+def compact(rank, size, overlapping=False):
+    """About size bytes of small events on one line, as compilers and tracers write them.
+
+    Each call is written when it returns, so after the calls that it made.
+    """
+    rng, events, total, ts, starts = random.Random(rank), [], 0, 0, [[], [], [], []]
     while total < size:
-        ts += rng.randrange(1, 50)
-        events.append(f'{{"pid":4242,"tid":{4242 + rng.randrange(4)},"ph":"X","ts":{ts},'
-                      f'"dur":{rng.randrange(900)},"name":"f{rng.randrange(300)}"}}')
+        ts += rng.randrange(1, 25)
+        thread = rng.randrange(len(starts))
+        if rng.randrange(12) >= len(starts[thread]):
+            starts[thread].append(ts)
+            continue
+        start = starts[thread].pop(0 if overlapping else -1)
+        events.append(f'{{"pid":4242,"tid":{4242 + thread},"ph":"X","ts":{start},'
+                      f'"dur":{ts - start},"name":"f{rng.randrange(300)}"}}')
         total += len(events[-1]) + 1
     return ('{"traceEvents":[' + ",".join(events) + "]}").encode()

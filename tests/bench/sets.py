@@ -55,12 +55,6 @@ def compress():
     subprocess.run("pigz -k in/* && mv in/*.gz gz", shell=True, check=True)
 
 
-def lengthened(text, times):
-    """The pieces of a generated trace with its events repeated."""
-    start, end = text.index(b"[") + 1, text.rindex(b"]")
-    return [text[:end], *[b"," + text[start:end]] * (times - 1), text[end:]]
-
-
 def build_simdjson():
     subprocess.run([os.environ.get("CXX", "c++"), "-O2", SOURCE / "tests/bench/simdjson_parse.cc",
                     "-lsimdjson", "-o", "simdjson"], check=True)
