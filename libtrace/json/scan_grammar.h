@@ -17,7 +17,6 @@
 #include "libtrace/json/scan.h"
 
 #define SCAN_STEP SCAN_TARGET __attribute__((always_inline)) static inline
-#define likely(condition) __builtin_expect(!!(condition), 1)
 
 SCAN_TARGET static const char *scan_object(const char *p, unsigned depth);
 SCAN_TARGET static const char *scan_array(const char *p, unsigned depth);
@@ -51,7 +50,7 @@ SCAN_STEP const char *scan_string(const char *p)
 {
 	for (p++; p; p = scan_special(p)) {
 		p = past_plain(p);
-		if (likely(*p == '"'))
+		if (*p == '"')
 			return p + 1;
 	}
 	return NULL;
@@ -61,7 +60,7 @@ SCAN_STEP const char *scan_digits(const char *p)
 {
 	const char *end = past_digits(p);
 
-	return likely(end > p) ? end : NULL;
+	return end > p ? end : NULL;
 }
 
 /* p is at the first digit. */
@@ -70,7 +69,7 @@ SCAN_STEP const char *scan_number(const char *p)
 	p = *p == '0' ? p + 1 : past_digits(p);
 	if (*p == '.' && !(p = scan_digits(p + 1)))
 		return NULL;
-	if (likely((*p | 0x20) != 'e'))
+	if ((*p | 0x20) != 'e')
 		return p;
 	return scan_digits(p + 1 + (p[1] == '+' || p[1] == '-'));
 }
@@ -166,8 +165,8 @@ struct taken_key {
 	struct pk_cached_key *cached;
 };
 
-SCAN_TARGET __attribute__((noinline)) static struct taken_key
-learn_key(const char *p, bool opens, struct pk_key_cache *cache, struct pk_guesses *guesses)
+SCAN_TARGET static struct taken_key learn_key(const char *p, bool opens, struct pk_key_cache *cache,
+					      struct pk_guesses *guesses)
 {
 	struct pk_span key;
 	const char *end = scan_to_value(p, opens, &key);
@@ -187,7 +186,7 @@ SCAN_STEP struct taken_key take_key(const char *p, bool opens, struct pk_key_cac
 		struct pk_cached_key *cached = &cache->table[guesses->of[i]];
 
 		/* An empty place has len 0, which wraps. */
-		if (likely(cached->len - 1 < equal_bytes(p, cached->text)))
+		if (cached->len - 1 < equal_bytes(p, cached->text))
 			return (struct taken_key){ p + cached->len, cached };
 	}
 	return learn_key(p, opens, cache, guesses);

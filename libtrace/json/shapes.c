@@ -65,7 +65,7 @@ struct guess {
 };
 
 /* The event probably ends where its braces balance. Those in strings can only spoil the guess. */
-TARGET __attribute__((always_inline)) static inline struct guess guess_shape(struct pk_span text)
+TARGET static inline struct guess guess_shape(struct pk_span text)
 {
 	size_t most = PK_MIN(text.len, LONGEST_SHAPE);
 	uint64_t hash = 0;
