@@ -44,7 +44,7 @@ def many_ranks():
     few, many = compare({f"{count} ranks": f"{MERGE} {folder} --align collectives -o /dev/null"
                          for count, folder in (("512", "few"), ("4,096", "many"))},
                         rounds=3).values()
-    targets.at_most("time for eight times the ranks", many.over(few), 11)
+    targets.at_most("time for eight times the ranks", many.over(few), 9.5)
     targets.at_most("peak MiB with 4,096 ranks", many.peak_mib, 384)
 
 

@@ -95,7 +95,7 @@ def main():
         race(targets, write_counts, 10**7, f"convert {RUN} --from device-count --to unix <",
              CONVERT, "<", 10)
         print("kernels --stats: a million rows")
-        race(targets, write_dispatches, 10**6, "kernels --stats --csv", STATS, "", 4)
+        race(targets, write_dispatches, 10**6, "kernels --stats --csv", STATS, "", 5)
         print("kernels --stats: the same, with medians")
         race_with_medians(targets, 10**6)
     return targets.status

@@ -27,7 +27,7 @@ def against_cat(targets):
     costs = compare({"cat": f"{cat} > out", "prof-join": f"{JOIN} big h -o out > path"},
                     before="rm -f out")
     subprocess.run(["sh", "-ec", f"{JOIN} big h -o whole > path; {cat} | cmp - whole"], check=True)
-    targets.at_most("time against cat", costs["prof-join"].over(costs["cat"]), 1.3)
+    targets.at_most("time against cat", costs["prof-join"].over(costs["cat"]), 1.1)
     targets.at_most("peak MiB", costs["prof-join"].peak_mib, 16)
     shutil.rmtree("big")
     os.remove("whole")

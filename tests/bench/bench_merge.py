@@ -69,7 +69,7 @@ def ten_times_the_bytes():
                             "ten times the bytes": f"{MERGE} -j2 large.json -o /dev/null"},
                            rounds=5).values()
     os.remove("large.json")
-    targets.at_most("time for ten times the bytes", large.over(small), 12)
+    targets.at_most("time for ten times the bytes", large.over(small), 11)
     targets.at_most("peak MiB at ten times the bytes", large.peak_mib, 96)
 
 

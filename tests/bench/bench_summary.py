@@ -64,7 +64,7 @@ def more_ranks():
     few, many = compare({f"{count} ranks": f"{SUMMARY} {folder} --json --html {folder}.html"
                          for count, folder in (("2,048", "few"), ("16,384", "many"))},
                         rounds=3).values()
-    targets.at_most("time for eight times the ranks", many.over(few), 11)
+    targets.at_most("time for eight times the ranks", many.over(few), 10)
     targets.at_most("peak MiB with 16,384 ranks", many.peak_mib, 512)
 
 
