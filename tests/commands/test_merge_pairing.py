@@ -131,6 +131,15 @@ class Partners(PairingTest):
             merged = self.align()
             self.assertEqual((merged.late_ms, merged.offsets), (expected, [0] * 4))
 
+    def test_a_job_too_large_to_guess_its_groups_keeps_its_clocks(self):
+        for rank in range(4):
+            ends = [(n + 1) * STEP + rank // 2 * (2 * MS + n * 311 % 1700 * US) for n in range(20)]
+            self.write(f"{rank}.json", rank, size=8192, events=[
+                call(ALL_REDUCE, end - 300 * US, end, Seq=n) for n, end in enumerate(ends)])
+        merged = self.align()
+        self.assertEqual(merged.offsets, [0] * 4)
+        self.assertRegex(merged.messages, "not aligned: it is in several process groups")
+
     def test_the_devices_of_one_process_share_its_clock(self):
         for rank in 0, 1:
             self.write(f"{rank}.json", rank, size=2, clock=7 * MS * rank, events=[

@@ -228,11 +228,13 @@ static int guess_all(struct guesser *guesser, const struct pk_groups *groups)
 	const struct pk_job *job = guesser->all->job;
 	int r = plant(guesser->nodes, job);
 
-	for (const struct pk_group *group = groups->list; group < groups->list + groups->keys.count;
-	     group++)
+	for (size_t k = 0; k < groups->keys.count; k++) {
+		const struct pk_group *group = &groups->list[k];
+
 		for (size_t i = 1; r == 0 && i < group->count; i++)
 			r = guess_between(guesser, group->participants[i - 1],
 					  group->participants[i]);
+	}
 	pk_sort_if_needed(guesser->guesses, guesser->guess_count, sizeof(struct guess), by_trust);
 	for (size_t i = 0; i < guesser->guess_count; i++)
 		join(guesser->nodes, job, guesser->guesses[i]);

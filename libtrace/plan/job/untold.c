@@ -265,18 +265,19 @@ static int take_meetings(struct search *search, const struct pk_group *group, si
  */
 static int run_round(struct search *search, const struct pk_groups *groups)
 {
-	const struct pk_group *end = groups->list + groups->keys.count, *group;
+	const struct pk_group *list = groups->list;
 	int r = 0;
 
 	for (size_t i = 0; i < search->site_keys.count; i++)
 		search->sites[i].best = (struct choice){ 0 };
-	for (group = groups->list; r == 0 && group < end; group++)
-		if (group->count > 1)
-			try_group(search, group);
+	for (size_t i = 0; i < groups->keys.count; i++)
+		if (list[i].count > 1)
+			try_group(search, &list[i]);
 	for (size_t part = 1; part <= 2; part++)
-		for (group = groups->list; r == 0 && group < end; group++)
-			if (group->count > 1)
-				r = take_meetings(search, group, (group->count + part - 1) / part);
+		for (size_t i = 0; r == 0 && i < groups->keys.count; i++)
+			if (list[i].count > 1)
+				r = take_meetings(search, &list[i],
+						  (list[i].count + part - 1) / part);
 	return r;
 }
 
