@@ -15,6 +15,8 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
+import traceback
 import warnings
 import zipfile
 from pathlib import Path
@@ -196,11 +198,15 @@ class Module(CommandTest):
         os.mkfifo("slow.json")
         self.addCleanup(signal.signal, signal.SIGINT,
                         signal.signal(signal.SIGINT, signal.default_int_handler))
-        writers = []
+        writers, caller = [], threading.main_thread().ident
 
         def interrupt_once_it_reads():
             writers.append(os.open("slow.json", os.O_WRONLY))
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            # On a busy machine, the program can be this far before Popen() has returned it.
+            while all(frame.name != "communicate"
+                      for frame in traceback.extract_stack(sys._current_frames()[caller])):
+                time.sleep(0.001)
+            signal.pthread_kill(caller, signal.SIGINT)
 
         threading.Thread(target=interrupt_once_it_reads, daemon=True).start()
         with self.assertRaises(KeyboardInterrupt):
